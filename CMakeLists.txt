@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(tensorsift VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "tensorsift needs clang, for libFuzzer. ./dev setup installs it.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
+                    -ffp-contract=off)
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(CTest)
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+endif()
+
+# tensorsift_test(NAME SOURCES ... LIBRARIES ...): one GoogleTest program, registered with CTest.
+function(tensorsift_test name)
+  if(BUILD_TESTING)
+    cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
+    add_executable(${name} ${TEST_SOURCES})
+    target_compile_options(${name} PRIVATE -O0)
+    target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endfunction()
+
+add_subdirectory(engine)
