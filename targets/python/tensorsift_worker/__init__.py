@@ -1,0 +1,1 @@
+"""Runs snippets on a Python framework for the verifier. Needs only NumPy."""

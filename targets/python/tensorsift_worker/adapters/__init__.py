@@ -1,0 +1,1 @@
+"""The built-in adapters. Each is a file that a user could have written."""

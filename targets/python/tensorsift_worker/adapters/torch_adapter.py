@@ -1,0 +1,175 @@
+"""PyTorch: eager, and torch.compile with each of its three backends."""
+
+from __future__ import annotations
+
+import logging
+import os
+import tempfile
+from typing import Any
+
+import numpy as np
+import torch
+
+_BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
+_DYNAMIC = {"true": True, "false": False, "auto": None}
+_RECOMPILE_LIMIT = 256
+_DEFAULT_RECOMPILE_LIMIT = 8
+_BACKWARD = """
+    def backward(function, arguments, result):
+        wanted = [x for x in arguments if torch.is_tensor(x) and x.requires_grad]
+        outputs = [y for y in flatten(result) if torch.is_tensor(y) and y.requires_grad]
+        outputs = [y for y in outputs if y.is_floating_point()]
+        if not outputs or not wanted:
+            return [None] * len(arguments)
+        seeds = [torch.tensor(weights(y.shape)).to(y) for y in outputs]
+        found = torch.autograd.grad(outputs, wanted, seeds, allow_unused=True)
+        by_identity = dict(zip(map(id, wanted), found))
+        return [by_identity.get(id(x)) for x in arguments]
+"""
+
+
+def _compile_arguments(stage: str, options: dict[str, str]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {"backend": _BACKENDS[stage]}
+    dynamic = _DYNAMIC[options.get("dynamic", "auto")]
+    if dynamic is not None:
+        arguments["dynamic"] = dynamic
+    if options.get("fullgraph") == "true":
+        arguments["fullgraph"] = True
+    return arguments
+
+
+class Adapter:
+    name = "torch"
+    dialect = "torch"
+    option_names = ("fullgraph",)
+    compiler_packages = (
+        "torch._dynamo",
+        "torch._numpy",
+        "torch._functorch",
+        "torch._subclasses",
+        "torch._decomp",
+        "torch._refs",
+        "torch._prims",
+        "torch._inductor",
+    )
+
+    def __init__(self, device: str, options: dict[str, str]) -> None:
+        if device != "cpu":
+            if not device.startswith("cuda") or not torch.cuda.is_available():
+                raise ValueError(f"torch {torch.__version__} cannot use device '{device}' here")
+            torch.set_default_device(device)
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(tempfile.gettempdir(), "inductor")
+        torch.set_num_threads(1)
+        self._device = device
+        self._graph_runs = 0
+        self._dynamo: Any = None
+        self.version = torch.__version__
+        self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
+        compiled = {"converts": {"numpy": "ndarray"}}
+        self.stages = [
+            {"name": "eager"},
+            {"name": "dynamo", "parent": "eager", **compiled},
+            {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
+            {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled},
+        ]
+
+    def is_tensor(self, value: Any) -> bool:
+        return isinstance(value, torch.Tensor)
+
+    def is_dtype(self, value: Any) -> bool:
+        return isinstance(value, torch.dtype)
+
+    def to_numpy(self, tensor: Any) -> Any:
+        if tensor.layout is not torch.strided:
+            tensor = tensor.to_dense()
+        return (tensor.float() if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)
+
+    def from_numpy(self, array: Any, dtype: str) -> Any:
+        return torch.from_numpy(np.array(array)).to(self._device, getattr(torch, dtype))
+
+    def storage(self, tensor: Any) -> int | None:
+        if tensor.layout is not torch.strided:
+            return None
+        return int(tensor.untyped_storage().data_ptr())
+
+    def strides(self, tensor: Any) -> tuple[int, ...]:
+        return tuple(tensor.stride())
+
+    def requires_grad(self, tensor: Any) -> bool:
+        return bool(tensor.requires_grad)
+
+    def require_grad(self, tensor: Any) -> Any:
+        return tensor.requires_grad_()
+
+    def gradients(self, outputs: Any, cotangents: Any, inputs: Any, recompute: Any) -> Any:
+        return torch.autograd.grad(outputs, inputs, cotangents, allow_unused=True)
+
+    def seed(self, seed: int) -> None:
+        torch.default_generator.manual_seed(seed)
+        if self._device != "cpu":
+            torch.cuda.manual_seed(seed)
+
+    def random_state(self) -> bytes:
+        state = torch.get_rng_state() if self._device == "cpu" else torch.cuda.get_rng_state()
+        return bytes(state.numpy())
+
+    def reset(self) -> None:
+        if self._dynamo is None:
+            self._start_dynamo()
+        self._dynamo.reset()
+
+    def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
+        return torch.compile(function, **_compile_arguments(stage, options))
+
+    def graph_runs(self) -> int:
+        return self._graph_runs
+
+    def refuses(self, raised: dict[str, Any]) -> bool:
+        """Only `fullgraph` turns a graph break into this error."""
+        return bool(raised["type"] == "Unsupported")
+
+    def _start_dynamo(self) -> None:
+        """Put off until needed, as the import takes seconds."""
+        from torch import _dynamo
+        from torch._dynamo.output_graph import OutputGraph
+
+        self._dynamo = _dynamo
+        # Past the limit torch runs eagerly, and says nothing.
+        _dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
+        logging.disable(logging.ERROR)
+        # A counting backend of our own would not do: torch treats backends by name.
+        call_compiler = OutputGraph.call_user_compiler
+
+        def call_compiler_and_count(*arguments: Any, **keywords: Any) -> Any:
+            graph = call_compiler(*arguments, **keywords)
+
+            def counted(*inputs: Any) -> Any:
+                self._graph_runs += 1
+                return graph(*inputs)
+
+            return counted
+
+        OutputGraph.call_user_compiler = call_compiler_and_count
+
+    def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
+        setup = ["torch.set_num_threads(1)"]
+        if self._device != "cpu":
+            setup.append(f'torch.set_default_device("{self._device}")')
+        compiled = "f"
+        if stage != "eager":
+            arguments = _compile_arguments(stage, options).items()
+            listed = ", ".join(f"{key}={value!r}" for key, value in arguments).replace("'", '"')
+            compiled = f"torch.compile(f, {listed})"
+            if (fact.get("call") or 0) >= _DEFAULT_RECOMPILE_LIMIT:
+                setup.append(f"torch._dynamo.config.cache_size_limit = {_RECOMPILE_LIMIT}")
+        return {
+            "imports": ["import torch"],
+            "setup": setup,
+            "compiled": compiled,
+            "is_tensor": "torch.is_tensor({0})",
+            "to_numpy": "np.array({0}.tolist())",
+            "view_as_numpy": "{0}.detach().numpy()",
+            "shares_memory": "{0}.untyped_storage().data_ptr() == {1}.untyped_storage().data_ptr()",
+            "backward": _BACKWARD,
+        }

@@ -1,0 +1,317 @@
+"""Writes the body of a reproducer's `check()`, which tests one fact and returns the exit status."""
+
+from __future__ import annotations
+
+import ast
+import json
+import math
+import re
+from typing import Any
+
+from .errors import RequestError
+from .framework import Stage
+
+# A FACT of docs/protocol.md.
+Fact = dict[str, Any]
+
+_ASKS_FOR_GRADIENTS = re.compile(r"requires_grad|stop_gradient|DIFFERENTIATE")
+_START_UP_SECONDS = 60
+_MEMBER = """
+    def member(owner, name):
+        members = owner if isinstance(owner, dict) else vars(owner)
+        return {str(key): value for key, value in members.items()}[name]
+"""
+_FLATTEN = """
+    def flatten(value):
+        if isinstance(value, types.SimpleNamespace):
+            value = vars(value)
+        if not isinstance(value, (tuple, list, dict)):
+            return [value]
+        items = value.values() if isinstance(value, dict) else value
+        return [leaf for item in items for leaf in flatten(item)]
+"""
+_WEIGHTS = """
+    def weights(shape):
+        return np.array((1 + np.arange(np.prod(shape, dtype=int)) % 7) / 4).reshape(tuple(shape))
+"""
+_TYPE_TESTS = {
+    "none": "{0} is None",
+    "ellipsis": "{0} is ...",
+    "ndarray": "isinstance({0}, np.ndarray)",
+    "numpy": "isinstance({0}, np.generic)",
+    "python": "type({0}) in (bool, int, float, complex)",
+    "object": "hasattr({0}, '__dict__')",
+    "dtype": "'type' in type({0}).__name__.lower()",
+    **{name: f"type({{0}}) is {name}" for name in ("bool", "int", "float", "complex")},
+    **{name: f"isinstance({{0}}, {name})" for name in ("tuple", "list", "dict", "str")},
+}
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _number(text: str) -> int | float:
+    try:
+        return int(text) if text != "-0" else -0.0
+    except ValueError:
+        return float(text)
+
+
+def _literal(number: int | float) -> str:
+    return repr(number) if math.isfinite(number) else repr(number).replace("inf", "np.inf")
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return ["    " + line for line in lines]
+
+
+def _bounds_test(fact: Fact) -> tuple[str, str]:
+    """A condition on `actual`, and the same in words."""
+    if fact["low"] is None:
+        return "actual != actual", "nan"
+    low, high = _number(fact["low"]), _number(fact["high"])
+    if repr(low) == repr(high):
+        test, words = f"actual == {_literal(low)}", repr(low)
+    else:
+        test, words = f"{_literal(low)} <= actual <= {_literal(high)}", f"{low!r} to {high!r}"
+    if repr(low) == "0.0":
+        test += " and not np.signbit(actual)"
+    elif repr(high) == "-0.0":
+        test += " and np.signbit(actual)"
+    if fact.get("nan"):
+        return f"actual != actual or {test}", f"{words}, or nan"
+    return test, words
+
+
+class Check:
+    def __init__(self, fact: Fact, stage: Stage, spelling: dict[str, Any], snippet: str) -> None:
+        self.helpers: list[Any] = []
+        self._fact = fact
+        self._stage = stage
+        self._spelling = spelling
+        self._snippet = snippet
+        self._path: list[Any] = fact.get("path") or ["result"]
+        self._modules: list[str] = []
+
+    def imports(self) -> list[str]:
+        return [f"import {module}" for module in sorted(self._modules)] + ["import numpy as np"]
+
+    def lines(self) -> list[str]:
+        kind = self._fact["kind"]
+        if kind in ("crash", "hang"):
+            return self._survives()
+        if kind in ("raises", "missing-error"):
+            return self._raises_or_not()
+        observers = {
+            "value": self._value,
+            "mutation": self._value,
+            "gradient": self._value,
+            "type": self._type,
+            "dtype": self._dtype,
+            "shape": self._shape,
+            "alias": self._alias,
+        }
+        if kind not in observers:
+            raise RequestError(f"no reproducer checks a fact of kind '{kind}'")
+        lines = [*self._set_up(), *self._call(backward=self._path[0] == "gradients")]
+        observe, test, expected = observers[kind](self._expression(self._path))
+        return [
+            *lines,
+            *observe,
+            f"print({_quoted('expected: ' + expected)})",
+            'print("actual:  ", actual)',
+            f"return 0 if {test} else 1",
+        ]
+
+    def _start(self) -> tuple[list[str], str]:
+        compiled = self._spelling["compiled"]
+        if compiled == "f":
+            return list(self._spelling["setup"]), "f"
+        return [*self._spelling["setup"], f"compiled = {compiled}"], "compiled"
+
+    def _set_up(self) -> list[str]:
+        lines, function = self._start()
+        call = int(self._fact.get("call") or 0)
+        if call == 0:
+            return [*lines, "arguments = next(iter(inputs()))"]
+        self._modules.append("contextlib")
+        return [
+            *lines,
+            f"*earlier_calls, arguments = list(inputs())[:{call + 1}]",
+            "for earlier in earlier_calls:",
+            "    with contextlib.suppress(Exception):",
+            f"        {function}(*earlier)",
+        ]
+
+    def _call(self, backward: bool) -> list[str]:
+        function = self._start()[1]
+        lines = [f"result = {function}(*arguments)"]
+        if backward and "backward" in self._spelling:
+            self._modules.append("types")
+            self.helpers += [_FLATTEN, _WEIGHTS, self._spelling["backward"]]
+            lines.append(f"gradients = backward({function}, arguments, result)")
+        return lines
+
+    def _whole_call(self) -> list[str]:
+        """The call, and the backward pass if there is one, as either may be what fails."""
+        return self._call(backward=bool(_ASKS_FOR_GRADIENTS.search(self._snippet)))
+
+    def _raises_or_not(self) -> list[str]:
+        wanted = self._fact.get("error_type")
+        must_raise = self._fact["kind"] == "missing-error"
+        if wanted and not must_raise:
+            expected = wanted
+            on_error = f"0 if {_quoted(wanted)} in [c.__name__ for c in type(error).__mro__] else 1"
+        else:
+            expected, on_error = ("an error", "0") if must_raise else ("no error", "1")
+        return [
+            *self._set_up(),
+            f"print({_quoted('expected: ' + expected)})",
+            "try:",
+            *_indented(self._whole_call()),
+            "    shown = repr(result)",
+            "except Exception as error:",
+            '    print("actual:  ", type(error).__name__, error)',
+            f"    return {on_error}",
+            'print("actual:  ", shown)',
+            f"return {1 if must_raise or wanted else 0}",
+        ]
+
+    def _survives(self) -> list[str]:
+        self._modules += ["contextlib", "subprocess"]
+        child = [
+            *self._start()[0],
+            "for arguments in inputs():",
+            "    with contextlib.suppress(Exception):",
+            *_indented(_indented([*self._whole_call(), "repr(result)"])),
+            "return 0",
+        ]
+        run = 'status = subprocess.run([sys.executable, __file__, "child"]{}).returncode'
+        if self._fact["kind"] == "hang":
+            limit = math.ceil(float(self._fact.get("seconds") or _START_UP_SECONDS))
+            parent = [
+                f'print("expected: ends within {limit} s")',
+                "try:",
+                "    " + run.format(f", timeout={limit}"),
+                "except subprocess.TimeoutExpired:",
+                '    print("actual:   still running")',
+                "    return 1",
+            ]
+        else:
+            parent = ['print("expected: the process survives")', run.format("")]
+        return [
+            'if sys.argv[1:] == ["child"]:',
+            *_indented(child),
+            *parent,
+            'print("actual:  ", f"signal {-status}" if status < 0 else f"exit status {status}")',
+            "return status if status in (0, 2) else 1",
+        ]
+
+    def _expression(self, path: list[Any]) -> str:
+        text, *steps = path
+        if text == "globals":
+            text = f"globals()[{_quoted(steps.pop(0))}]" if steps else "globals()"
+        nodes = list(ast.walk(ast.parse(self._snippet)))
+        strings = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        for step in steps:
+            spelt_as_name = any(
+                step in (getattr(node, "attr", None), getattr(node, "arg", None)) for node in nodes
+            )
+            if isinstance(step, int):
+                text += f"[{step}]"
+            elif step in strings and not spelt_as_name:
+                text += f"[{_quoted(step)}]"
+            elif spelt_as_name and step not in strings and "dict(" not in self._snippet:
+                text += f".{step}"
+            else:
+                self.helpers += [] if _MEMBER in self.helpers else [_MEMBER]
+                text = f"member({text}, {_quoted(step)})"
+        return str(text)
+
+    def _spell(self, what: str, *operands: str) -> str:
+        return str(self._spelling[what].format(*operands))
+
+    def _value(self, subject: str) -> tuple[list[str], str, str]:
+        fact = self._fact
+        if "requires_grad" in fact:
+            wanted = bool(fact["requires_grad"])
+            observe = [f"actual = {self._spell('requires_grad', subject)}"]
+            return observe, f"actual == {wanted}", f"{wanted} ({subject} requires gradients)"
+        if "text" in fact:
+            return [f"actual = str({subject})"], f"actual == {_quoted(fact['text'])}", fact["text"]
+        if "low" not in fact:
+            if "equals" not in fact:
+                raise RequestError(f"a {fact['kind']} fact needs 'low' and 'high', or 'equals'")
+            return [f"actual = {subject}"], f"actual == {fact['equals']}", fact["equals"]
+        index = ", ".join(str(position) for position in fact.get("index") or ())
+        element = (f"[{index}]" if index else "") + (f".{fact['part']}" if fact.get("part") else "")
+        converted, is_tensor = self._spell("to_numpy", "value"), self._spell("is_tensor", "value")
+        array = f"{converted} if {is_tensor} else np.asarray(value)"
+        if converted == "np.asarray(value)":
+            array = converted
+        observe = [f"value = {subject}", f"array = {array}", f"actual = array{element}.item()"]
+        if self._path[0] == "gradients":
+            observe[-1] = f"actual = 0.0 if value is None else array{element}.item()"
+        test, words = _bounds_test(fact)
+        return observe, test, f"{words} in {subject}{element}"
+
+    def _type(self, subject: str) -> tuple[list[str], str, str]:
+        fact = self._fact
+        wanted = fact["type"]
+        tests = {**_TYPE_TESTS, "tensor": self._spelling["is_tensor"]}
+        if wanted not in tests:
+            raise RequestError(f"no reproducer checks for type '{wanted}'")
+        accepted = [wanted]
+        source_type = "python" if wanted in ("bool", "int", "float", "complex") else wanted
+        if source_type in self._stage.converts:
+            accepted.append(self._stage.converts[source_type])
+        test = " or ".join(tests[name].format("value") for name in accepted)
+        observe = [f"value = {subject}", "actual = type(value).__name__"]
+        words = {"numpy": "NumPy scalar", "none": "None"}.get(wanted, wanted)
+        if "keys" in fact:
+            members = "vars(value)" if wanted == "object" else "value"
+            keys = sorted(fact["keys"])
+            observe[1] = f"actual = sorted(map(str, {members}))"
+            return observe, f"actual == {keys}", f"keys {keys} in {subject}"
+        if fact.get("length") is not None:
+            observe[1] = "actual = repr(value)"
+            size = "len(vars(value))" if wanted == "object" else "len(value)"
+            test += f" and {size} == {fact['length']}"
+            words += f" of {fact['length']}"
+        return observe, test, f"{words} as {subject}"
+
+    def _dtype(self, subject: str) -> tuple[list[str], str, str]:
+        observe = [
+            f"value = {subject}",
+            'dtype = value.dtype if hasattr(value, "dtype") else np.asarray(value).dtype',
+            'actual = str(dtype).split(".")[-1]',
+        ]
+        dtype = self._fact["dtype"]
+        return observe, f"actual == {_quoted(dtype)}", f"{dtype} as the dtype of {subject}"
+
+    def _shape(self, subject: str) -> tuple[list[str], str, str]:
+        shape = tuple(self._fact["shape"])
+        observe = [f'actual = tuple(getattr({subject}, "shape", ()))']
+        return observe, f"actual == {shape}", f"{shape} as the shape of {subject}"
+
+    def _alias(self, subject: str) -> tuple[list[str], str, str]:
+        other, shared = self._expression(self._fact["other"]), bool(self._fact["shared"])
+        observe = [
+            f"a, b = {subject}, {other}",
+            f"actual = {self._spell('shares_memory', 'a', 'b')}",
+        ]
+        if "np.shares_memory" not in observe[1] and re.search(r"\bnp\.|numpy\(", self._snippet):
+            arrays = [
+                f"{name} if isinstance({name}, np.ndarray) else {self._spell('view_as_numpy', name)}"
+                for name in "ab"
+            ]
+            observe[1:] = [
+                "if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):",
+                f"    a = {arrays[0]}",
+                f"    b = {arrays[1]}",
+                "    actual = np.may_share_memory(a, b)",
+                "else:",
+                "    " + observe[1],
+            ]
+        return observe, f"actual == {shared}", f"{shared} ({subject} shares memory with {other})"

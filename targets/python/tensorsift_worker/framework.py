@@ -1,0 +1,167 @@
+"""Loads an adapter and fills in what it leaves out. docs/adapters.md describes each member."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import platform
+import random
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .errors import RequestError, summary
+
+BUILT_IN = ("engine", "torch", "paddle", "jax", "oneflow")
+_REQUIRED = ("name", "version", "dialect", "is_tensor", "to_numpy", "from_numpy")
+
+Options = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    parent: str | None = None
+    usable: bool = True
+    why: str = ""
+    packs: bool = False
+    compiles: bool = False
+    # Promises results only: writes to arguments and globals may be lost.
+    pure: bool = False
+    # Documented changes of VALUE type in what the stage returns, such as {"numpy": "ndarray"}.
+    converts: dict[str, str] = field(default_factory=dict)
+
+
+class Framework:
+    def __init__(self, adapter: Any, origin: str, options: Options) -> None:
+        missing = [member for member in _REQUIRED if not hasattr(adapter, member)]
+        if missing:
+            raise RequestError(f"the adapter lacks {', '.join(missing)}; see docs/adapters.md")
+        self.adapter = adapter
+        self.name: str = adapter.name
+        # What `--target` calls it: a built-in name, or the adapter's path.
+        self.origin = origin
+        self.stages = _stages_of(adapter)
+        self._base_options = options
+        self.options_with({})
+
+        def member(name: str, default: Any) -> Any:
+            return getattr(adapter, name, default)
+
+        self.is_tensor: Callable[[Any], bool] = adapter.is_tensor
+        self.to_numpy: Callable[[Any], Any] = adapter.to_numpy
+        self.from_numpy: Callable[[Any, str], Any] = adapter.from_numpy
+        self.is_dtype: Callable[[Any], bool] = member("is_dtype", lambda value: False)
+        self.dtype_name: Callable[[Any], str] = member("dtype_name", _last_component)
+        self.storage: Callable[[Any], int | None] = member("storage", lambda tensor: None)
+        self.strides: Callable[[Any], Any] = member("strides", lambda tensor: None)
+        self.requires_grad: Callable[[Any], bool] | None = member("requires_grad", None)
+        self.gradients: Callable[..., Any] | None = member("gradients", None)
+        self.reset: Callable[[], None] = member("reset", lambda: None)
+        self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
+        self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)
+        self.compiler_packages: tuple[str, ...] = tuple(member("compiler_packages", ()))
+
+    def stage(self, name: str) -> Stage:
+        stage = self.stages.get(name)
+        if stage is None:
+            raise RequestError(f"{self.name} has no stage '{name}', only {', '.join(self.stages)}")
+        if not stage.usable:
+            raise RequestError(f"{self.name}:{name} is not usable: {stage.why}")
+        return stage
+
+    @property
+    def eager(self) -> Stage:
+        return next(iter(self.stages.values()))
+
+    def options_with(self, overlay: Options) -> Options:
+        options = {**self._base_options, **overlay}
+        known = ("dynamic", *getattr(self.adapter, "option_names", ()))
+        for key in options:
+            if key not in known:
+                raise RequestError(f"unknown option '{key}'; {self.name} has {', '.join(known)}")
+        options = {key: value or "true" for key, value in options.items()}
+        if options.get("dynamic", "auto") not in ("true", "false", "auto"):
+            raise RequestError(f"dynamic must be true, false or auto, not '{options['dynamic']}'")
+        return options
+
+    def wrap(self, function: Any, stage: Stage, options: Options) -> Any:
+        if stage.parent is None:
+            return function
+        return self.adapter.compile(function, stage.name, options)
+
+    def seed(self, seed: int) -> None:
+        random.seed(seed)
+        np.random.seed(seed)
+        if hasattr(self.adapter, "seed"):
+            self.adapter.seed(seed)
+
+    def random_state(self) -> object:
+        """Changes whenever a random number is drawn."""
+        own = self.adapter.random_state() if hasattr(self.adapter, "random_state") else None
+        numpy_state: Any = np.random.get_state()
+        return own, random.getstate(), numpy_state[1].tobytes(), numpy_state[2]
+
+    def describe(self) -> dict[str, Any]:
+        details = {"python": platform.python_version(), "numpy": np.__version__}
+        details.update(getattr(self.adapter, "details", {}))
+        return {
+            "framework": self.name,
+            "version": str(self.adapter.version),
+            "details": {key: str(value) for key, value in details.items()},
+            "dialect": self.adapter.dialect,
+            "stages": [vars(stage) for stage in self.stages.values()],
+        }
+
+
+def _last_component(dtype: Any) -> str:
+    return str(dtype).rpartition(".")[2]
+
+
+def _stages_of(adapter: Any) -> dict[str, Stage]:
+    stages: dict[str, Stage] = {}
+    for entry in getattr(adapter, "stages", None) or [{"name": "eager"}]:
+        try:
+            stage = Stage(**{"compiles": entry.get("parent") is not None, **entry})
+        except (TypeError, AttributeError) as error:
+            raise RequestError(f"bad stage {entry!r} in the adapter: {error}") from None
+        if stage.parent not in (stages or (None,)):
+            raise RequestError(f"stage '{stage.name}': one root comes first, then parents first")
+        if stage.parent is not None and not hasattr(adapter, "compile"):
+            raise RequestError(f"stage '{stage.name}' needs the adapter to define compile()")
+        stages[stage.name] = stage
+    return stages
+
+
+def _import_adapter(name: str) -> ModuleType:
+    if name in BUILT_IN:
+        return importlib.import_module(f"{__package__}.adapters.{name}_adapter")
+    if not name.endswith(".py"):
+        raise RequestError(f"unknown framework '{name}': use {', '.join(BUILT_IN)} or a .py file")
+    specification = importlib.util.spec_from_file_location("user_adapter", name)
+    if not os.path.isfile(name) or specification is None or specification.loader is None:
+        raise RequestError(f"no adapter file {name}")
+    # As for a script, so that the adapter and the snippets can import its neighbours.
+    sys.path.append(os.path.dirname(os.path.abspath(name)))
+    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
+
+
+def load_framework(name: str, device: str, options: Options) -> Framework:
+    try:
+        module = _import_adapter(name)
+        if not hasattr(module, "Adapter"):
+            raise RequestError(f"{name} defines no class Adapter; see docs/adapters.md")
+        return Framework(module.Adapter(device, options), name, options)
+    except RequestError:
+        raise
+    except ModuleNotFoundError as error:
+        raise RequestError(f"{error.name} is not installed in {sys.executable}") from None
+    except Exception as error:
+        raise RequestError(f"cannot start {name}: {summary(error)}") from None

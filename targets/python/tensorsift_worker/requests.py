@@ -1,0 +1,102 @@
+"""Answers each request of docs/protocol.md."""
+
+from __future__ import annotations
+
+import gc
+import json
+import traceback
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from .coverage import Coverage
+from .errors import RequestError, printable, summary
+from .execution import Runner
+from .framework import Framework, Options, Stage, load_framework
+from .reproducer import write_reproducer
+from .selfcheck import check_stage
+from .snippet import read_snippet
+
+PROTOCOL = 1
+
+Message = dict[str, Any]
+
+
+class _Request(dict[str, Any]):
+    def __missing__(self, key: str) -> Any:
+        raise RequestError(f"the request lacks '{key}'")
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._loaded: Framework | None = None
+        self._coverage: Coverage | None = None
+        self._handlers: dict[str, Callable[[Message], Message]] = {
+            "hello": self._hello,
+            "selfcheck": self._selfcheck,
+            "run": self._run,
+            "read": lambda request: read_snippet(request["path"]),
+            "reproducer": self._reproducer,
+        }
+        np.seterr(all="ignore")
+
+    def answer(self, line: bytes) -> Message:
+        try:
+            try:
+                request = _Request(json.loads(line))
+            except (ValueError, TypeError):
+                raise RequestError("a request must be one JSON object on a line") from None
+            if request["op"] not in self._handlers:
+                raise RequestError(f"unknown request '{request['op']}'")
+            return self._handlers[request["op"]](request)
+        except RequestError as error:
+            return {"error": printable(str(error))}
+        except Exception as error:
+            traceback.print_exc()
+            return {"error": f"the worker failed: {summary(error)}"}
+
+    @property
+    def _framework(self) -> Framework:
+        if self._loaded is None:
+            raise RequestError("no framework is loaded: send hello first")
+        return self._loaded
+
+    def _target(self, request: Message) -> tuple[Framework, Stage, Options]:
+        framework = self._framework
+        options = framework.options_with(request.get("options") or {})
+        return framework, framework.stage(request["stage"]), options
+
+    def _hello(self, request: Message) -> Message:
+        device = request.get("device") or "cpu"
+        self._loaded = load_framework(request["framework"], device, request.get("options") or {})
+        self._coverage = Coverage(self._loaded)
+        # A framework's import leaves a million objects that each collection would visit again.
+        gc.freeze()
+        return {"protocol": PROTOCOL, **self._loaded.describe()}
+
+    def _selfcheck(self, request: Message) -> Message:
+        check_stage(self._framework, self._framework.stage(request["stage"]))
+        return {}
+
+    def _run(self, request: Message) -> Message:
+        framework, stage, options = self._target(request)
+        runner = Runner(framework, stage, options)
+        sources, with_steps = request["sources"], bool(request.get("steps"))
+        if with_steps and stage.compiles:
+            raise RequestError(f"steps would change what stage '{stage.name}' compiles")
+        coverage = self._coverage if request.get("coverage") else None
+        with coverage.recording(stage.compiles) if coverage else nullcontext():
+            if stage.packs and len(sources) > 1:
+                runs = runner.run_packed(sources)
+            else:
+                runs = [runner.run_source(source, with_steps) for source in sources]
+        reply: Message = {"pack_failed": True} if runs is None else {"runs": runs}
+        reply["coverage"] = coverage.take() if coverage else ""
+        return reply
+
+    def _reproducer(self, request: Message) -> Message:
+        notes = [request.get("title") or "", request.get("version_note") or ""]
+        text = write_reproducer(*self._target(request), request["source"], request["fact"], notes)
+        return {"text": text}

@@ -1,0 +1,54 @@
+"""A client of the worker, for tests."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[3]
+NUMPY_ADAPTER = str(ROOT / "examples" / "numpy_adapter.py")
+
+
+class Client:
+    def __init__(self, scratch: Path, python: str = sys.executable) -> None:
+        self._python = python
+        self._scratch = scratch
+        self._environment = {**os.environ, "TMPDIR": str(scratch)}
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(
+                ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh", python, "run_worker.py"],
+                cwd=Path(__file__).parents[1],
+                stdin=theirs.fileno(),
+                env=self._environment,
+            )
+        self._replies = self._socket.makefile("rb")
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._replies.close()
+        self._socket.close()
+        self.process.wait()
+
+    def send(self, line: bytes) -> Any:
+        """The reply, or None if the worker died."""
+        self._socket.sendall(line + b"\n")
+        return json.loads(self._replies.readline() or "null")
+
+    def ask(self, op: str, **fields: Any) -> Any:
+        return self.send(json.dumps({"op": op, **fields}).encode())
+
+    def execute(self, text: str) -> subprocess.CompletedProcess[str]:
+        """Runs a reproducer as its reader would."""
+        path = self._scratch / "reproducer.py"
+        path.write_text(text, encoding="utf-8")
+        return subprocess.run(
+            [self._python, str(path)], capture_output=True, text=True, env=self._environment
+        )
