@@ -10,6 +10,7 @@ from typing import Any
 
 from .errors import RequestError
 from .framework import Stage
+from .values import DTYPES
 
 # A FACT of docs/protocol.md.
 Fact = dict[str, Any]
@@ -209,7 +210,7 @@ class Check:
         ]
 
     def _expression(self, path: list[Any]) -> str:
-        text, *steps = path
+        text, steps = str(path[0]), path[1:]
         if text == "globals":
             text = f"globals()[{_quoted(steps.pop(0))}]" if steps else "globals()"
         nodes = list(ast.walk(ast.parse(self._snippet)))
@@ -227,7 +228,7 @@ class Check:
             else:
                 self.helpers += [] if _MEMBER in self.helpers else [_MEMBER]
                 text = f"member({text}, {_quoted(step)})"
-        return str(text)
+        return text
 
     def _spell(self, what: str, *operands: str) -> str:
         return str(self._spelling[what].format(*operands))
@@ -239,7 +240,15 @@ class Check:
             observe = [f"actual = {self._spell('requires_grad', subject)}"]
             return observe, f"actual == {wanted}", f"{wanted} ({subject} requires gradients)"
         if "text" in fact:
-            return [f"actual = str({subject})"], f"actual == {_quoted(fact['text'])}", fact["text"]
+            shown = f"str({subject})"
+            if fact["text"].startswith("{"):
+                shown = f'"{{" + ", ".join(sorted(map(repr, {subject}))) + "}}"'
+            elif fact["text"].startswith("<class "):
+                shown = f'"<class %s>" % getattr({subject}, "__name__", "?")'
+            elif fact["text"] in DTYPES:
+                shown += """.split(".")[-1].strip("'>")"""
+            test = f"actual == {_quoted(fact['text'])}"
+            return [f"actual = {shown}"], test, fact["text"]
         if "low" not in fact:
             if "equals" not in fact:
                 raise RequestError(f"a {fact['kind']} fact needs 'low' and 'high', or 'equals'")
@@ -302,14 +311,11 @@ class Check:
             f"actual = {self._spell('shares_memory', 'a', 'b')}",
         ]
         if "np.shares_memory" not in observe[1] and re.search(r"\bnp\.|numpy\(", self._snippet):
-            arrays = [
-                f"{name} if isinstance({name}, np.ndarray) else {self._spell('view_as_numpy', name)}"
-                for name in "ab"
-            ]
+            a, b = (self._spell("view_as_numpy", name) for name in "ab")
             observe[1:] = [
                 "if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):",
-                f"    a = {arrays[0]}",
-                f"    b = {arrays[1]}",
+                f"    a = a if isinstance(a, np.ndarray) else {a}",
+                f"    b = b if isinstance(b, np.ndarray) else {b}",
                 "    actual = np.may_share_memory(a, b)",
                 "else:",
                 "    " + observe[1],

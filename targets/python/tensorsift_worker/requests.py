@@ -11,10 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from .compare import compare
 from .coverage import Coverage
 from .errors import RequestError, printable, summary
 from .execution import Runner
 from .framework import Framework, Options, Stage, load_framework
+from .lift import lift
+from .reductions import reductions
 from .reproducer import write_reproducer
 from .selfcheck import check_stage
 from .snippet import read_snippet
@@ -39,6 +42,9 @@ class Worker:
             "run": self._run,
             "read": lambda request: read_snippet(request["path"]),
             "reproducer": self._reproducer,
+            "compare": lambda request: compare(*self._target(request), request["source"]),
+            "reductions": lambda request: reductions(request["source"]),
+            "lift": self._lift,
         }
         np.seterr(all="ignore")
 
@@ -95,6 +101,10 @@ class Worker:
         reply: Message = {"pack_failed": True} if runs is None else {"runs": runs}
         reply["coverage"] = coverage.take() if coverage else ""
         return reply
+
+    def _lift(self, request: Message) -> Message:
+        dtypes = request.get("dtypes") or {}
+        return lift(self._framework, request["source"], request["spellings"], dtypes)
 
     def _reproducer(self, request: Message) -> Message:
         notes = [request.get("title") or "", request.get("version_note") or ""]

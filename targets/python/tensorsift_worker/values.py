@@ -38,13 +38,14 @@ _MAX_TEXT = 400
 
 def encode_elements(array: Any, dtype: str) -> str:
     if dtype == "bfloat16":
-        return (np.asarray(array, "<f4").view("<u4") >> 16).astype("<u2").tobytes().hex()
+        return bytes((np.asarray(array, "<f4").view("<u4") >> 16).astype("<u2").tobytes()).hex()
     return np.asarray(array, _LITTLE_ENDIAN[dtype]).tobytes().hex()
 
 
 def elements_of(value: Value) -> Array:
     """The elements of a numeric VALUE, with bfloat16 widened to float32."""
     data = bytes.fromhex(value["bytes"])
+    flat: Array
     if value["dtype"] == "bfloat16":
         flat = (np.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4")
     else:

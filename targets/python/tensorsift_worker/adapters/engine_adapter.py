@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 import numpy as np
-from tensorsift import engine
+import tensorsift.engine as engine
 
 _FAULT_VARIABLE = "TENSORSIFT_FAULT"
 _COMPILED = {

@@ -93,8 +93,18 @@ class Adapter:
             return None
         return int(tensor.untyped_storage().data_ptr())
 
-    def strides(self, tensor: Any) -> tuple[int, ...]:
-        return tuple(tensor.stride())
+    def strides(self, tensor: Any) -> Any:
+        return tensor.stride() if tensor.layout is torch.strided else None
+
+    def is_plain(self, tensor: Any) -> bool:
+        return (
+            type(tensor) is torch.Tensor
+            and tensor.layout is torch.strided
+            and not (vars(tensor) or tensor.is_conj() or tensor.is_neg())
+            and tensor.storage_offset() == 0
+            and tensor.untyped_storage().nbytes() == tensor.numel() * tensor.element_size()
+            and (tensor.is_leaf or tensor._base is not None)
+        )
 
     def requires_grad(self, tensor: Any) -> bool:
         return bool(tensor.requires_grad)
