@@ -93,6 +93,7 @@ class Check:
         self._spelling = spelling
         self._snippet = snippet
         self._path: list[Any] = fact.get("path") or ["result"]
+        self._has_backward = stage.differentiates and "backward" in spelling
         self._modules: list[str] = []
 
     def imports(self) -> list[str]:
@@ -115,6 +116,8 @@ class Check:
         }
         if kind not in observers:
             raise RequestError(f"no reproducer checks a fact of kind '{kind}'")
+        if self._path[0] == "gradients" and not self._has_backward:
+            raise RequestError(f"the adapter spells no backward pass for '{self._stage.name}'")
         lines = [*self._set_up(), *self._call(backward=self._path[0] == "gradients")]
         observe, test, expected = observers[kind](self._expression(self._path))
         return [
@@ -148,9 +151,12 @@ class Check:
     def _call(self, backward: bool) -> list[str]:
         function = self._start()[1]
         lines = [f"result = {function}(*arguments)"]
-        if backward and "backward" in self._spelling:
-            self._modules.append("types")
-            self.helpers += [_FLATTEN, _WEIGHTS, self._spelling["backward"]]
+        if backward and self._has_backward:
+            source = self._spelling["backward"]
+            if "flatten(" in source:
+                self._modules.append("types")
+                self.helpers += [_FLATTEN, _WEIGHTS]
+            self.helpers += [*self._spelling.get("backward_helpers", ()), source]
             lines.append(f"gradients = backward({function}, arguments, result)")
         return lines
 

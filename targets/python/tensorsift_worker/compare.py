@@ -42,7 +42,7 @@ class _Comparison:
             if certain:
                 return "diverge", fact
             suspect = suspect or fact
-        if any(map(self._refused, self._actual)):
+        if any(map(_refused, self._actual)):
             return "unsupported", None
         if self._expected is None and all("raised" in call for call in self._eager):
             return "unsupported", None
@@ -80,14 +80,11 @@ class _Comparison:
             return {"raised": describe_error(entry)}
         return {"result": Snapshotter(self._framework, open_instances=True).take(entry)}
 
-    def _refused(self, call: Call) -> bool:
-        return self._stage.compiles and "raised" in call and self._framework.refuses(call["raised"])
-
     def _findings(self) -> Iterator[tuple[Fact, bool]]:
         decided = self._expected is not None
         same_state = True
         for call, (right, actual) in enumerate(zip(self._expected or self._eager, self._actual)):
-            if self._refused(actual):
+            if _refused(actual):
                 return
             for difference in differences(right, actual, self._stage):
                 fact, certain = {"call": call, **difference.fact}, difference.certain
@@ -104,7 +101,7 @@ class _Comparison:
                 yield fact, certain and same_state
             if "raised" in right and not decided:
                 # A compiler may refuse before the writes that eager made on its way to the error.
-                same_state &= _without_storage(right) == _without_storage(actual)
+                same_state &= _state_after(right) == _state_after(actual)
 
     def _is_firm(self, call: int, difference: Difference) -> bool:
         """Whether eager's structure stays as it is when chance and rounding vary."""
@@ -125,9 +122,12 @@ class _Comparison:
         )
 
 
-def _without_storage(record: Any) -> Any:
-    """The state that a call leaves behind."""
+def _refused(call: Call) -> bool:
+    return "refused" in call.get("raised", ())
+
+
+def _state_after(record: Any) -> Any:
     if isinstance(record, dict):
         ignored = ("storage", "raised", "result", "gradients")
-        return {key: _without_storage(item) for key, item in record.items() if key not in ignored}
-    return [_without_storage(item) for item in record] if isinstance(record, list) else record
+        return {key: _state_after(item) for key, item in record.items() if key not in ignored}
+    return [_state_after(item) for item in record] if isinstance(record, list) else record

@@ -101,6 +101,8 @@ def differences(right: Call, actual: Call, stage: Stage) -> Iterator[Difference]
     for path, value in _roots(right):
         if stage.pure and path[0] in ("arguments", "globals"):
             continue
+        if path[0] == "gradients" and not stage.differentiates:
+            continue
         if path[0] == "gradients":
             yield from _gradient_differences(path, value, found.get(path), stage)
         else:

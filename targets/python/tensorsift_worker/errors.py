@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 import traceback
+from subprocess import CalledProcessError
 from typing import Any
 
 _WORKER_FOLDER = os.path.dirname(__file__)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_HASHED_NAME = re.compile(r"^[a-z0-9]{32,}\.py$")
 _ADVICE = ("from user code:", "Set TORCH", "You can suppress", "While executing", "Hint:")
 _MESSAGE_LINES = 4
 _MESSAGE_CHARACTERS = 600
@@ -33,9 +35,13 @@ def innermost_cause(error: BaseException) -> BaseException:
     while True:
         # torch hides the context of its wrappers, and keeps the cause in an attribute.
         cause = getattr(error, "inner_exception", None) or error.__cause__
-        if cause is None and not error.__suppress_context__:
+        # An error that was merely being handled is a cause only if it is quoted.
+        if cause is None and error.__context__ and str(error.__context__) in str(error):
             cause = error.__context__
-        if not isinstance(cause, BaseException) or id(cause) in seen:
+        # A failed command says less than the error that holds its output.
+        if not isinstance(cause, BaseException) or isinstance(cause, CalledProcessError):
+            return error
+        if id(cause) in seen:
             return error
         seen.add(id(cause))
         error = cause
@@ -65,6 +71,8 @@ def _innermost_framework_frame(error: BaseException) -> str:
     for frame, _ in traceback.walk_tb(error.__traceback__):
         path = frame.f_code.co_filename
         name = os.path.basename(path)
+        # Generated files are named by a hash of their content.
+        name = _HASHED_NAME.sub("generated.py", name)
         if not path.startswith((_WORKER_FOLDER, "<")) and not name.startswith("snippet_"):
             where = f"{name}:{frame.f_code.co_name}"
     return where

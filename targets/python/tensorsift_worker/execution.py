@@ -98,7 +98,7 @@ class Runner:
             # Reading a result can fail too: lazy frameworks report errors only then.
             call = {"result": snapshots.take(result)}
         except (Exception, SystemExit) as error:
-            call = {"raised": describe_error(error)}
+            call = {"raised": self._describe(error)}
         call.update(_state(snapshots, snippet, arguments))
         if positions:
             call["gradients"] = [None] * len(arguments)
@@ -107,8 +107,14 @@ class Runner:
                 call["gradients"] = self._gradients(function, arguments, positions, result)
             except Exception as error:
                 del call["result"]
-                call["raised"] = describe_error(error)
+                call["raised"] = self._describe(error)
         return call
+
+    def _describe(self, error: BaseException) -> dict[str, Any]:
+        raised = describe_error(error)
+        if self._stage.compiles and self._framework.refuses(raised):
+            raised["refused"] = True
+        return raised
 
     def _call_packed(
         self, members: list[Snippet], function: Any, row: Sequence[Arguments]
@@ -132,7 +138,7 @@ class Runner:
 
     def _differentiated(self, snippet: Snippet, arguments: Arguments) -> list[int]:
         framework = self._framework
-        if framework.gradients is None:
+        if framework.gradients is None or not self._stage.differentiates:
             return []
         if framework.requires_grad is None:
             named = snippet.namespace.get("DIFFERENTIATE", ())

@@ -33,6 +33,8 @@ class Stage:
     compiles: bool = False
     # Promises results only: writes to arguments and globals may be lost.
     pure: bool = False
+    # False if there is no backward pass: its calls then have no `gradients`.
+    differentiates: bool = True
     # Documented changes of VALUE type in what the stage returns, such as {"numpy": "ndarray"}.
     converts: dict[str, str] = field(default_factory=dict)
 

@@ -15,6 +15,8 @@ from .values import DTYPES, Snapshotter, Value, elements_of, encode_elements
 Node = dict[str, Any]
 
 _MAX_ELEMENTS = 100_000
+# A snapshot shows a subclass as its base, which behaves otherwise.
+_BASE_TYPES = (tuple, list, dict, int, float, str)
 
 
 class NotLiftable(Exception):
@@ -117,9 +119,7 @@ class ValueLifter:
         elif type(value) in (tuple, list):
             for item in value:
                 self._check(item)
-        elif isinstance(value, (tuple, list, dict, int, float, str)) and type(
-            value
-        ).__module__ not in ("builtins", "numpy"):
+        elif isinstance(value, _BASE_TYPES) and type(value).__module__ not in ("builtins", "numpy"):
             raise NotLiftable(f"an input is a {type(value).__name__}")
 
     def _check_snapshot(self, snapshot: Value) -> None:

@@ -1,0 +1,119 @@
+"""JAX: eager, and jax.jit, in 64-bit mode."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+_ENVIRONMENT = {"JAX_ENABLE_X64": "1"}
+_ONE_THREAD = "--xla_cpu_multi_thread_eigen=false"
+# How jit declines Python that depends on traced values. It is documented to.
+_REFUSALS = {"JAXTypeError", "JAXIndexError"}
+_REFUSAL_TEXTS = (
+    "as an abstract array",
+    "not a valid JAX type",
+    "Shapes must be 1D sequences of concrete values",
+    "must have static start/stop/step",
+    "Slice entries must be static",
+    "Tracer",
+    "Traced<",
+)
+_BACKWARD = """
+    def backward(function, arguments, result):
+        def outputs(*wanted):
+            given = dict(enumerate(arguments)) | dict(zip(DIFFERENTIATE, wanted))
+            arrays = [y for y in flatten(function(*given.values())) if isinstance(y, jax.Array)]
+            return [y for y in arrays if jax.numpy.issubdtype(y.dtype, jax.numpy.floating)]
+
+        found, pullback = jax.vjp(outputs, *(arguments[i] for i in DIFFERENTIATE))
+        seeds = [jax.numpy.asarray(weights(y.shape), y.dtype) for y in found]
+        return dict(zip(DIFFERENTIATE, pullback(seeds)))
+"""
+
+
+class Adapter:
+    name = "jax"
+    dialect = "jax"
+    version = jax.__version__
+    compiler_packages = ("jax._src",)
+    stages = (
+        {"name": "eager"},
+        {
+            "name": "jit",
+            "parent": "eager",
+            "packs": True,
+            "pure": True,
+            "converts": dict.fromkeys(("python", "numpy", "ndarray"), "tensor"),
+        },
+    )
+
+    def __init__(self, device: str, options: dict[str, str]) -> None:
+        if device not in ("cpu", "cuda"):
+            raise ValueError(f"JAX has no device '{device}'")
+        os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_ONE_THREAD}".strip()
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        # XLA sizes its thread pools by this.
+        os.environ["NPROC"] = "1"
+        jax.config.update("jax_platforms", device)
+        jax.config.update("jax_enable_x64", True)
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
+        jax.config.update("jax_traceback_filtering", "off")
+        try:
+            self.details = {"device": jax.devices()[0].device_kind}
+        except (RuntimeError, AssertionError):
+            raise ValueError(f"this JAX cannot use device '{device}'") from None
+        self._device = device
+        self._graph_runs = 0
+
+    def is_tensor(self, value: Any) -> bool:
+        return isinstance(value, jax.Array)
+
+    def is_dtype(self, value: Any) -> bool:
+        return isinstance(value, type(jnp.float32))
+
+    def dtype_name(self, dtype: Any) -> str:
+        return str(getattr(dtype, "dtype", dtype))
+
+    def to_numpy(self, tensor: Any) -> Any:
+        return np.asarray(tensor, np.float32 if tensor.dtype == jnp.bfloat16 else None)
+
+    def from_numpy(self, array: Any, dtype: str) -> Any:
+        return jax.device_put(np.array(array, jnp.dtype(dtype)))
+
+    def is_plain(self, tensor: Any) -> bool:
+        """A weakly typed array promotes as a Python scalar does."""
+        return not tensor.weak_type
+
+    def gradients(self, outputs: Any, cotangents: Any, inputs: Any, recompute: Any) -> Any:
+        return jax.vjp(recompute, *inputs)[1](cotangents)
+
+    def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
+        jitted = jax.jit(function)
+
+        def counted(*arguments: Any) -> Any:
+            result = jax.block_until_ready(jitted(*arguments))
+            # JAX_DISABLE_JIT makes jit a plain call.
+            self._graph_runs += not jax.config.jax_disable_jit
+            return result
+
+        return counted
+
+    def graph_runs(self) -> int:
+        return self._graph_runs
+
+    def refuses(self, raised: dict[str, Any]) -> bool:
+        named = _REFUSALS.intersection(raised["bases"])
+        return bool(named) or any(text in raised["message"] for text in _REFUSAL_TEXTS)
+
+    def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "imports": ["import jax"],
+            "environment": {**_ENVIRONMENT, "JAX_PLATFORMS": self._device},
+            "compiled": "jax.jit(f)" if stage == "jit" else "f",
+            "is_tensor": "isinstance({0}, jax.Array)",
+            "backward": _BACKWARD,
+        }
