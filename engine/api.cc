@@ -1,0 +1,62 @@
+#include "engine/api.h"
+
+#include <exception>
+
+#include "engine/ops/operator.h"
+#include "engine/program/ir.h"
+#include "engine/program/legacy.h"
+#include "engine/program/recorder.h"
+#include "engine/program/translator.h"
+
+namespace tensorsift::engine {
+namespace {
+
+struct Recording {
+  legacy::Program program;
+  std::vector<Tensor> feeds;
+  std::exception_ptr failure;
+};
+
+Recording record(const Body& body, std::span<const Tensor> inputs) {
+  Recording recording;
+  Recorder recorder;
+  std::vector<Tensor> placeholders;
+  for (const Tensor& input : inputs) placeholders.push_back(recorder.feed(input));
+  try {
+    for (const Tensor& output : body(placeholders)) recorder.fetch(output);
+  } catch (...) {
+    recording.failure = std::current_exception();
+  }
+  recording.program = recorder.take_program();
+  recording.feeds = recorder.fed_tensors();
+  return recording;
+}
+
+}  // namespace
+
+std::vector<Tensor> call(std::string_view name, std::span<const Argument> arguments) {
+  const Operator& op = find_operator(name);
+  const std::vector<Argument> bound = op.bind(arguments);
+  if (Recorder* recorder = Recorder::active()) return recorder->record(op, bound);
+  return op.run(op.kernel_for(bound), bound);
+}
+
+std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
+                               Executor executor) {
+  if (Recorder::active() != nullptr) return body(inputs);  // Joins the enclosing program.
+  const Recording recording = record(body, inputs);
+  std::vector<Tensor> outputs = executor == Executor::kLegacy
+                                    ? legacy::run(recording.program, recording.feeds)
+                                    : ir::run(translate(recording.program), recording.feeds);
+  if (recording.failure) std::rethrow_exception(recording.failure);
+  return outputs;
+}
+
+std::string print_static(const Body& body, std::span<const Tensor> inputs, Executor executor) {
+  const Recording recording = record(body, inputs);
+  if (recording.failure) std::rethrow_exception(recording.failure);
+  return executor == Executor::kLegacy ? legacy::to_string(recording.program)
+                                       : ir::to_string(translate(recording.program));
+}
+
+}  // namespace tensorsift::engine

@@ -1,0 +1,137 @@
+#include "engine/core/elements.h"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "engine/core/error.h"
+#include "engine/core/narrow_float.h"
+
+namespace tensorsift::engine {
+namespace {
+
+// Not `bool`, since raw bytes from a caller may hold any value.
+enum class BoolByte : uint8_t {};
+
+template <typename T>
+concept Narrow = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+// C++ leaves out-of-range conversion undefined; here NaN gives zero and the rest saturate.
+int64_t truncate(double value) {
+  if (std::isnan(value)) return 0;
+  if (value >= 0x1p63) return std::numeric_limits<int64_t>::max();
+  if (value <= -0x1p63) return std::numeric_limits<int64_t>::min();
+  return static_cast<int64_t>(value);
+}
+
+template <typename To, typename From>
+To convert(From value) {
+  if constexpr (std::is_same_v<From, BoolByte>) {
+    return convert<To>(int64_t{value != BoolByte{}});
+  } else if constexpr (Narrow<From>) {
+    return convert<To>(value.widen());
+  } else if constexpr (std::is_same_v<To, BoolByte>) {
+    return static_cast<BoolByte>(value != From{});
+  } else if constexpr (Complex<From> && !Complex<To>) {
+    return convert<To>(value.real());
+  } else if constexpr (Complex<To> && !Complex<From>) {
+    return To(static_cast<To::value_type>(value));
+  } else if constexpr (std::is_integral_v<To> && Float<From>) {
+    return static_cast<To>(truncate(value));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <typename Visitor>
+void with_storage_type(DType dtype, const Visitor& visit) {
+  switch (dtype) {
+      // clang-format off
+    case DType::kBool: return visit(BoolByte{});
+    case DType::kInt8: return visit(int8_t{});
+    case DType::kInt16: return visit(int16_t{});
+    case DType::kInt32: return visit(int32_t{});
+    case DType::kInt64: return visit(int64_t{});
+    case DType::kUInt8: return visit(uint8_t{});
+    case DType::kFloat16: return visit(Float16{});
+    case DType::kBFloat16: return visit(BFloat16{});
+    case DType::kFloat32: return visit(float{});
+    case DType::kFloat64: return visit(double{});
+    case DType::kComplex64: return visit(std::complex<float>{});
+    case DType::kComplex128: return visit(std::complex<double>{});
+      // clang-format on
+  }
+}
+
+template <typename T>
+Tensor scalar_tensor(DType dtype, T value) {
+  return Tensor::from_bytes(dtype, {}, std::as_bytes(std::span(&value, 1)));
+}
+
+}  // namespace
+
+template <typename T>
+std::vector<T> load(const Tensor& tensor) {
+  const std::byte* storage = tensor.storage();
+  const std::vector<int64_t> positions = tensor.positions();
+  std::vector<T> values(positions.size());
+  with_storage_type(tensor.dtype(), [&](auto stored) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      std::memcpy(&stored, storage + positions[i] * sizeof stored, sizeof stored);
+      values[i] = convert<T>(stored);
+    }
+  });
+  return values;
+}
+
+template <typename T>
+void store(const Tensor& tensor, const std::vector<T>& values) {
+  std::byte* storage = tensor.storage();
+  const std::vector<int64_t> positions = tensor.positions();
+  if (positions.size() != values.size()) fail(ErrorKind::kRuntime, "wrong number of elements");
+  with_storage_type(tensor.dtype(), [&](auto stored) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      stored = convert<decltype(stored)>(values[i]);
+      std::memcpy(storage + positions[i] * sizeof stored, &stored, sizeof stored);
+    }
+  });
+}
+
+template std::vector<int64_t> load(const Tensor&);
+template std::vector<float> load(const Tensor&);
+template std::vector<double> load(const Tensor&);
+template std::vector<std::complex<float>> load(const Tensor&);
+template std::vector<std::complex<double>> load(const Tensor&);
+template void store(const Tensor&, const std::vector<int64_t>&);
+template void store(const Tensor&, const std::vector<float>&);
+template void store(const Tensor&, const std::vector<double>&);
+template void store(const Tensor&, const std::vector<std::complex<float>>&);
+template void store(const Tensor&, const std::vector<std::complex<double>>&);
+
+void assign(const Tensor& target, const Tensor& source) {
+  with_compute_type(source.dtype(), [&]<typename T>(T) {
+    store(target, load<T>(source.broadcast_to(target.shape())));
+  });
+}
+
+Tensor copy_as(const Tensor& tensor, DType dtype) {
+  Tensor copy = Tensor::zeros(dtype, tensor.shape());
+  assign(copy, tensor);
+  return copy;
+}
+
+Tensor as_tensor(const Argument& operand) {
+  if (const auto* value = std::get_if<bool>(&operand)) return scalar_tensor(DType::kBool, *value);
+  if (const auto* value = std::get_if<int64_t>(&operand)) {
+    return scalar_tensor(DType::kInt64, *value);
+  }
+  if (const auto* value = std::get_if<double>(&operand)) {
+    return scalar_tensor(DType::kFloat64, *value);
+  }
+  if (const auto* value = std::get_if<std::complex<double>>(&operand)) {
+    return scalar_tensor(DType::kComplex128, *value);
+  }
+  return std::get<Tensor>(operand);
+}
+
+}  // namespace tensorsift::engine

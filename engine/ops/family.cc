@@ -1,0 +1,104 @@
+#include "engine/ops/family.h"
+
+namespace tensorsift::engine {
+namespace {
+
+Category scalar_category(const Argument& scalar) {
+  if (std::holds_alternative<bool>(scalar)) return Category::kBool;
+  if (std::holds_alternative<int64_t>(scalar)) return Category::kInteger;
+  return std::holds_alternative<double>(scalar) ? Category::kFloat : Category::kComplex;
+}
+
+std::optional<DType> combine(std::optional<DType> greater, std::optional<DType> lesser) {
+  if (!greater) return lesser;
+  if (!lesser || category(*lesser) <= category(*greater)) return greater;
+  // A float keeps its precision when it only gains an imaginary part.
+  if (category(*greater) == Category::kFloat) return promote(*greater, DType::kComplex64);
+  return lesser;
+}
+
+Operator in_place_variant(const Operator& op) {
+  Operator variant = op;
+  variant.name += '_';
+  variant.parameters[0].kind = kTensor;
+  variant.mutation = Mutation::kData;
+  variant.infers_unknown_extents = false;
+  variant.infer = [infer = op.infer](Arguments arguments) -> Metas {
+    const Meta& target = tensor_at(arguments, 0).meta();
+    const Meta result = infer(arguments)[0];
+    if (category(result.dtype) > category(target.dtype) || result.shape != target.shape) {
+      fail(ErrorKind::kRuntime,
+           "a result of " + to_string(result) + " cannot be stored in " + to_string(target));
+    }
+    return {target};
+  };
+  variant.kernel.function = [infer = op.infer, compute = op.kernel.function](
+                                Arguments arguments, const Metas&) -> Tensors {
+    const Tensor& target = tensor_at(arguments, 0);
+    check_writable(target);
+    assign(target, compute(arguments, infer(arguments))[0]);
+    return {target};
+  };
+  return variant;
+}
+
+}  // namespace
+
+void add_with_in_place(Table& table, Operator op) {
+  table.push_back(in_place_variant(op));
+  table.push_back(std::move(op));
+}
+
+void Domain::check(DType dtype) const {
+  if (category(dtype) < lowest || category(dtype) > highest) fail_unsupported(dtype);
+}
+
+void fail_unsupported(DType dtype) {
+  fail(ErrorKind::kNotImplemented, "not implemented for " + std::string(dtype_name(dtype)));
+}
+
+DType same_dtype(DType dtype) { return dtype; }
+DType always_bool(DType) { return DType::kBool; }
+DType at_least_float(DType dtype) {
+  return category(dtype) < Category::kFloat ? DType::kFloat32 : dtype;
+}
+DType widen_integers(DType dtype) {
+  return category(dtype) < Category::kFloat ? DType::kInt64 : dtype;
+}
+
+DType common_dtype(Arguments operands) {
+  std::optional<DType> dimensioned, zero_dim, scalar;
+  const auto include = [](std::optional<DType>& group, DType dtype) {
+    group = group ? promote(*group, dtype) : dtype;
+  };
+  for (const Argument& operand : operands) {
+    if (const auto* tensor = std::get_if<Tensor>(&operand)) {
+      include(tensor->rank() > 0 ? dimensioned : zero_dim, tensor->dtype());
+    } else if (!is_none(operand)) {
+      include(scalar, default_dtype(scalar_category(operand)));
+    }
+  }
+  return *combine(dimensioned, combine(zero_dim, scalar));
+}
+
+Shape common_shape(Arguments operands) {
+  Shape shape;
+  for (const Argument& operand : operands) {
+    if (const auto* tensor = std::get_if<Tensor>(&operand))
+      shape = broadcast(shape, tensor->shape());
+  }
+  return shape;
+}
+
+Tensor promoted(const Argument& operand, DType dtype, const Shape& shape) {
+  const Tensor tensor = as_tensor(operand);
+  return (tensor.dtype() == dtype ? tensor : copy_as(tensor, dtype)).broadcast_to(shape);
+}
+
+void check_writable(const Tensor& target) {
+  if (target.overlaps_itself()) {
+    fail(ErrorKind::kRuntime, "several elements of the written tensor share one address");
+  }
+}
+
+}  // namespace tensorsift::engine

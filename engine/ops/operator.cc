@@ -1,0 +1,131 @@
+#include "engine/ops/operator.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/ops/family.h"
+
+namespace tensorsift::engine {
+namespace {
+
+template <typename... Alternatives>
+bool holds(const Argument& argument) {
+  return (std::holds_alternative<Alternatives>(argument) || ...);
+}
+
+bool accepts(const Parameter& parameter, const Argument& argument) {
+  if (holds<None>(argument))
+    return parameter.default_value && holds<None>(*parameter.default_value);
+  for (const Tensor& tensor : tensors_in(argument)) {
+    if (tensor.state() == nullptr) return false;
+  }
+  switch (parameter.kind) {
+      // clang-format off
+    case kTensor: return holds<Tensor>(argument);
+    case kOperand: return holds<Tensor, bool, int64_t, double, std::complex<double>>(argument);
+    case kScalar: return holds<bool, int64_t, double, std::complex<double>>(argument);
+    case kBool: return holds<bool>(argument);
+    case kInt: return holds<int64_t>(argument);
+    case kInts: return holds<std::vector<int64_t>>(argument);
+    case kDType: return holds<DType>(argument);
+    case kTensors: return holds<Tensors>(argument);
+    case kIndex: return holds<Index>(argument);
+      // clang-format on
+  }
+  return false;
+}
+
+template <typename Predicate>
+bool any_tensor(Arguments arguments, Predicate predicate) {
+  return std::ranges::any_of(arguments, [&](const Argument& argument) {
+    return std::ranges::any_of(tensors_in(argument), predicate, &Tensor::meta);
+  });
+}
+
+[[noreturn]] void fail_in(const Operator& op, ErrorKind kind, const std::string& message) {
+  fail(kind, op.name + ": " + message);
+}
+
+}  // namespace
+
+std::vector<Argument> Operator::bind(Arguments arguments) const {
+  if (arguments.size() > parameters.size()) fail_in(*this, ErrorKind::kType, "too many arguments");
+  std::vector<Argument> bound;
+  bound.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) {
+    const bool given = bound.size() < arguments.size();
+    if (!given && !parameter.default_value) {
+      fail_in(*this, ErrorKind::kType, "missing argument " + std::string(parameter.name));
+    }
+    Argument& argument =
+        bound.emplace_back(given ? arguments[bound.size()] : *parameter.default_value);
+    if (parameter.kind == kInts && holds<int64_t>(argument)) {
+      argument = std::vector{std::get<int64_t>(argument)};
+    }
+    if (!accepts(parameter, argument)) {
+      fail_in(*this, ErrorKind::kType, "wrong type for argument " + std::string(parameter.name));
+    }
+  }
+  return bound;
+}
+
+const Kernel& Operator::kernel_for(Arguments bound) const {
+  const Kernel* chosen = choose_kernel != nullptr ? choose_kernel(bound) : nullptr;
+  return chosen != nullptr ? *chosen : kernel;
+}
+
+Tensors Operator::run(const Kernel& chosen, Arguments bound) const {
+  try {
+    return chosen.function(bound, infer(bound));
+  } catch (const Error& error) {
+    fail_in(*this, error.kind(), error.what());
+  }
+}
+
+Metas Operator::infer_static(Arguments bound) const {
+  const bool known = all_static(bound);
+  if (known || (infers_unknown_extents && !any_tensor(bound, &Meta::raw))) {
+    try {
+      return infer(bound);
+    } catch (const Error& error) {
+      // With real extents another check might fail first, so the error is left to the run.
+      if (known) fail_in(*this, error.kind(), error.what());
+    }
+  }
+  if (mutation == Mutation::kData) return {std::get<Tensor>(bound[0]).meta()};
+  return Metas(result_count, Meta{.raw = true});
+}
+
+std::span<const Operator> operators() {
+  static const Table table = [] {
+    Table rows;
+    for (const auto add : {add_unary, add_binary, add_selection, add_reductions, add_along_dim,
+                           add_matmul, add_views, add_indexing, add_movement, add_unique}) {
+      add(rows);
+    }
+    return rows;
+  }();
+  return table;
+}
+
+const Operator* try_find_operator(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Operator*> index;
+    for (const Operator& op : operators()) index.emplace(op.name, &op);
+    return index;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+const Operator& find_operator(std::string_view name) {
+  const Operator* op = try_find_operator(name);
+  if (op == nullptr) fail(ErrorKind::kAttribute, "no operator named '" + std::string(name) + "'");
+  return *op;
+}
+
+bool all_static(Arguments arguments) {
+  return !any_tensor(arguments, [](const Meta& meta) { return !meta.is_static(); });
+}
+
+}  // namespace tensorsift::engine
