@@ -273,7 +273,7 @@ class Check:
 
     def _type(self, subject: str) -> tuple[list[str], str, str]:
         fact = self._fact
-        wanted = fact["type"]
+        wanted: str = fact["type"]
         tests = {**_TYPE_TESTS, "tensor": self._spelling["is_tensor"]}
         if wanted not in tests:
             raise RequestError(f"no reproducer checks for type '{wanted}'")

@@ -25,6 +25,8 @@ _APPROXIMATE = re.compile(
     r"(true_?)?div(ide)?|.*(pow|mean|norm|sqrt|softmax|avg_pool|average).*|cbrt|reciprocal"
     r"|log(2|10|1p)?|exp(2|m1)?|a?(rc)?(sin|cos|tan)h?|sigmoid|std|var|hypot|interpolate|det|inv"
 )
+# Computed as start + i * step, so that the error is that of the largest element.
+_STEPS = re.compile(r"linspace|arange|.*_window")
 _BREAKS_TIES = re.compile(
     r"(nan)?(arg)?(max|min|median)|(arg)?sort|top_?k|kthvalue|mode|cum(max|min)|argpartition"
 )
@@ -167,6 +169,9 @@ class Probe:
             return result
         direction = self._rounding or self.random.choice((-1, 1), elements.shape)
         step = 2.0 ** ((1 if precision < 24 else 2) - precision)
+        if _STEPS.fullmatch(name):
+            error = direction * step * np.abs(elements).max()
+            return result + self.like(result, np.broadcast_to(error, elements.shape), dtype)
         return result * self.like(result, 1 + rounded * direction * step, dtype)
 
     def _fill(self, name: str, operands: list[Any], result: Any) -> Any:

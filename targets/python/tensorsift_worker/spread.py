@@ -20,6 +20,7 @@ _EXACT = re.compile(
     r"floor|ceil|trunc|fix|rint|sign|mod|fmod|remainder|frac|abs|neg(ative)?|copysign|nextafter"
     r"|clone|contiguous|reshape|view|t|transpose|permute|flip|roll|cat|stack|gather|where"
 )
+_ACCUMULATES = re.compile(r".*(sum|mean|prod|mm|matmul|dot|conv|norm|var|std|loss|_add).*|linear")
 # IEEE 754 and the frameworks leave open which zero these return.
 _EITHER_ZERO = re.compile(
     r".*(max|min|clamp|clip|relu|sort|median|sum|mean|matmul|dot|conv|norm|shrink|pool).*|b?mm|linear"
@@ -34,6 +35,7 @@ class Spread:
         self._decided = decided
         names = operation_names(tree)
         self._exact = not decided and all(_EXACT.fullmatch(name) for name in names)
+        self._accumulates = not decided and any(_ACCUMULATES.fullmatch(name) for name in names)
         self._either_zero = not decided and any(_EITHER_ZERO.fullmatch(name) for name in names)
 
     def judge(self, call: int, difference: Difference) -> tuple[Fact, bool] | None:
@@ -110,8 +112,10 @@ class Spread:
         """How far beyond the samples a result is still not "well outside"."""
         finite = np.where(np.isfinite(samples), samples, np.nan)
         width = np.nan_to_num(np.fmax.reduce(finite) - np.fmin.reduce(finite))
-        # The error of a sum grows with the root of its length. 16-bit floats are summed wider.
-        margin, ulps = (8, max(32, place.largest_input**0.5)) if precision >= 24 else (2, 2)
+        # Adding terms one by one can lose a fraction of an ULP each time. 16-bit floats are
+        # summed in float32, and have few bits to spare.
+        terms = place.largest_input if self._accumulates else 0
+        margin, ulps = (8, 32 + terms / 4) if precision >= 24 else (2, 2)
         response = place.smooth_response(part, precision)
         radius: Array = margin * (width + response) + ulps * ulp
         return radius

@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -52,3 +53,12 @@ class Client:
         return subprocess.run(
             [self._python, str(path)], capture_output=True, text=True, env=self._environment
         )
+
+
+def numpy_snippet(body: str, calls: str, compiled: str | None = None, extra: str = "") -> str:
+    """A snippet of `f(x, y=None)`. `compiled` is the body that the tests' compiler runs instead."""
+    source = f"import numpy as np\n{extra}\n"
+    for name, text in (("f", body), ("compiled", compiled)):
+        if text is not None:
+            source += f"def {name}(x, y=None):\n{textwrap.indent(text, '    ')}\n"
+    return f"{source}def inputs():\n    return [{calls}]\n"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import tempfile
 from typing import Any
 
 import numpy as np
@@ -59,7 +58,8 @@ class Adapter:
                 raise ValueError(f"torch {torch.__version__} cannot use device '{device}' here")
             torch.set_default_device(device)
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(tempfile.gettempdir(), "inductor")
+        # The default is under TMPDIR, which a campaign's workers and reproducers share.
+        os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
         torch.set_num_threads(1)
         self._device = device
         self._graph_runs = 0

@@ -1,0 +1,56 @@
+"""Runs each adapter on its real framework, from the environments of `./dev frameworks`."""
+
+import numpy as np
+import pytest
+
+from tensorsift_worker.testing import ROOT, Client
+from tensorsift_worker.values import elements_of
+
+pytestmark = pytest.mark.slow
+
+# Each defines `tensor`, and asks for gradients in its own way.
+PREAMBLES = {
+    "torch": "import torch\ndef tensor(x): return torch.tensor(x, requires_grad=True)",
+    "jax": "from jax.numpy import array as tensor\nDIFFERENTIATE = (0, 1)",
+    "paddle": "import paddle\ndef tensor(x): return paddle.to_tensor(x, stop_gradient=False)",
+    "oneflow": "import oneflow\ndef tensor(x): return oneflow.tensor(x, requires_grad=True)",
+}
+SNIPPET = """
+def f(x, unused):
+    return x * x, x
+def inputs():
+    return [(tensor([1.0, 3.0]), tensor([0.0]))]
+"""
+# The cotangents are 1/4 and 2/4.
+GRADIENT = [(2 * 1 + 1) / 4, (2 * 3 + 1) * 2 / 4]
+
+
+@pytest.mark.parametrize(
+    "environment", ["torch", "torch-2.5", "jax", "paddle", "paddle-2.6", "oneflow"]
+)
+def test_every_stage_compiles_differentiates_and_reproduces(tmp_path, environment):
+    python = ROOT / ".venvs" / environment / "bin" / "python"
+    if not python.exists():
+        pytest.skip(f"no environment .venvs/{environment}")
+    framework = environment.partition("-")[0]
+    source = PREAMBLES[framework] + SNIPPET
+    with Client(tmp_path, str(python)) as client:
+        stages = client.ask("hello", framework=framework)["stages"]
+        assert all(stage["why"] for stage in stages if not stage["usable"])
+        for stage in (stage for stage in stages if stage["usable"]):
+            name = stage["name"]
+            assert "error" not in client.ask("selfcheck", stage=name)
+            for run in client.ask("run", stage=name, sources=[source, source])["runs"]:
+                (call,) = run["calls"]
+                assert bool(run["compiled"]) == stage["compiles"], name
+                np.testing.assert_array_equal(elements_of(call["result"]["items"][0]), [1, 9])
+                if stage["differentiates"]:
+                    np.testing.assert_array_equal(elements_of(call["gradients"][0]), GRADIENT)
+            path, right = (
+                (["gradients", 0], "3.5") if stage["differentiates"] else (["result", 0], "9")
+            )
+            fact = {"kind": "value", "path": path, "index": [1], "low": right, "high": right}
+            outcome = client.execute(
+                client.ask("reproducer", source=source, stage=name, fact=fact)["text"]
+            )
+            assert outcome.returncode == 0, (name, outcome.stdout, outcome.stderr)
