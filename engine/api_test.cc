@@ -1,0 +1,113 @@
+#include "engine/api.h"
+
+#include <gtest/gtest.h>
+
+#include "engine/core/elements.h"
+
+namespace tensorsift::engine {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using Integers = std::vector<int64_t>;
+
+Tensor integers(const Integers& values) {
+  return make_tensor({DType::kInt64, {std::ssize(values)}}, values);
+}
+
+Tensors apply(std::string_view name, std::initializer_list<Argument> arguments) {
+  return call(name, arguments);
+}
+
+Tensors unsorted_unique(std::span<const Tensor> inputs) {
+  return apply("unique", {inputs[0], false});
+}
+
+// No executor means eager.
+class Stage : public testing::TestWithParam<std::optional<Executor>> {
+ protected:
+  static Tensors run(const Body& body, const Tensors& inputs) {
+    return GetParam() ? run_static(body, inputs, *GetParam()) : body(inputs);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(All, Stage,
+                         testing::Values(std::nullopt, Executor::kLegacy, Executor::kIr));
+
+TEST_P(Stage, WritesThroughAViewReachTheInput) {
+  const Tensor x = integers({1, 2, 3});
+  const Tensors outputs = run(
+      [](std::span<const Tensor> in) -> Tensors {
+        const Tensor tail = apply("getitem", {in[0], Index{Slice{.start = 1}}})[0];
+        apply("mul_", {tail, 10});
+        return {tail, apply("unsqueeze_", {in[1], 0})[0], apply("clone", {in[0]})[0]};
+      },
+      {x, x});
+  EXPECT_EQ(load<int64_t>(x), (Integers{1, 20, 30}));
+  EXPECT_EQ(outputs[0].storage_id(), x.storage_id());
+  EXPECT_TRUE(outputs[1].is(x));
+  EXPECT_NE(outputs[2].storage_id(), x.storage_id());
+  EXPECT_EQ(outputs[2].shape(), (Shape{1, 3}));
+}
+
+TEST_P(Stage, WritesBeforeAnErrorRemain) {
+  const Tensor x = integers({1, 2});
+  const Body body = [](std::span<const Tensor> in) {
+    apply("add_", {in[0], 1});
+    return apply("sum", {in[0], 5});
+  };
+  try {
+    run(body, {x});
+    FAIL() << "dim 5 was accepted";
+  } catch (const Error& error) {
+    EXPECT_EQ(error.python_class(), "IndexError");
+  }
+  EXPECT_EQ(load<int64_t>(x), (Integers{2, 3}));
+}
+
+TEST_P(Stage, ExtentsAndEvenRanksMayDependOnData) {
+  const Body body = [](std::span<const Tensor> in) {
+    return apply("neg", {apply("squeeze", {unsorted_unique(in)[0], 0})[0]});
+  };
+  EXPECT_EQ(run(body, {integers({4, 4})})[0].shape(), Shape{});
+  EXPECT_EQ(load<int64_t>(run(body, {integers({7, 4, 7, 1})})[0]), (Integers{-7, -4, -1}));
+}
+
+TEST_P(Stage, OnlyTheTranslatorHasTheUniqueFault) {
+  set_fault("unique-ignores-is-sorted");
+  const Tensors outputs = run(unsorted_unique, {integers({7, 4, 7, 1})});
+  set_fault("");
+  const bool translated = GetParam() == Executor::kIr;
+  EXPECT_EQ(load<int64_t>(outputs[0]), (translated ? Integers{1, 4, 7} : Integers{7, 4, 1}));
+  EXPECT_EQ(load<int64_t>(outputs[1]), (translated ? Integers{2, 1, 2, 0} : Integers{0, 1, 0, 2}));
+}
+
+TEST(Programs, PrintReadably) {
+  const Body body = [](std::span<const Tensor> in) {
+    return unsorted_unique(apply("add_", {in[0], 1}));
+  };
+  const Tensors inputs = {integers({1, 2})};
+  EXPECT_EQ(print_static(body, inputs, Executor::kLegacy),
+            "feed x0: int64[2]\n"
+            "var t0: int64[-1]\n"
+            "var t1: int64[2]\n"
+            "x0 = elementwise_add(x=[x0]) {y=1}\n"
+            "t0, t1 = unique(x=[x0]) {is_sorted=False}\n"
+            "fetch t0, t1\n");
+  EXPECT_EQ(print_static(body, inputs, Executor::kIr),
+            "program(%0: int64[2]) {\n"
+            "  %1: int64[2] = add_(%0, y=1)\n"
+            "  %2: int64[-1], %3: int64[2] = unique(%1, is_sorted=False) kernel unique_raw\n"
+            "  return %2, %3\n"
+            "}\n");
+}
+
+TEST(FrontEnd, RejectsWhatItDoesNotKnow) {
+  EXPECT_THROW(apply("no_such_operator", {}), Error);
+  EXPECT_THROW(apply("neg", {1.5}), Error);
+  EXPECT_THROW(apply("neg", {Tensor()}), Error);
+  EXPECT_THROW(set_fault("no-such-fault"), Error);
+  EXPECT_THROW(Tensor::from_bytes(DType::kInt8, {1}, {}), Error);
+}
+
+}  // namespace
+}  // namespace tensorsift::engine

@@ -1,0 +1,177 @@
+#include "engine/bindings/operators.h"
+
+#include "engine/api.h"
+#include "engine/ops/operator.h"
+
+namespace tensorsift::engine {
+namespace {
+
+std::optional<int64_t> unpack_int(py::handle object) {
+  const std::optional<Argument> scalar = unwrap_scalar(object);
+  const int64_t* value = scalar ? std::get_if<int64_t>(&*scalar) : nullptr;
+  return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+std::optional<int64_t> unpack_slice_bound(py::handle bound) {
+  if (bound.is_none()) return std::nullopt;
+  const Py_ssize_t value = PyNumber_AsSsize_t(bound.ptr(), nullptr);  // Clips, as lists do.
+  if (value == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
+  return value;
+}
+
+IndexItem unpack_index_item(py::handle item) {
+  if (item.is_none()) return NewAxis{};
+  if (item.ptr() == Py_Ellipsis) return Ellipsis{};
+  if (PySlice_Check(item.ptr())) {
+    const auto* slice = reinterpret_cast<PySliceObject*>(item.ptr());
+    return Slice{unpack_slice_bound(slice->start), unpack_slice_bound(slice->stop),
+                 unpack_slice_bound(slice->step)};
+  }
+  if (const std::optional<int64_t> position = unpack_int(item)) return *position;
+  fail(ErrorKind::kIndex,
+       "only integers, slices, None and ... are indices, not " + type_name(item));
+}
+
+Index unpack_index(py::handle object) {
+  if (!PyTuple_Check(object.ptr())) return {unpack_index_item(object)};
+  Index index;
+  for (const py::handle item : object) index.push_back(unpack_index_item(item));
+  return index;
+}
+
+Argument unpack_sequence(py::handle object, ParameterKind kind) {
+  if (kind == ParameterKind::kTensors) {
+    Tensors tensors;
+    for (const py::handle item : object) tensors.push_back(unwrap_tensor(item));
+    return tensors;
+  }
+  std::vector<int64_t> integers;
+  for (const py::handle item : object) {
+    const std::optional<int64_t> integer = unpack_int(item);
+    if (!integer) fail(ErrorKind::kType, "expected an integer, not " + type_name(item));
+    integers.push_back(*integer);
+  }
+  return integers;
+}
+
+std::optional<Argument> unpack_operand(py::handle object) {
+  if (is_tensor_object(object)) return unwrap_tensor(object);
+  return unwrap_scalar(object);
+}
+
+// Whether the value suits the parameter is for `Operator::bind` to say.
+Argument unpack(py::handle object, ParameterKind kind) {
+  if (kind == ParameterKind::kIndex) return unpack_index(object);
+  if (object.is_none()) return None{};
+  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()))
+    return unpack_sequence(object, kind);
+  if (std::optional<Argument> operand = unpack_operand(object)) return *std::move(operand);
+  if (const std::optional<DType> dtype = unwrap_dtype(object)) return *dtype;
+  fail(ErrorKind::kType, "unsupported argument of type " + type_name(object));
+}
+
+py::object invoke(std::string_view name, Arguments arguments) {
+  const Tensors results = call(name, arguments);
+  if (results.size() == 1) return wrap(results[0]);
+  py::tuple tuple(results.size());
+  for (size_t i = 0; i < results.size(); ++i) tuple[i] = wrap(results[i]);
+  return std::move(tuple);
+}
+
+py::object invoke_from_python(const Operator& op, const py::args& args, const py::kwargs& kwargs) {
+  if (args.size() > op.parameters.size()) fail(ErrorKind::kType, op.name + ": too many arguments");
+  std::vector<Argument> arguments;
+  size_t keywords_used = 0;
+  for (const Parameter& parameter : op.parameters) {
+    if (arguments.size() < args.size()) {
+      arguments.push_back(unpack(args[arguments.size()], parameter.kind));
+    } else if (const py::str key(parameter.name); kwargs.contains(key)) {
+      arguments.push_back(unpack(kwargs[key], parameter.kind));
+      ++keywords_used;
+    } else if (parameter.default_value) {
+      arguments.push_back(*parameter.default_value);
+    } else {
+      fail(ErrorKind::kType, op.name + ": missing argument " + std::string(parameter.name));
+    }
+  }
+  if (keywords_used != kwargs.size()) {
+    fail(ErrorKind::kType, op.name + ": unexpected or repeated keyword argument");
+  }
+  return invoke(op.name, arguments);
+}
+
+bool is_python_number(py::handle object) {
+  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) || PyComplex_Check(object.ptr());
+}
+
+py::object apply_infix(std::string_view name, bool reflected, py::handle self, py::handle other) {
+  // Refused here, since `==` would otherwise fall back to comparing identities.
+  if (has_type(other, foreign_types().ndarray)) {
+    fail(ErrorKind::kType, "a Tensor and an ndarray do not mix; use to_tensor");
+  }
+  if (is_on(Fault::kNumpyScalarRight) && !reflected && is_numpy_scalar(other) &&
+      !is_python_number(other)) {
+    fail(ErrorKind::kRuntime, "the operand is not a Python number but " + type_name(other));
+  }
+  const std::optional<Argument> operand = unpack_operand(other);
+  if (!operand) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
+  Argument arguments[] = {unwrap_tensor(self), *operand};
+  if (reflected) std::swap(arguments[0], arguments[1]);
+  return invoke(name, arguments);
+}
+
+template <typename Function>
+void add_method(const std::string& name, Function function) {
+  py::setattr(tensor_class(), name.c_str(),
+              py::cpp_function(function, py::name(name.c_str()), py::is_method(tensor_class())));
+}
+
+auto python_entry(const Operator& op) {
+  return [&op](const py::args& args, const py::kwargs& kwargs) {
+    return invoke_from_python(op, args, kwargs);
+  };
+}
+
+void add_infix(const std::string& special, std::string_view name, bool reflected) {
+  add_method((reflected ? "__r" : "__") + special + "__",
+             [name, reflected](py::handle self, py::handle other) {
+               return apply_infix(name, reflected, self, other);
+             });
+}
+
+// There are no in-place forms: as in Paddle, `x += y` rebinds x.
+void bind_syntax() {
+  using Spelling = std::pair<const char*, const char*>;
+  constexpr Spelling kInfix[] = {
+      {"add", "add"},       {"sub", "sub"},         {"mul", "mul"},
+      {"truediv", "div"},   {"mod", "remainder"},   {"floordiv", "floor_divide"},
+      {"pow", "pow"},       {"matmul", "matmul"},   {"and", "bitwise_and"},
+      {"or", "bitwise_or"}, {"xor", "bitwise_xor"},
+  };
+  constexpr Spelling kDirect[] = {
+      {"__neg__", "neg"},         {"__abs__", "abs"},         {"__invert__", "bitwise_not"},
+      {"__getitem__", "getitem"}, {"__setitem__", "setitem"},
+  };
+  for (const auto& [special, name] : kInfix) {
+    add_infix(special, name, false);
+    add_infix(special, name, true);
+  }
+  for (const char* name : {"eq", "ne", "lt", "le", "gt", "ge"}) add_infix(name, name, false);
+  for (const auto& [special, name] : kDirect)
+    add_method(special, python_entry(find_operator(name)));
+  add_method("__pos__", [](py::object self) { return self; });
+  // Makes NumPy defer to the reflected methods instead of converting through `__array__`.
+  if (!is_on(Fault::kNumpyScalarLeft)) tensor_class().attr("__array_ufunc__") = py::none();
+}
+
+}  // namespace
+
+void bind_operators(py::module_& module) {
+  for (const Operator& op : operators()) {
+    module.def(op.name.c_str(), python_entry(op));
+    if (op.parameters[0].kind != ParameterKind::kTensors) add_method(op.name, python_entry(op));
+  }
+  bind_syntax();
+}
+
+}  // namespace tensorsift::engine

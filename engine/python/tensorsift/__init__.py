@@ -1,0 +1,1 @@
+"""tensorsift's embedded framework under test; see `tensorsift.engine`."""
