@@ -34,4 +34,24 @@ function(tensorsift_test name)
   endif()
 endfunction()
 
+# tensorsift_library(FOLDER [PUBLIC|PRIVATE libraries...]): the library tensorsift_FOLDER from the
+# folder's sources, and the test program FOLDER_test from its *_test.cc files.
+function(tensorsift_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  set(tests ${sources})
+  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cc$")
+  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
+  add_library(tensorsift_${folder} STATIC ${sources})
+  target_link_libraries(tensorsift_${folder} ${ARGN})
+  if(tests)
+    tensorsift_test(${folder}_test SOURCES ${tests} LIBRARIES tensorsift_${folder})
+  endif()
+endfunction()
+
+find_package(absl REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+add_subdirectory(reference)
 add_subdirectory(engine)
+add_subdirectory(targets)

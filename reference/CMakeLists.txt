@@ -1,0 +1,14 @@
+# The dialects are compiled in, so the program needs no data files to judge a case.
+file(GLOB dialect_paths CONFIGURE_DEPENDS dialects/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${dialect_paths})
+foreach(path ${dialect_paths})
+  get_filename_component(name ${path} NAME_WE)
+  file(READ ${path} text)
+  string(APPEND DIALECT_FILES "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+configure_file(dialect_files.h.in ${PROJECT_BINARY_DIR}/generated/reference/dialect_files.h @ONLY)
+
+tensorsift_library(reference
+  PUBLIC absl::strings absl::flat_hash_map absl::cleanup nlohmann_json::nlohmann_json
+  PRIVATE tomlplusplus::tomlplusplus)
+target_include_directories(tensorsift_reference SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

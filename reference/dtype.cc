@@ -1,0 +1,92 @@
+#include "reference/dtype.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tensorsift {
+namespace {
+
+template <typename T>
+constexpr DTypeInfo integer(std::string_view name, Category category = Category::kInteger) {
+  using Limits = std::numeric_limits<T>;
+  return {name, category, sizeof(T), Limits::digits, Limits::min(), Limits::max(), 0, 0};
+}
+
+template <typename T>
+constexpr DTypeInfo floating(std::string_view name, Category category, int bytes) {
+  using Limits = std::numeric_limits<T>;
+  return {name,          category,         bytes, Limits::digits, Limits::lowest(), Limits::max(),
+          Limits::min(), Limits::epsilon()};
+}
+
+constexpr std::array<DTypeInfo, kAllDTypes.size()> kInfo = {{
+    integer<bool>("bool", Category::kBool),
+    integer<uint8_t>("uint8"),
+    integer<int8_t>("int8"),
+    integer<int16_t>("int16"),
+    integer<int32_t>("int32"),
+    integer<int64_t>("int64"),
+    {"float16", Category::kFloat, 2, 11, -65504, 65504, 0x1p-14L, 0x1p-10L},
+    {"bfloat16", Category::kFloat, 2, 8, -0x1.fep127L, 0x1.fep127L, 0x1p-126L, 0x1p-7L},
+    floating<float>("float32", Category::kFloat, 4),
+    floating<double>("float64", Category::kFloat, 8),
+    floating<float>("complex64", Category::kComplex, 8),
+    floating<double>("complex128", Category::kComplex, 16),
+}};
+
+}  // namespace
+
+const DTypeInfo& info(DType dtype) { return kInfo[static_cast<int>(dtype)]; }
+
+std::optional<DType> dtype_named(std::string_view name) {
+  for (DType dtype : kAllDTypes) {
+    if (name_of(dtype) == name) return dtype;
+  }
+  return std::nullopt;
+}
+
+std::string_view name_of(Category category) {
+  constexpr std::array<std::string_view, 4> kNames = {"bool", "int", "float", "complex"};
+  return kNames[static_cast<int>(category)];
+}
+
+DType component_of(DType dtype) {
+  if (dtype == DType::kComplex64) return DType::kFloat32;
+  return dtype == DType::kComplex128 ? DType::kFloat64 : dtype;
+}
+
+DType python_dtype(Category category) {
+  constexpr std::array kDTypes = {DType::kBool, DType::kInt64, DType::kFloat64, DType::kComplex128};
+  return kDTypes[static_cast<int>(category)];
+}
+
+Wide round_to(Wide value, DType dtype) {
+  if (dtype == DType::kFloat32) return static_cast<float>(value);
+  if (dtype == DType::kFloat64) return static_cast<double>(value);
+  if (value == 0 || !std::isfinite(value)) return value;
+  const DTypeInfo& format = info(dtype);
+  const int exponent = std::ilogb(std::max(std::abs(value), format.smallest_normal));
+  const Wide gap = std::scalbn(format.epsilon, exponent);
+  const Wide rounded = std::rint(value / gap) * gap;
+  if (std::abs(rounded) <= format.highest) return rounded;
+  return std::copysign(std::numeric_limits<Wide>::infinity(), value);
+}
+
+Wide wrap_to(uint64_t bits, DType dtype) {
+  switch (dtype) {
+    case DType::kBool:
+      return bits != 0;
+    case DType::kUInt8:
+      return static_cast<uint8_t>(bits);
+    case DType::kInt8:
+      return static_cast<int8_t>(bits);
+    case DType::kInt16:
+      return static_cast<int16_t>(bits);
+    case DType::kInt32:
+      return static_cast<int32_t>(bits);
+    default:
+      return static_cast<int64_t>(bits);
+  }
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,16 @@
+// Concrete arrays as the little-endian, C-order bytes that frameworks hold.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "reference/array.h"
+
+namespace tensorsift {
+
+// Every element of `array` must be a point.
+std::string to_bytes(const Array& array);
+Array from_bytes(std::string_view bytes, DType dtype, Shape shape,
+                 Container container = Container::kTensor);
+
+}  // namespace tensorsift

@@ -1,0 +1,138 @@
+// Operators that order or match elements. NaN sorts last, and ties fall in any order.
+#include <algorithm>
+#include <numeric>
+
+#include "reference/operators/lanes.h"
+
+namespace tensorsift {
+namespace {
+
+// With NaN after every number.
+bool sorts_before(Wide a, Wide b) { return std::isnan(b) ? !std::isnan(a) : a < b; }
+
+// The k-th smallest lies between the k-th smallest lower end and the k-th smallest upper end.
+std::vector<Real> order_statistics(Lane lane, bool descending) {
+  std::vector<Wide> lows;
+  std::vector<Wide> highs;
+  for (const Real& x : lane) {
+    lows.push_back(x.point());
+    highs.push_back(x.may_be_nan ? kNaN : x.high);
+  }
+  std::ranges::sort(lows, sorts_before);
+  std::ranges::sort(highs, sorts_before);
+  std::vector<Real> sorted;
+  for (size_t k = 0; k < lane.size(); ++k) {
+    Interval range = Interval::exactly(lows[k]);
+    range.include(highs[k]);
+    if (range.may_be_nan && range.has_numbers) range.include(kInfinity);
+    Real value = either_zero((*lane[k].in)(range));
+    const Interval sources = positions_of(lane, value);
+    for (const Real& x : lane.subspan(sources.low, sources.high - sources.low + 1)) {
+      if (x.is_tracked() && positions_of({&x, 1}, value).has_numbers) {
+        value = derived(value, value, Interval::exactly(1), x, truth(!sources.is_point(), true));
+      }
+    }
+    sorted.push_back(value);
+  }
+  if (descending) std::ranges::reverse(sorted);
+  return sorted;
+}
+
+// Places [first, first + count) of each sorted lane, as values or as their original positions.
+Array sorted_part(const Invocation& call, int axis, bool descending, int64_t first, int64_t count,
+                  bool as_positions) {
+  const Array x = call.operand(0);
+  require_modelled(x.shape[axis] <= 2048, "a sort of more than 2048 elements");
+  return map_lanes(call, x, axis, count, as_positions ? DType::kInt64 : call.dtype, [&](Lane lane) {
+    const std::vector<Real> sorted = order_statistics(lane, descending);
+    return each(Lane(sorted).subspan(first, count),
+                [&](In value) { return as_positions ? Real{positions_of(lane, value)} : value; });
+  });
+}
+
+Value sort(const Invocation& call, bool as_positions) {
+  const int axis = call.dim(1, call.raw(0).rank());
+  return Value::of(sorted_part(call, axis, call.flag(2), 0, call.raw(0).shape[axis], as_positions));
+}
+
+Value top_k(const Invocation& call) {
+  const int axis = call.dim(2, call.raw(0).rank());
+  const int64_t k = call.integer(1);
+  require_modelled(k > 0, "the top zero elements");
+  raise_unless(k <= call.raw(0).shape[axis], "k is larger than the axis");
+  return Value::tuple({Value::of(sorted_part(call, axis, call.flag(3), 0, k, false)),
+                       Value::of(sorted_part(call, axis, call.flag(3), 0, k, true))});
+}
+
+Value kth_value(const Invocation& call) {
+  const int axis = call.dim(2, call.raw(0).rank());
+  const int64_t k = call.integer(1);
+  require_modelled(k > 0 && k <= call.raw(0).shape[axis], "k outside the axis");
+  Array result = sorted_part(call, axis, false, k - 1, 1, false);
+  result.shape.erase(result.shape.begin() + axis);
+  result.strides = contiguous_strides(result.shape);
+  return Value::of(std::move(result));
+}
+
+Value unique(const Invocation& call) {
+  const Array x = call.operand(0);
+  require_modelled(x.rank() > 0, "the distinct elements of a 0-d tensor");
+  std::vector<Wide> values;
+  for (int64_t i = 0; i < x.size(); ++i) {
+    const Real element = call.in(x[i].real);
+    require_modelled(!element.may_be_nan, "whether NaNs are distinct");
+    if (element.low != element.high) throw Undecided("which elements are distinct");
+    if (std::ranges::find(values, element.low) == values.end()) values.push_back(element.low);
+  }
+  if (call.flag(1)) std::ranges::sort(values);
+  Array distinct = call.result({static_cast<int64_t>(values.size())});
+  for (size_t i = 0; i < values.size(); ++i) distinct[i].real = either_zero(call.in(values[i]));
+  Array inverse = Array::zeros(DType::kInt64, x.shape);
+  for (int64_t i = 0; i < x.size(); ++i) {
+    inverse[i].real = Interval::exactly(std::ranges::find(values, x[i].real.low) - values.begin());
+  }
+  require_modelled(call.in.tape == nullptr, "a gradient through unique");
+  return Value::tuple({Value::of(std::move(distinct)), Value::of(std::move(inverse))});
+}
+
+Value is_in(const Invocation& call) {
+  const Array x = call.operand(0);
+  const Array members = call.operand(1);
+  Array result = call.result(x.shape);
+  for (int64_t i = 0; i < x.size(); ++i) {
+    for (int64_t j = 0; j < members.size(); ++j) {
+      result[i].real = either(result[i].real, equal(call.in(x[i].real), call.in(members[j].real)));
+    }
+  }
+  return Value::of(std::move(result));
+}
+
+}  // namespace
+
+Rows sorting_operators() {
+  using enum Result;
+  const Parameter last_dim = {"dim", Role::kDim, Value::integer(-1)};
+  const Parameter k = {"k", Role::kCount};
+  const std::vector<Parameter> ordering = {
+      kX, last_dim, {"descending", Role::kFlag, Value::boolean(false)}};
+  return {
+      {"sort", ordering, kReals, kSame, [](const Invocation& call) { return sort(call, false); }},
+      {"argsort", ordering, kReals, kIndex,
+       [](const Invocation& call) { return sort(call, true); }},
+      {"topk",
+       {kX, k, last_dim, {"largest", Role::kFlag, Value::boolean(true)}},
+       kSignedReals,
+       kSame,
+       top_k},
+      {"kthvalue", {kX, k, last_dim}, kSignedReals, kSame, kth_value},
+      {"isin", kPeers, kSignedReals, kBool, is_in},
+      {.name = "unique",
+       .parameters = {kX, {"is_sorted", Role::kFlag, Value::boolean(true)}},
+       .accepts = kReals,
+       .result = kSame,
+       .evaluate = unique,
+       .shape_depends_on_data = true},
+  };
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,7 @@
+tensorsift_library(targets PUBLIC tensorsift_reference PRIVATE tensorsift_engine)
+if(BUILD_TESTING AND TARGET targets_test)
+  target_link_libraries(targets_test PRIVATE tensorsift_engine_coverage)
+endif()
+
+install(DIRECTORY python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py"
+  PATTERN "*_test.py" EXCLUDE PATTERN "conftest.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)

@@ -1,0 +1,256 @@
+#include "targets/native_engine.h"
+
+#include <algorithm>
+
+#include "engine/api.h"
+#include "reference/element_bytes.h"
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+using Kind = Node::Kind;
+using engine::Tensor;
+
+// One tensor, or a tuple or list of them.
+struct Tensors {
+  Value::Kind kind = Value::Kind::kNone;
+  Tensor tensor;
+  std::vector<Tensors> items;
+};
+
+using Variables = std::map<std::string, Tensors>;
+
+engine::DType to_engine(DType dtype) { return engine::dtype_from_name(name_of(dtype)).value(); }
+
+Tensors single(Tensor tensor) { return {Value::Kind::kArray, std::move(tensor)}; }
+
+engine::Argument constant(const Value& value) {
+  if (value.kind == Value::Kind::kDType) return to_engine(value.dtype);
+  if (value.is_sequence()) {
+    std::vector<int64_t> integers;
+    for (const Value& item : value.items()) integers.push_back(item.to_integer());
+    return integers;
+  }
+  if (!value.array) return engine::None{};
+  const Element& element = (*value.array)[0];
+  switch (category_of(value.array->dtype)) {
+    case Category::kBool:
+      return value.to_bool();
+    case Category::kInteger:
+      return value.to_integer();
+    case Category::kFloat:
+      return static_cast<double>(element.real.point());
+    default:
+      return std::complex<double>(element.real.point(), element.imag.point());
+  }
+}
+
+void append_index(const Node& node, engine::Index& index) {
+  const auto bound = [&node](int part) {
+    const Value& value = node.children[part].value;
+    return value.is_none() ? std::nullopt : std::optional(value.to_integer());
+  };
+  if (node.kind == Kind::kTuple) {
+    for (const Node& child : node.children) append_index(child, index);
+  } else if (node.kind == Kind::kSlice) {
+    index.emplace_back(engine::Slice{bound(0), bound(1), bound(2)});
+  } else if (node.value.is_sequence()) {
+    for (const Value& item : node.value.items()) append_index(Node::literal(item), index);
+  } else if (node.value.is_none()) {
+    index.emplace_back(engine::NewAxis{});
+  } else if (node.value.kind == Value::Kind::kEllipsis) {
+    index.emplace_back(engine::Ellipsis{});
+  } else {
+    index.emplace_back(node.value.to_integer());
+  }
+}
+
+engine::Index index_of(const Node& node) {
+  engine::Index index;
+  append_index(node, index);
+  return index;
+}
+
+Tensors compute(const Node& node, const Variables& variables);
+
+engine::Argument argument_of(const Node& node, const Variables& variables) {
+  if (node.kind == Kind::kLiteral && !node.value.is_tensor()) return constant(node.value);
+  if (node.kind == Kind::kTuple &&
+      std::ranges::all_of(node.children, &Value::is_scalar, &Node::value)) {
+    std::vector<int64_t> integers;
+    for (const Node& child : node.children) integers.push_back(child.value.to_integer());
+    return integers;
+  }
+  const Tensors value = compute(node, variables);
+  if (value.kind == Value::Kind::kArray) return value.tensor;
+  std::vector<Tensor> tensors;
+  for (const Tensors& item : value.items) tensors.push_back(item.tensor);
+  return tensors;
+}
+
+Tensors compute(const Node& node, const Variables& variables) {
+  if (node.kind == Kind::kVariable) return variables.at(node.name);
+  if (node.kind == Kind::kLiteral) {
+    const Array& array = *node.value.array;
+    const std::string bytes = to_bytes(array);
+    return single(Tensor::from_bytes(to_engine(array.dtype),
+                                     {array.shape.begin(), array.shape.end()},
+                                     std::as_bytes(std::span(bytes))));
+  }
+  if (node.kind == Kind::kItem) {
+    const Tensors base = compute(node.children[0], variables);
+    if (base.kind == Value::Kind::kArray) {
+      const std::array<engine::Argument, 2> arguments = {base.tensor, index_of(node.children[1])};
+      return single(engine::call("getitem", arguments)[0]);
+    }
+    const int64_t position = node.children[1].value.to_integer();
+    if (position >= std::ssize(base.items) || position < -std::ssize(base.items)) {
+      engine::fail(engine::ErrorKind::kIndex, "tuple index out of range");
+    }
+    return base.items[position < 0 ? position + base.items.size() : position];
+  }
+  Tensors result{node.kind == Kind::kList ? Value::Kind::kList : Value::Kind::kTuple};
+  if (node.kind != Kind::kApply) {
+    for (const Node& child : node.children) result.items.push_back(compute(child, variables));
+    return result;
+  }
+  std::vector<engine::Argument> arguments;
+  for (const Node& child : node.children) arguments.push_back(argument_of(child, variables));
+  for (Tensor& output :
+       engine::call(node.form == Form::kInplace ? node.name + "_" : node.name, arguments)) {
+    result.items.push_back(single(std::move(output)));
+  }
+  return result.items.size() == 1 ? result.items[0] : result;
+}
+
+void store(const Node& target, Tensors value, Variables& variables) {
+  if (target.kind == Kind::kVariable) {
+    variables[target.name] = std::move(value);
+    return;
+  }
+  for (size_t i = 0; i < target.children.size(); ++i)
+    store(target.children[i], value.items.at(i), variables);
+}
+
+// Turns tensors into values that share a storage where the tensors do.
+class Snapshots {
+ public:
+  Value take(const Tensors& value) {
+    if (value.kind == Value::Kind::kNone) return {};
+    if (value.kind != Value::Kind::kArray) {
+      std::vector<Value> items;
+      for (const Tensors& item : value.items) items.push_back(take(item));
+      return Value::of(value.kind, std::move(items));
+    }
+    const Tensor& tensor = value.tensor;
+    const std::vector<std::byte> bytes = tensor.to_bytes();
+    Array array = from_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+                             dtype_named(engine::dtype_name(tensor.dtype())).value(),
+                             {tensor.shape().begin(), tensor.shape().end()});
+    array.join_storage(storages_[tensor.storage_id()]);
+    return Value::of(std::move(array));
+  }
+
+ private:
+  std::map<const void*, std::shared_ptr<Storage>> storages_;
+};
+
+Tensors run_body(const Case& program, Variables variables, std::vector<Value>* steps) {
+  for (const Node& statement : program.body) {
+    const Node& first = statement.children[0];
+    if (statement.kind == Kind::kReturn) return compute(first, variables);
+    if (statement.kind == Kind::kEvaluate) {
+      compute(first, variables);
+    } else if (first.kind == Kind::kItem) {
+      const engine::Argument value = argument_of(statement.children[1], variables);
+      const std::array<engine::Argument, 3> arguments = {
+          compute(first.children[0], variables).tensor, index_of(first.children[1]), value};
+      engine::call("setitem", arguments);
+    } else {
+      store(first, compute(statement.children[1], variables), variables);
+    }
+    if (steps != nullptr) {
+      const std::string* name = statement.assigned_name();
+      steps->push_back(name != nullptr ? Snapshots().take(variables.at(*name)) : Value{});
+    }
+  }
+  return {};
+}
+
+template <typename Visit>
+void for_each_tensor(Tensors& value, const Visit& visit) {
+  if (value.kind == Value::Kind::kArray) visit(value.tensor);
+  for (Tensors& item : value.items) for_each_tensor(item, visit);
+}
+
+Tensors run_recorded(const Case& program, Tensors arguments, engine::Executor executor) {
+  std::vector<Tensor> inputs;
+  for_each_tensor(arguments, [&](const Tensor& tensor) { inputs.push_back(tensor); });
+  Tensors result;
+  const auto body = [&](std::span<const Tensor> placeholders) {
+    size_t next = 0;
+    for_each_tensor(arguments, [&](Tensor& tensor) { tensor = placeholders[next++]; });
+    Variables variables;
+    for (size_t i = 0; i < arguments.items.size(); ++i)
+      variables[program.parameters[i]] = arguments.items[i];
+    result = run_body(program, std::move(variables), nullptr);
+    std::vector<Tensor> fetched;
+    for_each_tensor(result, [&](const Tensor& tensor) { fetched.push_back(tensor); });
+    return fetched;
+  };
+  const std::vector<Tensor> outputs = engine::run_static(body, inputs, executor);
+  size_t next = 0;
+  for_each_tensor(result, [&](Tensor& tensor) { tensor = outputs[next++]; });
+  return result;
+}
+
+CallRecord run_call(const Case& program, const Call& call, std::string_view stage, Steps steps) {
+  CallRecord record;
+  try {
+    Variables variables;
+    Tensors arguments{Value::Kind::kTuple};
+    for (size_t i = 0; i < call.size(); ++i) {
+      arguments.items.push_back(variables[program.parameters[i]] = compute(call[i], variables));
+    }
+    const Tensors result =
+        stage == "eager"
+            ? run_body(program, std::move(variables),
+                       steps == Steps::kReported ? &record.steps : nullptr)
+            : run_recorded(program, arguments,
+                           stage == "ir" ? engine::Executor::kIr : engine::Executor::kLegacy);
+    Snapshots snapshots;
+    record.result = snapshots.take(result);
+    record.arguments = snapshots.take(arguments).items();
+  } catch (const engine::Error& error) {
+    record.status = CallRecord::Status::kRaised;
+    record.error = {.type = std::string(error.python_class()), .message = error.what()};
+  }
+  return record;
+}
+
+}  // namespace
+
+std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps) {
+  std::vector<CallRecord> records;
+  records.reserve(program.calls.size());
+  for (const Call& call : program.calls) records.push_back(run_call(program, call, stage, steps));
+  return records;
+}
+
+std::vector<FaultDescription> engine_faults() {
+  std::vector<FaultDescription> faults;
+  for (const engine::FaultInfo& fault : engine::faults()) {
+    faults.push_back(
+        {std::string(fault.name), std::string(fault.description), std::string(fault.reported)});
+  }
+  return faults;
+}
+
+void set_engine_fault(const std::string& name) try {
+  engine::set_fault(name);
+} catch (const engine::Error& error) {
+  throw UserError(error.what());
+}
+
+}  // namespace tensorsift

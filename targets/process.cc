@@ -1,0 +1,107 @@
+#include "targets/process.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kChannelDescriptor = 3;
+
+volatile std::sig_atomic_t stop_signal = 0;
+
+int execute(const Command& command) {
+  if (command.channel >= 0) {
+    dup2(command.channel, kChannelDescriptor);
+    fcntl(kChannelDescriptor, F_SETFD, 0);
+  }
+  for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> arguments;
+  arguments.reserve(command.arguments.size() + 1);
+  for (const std::string& argument : command.arguments)
+    arguments.push_back(const_cast<char*>(argument.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+  dprintf(STDERR_FILENO, "cannot run %s: %s\n", arguments[0], std::strerror(errno));
+  return 127;
+}
+
+}  // namespace
+
+Deadline after_seconds(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void catch_stop_signals() {
+  for (int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { stop_signal = 1; });
+}
+
+bool stop_requested() { return stop_signal != 0; }
+
+Process::Process(const Command& command)
+    : Process(command.log, [&command] { return execute(command); }) {}
+
+Process::Process(const Path& log, const std::function<int()>& body) {
+  std::fflush(nullptr);
+  pid_ = fork();
+  if (pid_ < 0) throw UserError(std::string("cannot start a process: ") + std::strerror(errno));
+  setpgid(pid_, pid_);  // On both sides, so that it holds whichever runs first.
+  if (pid_ > 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Crashes are routine here, and a framework's core file takes gigabytes.
+  const rlimit no_core = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  _exit(body());
+}
+
+std::optional<int> Process::poll() {
+  int status = 0;
+  if (!status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+    status_ = status;
+    ::kill(-pid_, SIGKILL);
+  }
+  return status_;
+}
+
+std::optional<int> Process::wait_until(Deadline deadline) {
+  while (!poll() && Clock::now() < deadline) {
+    if (stop_requested()) throw Interrupted{};
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return status_;
+}
+
+void Process::kill() {
+  if (status_) return;
+  ::kill(-pid_, SIGKILL);
+  int status = 0;
+  waitpid(pid_, &status, 0);
+  status_ = status;
+}
+
+std::string describe_status(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return "exit status " + std::to_string(WEXITSTATUS(wait_status));
+  const char* name = sigabbrev_np(WTERMSIG(wait_status));
+  return name != nullptr ? std::string("SIG") + name
+                         : "signal " + std::to_string(WTERMSIG(wait_status));
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,161 @@
+#include "targets/snippet_file.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include "reference/case_json.h"
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+std::string without_bom(const std::string& text) {
+  return std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"));
+}
+
+// No snippet starts with a brace. Corpus files have no extension to go by.
+bool is_stored_case(const std::string& text) {
+  return absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "{");
+}
+
+Json spellings_of(const Dialect& dialect) {
+  Json spellings = Json::array();
+  const auto add = [&spellings](const Operator& row, const std::vector<std::string>& templates,
+                                Form form) {
+    Json parameters = Json::array();
+    for (const Parameter& parameter : row.parameters) {
+      parameters.push_back({{"name", parameter.name}});
+      if (parameter.default_value)
+        parameters.back()["default"] = to_json(Node::literal(*parameter.default_value));
+    }
+    for (const std::string& text : templates) {
+      spellings.push_back({{"operator", row.name},
+                           {"form", name_of(form)},
+                           {"template", text},
+                           {"parameters", parameters}});
+    }
+  };
+  for (const auto& [row, support] : dialect.operators) {
+    for (size_t form = 0; form < kFormNames.size(); ++form)
+      add(*row, support.spellings[form], static_cast<Form>(form));
+  }
+  for (const auto& [row, support] : builtin_dialect("numpy").operators) {
+    add(*row, support.spellings[static_cast<int>(Form::kFunction)], Form::kNumpy);
+  }
+  return spellings;
+}
+
+std::optional<Case> lift(Target& target, const std::string& source) try {
+  Json dtypes = Json::object();
+  for (DType dtype : kAllDTypes) dtypes[target.dialect().spell(dtype)] = name_of(dtype);
+  const Json reply = target.request({{"op", "lift"},
+                                     {"source", source},
+                                     {"spellings", spellings_of(target.dialect())},
+                                     {"dtypes", dtypes}});
+  if (!reply.contains("case")) return std::nullopt;
+  Case lifted = case_from_json(reply["case"]);
+  return try_evaluate(lifted, target.dialect()) ? std::optional(std::move(lifted)) : std::nullopt;
+} catch (const WorkerLost&) {
+  return std::nullopt;  // Running it will show the crash.
+}
+
+Ruling compare_all(Target& target, const Source& source) {
+  Ruling overall;
+  for (const Stage& stage : target.stages()) {
+    Ruling ruling = compare_with_eager(target, stage, source);
+    if (ruling.verdict == Verdict::kDiverge) return ruling;
+    if (overall.verdict != Verdict::kSuspect && ruling.verdict != Verdict::kAgree)
+      overall = std::move(ruling);
+  }
+  return overall;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array<std::string_view, 4> kNames = {"agree", "diverge", "suspect", "unsupported"};
+  return kNames[static_cast<int>(verdict)];
+}
+
+FileHeader read_header(const Path& path) {
+  FileHeader header;
+  const std::string text = without_bom(read_file(path));
+  for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+    line = absl::StripAsciiWhitespace(line);
+    if (!absl::ConsumePrefix(&line, "#")) continue;
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(line, absl::MaxSplits(':', 1));
+    const std::string key = absl::AsciiStrToLower(absl::StripAsciiWhitespace(parts.first));
+    if (key == "target" && header.target.empty())
+      header.target = std::string(absl::StripAsciiWhitespace(parts.second));
+    if (key != "options") continue;
+    for (absl::string_view word :
+         absl::StrSplit(parts.second, absl::ByAnyChar(" \t,"), absl::SkipEmpty())) {
+      const std::pair<std::string, std::string> option =
+          absl::StrSplit(word, absl::MaxSplits('=', 1));
+      header.options[option.first] = option.second.empty() ? "true" : option.second;
+    }
+  }
+  return header;
+}
+
+LoadedFile load_file(Target& target, const Path& path) {
+  const std::string text = without_bom(read_file(path));
+  if (is_stored_case(text)) {
+    Case stored = parse_case(text);
+    try {
+      evaluate(stored, target.dialect());
+      return {{print_snippet(stored, target.dialect()), stored.dynamic}, std::move(stored)};
+    } catch (const Unmodelled& error) {
+      throw UserError("the case has no meaning on " + target.framework() + ", as it uses " +
+                      error.what());
+    }
+  }
+  const Json reply = target.request({{"op", "read"}, {"path", path}});
+  const std::string source = reply.at("source");
+  return {{source}, lift(target, source), reply.at("has_expected")};
+}
+
+Ruling compare_with_eager(Target& target, const Stage& stage, const Source& source) {
+  Json message = target.about(stage, source);
+  message["op"] = "compare";
+  try {
+    const Json reply = target.request(message);
+    Ruling ruling;
+    while (name_of(ruling.verdict) != reply.at("verdict").get<std::string>()) {
+      if (ruling.verdict == Verdict::kUnsupported)
+        throw UserError("the worker gave an unknown verdict");
+      ruling.verdict = static_cast<Verdict>(static_cast<int>(ruling.verdict) + 1);
+    }
+    if (const Json& fact = reply.at("fact"); fact.is_object()) {
+      ruling.failure = {stage.name,
+                        {fact.at("kind"),
+                         fact.value("call", 0),
+                         fact.value("expected", ""),
+                         fact.value("actual", ""),
+                         {.message = fact.value("error", "")},
+                         fact}};
+    }
+    return ruling;
+  } catch (const WorkerLost& loss) {
+    return {Verdict::kDiverge, Failure{stage.name, target.divergence_of(loss)}};
+  }
+}
+
+Ruling judge_file(Target& target, const LoadedFile& file) {
+  // `expected()` is the author's word, so it is heard first.
+  if (file.has_expected || !file.lifted) return compare_all(target, file.source);
+  Trial trial(target, *file.lifted, evaluate(*file.lifted, target.dialect()), Steps::kHidden,
+              file.source);
+  trial.run_all();
+  if (trial.failure()) return {Verdict::kDiverge, trial.failure(), true};
+  if (trial.expected().is_inconclusive()) return compare_all(target, file.source);
+  const bool judged_a_leaf = std::ranges::any_of(target.stages(), [&](const Stage& stage) {
+    return target.is_leaf(stage) && trial.suits(stage);
+  });
+  return {trial.refused_call() || !judged_a_leaf ? Verdict::kUnsupported : Verdict::kAgree,
+          std::nullopt, true};
+}
+
+}  // namespace tensorsift

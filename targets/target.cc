@@ -1,0 +1,248 @@
+#include "targets/target.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "reference/case_json.h"
+#include "reference/errors.h"
+#include "targets/native_engine.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kProtocol = 1;
+constexpr double kStartSeconds = 300;
+// Compilers leak, JAX by 10 MB a program, so a worker this large is replaced.
+constexpr double kLargestWorkerMegabytes = 3000;
+
+Path install_prefix() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+// The framework's own environment from `./dev frameworks`, or the one that we are installed in.
+std::string default_python(const std::string& framework) {
+  const Path prefix = install_prefix();
+  for (const Path& python :
+       {prefix.parent_path() / ".venvs" / framework / "bin/python", prefix / "bin/python"}) {
+    if (std::filesystem::exists(python)) return python;
+  }
+  return "python3";
+}
+
+// A path may hold colons, so a stage is only what follows the last one, after any ".py".
+std::pair<std::string, std::string> split_target(const std::string& name) {
+  const size_t colon = name.rfind(':');
+  if (colon == std::string::npos || absl::EndsWith(name, ".py")) return {name, ""};
+  return {name.substr(0, colon), name.substr(colon + 1)};
+}
+
+std::vector<Value> values_from(const Json& record, const char* key, SharedStorages* shared) {
+  std::vector<Value> values;
+  if (const auto list = record.find(key); list != record.end()) {
+    for (const Json& item : *list) values.push_back(value_from_json(item, shared));
+  }
+  return values;
+}
+
+Run run_from(const Json& json) {
+  Run run{.compiled = json.at("compiled")};
+  for (const Json& call : json.at("calls")) {
+    CallRecord& record = run.calls.emplace_back();
+    SharedStorages shared;
+    if (const auto raised = call.find("raised"); raised != call.end()) {
+      record.status = CallRecord::Status::kRaised;
+      record.error = {raised->at("type"), raised->at("bases"), raised->at("message"),
+                      raised->at("where")};
+    } else {
+      record.result = value_from_json(call.at("result"), &shared);
+    }
+    record.arguments = values_from(call, "arguments", &shared);
+    record.globals = value_from_json(call.at("globals"));
+    record.gradients = values_from(call, "gradients", nullptr);
+    record.steps = values_from(call, "steps", nullptr);
+  }
+  return run;
+}
+
+std::string last_line(const std::string& text) {
+  const std::vector<std::string> lines = absl::StrSplit(text, '\n', absl::SkipWhitespace());
+  return lines.empty() ? "" : ": " + lines.back();
+}
+
+}  // namespace
+
+Target::Target(TargetSettings settings) : settings_(std::move(settings)) {
+  std::string asked;
+  std::tie(framework_, asked) = split_target(settings_.name);
+  const bool is_file = absl::EndsWith(framework_, ".py");
+  if (!is_file && std::ranges::count(kFrameworks, framework_) == 0) {
+    throw UserError("unknown target '" + framework_ + "': choose from " +
+                    absl::StrJoin(kFrameworks, ", ", absl::StreamFormatter()) +
+                    ", or give an adapter's .py file");
+  }
+  if (!settings_.fault.empty() && framework_ != "engine")
+    throw UserError("--fault applies only to the engine");
+  set_engine_fault(settings_.fault);
+  if (settings_.python.empty()) settings_.python = default_python(is_file ? "adapter" : framework_);
+
+  const Json hello = start_worker();
+  std::vector<std::string> details;
+  for (const auto& entry : hello.at("details").items()) {
+    details.push_back(entry.key() + " " + entry.value().get<std::string>());
+  }
+  version_ = hello.at("framework").get<std::string>() + " " +
+             hello.at("version").get<std::string>() + " (" + absl::StrJoin(details, ", ") + ")";
+  dialect_ = make_dialect(hello.at("dialect"));
+  for (const Json& stage : hello.at("stages")) {
+    all_stages_.push_back(
+        {stage.at("name"), stage.at("parent").is_null() ? "" : stage["parent"].get<std::string>(),
+         stage.at("usable"), stage.at("why"), stage.at("packs"), stage.at("compiles")});
+  }
+  select_stages(asked);
+}
+
+void Target::select_stages(const std::string& asked) {
+  std::vector<std::string> wanted;
+  for (std::string name = asked; !name.empty(); name = stage(name).parent) {
+    if (!stage(name).usable)
+      throw UserError(full_name(name) + " cannot be used: " + stage(name).why);
+    wanted.push_back(name);
+  }
+  std::ranges::copy_if(all_stages_, std::back_inserter(stages_), [&](const Stage& candidate) {
+    return asked.empty() ? candidate.usable : std::ranges::count(wanted, candidate.name) > 0;
+  });
+}
+
+const Stage& Target::stage(std::string_view name) const {
+  const auto found = std::ranges::find(all_stages_, name, &Stage::name);
+  if (found != all_stages_.end()) return *found;
+  throw UserError(framework_ + " has no stage '" + std::string(name) + "': choose from " +
+                  absl::StrJoin(all_stages_, ", ",
+                                [](std::string* out, const Stage& s) { out->append(s.name); }));
+}
+
+bool Target::is_leaf(const Stage& stage) const {
+  return std::ranges::count(stages_, stage.name, &Stage::parent) == 0;
+}
+
+Command Target::python_command(const Path& script) const {
+  Command command{.arguments = {settings_.python, script},
+                  .environment = {{"TMPDIR", settings_.scratch}, {"PYTHONHASHSEED", "0"}},
+                  .log = settings_.scratch /
+                         (script.stem().string() + "-" + std::to_string(getpid()) + ".log")};
+  command.environment["TENSORSIFT_FAULT"] = settings_.fault;
+  return command;
+}
+
+Json Target::start_worker() {
+  worker_ =
+      std::make_unique<Worker>(python_command(install_prefix() / "share/tensorsift/run_worker.py"));
+  try {
+    Json hello = worker_->request({{"op", "hello"},
+                                   {"framework", framework_},
+                                   {"device", settings_.device},
+                                   {"options", settings_.options}},
+                                  kStartSeconds, while_waiting);
+    if (hello.value("protocol", 0) != kProtocol)
+      throw UserError("the worker speaks another protocol");
+    return hello;
+  } catch (const WorkerLost& loss) {
+    throw UserError("cannot start " + framework_ + " under " + settings_.python + " (" +
+                    loss.what() + ")" + last_line(loss.log));
+  }
+}
+
+Json Target::request(const Json& message, double timeout_scale) {
+  try {
+    if (!worker_) start_worker();
+    Json reply =
+        worker_->request(message, settings_.timeout_seconds * timeout_scale, while_waiting);
+    if (reply.value("rss_mb", 0.0) > kLargestWorkerMegabytes) restart();
+    return reply;
+  } catch (const UserError&) {
+    throw;
+  } catch (...) {
+    // Its answer, if one ever comes, would be taken for that of the next request.
+    restart();
+    throw;
+  }
+}
+
+void Target::check_itself() {
+  for (const Stage& candidate : stages_) {
+    if (!is_leaf(candidate)) continue;
+    try {
+      request({{"op", "selfcheck"}, {"stage", candidate.name}},
+              kStartSeconds / settings_.timeout_seconds);
+    } catch (const WorkerLost& loss) {
+      throw UserError(full_name(candidate.name) + " failed its self-check (" + loss.what() + ")" +
+                      last_line(loss.log));
+    }
+  }
+}
+
+Json Target::about(const Stage& stage, const Source& source) const {
+  Json options = Json::object();
+  if (source.dynamic) options["dynamic"] = "true";
+  return {{"stage", stage.name}, {"source", source.text}, {"options", options}};
+}
+
+Divergence Target::divergence_of(const WorkerLost& loss) const {
+  if (loss.hung) {
+    return {.kind = "hang",
+            .expected = "an answer",
+            .actual = "none in time",
+            .details = {{"seconds", settings_.timeout_seconds}}};
+  }
+  return {.kind = "crash",
+          .expected = "no crash",
+          .actual = loss.what(),
+          .error = {.type = loss.what(), .message = loss.log}};
+}
+
+Json Target::run_request(const Stage& stage, std::span<const Source> sources, Steps steps) {
+  Json message = about(stage, {.dynamic = sources[0].dynamic});
+  message["op"] = "run";
+  message["steps"] = steps == Steps::kReported;
+  message["coverage"] = on_coverage != nullptr;
+  for (const Source& source : sources) message["sources"].push_back(source.text);
+  Json reply = request(message, sources.size() > 1 ? 2 : 1);
+  if (on_coverage) on_coverage(absl::HexStringToBytes(reply.at("coverage").get<std::string>()));
+  return reply;
+}
+
+Run Target::run(const Stage& stage, const Source& source, Steps steps) try {
+  return run_from(run_request(stage, {&source, 1}, steps).at("runs").at(0));
+} catch (const WorkerLost& loss) {
+  return {.lost = divergence_of(loss)};
+}
+
+Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
+  if (runs_in_process && framework_ == "engine" && stage.name != "traced" &&
+      test_case.is_program()) {
+    return {.calls = run_natively(test_case, stage.name, steps), .compiled = stage.compiles};
+  }
+  return run(stage, Source{print_snippet(test_case, dialect_, steps), test_case.dynamic}, steps);
+}
+
+std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
+                                                   std::span<const Case* const> cases) try {
+  std::vector<Source> sources;
+  for (const Case* member : cases)
+    sources.push_back({print_snippet(*member, dialect_), member->dynamic});
+  const Json reply = run_request(stage, sources, Steps::kHidden);
+  if (reply.contains("pack_failed")) return std::nullopt;
+  std::vector<Run> runs;
+  for (const Json& run : reply.at("runs")) runs.push_back(run_from(run));
+  return runs;
+} catch (const WorkerLost&) {
+  return std::nullopt;
+}
+
+}  // namespace tensorsift

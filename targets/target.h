@@ -1,0 +1,108 @@
+// A system under test: a framework, the stages asked for, and the means to run code on them.
+#pragma once
+
+#include <memory>
+
+#include "reference/judge.h"
+#include "targets/python_printer.h"
+#include "targets/worker.h"
+
+namespace tensorsift {
+
+using Json = nlohmann::json;
+using AdapterOptions = std::map<std::string, std::string>;
+
+inline constexpr std::array<std::string_view, 5> kFrameworks = {"engine", "torch", "paddle", "jax",
+                                                                "oneflow"};
+
+struct TargetSettings {
+  std::string name = "engine";  // "framework", "framework:stage", or the same with a file's path.
+  std::string python;           // Empty for the default.
+  std::string device = "cpu";
+  AdapterOptions options;
+  std::string fault;
+  double timeout_seconds = 120;  // For one case on one stage.
+  Path scratch;                  // For logs and compiler caches.
+};
+
+struct Stage {
+  std::string name;
+  std::string parent;  // Empty for eager.
+  bool usable = true;
+  std::string why;
+  bool packs = false;  // Compiling is so dear that several cases should share one compilation.
+  bool compiles = false;
+};
+
+// What one stage did with one case.
+struct Run {
+  std::vector<CallRecord> calls;
+  int compiled = 0;                // Executions of compiled graphs.
+  std::optional<Divergence> lost;  // A crash or a hang, in place of the calls.
+};
+
+struct Source {
+  std::string text;
+  bool dynamic = false;
+};
+
+class Target {
+ public:
+  // Starts a worker. Throws UserError if the framework or the stage cannot be used.
+  explicit Target(TargetSettings settings);
+
+  const TargetSettings& settings() const { return settings_; }
+  const std::string& framework() const { return framework_; }
+  // "torch 2.14.1 (python 3.12.1, ...)".
+  const std::string& version() const { return version_; }
+  const Dialect& dialect() const { return dialect_; }
+  const std::vector<Stage>& all_stages() const { return all_stages_; }
+  // The stages asked for and their ancestors, parents first.
+  const std::vector<Stage>& stages() const { return stages_; }
+  const Stage& eager() const { return stages_.front(); }
+  const Stage& stage(std::string_view name) const;
+  bool is_leaf(const Stage& stage) const;
+  std::string full_name(std::string_view stage) const {
+    return framework_ + ":" + std::string(stage);
+  }
+
+  // Proves that each compiling leaf really compiles, and that a wrong answer would be seen.
+  void check_itself();
+
+  Run run(const Stage& stage, const Case& test_case, Steps steps = Steps::kHidden);
+  Run run(const Stage& stage, const Source& source, Steps steps = Steps::kHidden);
+  // All in one compilation. Nothing if it raises, crashes or hangs.
+  std::optional<std::vector<Run>> run_packed(const Stage& stage,
+                                             std::span<const Case* const> cases);
+
+  // Any other request. Throws WorkerLost; the next request then starts a new worker.
+  Json request(const Json& message, double timeout_scale = 1);
+  // A request about a source on a stage, less its "op".
+  Json about(const Stage& stage, const Source& source) const;
+  Divergence divergence_of(const WorkerLost& loss) const;
+  void restart() { worker_.reset(); }
+  // Runs a Python file under the target's interpreter and environment.
+  Command python_command(const Path& script) const;
+
+  // Whether the engine's op programs run in this process, where a crash takes the caller too.
+  bool runs_in_process = false;
+  // If set, gets the worker's coverage after each run, as words of (id << 8) | count.
+  std::function<void(std::string_view words)> on_coverage;
+  // Called now and then while the worker is busy.
+  std::function<void()> while_waiting;
+
+ private:
+  Json start_worker();
+  Json run_request(const Stage& stage, std::span<const Source> sources, Steps steps);
+  void select_stages(const std::string& asked);
+
+  TargetSettings settings_;
+  std::string framework_;
+  std::string version_;
+  Dialect dialect_;
+  std::vector<Stage> all_stages_;
+  std::vector<Stage> stages_;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace tensorsift

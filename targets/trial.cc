@@ -1,0 +1,105 @@
+#include "targets/trial.h"
+
+#include <algorithm>
+
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+// The case with each NumPy scalar literal as a Python scalar; nothing if it has none.
+std::optional<Case> with_python_scalars(Case test_case) {
+  bool changed = false;
+  const auto replace = [&changed](Node& node) {
+    if (!node.value.array && !node.value.collection) return;
+    node.value = node.value.deep_copy();
+    for_each_array(node.value, [&changed](Array& array) {
+      if (array.container != Container::kNumpyScalar) return;
+      array.container = Container::kPythonScalar;
+      array.dtype = python_dtype(category_of(array.dtype));
+      changed = true;
+    });
+  };
+  walk_code(test_case, replace);
+  for (Call& call : test_case.calls) {
+    for (Node& argument : call) walk(argument, replace);
+  }
+  return changed ? std::optional(std::move(test_case)) : std::nullopt;
+}
+
+}  // namespace
+
+Trial::Trial(Target& target, const Case& test_case, Evaluation expected, Steps steps,
+             std::optional<Source> source)
+    : target_(&target),
+      case_(&test_case),
+      expected_(std::move(expected)),
+      source_(std::move(source)) {
+  eager_ = execute(target.eager(), steps);
+  eager_judgement_ = judge_run(target.eager(), eager_);
+  if (refused_call() && !failure_) hold_numpy_scalars_to_python();
+}
+
+Run Trial::execute(const Stage& stage, Steps steps) {
+  return source_ ? target_->run(stage, *source_, steps) : target_->run(stage, *case_, steps);
+}
+
+// A NumPy scalar is promised wherever the like Python scalar works, so refusing it is no excuse.
+void Trial::hold_numpy_scalars_to_python() {
+  const std::optional<Case> twin = with_python_scalars(*case_);
+  if (!twin || !try_evaluate(*twin, target_->dialect())) return;
+  const int call = *refused_call();
+  const Run run = target_->run(target_->eager(), *twin);
+  if (run.lost || run.calls[call].status != CallRecord::Status::kReturned) return;
+  failure_ = {target_->eager().name, raises_divergence(call, eager_.calls[call].error)};
+  eager_judgement_.refused_call.reset();
+}
+
+bool Trial::suits(const Stage& stage) const {
+  return target_->dialect().features_of(stage.name).covers(expected_.used);
+}
+
+Judgement Trial::judge_run(const Stage& stage, const Run& run) {
+  ran_compiled_ |= run.compiled > 0;
+  if (!run.lost && run.calls.size() != expected_.calls.size()) {
+    throw UserError("inputs() gives another number of calls each time it runs");
+  }
+  const Dialect& dialect = target_->dialect();
+  Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
+                                 : judge(expected_, eager_.calls, run.calls,
+                                         {dialect, dialect.features_of(stage.name)});
+  if (judgement.divergence) failure_ = {stage.name, *judgement.divergence};
+  return judgement;
+}
+
+void Trial::run(const Stage& stage) {
+  if (!failure_ && !stage.parent.empty() && suits(stage))
+    judge_run(stage, execute(stage, Steps::kHidden));
+}
+
+void Trial::run_all() {
+  for (const Stage& stage : target_->stages()) run(stage);
+}
+
+void Trial::run_packed(const Stage& stage, std::span<Trial* const> trials) {
+  if (trials.size() == 1) trials[0]->run(stage);
+  if (trials.size() <= 1) return;
+  std::vector<const Case*> cases;
+  for (const Trial* trial : trials) cases.push_back(trial->case_);
+  if (const auto runs = trials[0]->target_->run_packed(stage, cases)) {
+    for (size_t i = 0; i < trials.size(); ++i) trials[i]->judge_run(stage, runs->at(i));
+    return;
+  }
+  run_packed(stage, trials.first(trials.size() / 2));
+  run_packed(stage, trials.subspan(trials.size() / 2));
+}
+
+std::optional<Failure> first_failure(Target& target, const Case& test_case) {
+  std::optional<Evaluation> expected = try_evaluate(test_case, target.dialect());
+  if (!expected) return std::nullopt;
+  Trial trial(target, test_case, *std::move(expected));
+  trial.run_all();
+  return trial.failure();
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,56 @@
+// One case on its way through the stages of a target.
+#pragma once
+
+#include "targets/target.h"
+
+namespace tensorsift {
+
+struct Failure {
+  std::string stage;
+  Divergence divergence;
+};
+
+class Trial {
+ public:
+  // Runs the eager stage. `test_case` must outlive the trial, and `expected` be its evaluation.
+  // If `source` is given it runs in place of the printed case, of which it is the original.
+  Trial(Target& target, const Case& test_case, Evaluation expected, Steps steps = Steps::kHidden,
+        std::optional<Source> source = std::nullopt);
+
+  // Whether the stage promises everything that the case uses.
+  bool suits(const Stage& stage) const;
+  // Runs and judges one more stage, unless one has failed already or this one does not suit.
+  void run(const Stage& stage);
+  // Goes through the target's stages, parents first, so a failure names the first that diverges.
+  void run_all();
+  // The same as `run` on each, with shared compilations. The trials have equally many calls.
+  static void run_packed(const Stage& stage, std::span<Trial* const> trials);
+
+  const Case& test_case() const { return *case_; }
+  const Evaluation& expected() const { return expected_; }
+  const std::vector<CallRecord>& eager() const { return eager_.calls; }
+  const std::optional<Failure>& failure() const { return failure_; }
+  // The first call that eager cleanly refused.
+  std::optional<int> refused_call() const { return eager_judgement_.refused_call; }
+  const Judgement& eager_judgement() const { return eager_judgement_; }
+  bool ran_compiled() const { return ran_compiled_; }
+
+ private:
+  Run execute(const Stage& stage, Steps steps);
+  Judgement judge_run(const Stage& stage, const Run& run);
+  void hold_numpy_scalars_to_python();
+
+  Target* target_;
+  const Case* case_;
+  Evaluation expected_;
+  std::optional<Source> source_;
+  Run eager_;
+  Judgement eager_judgement_;
+  std::optional<Failure> failure_;
+  bool ran_compiled_ = false;
+};
+
+// The first stage of the target at which the case diverges, if it is in the language and does.
+std::optional<Failure> first_failure(Target& target, const Case& test_case);
+
+}  // namespace tensorsift
