@@ -42,10 +42,11 @@ def code_under_test(tree: ast.Module) -> list[ast.stmt]:
 
 
 def operation_names(tree: ast.Module) -> set[str]:
-    """What the snippet calls, and its arithmetic operators, without in-place marks."""
+    """What the snippet's functions call, and their operators, without in-place marks."""
+    nodes = (node for statement in code_under_test(tree) for node in ast.walk(statement))
     names = set()
-    for statement in code_under_test(tree):
-        for node in ast.walk(statement):
+    for function in (node for node in nodes if isinstance(node, (ast.FunctionDef, ast.Lambda))):
+        for node in ast.walk(function):
             if isinstance(node, ast.Call):
                 names.add(getattr(node.func, "attr", None) or getattr(node.func, "id", "?"))
             elif isinstance(node, (ast.BinOp, ast.AugAssign)) and type(node.op) in _OPERATORS:
