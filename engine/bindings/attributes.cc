@@ -12,12 +12,12 @@ namespace {
 
 using enum AttributeKind;
 
-const Tensor& with_known_type(const Tensor& x) {
+Tensor with_known_type(const Tensor& x) {
   if (x.meta().raw) fail_needs_data("the type of this tensor");
   return x;
 }
 
-const Tensor& with_known_shape(const Tensor& x) {
+Tensor with_known_shape(const Tensor& x) {
   if (!x.meta().is_static()) fail_needs_data("the shape of this tensor");
   return x;
 }
@@ -28,7 +28,8 @@ py::object apply(std::string_view name, std::initializer_list<Argument> argument
 
 py::object shape(const Tensor& x) {
   py::list extents;
-  for (const int64_t extent : with_known_shape(x).shape()) extents.append(extent);
+  const Shape known = with_known_shape(x).shape();
+  for (const int64_t extent : known) extents.append(extent);
   return std::move(extents);
 }
 

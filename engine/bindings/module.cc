@@ -58,9 +58,10 @@ py::cpp_function to_static(const py::function& function, const std::string& exec
     fail(ErrorKind::kValue, "to_static: executor must be 'legacy' or 'ir'");
   }
   const Executor executor = executor_name == "ir" ? Executor::kIr : Executor::kLegacy;
-  return py::cpp_function([function, executor](const py::args& args, const py::kwargs& kwargs) {
-    return call_static(function, executor, args, kwargs);
-  });
+  return py::cpp_function(
+      [function = function, executor](const py::args& args, const py::kwargs& kwargs) {
+        return call_static(function, executor, args, kwargs);
+      });
 }
 
 py::bytes coverage_bytes() {

@@ -13,7 +13,7 @@ constexpr size_t kMaxSteps = 100'000;
 bool truth(const py::object& value) { return checked(PyObject_IsTrue(value.ptr())) != 0; }
 
 // Eager execution is left to raise the error.
-const py::object& bound(const py::object& local) {
+py::object bound(py::object local) {
   if (!local) throw Unsupported("an unbound local");
   return local;
 }
@@ -52,7 +52,7 @@ void set_function_attribute(Frame& frame, size_t flag) {
   frame.push(std::move(function));
 }
 
-const py::object& namespace_only(const py::object& owner) {
+py::object namespace_only(py::object owner) {
   if (kind_of(owner) != Kind::kNamespace) {
     throw Unsupported("changing an attribute of " + type_name(owner));
   }

@@ -140,7 +140,7 @@ Tracer& the_tracer() {
 }
 
 py::cpp_function symbolic_translate(const py::function& function) {
-  return py::cpp_function([function](const py::args& args, const py::kwargs& kwargs) {
+  return py::cpp_function([function = function](const py::args& args, const py::kwargs& kwargs) {
     return the_tracer().run({function, args, kwargs});
   });
 }
