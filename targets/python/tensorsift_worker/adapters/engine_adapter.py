@@ -31,6 +31,7 @@ class Adapter:
         if device != "cpu":
             raise ValueError(f"the engine's Python module cannot use device '{device}'")
         self.version = getattr(engine, "__version__", "embedded")
+        self._static_runs = 0
         self._dtype_class = type(engine.to_tensor(0).dtype)
 
     def is_tensor(self, value: Any) -> bool:
@@ -43,7 +44,7 @@ class Adapter:
         return tensor.numpy()
 
     def from_numpy(self, array: Any, dtype: str) -> Any:
-        return engine.to_tensor(np.array(array), dtype=dtype)
+        return engine.to_tensor(np.array(array), dtype=getattr(engine, dtype))
 
     def storage(self, tensor: Any) -> int:
         return int(tensor.storage_id())
@@ -54,10 +55,18 @@ class Adapter:
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         if stage == "traced":
             return engine.symbolic_translate(function)
-        return engine.to_static(function, executor=stage)
+        static = engine.to_static(function, executor=stage)
+
+        # to_static never falls back to eager, and the tracer's counts leave it out.
+        def counted(*arguments: Any) -> Any:
+            result = static(*arguments)
+            self._static_runs += 1
+            return result
+
+        return counted
 
     def graph_runs(self) -> int:
-        return int(engine.tracer_counts()["graph_runs"])
+        return self._static_runs + int(engine.tracer_counts()["graph_runs"])
 
     def take_coverage(self) -> bytes:
         return bytes(engine.take_coverage())
