@@ -167,16 +167,20 @@ Real pow(const Real& base, const Real& exponent) {
     exact = Interval::anything();
   }
   if (base.contains(1)) exact.include(1);
+  // Finite negative bases have no fractional powers, though -inf and -0 at the ends do.
+  exact.may_be_nan |= base.low < 0 && base.high >= 0 && exponent.low != std::rint(exponent.low);
   // Frameworks turn these powers into square roots, which differ at -0 and -inf.
   if (exponent.contains(0.5)) exact.include(exact_root(base));
   if (exponent.contains(-0.5))
     exact.include(exact_quotient(Interval::exactly(1), exact_root(base)));
   Real result = in.approximated(exact);
   // Small whole powers become chains of multiplications, rounded at each step.
-  if (exponent.is_point() && exponent.low == std::rint(exponent.low) &&
+  if (exponent.is_point() && exponent.point() == std::rint(exponent.point()) &&
       exponent.magnitude() <= 32) {
+    // Every factor is the same member of the range, so an even power is never negative.
+    const Real factor = std::fmod(exponent.low, 2) == 0 ? abs(base.detached()) : base.detached();
     Real chain = in(1);
-    for (int i = 0; i < exponent.magnitude(); ++i) chain = chain * base.detached();
+    for (int i = 0; i < exponent.magnitude(); ++i) chain = chain * factor;
     result.include(exponent.low < 0 ? 1 / chain : chain);
     result = in.rounded(widened(result, exponent.magnitude(), in.dtype));
   }

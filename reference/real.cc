@@ -201,6 +201,7 @@ Real product(const Arithmetic& in, std::span<const Real> factors) {
   Wide smallest = 1;
   for (const Real& factor : factors) {
     const Real size = abs(factor.detached());
+    if (std::isinf(size.low)) continue;  // It has the same effect in any order.
     if (size.high > 1)
       largest *= std::isfinite(size.high) ? size.high : std::max<Wide>(size.low, 1);
     if (size.high > 0 && size.low < 1)

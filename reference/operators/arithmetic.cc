@@ -26,6 +26,15 @@ Real log_add_exp(In x, In y) {
   return derived(result, x, sigmoid(a - b), y, sigmoid(b - a));
 }
 
+Real x_log_y(In x, In y) {
+  const Real zero = either_zero((*x.in)(0));
+  const Real term = x * log(y);
+  if (!x.may_be_zero()) return term;
+  // Frameworks disagree on the gradient where x is zero.
+  return select(both(equal(x, zero), is_false(is_nan(y))),
+                derived(zero, term, Interval::anything()), term);
+}
+
 // Implementations work from whichever end is nearer.
 Real interpolate(In start, In end, In weight) {
   Real result = start + weight * (end - start);
@@ -91,13 +100,7 @@ Rows arithmetic_operators() {
       elementwise("hypot", kPeers, kFloats, kSame, hypot),
       elementwise("copysign", {kX, {"y", Role::kOperand}}, kReals, kFloat, copy_sign),
       elementwise("logaddexp", kPeers, kFloats, kSame, log_add_exp),
-      elementwise("xlogy", kPeers, kReals, kFloat,
-                  [](In x, In y) {
-                    const Real zero = either_zero((*x.in)(0));
-                    const Real term = x * log(y);
-                    return select(both(equal(x, zero), is_false(is_nan(y))),
-                                  derived(zero, term, Interval::anything()), term);
-                  }),
+      elementwise("xlogy", kPeers, kReals, kFloat, x_log_y),
       elementwise("ldexp", kPeers, kFloats, kSame, [](In x, In y) { return x * exp2(y); }),
       elementwise("heaviside", {kX, {"y", Role::kMatching}}, kReals, kSame,
                   [](In x, In y) {

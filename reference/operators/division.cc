@@ -64,10 +64,13 @@ Real remainder(In x, In y, Toward toward) {
     rest.include({sign.low < 0 ? -y.magnitude() : 0, sign.high > 0 ? y.magnitude() : 0});
   }
   if (x.is_integer()) return in(Interval{rest.low + 0.0L, rest.high + 0.0L});
+  const Real result = in.rounded(with_either_zero(rest));
+  if (!y.is_tracked()) return derived(result, x, Interval::exactly(1));
   // The derivative by the divisor is a whole quotient, which may come from a rounded division.
-  return derived(
-      in.rounded(with_either_zero(rest)), x, Interval::exactly(1), y,
-      widened_absolutely(negated(whole), 1 + whole.magnitude() * info(in.dtype).epsilon));
+  const Real ratio = x.detached() / y.detached();
+  Interval slope = whole_quotient(x.detached(), y.detached(), toward);
+  slope.include(toward == Toward::kZero ? trunc(ratio) : floor(ratio));
+  return derived(result, x, Interval::exactly(1), y, negated(slope));
 }
 
 // The magnitude of the lowest integer does not fit its type.

@@ -88,6 +88,7 @@ Interval positions_of(Lane lane, const Interval& found) {
 Real mean_of(const Arithmetic& in, Lane lane) {
   const auto count = static_cast<Wide>(lane.size());
   Real mean = sum(in, lane) / count;
+  if (lane.empty()) return mean;
   // Each term may be scaled first.
   mean.include(sum(in, each(lane, [count](In x) { return x.detached() / count; })));
   return mean;

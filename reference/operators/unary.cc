@@ -34,8 +34,8 @@ Real sign(In x) {
 
 Real sinc(In x) {
   const Real angle = x * kPi;
-  const Real one = derived((*x.in)(1), x, Interval::anything());
-  return select(equal(x, Interval{}), one, loosened(sin(angle) / angle));
+  // At zero the quotient is NaN, which leaves the gradient unconstrained.
+  return select(equal(x, Interval{}), (*x.in)(1), loosened(sin(angle) / angle));
 }
 
 Real logit(In x) {
@@ -108,8 +108,9 @@ Rows unary_operators() {
       real_function("sigmoid", sigmoid),
       real_function("logit", logit),
       real_function("sinc", sinc),
-      real_function("deg2rad", [](In x) { return x * (kPi / 180); }),
-      real_function("rad2deg", [](In x) { return x * (180 / kPi); }),
+      // NumPy works the factor out from a rounded pi, which in float32 is one ULP off.
+      real_function("deg2rad", [](In x) { return x * ((*x.in)(kPi) / 180); }),
+      real_function("rad2deg", [](In x) { return x * (180 / (*x.in)(kPi)); }),
   };
 }
 
