@@ -12,3 +12,11 @@ tensorsift_library(reference
   PUBLIC absl::strings absl::flat_hash_map absl::cleanup nlohmann_json::nlohmann_json
   PRIVATE tomlplusplus::tomlplusplus)
 target_include_directories(tensorsift_reference SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+if(BUILD_TESTING)
+  add_executable(reference_probe probe/main.cc)
+  target_link_libraries(reference_probe PRIVATE tensorsift_reference)
+  set_target_properties(reference_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+  target_compile_definitions(reference_test PRIVATE
+    DIALECT_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/dialects")
+endif()

@@ -1,0 +1,1 @@
+"""Checks of the reference against NumPy and mpmath, through reference_probe."""

@@ -1,0 +1,23 @@
+"""Every operator of the table against its meaning in NumPy."""
+
+import pytest
+
+from .client import apply, as_list
+from .examples import EXAMPLES
+from .ufuncs import UFUNCS
+
+
+def test_every_operator_has_a_check(probe):
+    assert probe.operators() == {example.name for example in EXAMPLES} | set(UFUNCS)
+
+
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
+def test_result(probe, example):
+    call = apply(example.name, *example.arguments, form=example.form)
+    results = as_list(probe.evaluate(example.dialect, call))
+    expected = as_list(example.meaning(*example.arguments))
+    assert len(results) == len(expected)
+    for allowed, values in zip(results, expected):
+        allowed.assert_allows(values)
+        assert allowed.width() < 1e-11
