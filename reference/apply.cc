@@ -115,8 +115,10 @@ Value apply_numpy(const Operator& row, Form form, Arguments arguments, const Set
   require_modelled(row.aliasing == Aliasing::kNone, "a NumPy view");
   const Support& support = support_in(numpy, row, form == Form::kNumpy ? Form::kFunction : form);
   Value result = compute(row, support, numpy.promotion, arguments, {numpy, setting.tape});
-  for_each_array(result, [](Array& array) {
-    array.container = array.rank() == 0 ? Container::kNumpyScalar : Container::kNdarray;
+  for_each_array(result, [&row](Array& array) {
+    const bool is_ufunc = row.family != "creation" && row.family != "layout" &&
+                          row.family != "sorting" && row.parameters[0].role != Role::kMask;
+    array.container = array.rank() == 0 && is_ufunc ? Container::kNumpyScalar : Container::kNdarray;
   });
   return result;
 }

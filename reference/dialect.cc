@@ -204,6 +204,12 @@ Dialect make_dialect(const Json& description) try {
   throw UserError(std::string("the dialect is not valid: ") + error.what());
 }
 
+std::vector<std::string> builtin_dialect_names() {
+  std::vector<std::string> names;
+  for (const DialectFile& file : kDialectFiles) names.emplace_back(file.name);
+  return names;
+}
+
 const Dialect& builtin_dialect(const std::string& name) {
   static std::map<std::string, Dialect> loaded;
   const auto found = loaded.find(name);

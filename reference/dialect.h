@@ -89,6 +89,7 @@ struct Dialect {
   std::string spell(DType dtype) const;
 };
 
+std::vector<std::string> builtin_dialect_names();
 const Dialect& builtin_dialect(const std::string& name);
 // From an adapter's handshake: a built-in name, or an object that "extends" one.
 Dialect make_dialect(const nlohmann::json& description);

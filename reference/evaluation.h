@@ -10,6 +10,7 @@ struct Error {
   std::vector<std::string> bases;
   std::string message;
   std::string where;
+  bool is_documented = false;  // A compiler says that it does not support the program.
 };
 
 // What one call did, or may do. Arrays that share a storage share memory.

@@ -44,6 +44,7 @@ void Interpreter::begin_call() {
 }
 
 const Value& Interpreter::bind(const std::string& parameter, const Node& argument) {
+  require_modelled(!scope_->variables.contains(parameter), "a repeated parameter");
   const Value value = evaluate(argument);
   if (!value.is_tensor()) used.add(Feature::kPlainArguments);
   walk(argument, [&](const Node& node) {
@@ -304,6 +305,13 @@ std::optional<Value> Interpreter::execute(const Node& node) {
     case Kind::kTry:
       return attempt(node);
     case Kind::kDef:
+      // Python refuses such a function even if nothing calls it.
+      walk(node, [this](const Node& inner) {
+        require_modelled(
+            inner.kind != Kind::kNonlocal ||
+                (lookup(inner.name) != nullptr && !globals().variables.contains(inner.name)),
+            "a declaration of a variable that is not there");
+      });
       scope_->variables[node.name] = {.kind = Value::Kind::kFunction,
                                       .closure = std::make_shared<Closure>(&node, scope_)};
       break;

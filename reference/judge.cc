@@ -259,6 +259,7 @@ Judgement judge(const Evaluation& expected, const std::vector<CallRecord>& eager
        call < expected.calls.size() && !judgement.divergence && !judgement.refused_call; ++call) {
     const CallRecord& wanted = expected.calls[call];
     const bool raised = actual[call].status == Status::kRaised;
+    if (actual[call].error.is_documented) break;
     if (wanted.status == Status::kUndecided) continue;
     if (wanted.status == Status::kRaised) {
       if (!raised)

@@ -178,10 +178,9 @@ class Printer {
   // Safe to put beside an operator or before a dot.
   std::string operand(const Node& node) const {
     const std::string text = expression(node);
-    const bool is_loose = node.kind == Kind::kConditional || node.kind == Kind::kNot ||
-                          text[0] == '-' ||
-                          (node.kind == Kind::kApply && node.form == Form::kOperator &&
-                           !absl::StartsWith(text, "abs("));
+    const bool is_loose =
+        node.kind == Kind::kConditional || node.kind == Kind::kNot || text[0] == '-' ||
+        (node.kind == Kind::kApply && node.form == Form::kOperator && node.name != "abs");
     return is_loose ? "(" + text + ")" : text;
   }
 

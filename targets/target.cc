@@ -58,7 +58,7 @@ Run run_from(const Json& json) {
     if (const auto raised = call.find("raised"); raised != call.end()) {
       record.status = CallRecord::Status::kRaised;
       record.error = {raised->at("type"), raised->at("bases"), raised->at("message"),
-                      raised->at("where")};
+                      raised->at("where"), raised->value("refused", false)};
     } else {
       record.result = value_from_json(call.at("result"), &shared);
     }
@@ -107,6 +107,14 @@ Target::Target(TargetSettings settings) : settings_(std::move(settings)) {
   select_stages(asked);
 }
 
+bool Target::select(const std::string& name) {
+  const auto [framework, asked] = split_target(name);
+  if (framework != framework_) return false;
+  select_stages(asked);
+  settings_.name = name;
+  return true;
+}
+
 void Target::select_stages(const std::string& asked) {
   std::vector<std::string> wanted;
   for (std::string name = asked; !name.empty(); name = stage(name).parent) {
@@ -114,6 +122,7 @@ void Target::select_stages(const std::string& asked) {
       throw UserError(full_name(name) + " cannot be used: " + stage(name).why);
     wanted.push_back(name);
   }
+  stages_.clear();
   std::ranges::copy_if(all_stages_, std::back_inserter(stages_), [&](const Stage& candidate) {
     return asked.empty() ? candidate.usable : std::ranges::count(wanted, candidate.name) > 0;
   });

@@ -61,6 +61,8 @@ class Target {
   const std::vector<Stage>& stages() const { return stages_; }
   const Stage& eager() const { return stages_.front(); }
   const Stage& stage(std::string_view name) const;
+  // Switches to other stages of the same framework. False if `name` is of another one.
+  bool select(const std::string& name);
   bool is_leaf(const Stage& stage) const;
   std::string full_name(std::string_view stage) const {
     return framework_ + ":" + std::string(stage);

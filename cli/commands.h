@@ -1,0 +1,36 @@
+// The commands. Each gives the exit status, and throws UserError for bad input.
+#pragma once
+
+#include "fuzz/campaign.h"
+
+namespace tensorsift {
+
+inline constexpr int kNothingNew = 0;
+inline constexpr int kNewFinding = 1;
+inline constexpr int kCannotRun = 2;
+
+struct Options {
+  bool json = false;
+  TargetSettings target;
+  bool target_was_given = false;
+  CampaignSettings campaign;
+  Path known;
+  std::vector<Path> files;
+  Path out;
+  int64_t count = 0;
+  double minimize_seconds = 300;
+};
+
+int fuzz_command(const Options& options);
+int accept_command(const Options& options);
+int generate_command(const Options& options);
+int replay_command(const Options& options);
+int minimize_command(const Options& options);
+int targets_command(const Options& options);
+int ops_command(const Options& options);
+int faults_command(const Options& options);
+
+// One line of standard output. Text from a framework need not be valid UTF-8.
+void print_json(const Json& json);
+
+}  // namespace tensorsift

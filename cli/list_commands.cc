@@ -1,0 +1,97 @@
+// `targets`, `ops` and `faults`.
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "cli/commands.h"
+#include "reference/errors.h"
+#include "targets/native_engine.h"
+
+namespace tensorsift {
+namespace {
+
+// As JSON, or as a table of each entry's name and what `describe` says of it.
+int print_list(const Json& entries, const Options& options,
+               const std::function<std::string(const Json&)>& describe) {
+  if (options.json) {
+    print_json(entries);
+    return kNothingNew;
+  }
+  size_t width = 0;
+  for (const Json& entry : entries)
+    width = std::max(width, entry["name"].get<std::string>().size());
+  for (const Json& entry : entries)
+    absl::PrintF("%-*s  %s\n", width, entry["name"].get<std::string>(), describe(entry));
+  return kNothingNew;
+}
+
+void add_stages(const TargetSettings& settings, Json& entries) try {
+  const Target target(settings);
+  for (const Stage& stage : target.all_stages()) {
+    entries.push_back(
+        {{"name", target.full_name(stage.name)},
+         {"usable", stage.usable},
+         {"why", stage.why},
+         {"parent", stage.parent.empty() ? Json() : Json(target.full_name(stage.parent))},
+         {"version", target.version()},
+         {"python", target.settings().python}});
+  }
+} catch (const UserError& error) {
+  entries.push_back({{"name", settings.name}, {"usable", false}, {"why", error.what()}});
+}
+
+}  // namespace
+
+void print_json(const Json& json) {
+  std::puts(json.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
+  std::fflush(stdout);
+}
+
+int targets_command(const Options& options) {
+  Json entries = Json::array();
+  if (options.target_was_given) {
+    add_stages(options.target, entries);
+  } else {
+    TargetSettings settings = options.target;
+    for (std::string_view framework : kFrameworks) {
+      settings.name = framework;
+      add_stages(settings, entries);
+    }
+  }
+  return print_list(entries, options, [](const Json& entry) {
+    return entry["usable"] ? entry["version"].get<std::string>()
+                           : "not usable: " + entry["why"].get<std::string>();
+  });
+}
+
+int ops_command(const Options& options) {
+  Json entries = Json::array();
+  for (const Operator& row : all_operators()) {
+    Json entry = {{"name", row.name}, {"family", row.family}, {"dialects", Json::array()}};
+    for (const Parameter& parameter : row.parameters) entry["parameters"].push_back(parameter.name);
+    for (DType dtype : kAllDTypes) {
+      if (row.accepts.contains(dtype)) entry["dtypes"].push_back(name_of(dtype));
+    }
+    for (const std::string& name : builtin_dialect_names()) {
+      if (builtin_dialect(name).support(row) != nullptr) entry["dialects"].push_back(name);
+    }
+    entries.push_back(entry);
+  }
+  return print_list(entries, options, [](const Json& entry) {
+    return absl::StrFormat("%-15s %s", entry["family"].get<std::string>(),
+                           absl::StrJoin(entry["dialects"].get<std::vector<std::string>>(), " "));
+  });
+}
+
+int faults_command(const Options& options) {
+  Json entries = Json::array();
+  for (const FaultDescription& fault : engine_faults()) {
+    entries.push_back(
+        {{"name", fault.name}, {"description", fault.description}, {"reported", fault.reported}});
+  }
+  return print_list(entries, options, [](const Json& entry) {
+    return entry["description"].get<std::string>() + " (" + entry["reported"].get<std::string>() +
+           ")";
+  });
+}
+
+}  // namespace tensorsift

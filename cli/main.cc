@@ -1,0 +1,184 @@
+// The command line.
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/time.h>
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+#include <random>
+
+#include "cli/commands.h"
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr double kDefaultSeconds = 60;
+constexpr double kLongestSeconds = 365.0 * 24 * 3600;
+
+// "90", "90s", "5m", "1h30m".
+double parse_seconds(const std::string& flag, const std::string& text) {
+  double seconds = 0;
+  absl::Duration duration;
+  if (!absl::SimpleAtod(text, &seconds) && absl::ParseDuration(text, &duration))
+    seconds = absl::ToDoubleSeconds(duration);
+  if (seconds > 0 && seconds <= kLongestSeconds) return seconds;
+  throw CLI::ValidationError(flag, "'" + text + "' is not a time such as 60s, 5m or 2h");
+}
+
+void add_duration(CLI::App& command, const std::string& flag, const std::string& help,
+                  std::function<void(double)> store) {
+  command
+      .add_option_function<std::string>(
+          flag,
+          [flag, store = std::move(store)](const std::string& text) {
+            store(parse_seconds(flag, text));
+          },
+          help)
+      ->type_name("TIME");
+}
+
+void add_target_flags(CLI::App& command, Options& options) {
+  TargetSettings& target = options.target;
+  command
+      .add_option("--target", target.name,
+                  "framework[:stage], or an adapter's .py file (default: engine)")
+      ->each([&options](const std::string&) { options.target_was_given = true; });
+  command.add_option("--python", target.python, "The interpreter that has the framework");
+  command.add_option("--device", target.device, "Where the framework computes (default: cpu)")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  command.add_option("--fault", target.fault, "Switch on a planted fault of the engine");
+  add_duration(command, "--timeout", "For one case on one stage (default: 120s)",
+               [&target](double seconds) { target.timeout_seconds = seconds; });
+  const auto add_options = [&target](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::pair<std::string, std::string> option =
+          absl::StrSplit(pair, absl::MaxSplits('=', 1));
+      target.options[option.first] = option.second.empty() ? "true" : option.second;
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--option", add_options,
+                                                     "For the adapter; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_generator_flags(CLI::App& command, Options& options) {
+  Aim& aim = options.campaign.aim;
+  command.add_option("--seed", options.campaign.seed, "Default: a random one, which is printed")
+      ->check(CLI::NonNegativeNumber);
+  command
+      .add_option_function<std::string>(
+          "--kind",
+          [&aim](const std::string& kind) {
+            aim.kind = kind == "snippets" ? CaseKind::kSnippets : CaseKind::kPrograms;
+          },
+          "Default: both")
+      ->check(CLI::IsMember({"snippets", "programs"}));
+  command.add_option("--ops", aim.operators, "Only these operators, separated by commas")
+      ->delimiter(',');
+  command.add_option("--dtypes", aim.dtypes, "Only inputs of these dtypes, separated by commas")
+      ->delimiter(',');
+}
+
+void add_campaign_flags(CLI::App& command, Options& options) {
+  CampaignSettings& campaign = options.campaign;
+  add_duration(command, "--time", "How long to search (default: 60s, or no limit with --runs)",
+               [&campaign](double seconds) { campaign.seconds = seconds; });
+  command.add_option("--runs", campaign.runs, "Stop after this many cases")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--jobs", campaign.jobs, "Default: all cores")->check(CLI::Range(1, 1024));
+  command.add_option("--out", options.out,
+                     "The campaign folder; an existing one resumes (default: tensorsift-out)");
+  command.add_option("--known", options.known, "Findings listed in this file do not fail the run");
+  command.add_flag_callback(
+      "--blind", [&campaign] { campaign.guided = false; },
+      "Generate every case afresh, without coverage");
+  command.parse_complete_callback([&] {
+    if (!campaign.seconds && !campaign.runs) campaign.seconds = kDefaultSeconds;
+    if (options.out.empty())
+      options.out = options.target.fault.empty() ? "tensorsift-out"
+                                                 : "tensorsift-out/" + options.target.fault;
+  });
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+int run(int argc, char** argv) {
+  Options options;
+  options.campaign.seed = std::random_device()() % 1'000'000;
+  options.campaign.jobs = usable_cores();
+  int (*chosen)(const Options&) = nullptr;
+
+  CLI::App app("Finds programs that a deep-learning framework runs wrongly.", "tensorsift");
+  app.set_version_flag("--version", "tensorsift " TENSORSIFT_VERSION);
+  app.require_subcommand(0, 1);
+  const auto command = [&](const char* name, const char* help,
+                           int (*body)(const Options&)) -> CLI::App& {
+    CLI::App& added = *app.add_subcommand(name, help);
+    added.add_flag("--json", options.json, "Print JSON alone on standard output");
+    added.final_callback([&chosen, body] { chosen = body; });
+    return added;
+  };
+
+  CLI::App& fuzz = command("fuzz", "Run a campaign", fuzz_command);
+  add_target_flags(fuzz, options);
+  add_generator_flags(fuzz, options);
+  add_campaign_flags(fuzz, options);
+
+  CLI::App& replay = command("replay", "Judge snippet files or stored cases", replay_command);
+  replay.add_option("files", options.files)->required();
+  add_target_flags(replay, options);
+
+  CLI::App& minimize = command("minimize", "Write a minimal reproducer", minimize_command);
+  minimize.add_option("file", options.files)->required()->expected(1);
+  minimize.add_option("-o,--out", options.out, "The reproducer to write")->required();
+  add_duration(minimize, "--time", "How long to reduce (default: 5m)",
+               [&options](double seconds) { options.minimize_seconds = seconds; });
+  add_target_flags(minimize, options);
+
+  CLI::App& generate = command("generate", "Write snippet files", generate_command);
+  generate.add_option("--count", options.count, "How many")->required()->check(CLI::PositiveNumber);
+  generate.add_option("--out", options.out, "The folder to write to")->required();
+  add_target_flags(generate, options);
+  add_generator_flags(generate, options);
+
+  CLI::App& accept = command("accept", "Take a campaign's findings as known", accept_command);
+  accept.add_option("folder", options.out)->required();
+  accept.add_option("--known", options.known, "The file to add them to")->required();
+
+  add_target_flags(
+      command("targets", "List the targets, and say which are usable here", targets_command),
+      options);
+  command("ops", "List the operators", ops_command);
+  command("faults", "List the engine's planted faults", faults_command);
+
+  try {
+    app.parse(argc, argv);
+    if (chosen == nullptr) throw CLI::RequiredError("A command");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kNothingNew : kCannotRun;
+  }
+  catch_stop_signals();
+  const ScratchFolder scratch;
+  options.target.scratch = scratch.path();
+  return chosen(options);
+}
+
+}  // namespace
+}  // namespace tensorsift
+
+int main(int argc, char** argv) {
+  try {
+    return tensorsift::run(argc, argv);
+  } catch (const tensorsift::Interrupted&) {
+    std::fputs("tensorsift: interrupted\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tensorsift: %s\n", error.what());
+  }
+  return tensorsift::kCannotRun;
+}

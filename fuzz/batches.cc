@@ -1,0 +1,93 @@
+#include "fuzz/batches.h"
+
+#include <deque>
+
+#include "fuzz/calls.h"
+#include "fuzz/generator.h"
+
+namespace tensorsift {
+namespace {
+
+// A call costs a ten-thousandth of a compilation, so each compiled program gets many.
+constexpr size_t kCallsPerPack = 8;
+constexpr size_t kSinglesPerPack = 16;
+constexpr size_t kProgramsPerPack = 8;
+// The sweep finds most, soonest, so it has the first packs to itself.
+constexpr int64_t kOpeningPacks = 12;
+
+Case program_with_calls(const Profile& profile, Choices& choices, size_t calls) {
+  Case program = generate_program(profile, choices);
+  add_calls_with_new_values(program, calls, profile, choices);
+  return program;
+}
+
+}  // namespace
+
+Sweep::Sweep(const Profile& profile, Choices& choices) : profile_(profile), choices_(choices) {}
+
+Case Sweep::next(size_t calls) {
+  if (remaining_.empty()) {
+    for (const Operator* row : profile_.operators) {
+      // A few dtypes of each operator in each round, so that the first round is soon over.
+      const DTypeSet dtypes = profile_.dialect.support(*row)->dtypes & profile_.dtypes;
+      for (DTypeSet group : {kFloats, kFloats, kIntegrals, kEveryDType}) {
+        if (!(dtypes & group).empty())
+          remaining_.emplace_back(row, draw_dtype(choices_, dtypes & group));
+      }
+    }
+    choices_.shuffle(remaining_);
+  }
+  const auto [row, dtype] = remaining_.back();
+  remaining_.pop_back();
+  std::optional<Case> single = generate_single(profile_, choices_, *row, dtype);
+  if (!single) return program_with_calls(profile_, choices_, calls);
+  add_calls_with_new_values(*single, calls, profile_, choices_);
+  return *single;
+}
+
+Batches::Batches(Examiner& examiner, uint64_t seed)
+    : examiner_(examiner),
+      choices_(seed),
+      eager_sweep_(examiner.profile(), choices_),
+      packed_sweep_(examiner.profile(), choices_) {}
+
+void Batches::run_eager() {
+  const Deadline deadline = after_seconds(0.05);
+  while (Clock::now() < deadline && !examiner_.is_done()) {
+    const Case test_case = choices_.percent(70)
+                               ? eager_sweep_.next(2)
+                               : program_with_calls(examiner_.profile(), choices_, 1);
+    examiner_.begin(test_case);
+  }
+}
+
+void Batches::run_packed() {
+  const bool sweeps = ++packs_ <= kOpeningPacks || choices_.percent(45);
+  const size_t size = sweeps ? kSinglesPerPack : kProgramsPerPack;
+  const bool dynamic =
+      examiner_.profile().features.has(Feature::kDynamicShapes) && choices_.percent(12);
+  std::deque<Case> cases;
+  std::deque<Trial> trials;
+  for (size_t attempt = 0; attempt < 4 * size && trials.size() < size && !examiner_.is_done();
+       ++attempt) {
+    Case& member = cases.emplace_back(
+        sweeps ? packed_sweep_.next(kCallsPerPack)
+               : program_with_calls(examiner_.profile(), choices_, kCallsPerPack));
+    member.dynamic = dynamic;
+    // Eager's verdict is in; what it refuses or gets wrong would only spoil the pack.
+    std::optional<Trial> trial = examiner_.begin(member);
+    if (trial && !trial->refused_call()) trials.push_back(*std::move(trial));
+  }
+  Target& target = examiner_.target();
+  for (const Stage& stage : target.stages()) {
+    if (!stage.packs || !target.is_leaf(stage)) continue;
+    std::vector<Trial*> members;
+    for (Trial& trial : trials) {
+      if (trial.suits(stage) && !trial.failure()) members.push_back(&trial);
+    }
+    Trial::run_packed(stage, members);
+  }
+  for (const Trial& trial : trials) examiner_.end(trial);
+}
+
+}  // namespace tensorsift

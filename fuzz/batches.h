@@ -1,0 +1,40 @@
+// Work for real frameworks that coverage does not guide: a sweep over every operator and dtype,
+// and random programs, many to a compilation.
+#pragma once
+
+#include "fuzz/choices.h"
+#include "fuzz/examiner.h"
+
+namespace tensorsift {
+
+// Goes through every operator and dtype in a random order, again and again.
+class Sweep {
+ public:
+  Sweep(const Profile& profile, Choices& choices);
+  // One case with `calls` calls.
+  Case next(size_t calls);
+
+ private:
+  const Profile& profile_;
+  Choices& choices_;
+  std::vector<std::pair<const Operator*, DType>> remaining_;
+};
+
+class Batches {
+ public:
+  Batches(Examiner& examiner, uint64_t seed);
+
+  // A few hundredths of a second of cases, on the eager stage alone.
+  void run_eager();
+  // One pack on each of the target's last stages that pack.
+  void run_packed();
+
+ private:
+  Examiner& examiner_;
+  SeededChoices choices_;
+  Sweep eager_sweep_;
+  Sweep packed_sweep_;
+  int64_t packs_ = 0;
+};
+
+}  // namespace tensorsift

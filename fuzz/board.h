@@ -1,0 +1,49 @@
+// Memory that a job shares with the supervisor. It outlives the job, so a crash loses nothing.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tensorsift {
+
+struct Tally {
+  int64_t cases = 0;
+  int64_t valid = 0;  // Neither invalid on purpose nor refused by the framework.
+  int64_t inconclusive = 0;
+  int64_t unsupported = 0;
+  int64_t compiled = 0;  // Cases of which a compiled graph ran.
+  int64_t elements = 0;
+  int64_t unconstrained_elements = 0;
+  int64_t hits = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+class Board {
+ public:
+  // One per job, shared with the children of this process.
+  static Board& create();
+
+  // Only the job writes these. A torn read would misstate a progress line and no more.
+  Tally tally;
+  // The job's share of `--runs`, or negative for no limit.
+  int64_t quota = -1;
+  std::atomic<bool> should_stop = false;
+  // Counts up as long as the job is not stuck in the engine.
+  std::atomic<int64_t> heartbeat = 0;
+
+  // The case about to run in the job's own process; empty when there is none.
+  void note_case(std::string_view text);
+  std::string noted_case() const { return {text_.data(), length_}; }
+
+  static constexpr size_t kLargestCase = 1 << 18;
+
+ private:
+  size_t length_ = 0;
+  std::array<char, kLargestCase> text_;
+};
+
+}  // namespace tensorsift

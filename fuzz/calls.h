@@ -1,0 +1,21 @@
+// Draws the later calls of a case, on which stale guards and caches show.
+#pragma once
+
+#include "fuzz/choices.h"
+#include "fuzz/profile.h"
+
+namespace tensorsift {
+
+// Adds calls until there are `count`, each with new values in the tensors of the first. A compiler
+// needs no second compilation for them.
+void add_calls_with_new_values(Case& test_case, size_t count, const Profile& profile,
+                               Choices& choices);
+
+// Adds up to `count` calls, each of which differs from the one before it in one thing: a value, the
+// sign of a zero, a type, a dtype, an extent, the strides, or an overlap.
+void add_varied_calls(Case& test_case, size_t count, const Profile& profile, Choices& choices);
+
+// Whether the reference decides every call, the profile allows it, and its results say enough.
+bool is_sound(const Case& test_case, const Profile& profile);
+
+}  // namespace tensorsift

@@ -1,0 +1,43 @@
+// The supervisor: it starts and restarts the jobs, and alone owns the record, triage and signals.
+#pragma once
+
+#include "fuzz/job.h"
+#include "triage/record.h"
+
+namespace tensorsift {
+
+struct CampaignSettings {
+  TargetSettings target;
+  Aim aim;
+  Path out;
+  std::set<std::string> known_ids;
+  std::optional<double> seconds;
+  std::optional<int64_t> runs;
+  uint64_t seed = 0;
+  int jobs = 1;
+  bool guided = true;
+};
+
+struct Progress {
+  std::string version;  // Of the framework.
+  bool needs_compiling = false;
+  bool is_searching = true;
+  bool was_interrupted = false;
+  Tally tally;
+  double seconds = 0;
+  double cpu_seconds = 0;
+  int64_t waiting_hits = 0;
+  int64_t unconfirmed_hits = 0;
+  std::vector<Finding> findings;  // Those on the target's stages.
+};
+
+struct CampaignListener {
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Finding&)> on_finding;
+};
+
+// Throws UserError if the campaign cannot run, or has shown nothing because no case was judged or
+// none was compiled.
+Progress run_campaign(const CampaignSettings& settings, const CampaignListener& listener);
+
+}  // namespace tensorsift

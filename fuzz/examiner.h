@@ -1,0 +1,35 @@
+// Runs a job's cases, counts them, learns refusals, and hands on what diverges.
+#pragma once
+
+#include "fuzz/board.h"
+#include "fuzz/exchange.h"
+#include "fuzz/profile.h"
+
+namespace tensorsift {
+
+class Examiner {
+ public:
+  Examiner(Target& target, Profile& profile, Board& board, Clock::time_point campaign_start);
+
+  // Runs the eager stage. Nothing if the case is not one for this profile, or needs no more runs.
+  std::optional<Trial> begin(const Case& test_case);
+  void end(const Trial& trial);
+
+  // Whether the job should run no more cases.
+  bool is_done() const;
+  Target& target() { return target_; }
+  const Profile& profile() const { return profile_; }
+
+ private:
+  void submit(const Case& test_case, const Failure& failure);
+  void judge_steps(const Trial& trial);
+
+  Target& target_;
+  Profile& profile_;
+  Board& board_;
+  Exchange exchange_;
+  Clock::time_point campaign_start_;
+  Deadline next_refresh_;
+};
+
+}  // namespace tensorsift

@@ -1,0 +1,82 @@
+#include "fuzz/exchange.h"
+
+#include <absl/strings/str_format.h>
+#include <unistd.h>
+
+#include "reference/case_json.h"
+
+namespace tensorsift {
+namespace {
+
+// Beyond this backlog, only the first few hits of each kind are queued.
+constexpr size_t kLongBacklog = 200;
+constexpr int kFewHits = 3;
+
+std::vector<Path> queued_files(const Path& folder) {
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename().string()[0] != '.') files.push_back(entry.path());
+  }
+  return files;
+}
+
+}  // namespace
+
+Exchange::Exchange(const Path& scratch)
+    : hits_(scratch / "hits"), patterns_(scratch / "patterns.json") {
+  make_folder(hits_);
+}
+
+void Exchange::submit(const Hit& hit) {
+  Json json = {{"case", to_json(hit.test_case)}, {"seconds", hit.seconds}};
+  std::string kind;
+  if (hit.failure) {
+    const Divergence& divergence = hit.failure->divergence;
+    json["failure"] = {{"stage", hit.failure->stage},
+                       {"kind", divergence.kind},
+                       {"message", divergence.error.message},
+                       {"where", divergence.error.where}};
+    kind = hit.failure->stage + divergence.kind + normalized_error(divergence);
+    if (normalized_error(divergence).empty() && hit.test_case.statement_count() == 1) {
+      walk_code(hit.test_case, [&kind](const Node& node) {
+        kind += node.kind == Node::Kind::kApply ? node.name : "";
+      });
+    }
+  }
+  const int earlier = submitted_[kind]++;
+  if (earlier >= kFewHits && pending() > kLongBacklog) return;
+  const std::string name = absl::StrFormat("%d-%03d-%d-%06d", std::min(earlier, kFewHits),
+                                           hit.test_case.statement_count(), getpid(), serial_++);
+  write_file(hits_ / name, json.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+std::optional<Hit> Exchange::take() {
+  const std::vector<Path> files = queued_files(hits_);
+  if (files.empty()) return std::nullopt;
+  const Path& first = *std::ranges::min_element(files);
+  const Json json = Json::parse(read_file(first));
+  std::filesystem::remove(first);
+  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds")};
+  if (const auto failure = json.find("failure"); failure != json.end()) {
+    hit.failure = {failure->at("stage"),
+                   {.kind = failure->at("kind"),
+                    .error = {.message = failure->at("message"), .where = failure->at("where")}}};
+  }
+  return hit;
+}
+
+size_t Exchange::pending() const { return queued_files(hits_).size(); }
+
+void Exchange::publish(const std::set<Pattern>& patterns) {
+  write_file(patterns_, Json(patterns).dump());
+}
+
+std::optional<std::set<Pattern>> Exchange::fresh_patterns() {
+  std::error_code missing;
+  const auto written = std::filesystem::last_write_time(patterns_, missing);
+  if (missing || written == patterns_read_) return std::nullopt;
+  patterns_read_ = written;
+  return Json::parse(read_file(patterns_)).get<std::set<Pattern>>();
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,112 @@
+#include "fuzz/generator.h"
+
+#include "fuzz/calls.h"
+#include "fuzz/statements.h"
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kInvalidPercent = 2;
+constexpr int kGradientPercent = 16;
+constexpr int kAttemptsPerCase = 1000;
+
+void maybe_differentiate(Draft& draft) {
+  // In 16 bits, the rounding of a backward pass leaves little to check.
+  const DTypeSet wide_floats = draft.dtypes & DTypeSet{DType::kFloat32, DType::kFloat64};
+  if (!draft.features.has(Feature::kGradients) || wide_floats.empty() ||
+      !draft.choices.percent(kGradientPercent))
+    return;
+  draft.differentiates = true;
+  draft.dtypes = wide_floats;
+  draft.features.remove(Feature::kMutation);
+}
+
+// Most real bugs need three operators or fewer.
+size_t draw_length(Choices& choices) {
+  return 1 + choices.weighted({14, 20, 20, 14, 10, 8, 6, 4, 2, 2});
+}
+
+// Tries drafts until `write` gives a case that the reference models as a whole.
+template <typename Write>
+Case first_modelled(const Profile& profile, Choices& choices, const Write& write) {
+  for (int attempt = 0; attempt < kAttemptsPerCase; ++attempt) {
+    Draft draft(profile, choices);
+    Case test_case = write(draft);
+    const std::optional<Evaluation> evaluation =
+        draft.length() > 0 ? try_evaluate(test_case, profile.dialect) : std::nullopt;
+    if (evaluation && profile.features.covers(evaluation->used)) return test_case;
+  }
+  throw UserError("no valid case could be made from these operators and dtypes");
+}
+
+}  // namespace
+
+void restrict_to_program(Draft& draft) {
+  for (Feature feature : {Feature::kPython, Feature::kPlainArguments, Feature::kPlainResults})
+    draft.features.remove(feature);
+}
+
+void add_statements(Draft& draft, size_t count) {
+  const size_t wanted = draft.length() + count;
+  for (size_t attempt = 0; attempt < 6 * count && draft.length() < wanted && !draft.has_ended();
+       ++attempt) {
+    if (draft.features.has(Feature::kPython) && draft.choices.percent(65)) {
+      add_python_statement(draft);
+    } else {
+      add_tensor_statement(draft);
+    }
+  }
+}
+
+Case complete(Draft& draft) {
+  Choices& choices = draft.choices;
+  if (!draft.has_ended() && choices.percent(kInvalidPercent)) {
+    for (int attempt = 0; attempt < 10 && !add_invalid_statement(draft); ++attempt) {
+    }
+  }
+  Case test_case = draft.finish();
+  if (draft.has_ended()) return test_case;
+  const bool is_snippet = draft.features.has(Feature::kPython);
+  test_case.dynamic = draft.features.has(Feature::kDynamicShapes) && choices.percent(25);
+  add_varied_calls(test_case, is_snippet ? choices.between(1, 3) : choices.between(0, 1),
+                   draft.profile, choices);
+  return test_case;
+}
+
+Case generate(const Profile& profile, Choices& choices) {
+  const bool is_snippet = profile.kind == CaseKind::kSnippets ||
+                          (profile.kind == CaseKind::kBoth && choices.percent(50));
+  return first_modelled(profile, choices, [&](Draft& draft) {
+    if (!is_snippet) restrict_to_program(draft);
+    maybe_differentiate(draft);
+    add_statements(draft, is_snippet ? choices.between(1, 4) : draw_length(choices));
+    return complete(draft);
+  });
+}
+
+Case generate_program(const Profile& profile, Choices& choices) {
+  return first_modelled(profile, choices, [&](Draft& draft) {
+    restrict_to_program(draft);
+    maybe_differentiate(draft);
+    add_statements(draft, 1 + draw_length(choices));
+    return draft.finish();
+  });
+}
+
+std::optional<Case> generate_single(const Profile& profile, Choices& choices, const Operator& row,
+                                    DType dtype) {
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    Draft draft(profile, choices);
+    restrict_to_program(draft);
+    draft.sweep_flavour = choices.percent(75) ? Flavour::kSpecial : Flavour::kSpecialNonzero;
+    if (choices.percent(80)) draft.dtypes = {dtype};
+    maybe_differentiate(draft);
+    if (!add_application(draft, row)) continue;
+    Case test_case = draft.finish();
+    if (try_evaluate(test_case, profile.dialect)) return test_case;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,231 @@
+#include "fuzz/job.h"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "fuzz/batches.h"
+#include "fuzz/generator.h"
+#include "fuzz/mutator.h"
+#include "reference/case_json.h"
+#include "reference/errors.h"
+
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
+                                   int (*test)(const uint8_t* data, size_t size));
+
+namespace tensorsift {
+namespace {
+
+// How libFuzzer sees the coverage of a worker. It clears and scans all of them on every run.
+__attribute__((section("__libfuzzer_extra_counters"), used)) std::array<uint8_t, 1 << 15>
+    worker_counters;
+
+void credit_coverage(std::string_view words) {
+  for (size_t offset = 0; offset + sizeof(uint32_t) <= words.size(); offset += sizeof(uint32_t)) {
+    uint32_t word = 0;
+    std::memcpy(&word, words.data() + offset, sizeof(word));
+    worker_counters[(word >> 8) % worker_counters.size()] |= word & 0xFF;
+  }
+}
+
+// Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
+constexpr double kEagerShare = 0.06;
+constexpr double kPackedShare = 0.6;
+// Of the guided cases, those that also run alone on a stage that packs. Packing can hide a bug that
+// needs the whole graph.
+constexpr int kAlonePercent = 12;
+// Of libFuzzer's mutations, those that start afresh.
+constexpr int kFreshPercent = 30;
+
+class Job {
+ public:
+  Job(const JobSettings& settings, Board& board)
+      : settings_(settings),
+        board_(board),
+        target_(settings.target),
+        profile_(target_.dialect(), features_of(target_), settings.aim),
+        examiner_(target_, profile_, board, settings.campaign_start),
+        batches_(examiner_, settings.seed),
+        choices_(settings.seed + 1) {
+    target_.runs_in_process = true;
+    target_.while_waiting = [this] {
+      ++board_.heartbeat;
+      if (board_.should_stop) throw Interrupted{};
+    };
+  }
+
+  // Whether the input is worth keeping.
+  bool test(std::string_view input) {
+    run_due_batches();
+    if (examiner_.is_done()) throw Interrupted{};
+    const std::optional<Case> test_case = decode(input);
+    if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()))
+      return false;
+    board_.note_case(input);
+    if (settings_.guided) target_.on_coverage = credit_coverage;
+    std::optional<Trial> trial = examiner_.begin(*test_case);
+    if (trial) {
+      run_stages(*trial);
+      examiner_.end(*trial);
+    }
+    target_.on_coverage = nullptr;
+    board_.note_case("");
+    return trial && !trial->failure() && !trial->refused_call();
+  }
+
+  // Writes a mutation of `first`, or a cross with `second`, to `out`.
+  size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
+    const auto parent =
+        !settings_.guided || choices_.percent(kFreshPercent) ? std::nullopt : decode(first);
+    const auto other = parent ? decode(second) : std::nullopt;
+    Case child = other    ? cross(*parent, *other, profile_, choices_)
+                 : parent ? mutate(*parent, profile_, choices_)
+                          : generate(profile_, choices_);
+    for (latest_text_ = serialize(child); latest_text_.size() > out.size();
+         latest_text_ = serialize(child)) {
+      child = generate(profile_, choices_);
+    }
+    latest_ = std::move(child);
+    return latest_text_.copy(reinterpret_cast<char*>(out.data()), out.size());
+  }
+
+ private:
+  // The corpus may hold cases of another framework, or anything that a user dropped there.
+  std::optional<Case> decode(std::string_view input) const try {
+    if (input.empty()) return std::nullopt;
+    if (input == latest_text_) return latest_;
+    Case parsed = parse_case(input);
+    return try_evaluate(parsed, profile_.dialect) ? std::optional(std::move(parsed)) : std::nullopt;
+  } catch (const UserError&) {
+    return std::nullopt;
+  }
+
+  void run_stages(Trial& trial) {
+    const auto compiles_cheaply = [&](const Stage& stage) {
+      return stage.compiles && !stage.packs && trial.suits(stage);
+    };
+    const bool runs_dear_stages =
+        std::ranges::none_of(target_.stages(), compiles_cheaply) || choices_.percent(kAlonePercent);
+    for (const Stage& stage : target_.stages()) {
+      // The engine's op programs have stages of their own, which need no worker.
+      const bool is_detour = stage.name == "traced" && trial.test_case().is_program() &&
+                             profile_.kind != CaseKind::kSnippets && target_.stages().size() > 2;
+      if (!is_detour && (!stage.packs || (runs_dear_stages && target_.is_leaf(stage))))
+        trial.run(stage);
+    }
+  }
+
+  // The engine is quick enough for libFuzzer to drive all of its cases.
+  void run_due_batches() {
+    if (target_.framework() == "engine" || profile_.kind == CaseKind::kSnippets) return;
+    const auto run_if_due = [this](double& spent, double share, void (Batches::*run)()) {
+      while (spent <= share * seconds_since(started_) && !examiner_.is_done()) {
+        const auto start = Clock::now();
+        (batches_.*run)();
+        spent += seconds_since(start);
+      }
+    };
+    const bool has_only_eager = target_.stages().size() == 1;
+    run_if_due(eager_seconds_, has_only_eager ? kPackedShare : kEagerShare, &Batches::run_eager);
+    if (std::ranges::any_of(target_.stages(), &Stage::packs))
+      run_if_due(packed_seconds_, kPackedShare, &Batches::run_packed);
+  }
+
+  const JobSettings& settings_;
+  Board& board_;
+  Target target_;
+  Profile profile_;
+  Examiner examiner_;
+  Batches batches_;
+  SeededChoices choices_;
+  Clock::time_point started_ = Clock::now();
+  double eager_seconds_ = 0;
+  double packed_seconds_ = 0;
+  // What the mutator made last, which is what libFuzzer runs next.
+  Case latest_;
+  std::string latest_text_;
+};
+
+// libFuzzer's callbacks take no context.
+Job* current_job = nullptr;
+
+// Nothing may be thrown through libFuzzer, and it offers no other way to stop.
+template <typename Body>
+auto or_exit(const Body& body) {
+  try {
+    return body();
+  } catch (const Interrupted&) {
+    _exit(0);
+  } catch (const UserError& error) {
+    dprintf(STDERR_FILENO, "\n%s\n", error.what());
+    _exit(kJobCannotRun);
+  }
+}
+
+std::string_view as_text(const uint8_t* data, size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+int test_one_input(const uint8_t* data, size_t size) {
+  return or_exit([&] { return current_job->test(as_text(data, size)) ? 0 : -1; });
+}
+
+}  // namespace
+
+Features features_of(const Target& target) {
+  Features features;
+  for (const Stage& stage : target.stages()) {
+    if (target.is_leaf(stage)) features.add(target.dialect().features_of(stage.name));
+  }
+  return features;
+}
+
+int run_job(const JobSettings& settings, Board& board) {
+  return or_exit([&] {
+    Job job(settings, board);
+    current_job = &job;
+    // The supervisor watches for crashes, hangs and signals.
+    std::vector<std::string> flags = {"tensorsift",
+                                      "-seed=" + std::to_string(settings.seed % INT32_MAX + 1),
+                                      "-max_len=" + std::to_string(Board::kLargestCase),
+                                      "-len_control=0",
+                                      "-mutate_depth=2",
+                                      "-timeout=0",
+                                      "-rss_limit_mb=0",
+                                      "-reload=0",
+                                      "-reduce_inputs=0",
+                                      "-entropic=0",
+                                      "-verbosity=0",
+                                      "-print_funcs=0",
+                                      "-detect_leaks=0"};
+    for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
+      flags.push_back(std::string("-handle_") + signal + "=0");
+    }
+    flags.push_back(std::filesystem::absolute(settings.corpus));
+    std::vector<char*> arguments;
+    arguments.reserve(flags.size());
+    for (std::string& flag : flags) arguments.push_back(flag.data());
+    int count = static_cast<int>(arguments.size());
+    char** values = arguments.data();
+    const int status = LLVMFuzzerRunDriver(&count, &values, test_one_input);
+    current_job = nullptr;
+    return status;
+  });
+}
+
+}  // namespace tensorsift
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned) {
+  using namespace tensorsift;
+  return or_exit([&] { return current_job->breed(as_text(data, size), "", {data, max_size}); });
+}
+
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
+                                            const uint8_t* second, size_t second_size, uint8_t* out,
+                                            size_t max_size, unsigned) {
+  using namespace tensorsift;
+  return or_exit([&] {
+    return current_job->breed(as_text(first, first_size), as_text(second, second_size),
+                              {out, max_size});
+  });
+}

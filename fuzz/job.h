@@ -1,0 +1,28 @@
+// One job of a campaign: a child process in which libFuzzer drives the generator and the mutator.
+#pragma once
+
+#include "fuzz/board.h"
+#include "fuzz/profile.h"
+#include "targets/target.h"
+
+namespace tensorsift {
+
+struct JobSettings {
+  TargetSettings target;
+  Aim aim;
+  Path corpus;
+  uint64_t seed = 0;
+  bool guided = true;  // Whether coverage picks the cases to mutate.
+  Clock::time_point campaign_start;
+};
+
+// What a job exits with when it cannot go on. The last line of its log says why.
+inline constexpr int kJobCannotRun = 2;
+
+// Gives the exit status of the process, if libFuzzer does not end it first.
+int run_job(const JobSettings& settings, Board& board);
+
+// The union of what the target's last stages promise.
+Features features_of(const Target& target);
+
+}  // namespace tensorsift

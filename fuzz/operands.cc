@@ -1,0 +1,378 @@
+#include "fuzz/operands.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tensorsift {
+namespace {
+
+using Kind = Node::Kind;
+
+Node integers_node(const Shape& values) { return Node::literal(Value::integers(values)); }
+
+Node slice_node(Value start, Value stop, Value step) {
+  return Node::of(Kind::kSlice, {Node::literal(std::move(start)), Node::literal(std::move(stop)),
+                                 Node::literal(std::move(step))});
+}
+
+// A literal seen through a transpose or a strided slice, with the given shape.
+Node strided_argument(Draft& draft, DType dtype, Shape shape) {
+  Choices& choices = draft.choices;
+  const Support* permute = draft.dialect().support(*find_operator("permute"));
+  if (shape.size() > 1 && permute != nullptr && permute->has(Form::kFunction) &&
+      permute->dtypes.contains(dtype) && choices.percent(65)) {
+    Shape order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    choices.shuffle(order);
+    Shape stored(shape.size());
+    for (size_t axis = 0; axis < shape.size(); ++axis) stored[order[axis]] = shape[axis];
+    return {Kind::kApply,
+            "permute",
+            {Node::literal(Value::of(draw_array(choices, dtype, stored, draft.flavour()))),
+             integers_node(order)}};
+  }
+  const int64_t start = choices.between(0, 1);
+  const int64_t step = 2 - start * choices.between(0, 1);
+  shape.back() = start + shape.back() * step;
+  const Node index =
+      Node::of(Kind::kTuple, {Node::literal({.kind = Value::Kind::kEllipsis}),
+                              slice_node(Value::integer(start), {}, Value::integer(step))});
+  return Node::of(
+      Kind::kItem,
+      {Node::literal(Value::of(draw_array(choices, dtype, shape, draft.flavour()))), index});
+}
+
+Shape draw_factorization(Choices& choices, int64_t size) {
+  if (size == 0) return choices.pick<Shape>({{0}, {0, 3}, {2, 0}});
+  Shape shape(choices.between(size == 1 ? 0 : 1, 3), 1);
+  for (int64_t factor = 2, rest = size; rest > 1; ++factor) {
+    for (; rest % factor == 0; rest /= factor) shape[choices.below(shape.size())] *= factor;
+  }
+  if (!shape.empty() && choices.percent(25)) shape[choices.below(shape.size())] = -1;
+  return shape;
+}
+
+// Draws the operands of one application in turn; later ones fit the earlier.
+class OperandDrawer {
+ public:
+  OperandDrawer(Draft& draft, const Operator& row, bool careless)
+      : draft_(draft),
+        choices_(draft.choices),
+        row_(row),
+        support_(*draft.dialect().support(row)),
+        careless_(careless) {}
+
+  Node application() {
+    Node node{Kind::kApply, row_.name, {}, draw_form()};
+    dtypes_ = support_.dtypes & draft_.dtypes;
+    if (dtypes_.empty()) dtypes_ = support_.dtypes;
+    x_ = Array::zeros(draw_dtype(choices_, dtypes_), {});
+    // The first tensor settles shape and dtype for all, wherever it stands.
+    const auto first = std::ranges::find_if(row_.parameters, is_promoted, &Parameter::role);
+    if (first != row_.parameters.end()) {
+      first_tensor_ = some_tensor(draft_, dtypes_);
+      x_ = *draft_.peek(first_tensor_)->array;
+    }
+    for (const Parameter& parameter : row_.parameters) {
+      const bool is_first = &parameter == first.base() && parameter.role != Role::kTensors;
+      node.children.push_back(is_first ? first_tensor_ : operand(parameter));
+    }
+    if (node.form == Form::kOperator && node.children.size() == 2 && choices_.percent(35) &&
+        row_.parameters[1].role == Role::kOperand) {
+      std::swap(node.children[0], node.children[1]);
+    }
+    if (node.form == Form::kOut) add_destination(node);
+    return node;
+  }
+
+ private:
+  Form draw_form() {
+    const bool may_write = draft_.features.has(Feature::kMutation);
+    for (int attempt = 0; attempt < 200; ++attempt) {
+      const auto form =
+          static_cast<Form>(choices_.weighted({30, 25, 60, may_write ? 14 : 0, may_write ? 4 : 0}));
+      if (support_.has(form)) return form;
+    }
+    return Form::kInplace;
+  }
+
+  void add_destination(Node& node) {
+    node.form = Form::kFunction;
+    const std::optional<Value> result = draft_.peek(node);
+    if (!result || !result->array) return;
+    node.form = Form::kOut;
+    node.children.push_back(new_tensor(draft_, result->array->dtype, result->array->shape));
+  }
+
+  Node tensor(DType dtype, const Shape& shape) {
+    const auto fits = [&](const Value& value) {
+      return value.is_tensor() && value.array->dtype == dtype && value.array->shape == shape;
+    };
+    const auto variable = choices_.percent(55) ? draft_.pick_variable(fits) : std::nullopt;
+    return variable ? *variable
+                    : new_tensor(draft_, dtype, careless_ ? draw_shape(choices_) : shape);
+  }
+
+  DType peer_dtype() {
+    return support_.mixes_dtypes && choices_.percent(22) ? draw_dtype(choices_, dtypes_) : x_.dtype;
+  }
+
+  Node peer() {
+    const auto fits = [this](const Value& value) {
+      return value.is_tensor() && value.array->rank() <= x_.rank() &&
+             dtypes_.contains(value.array->dtype) &&
+             std::equal(value.array->shape.rbegin(), value.array->shape.rend(), x_.shape.rbegin(),
+                        [](int64_t a, int64_t b) { return a == b || a == 1; });
+    };
+    const auto variable = choices_.percent(40) ? draft_.pick_variable(fits) : std::nullopt;
+    return variable ? *variable : tensor(peer_dtype(), draw_broadcastable(choices_, x_.shape));
+  }
+
+  Category scalar_category() {
+    if (choices_.percent(25)) return static_cast<Category>(choices_.weighted({10, 40, 40, 10}));
+    return static_cast<Category>(std::max<int>(
+        static_cast<int>(category_of(x_.dtype)) - choices_.percent(30), x_.dtype != DType::kBool));
+  }
+
+  int64_t axis(int rank) {
+    if (careless_ && choices_.percent(50)) return choices_.between(-rank - 2, rank + 1);
+    axis_ = static_cast<int>(choices_.below(std::max(rank, 1)));
+    return choices_.percent(30) ? axis_ - rank : axis_;
+  }
+
+  int64_t extent() const { return axis_ >= 0 && axis_ < x_.rank() ? x_.shape[axis_] : x_.size(); }
+
+  // A small integer, which a snippet may pass in or give as a NumPy scalar.
+  Node whole(int64_t value) {
+    const bool is_argument = draft_.features.has(Feature::kPlainArguments) && choices_.percent(12);
+    return is_argument ? draft_.parameter(integer_node(value)) : integer_node(value);
+  }
+
+  Node indices(const Shape& shape, int64_t bound) {
+    index_shape_ = shape;
+    return draft_.parameter(Node::literal(Value::of(draw_indices(choices_, shape, bound))));
+  }
+
+  Shape with_extent(int64_t length) const {
+    Shape shape = x_.shape;
+    if (axis_ >= 0 && axis_ < x_.rank()) shape[axis_] = length;
+    return shape;
+  }
+
+  Node tensor_operand(Role role) {
+    const int64_t last = x_.rank() > 0 ? x_.shape.back() : 1;
+    switch (role) {
+      case Role::kTensors: {
+        Node list = Node::of(Kind::kList, {first_tensor_});
+        for (int64_t i = choices_.between(0, 2); i > 0; --i)
+          list.children.push_back(tensor(peer_dtype(), x_.shape));
+        choices_.shuffle(list.children);
+        return list;
+      }
+      case Role::kMatching:
+        return tensor(x_.dtype, x_.shape);
+      case Role::kVector:
+        return tensor(x_.dtype, {draw_extent(choices_)});
+      case Role::kMatrix: {
+        Shape shape = {last, choices_.pick<int64_t>({1, 2, 3, 4, 17})};
+        if (x_.rank() > 2 && choices_.percent(50))
+          shape.insert(shape.begin(), x_.shape.begin(), x_.shape.end() - 2);
+        return tensor(x_.dtype, choices_.percent(15) ? Shape{last} : shape);
+      }
+      case Role::kWeight: {
+        // Dense weights meet the last axis; a kernel meets the channels and fits in the rest.
+        Shape shape = {choices_.between(1, 4), last};
+        if (x_.rank() > 2 && row_.parameters.size() > 2) {
+          shape[1] = x_.shape[1];
+          for (int i = 2; i < x_.rank(); ++i)
+            shape.push_back(choices_.between(1, std::clamp<int64_t>(x_.shape[i], 1, 3)));
+        }
+        return tensor(x_.dtype, shape);
+      }
+      case Role::kSource:
+        return tensor(x_.dtype, index_shape_.size() == x_.rank() ? index_shape_
+                                                                 : with_extent(index_shape_[0]));
+      case Role::kContents:
+        return tensor(choices_.percent(50) ? x_.dtype : draw_dtype(choices_, dtypes_),
+                      draw_broadcastable(choices_, x_.shape));
+      case Role::kMask:
+        return tensor(DType::kBool, draw_broadcastable(choices_, x_.shape));
+      case Role::kIndexVector:
+        return indices({choices_.pick<int64_t>({1, 2, 3, 5, 17})}, extent());
+      case Role::kIndexGrid:
+        return indices(with_extent(choices_.between(1, 3)), extent());
+      case Role::kLabels:
+        return indices({x_.rank() > 0 ? x_.shape[0] : 1}, last);
+      default:
+        return peer();
+    }
+  }
+
+  Node plain_operand(const Parameter& parameter) {
+    const int rank = x_.rank();
+    switch (parameter.role) {
+      case Role::kNumber:
+        return some_scalar(draft_, std::min(scalar_category(), category_of(x_.dtype)));
+      case Role::kPositive:
+        return Node::literal(Value::real(choices_.pick({0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0})));
+      case Role::kCount:
+        return whole(choices_.pick({0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 17}));
+      case Role::kOffset:
+        return whole(choices_.between(-3, 3));
+      case Role::kPosition:
+        return whole(choices_.between(choices_.percent(20) ? -extent() : 0,
+                                      std::max<int64_t>(extent() - !careless_, 0)));
+      case Role::kFlag: {
+        const auto fixed = support_.fixed_flags.find(parameter.name);
+        const bool value =
+            fixed != support_.fixed_flags.end() ? fixed->second : choices_.percent(50);
+        return omitted_axis_ && parameter.default_value ? Node::literal(*parameter.default_value)
+                                                        : Node::literal(Value::boolean(value));
+      }
+      case Role::kNewDim:
+        return integer_node(axis(rank + 1));
+      case Role::kDims:
+        if (parameter.default_value && choices_.percent(65)) return integer_node(axis(rank));
+        return integers_node(rank > 1 && choices_.percent(50) ? Shape{axis(rank), axis(rank)}
+                                                              : Shape{axis(rank)});
+      case Role::kShape:
+        return integers_node(draw_factorization(choices_, x_.size() + (careless_ ? 1 : 0)));
+      case Role::kBroadcastShape: {
+        Shape shape = x_.shape;
+        std::ranges::replace(shape, 1, choices_.between(1, 4));
+        if (choices_.percent(50)) shape.insert(shape.begin(), choices_.between(1, 3));
+        return integers_node(shape);
+      }
+      case Role::kPermutation: {
+        Shape order(rank);
+        std::iota(order.begin(), order.end(), 0);
+        choices_.shuffle(order);
+        return integers_node(order);
+      }
+      case Role::kSizes:
+      case Role::kPadding: {
+        const bool is_padding = parameter.role == Role::kPadding;
+        Shape sizes(is_padding ? 2
+                               : rank + choices_.below(3) / 2 + (rank == 0) * choices_.below(2));
+        for (int64_t& size : sizes)
+          size = choices_.between(is_padding || choices_.percent(5) ? 0 : 1, 3);
+        return integers_node(sizes);
+      }
+      case Role::kDType:
+        return Node::literal(Value::of(
+            row_.parameters[0].role == Role::kTensor ? draw_dtype(choices_, dtypes_) : x_.dtype));
+      default:
+        return integer_node(axis(rank));
+    }
+  }
+
+  Node operand(const Parameter& parameter) {
+    const Role role = parameter.role;
+    const bool is_axis = role == Role::kDim || role == Role::kDims;
+    if (parameter.default_value && role != Role::kFlag &&
+        (choices_.percent(25) || (is_axis && x_.rank() == 0))) {
+      omitted_axis_ |= is_axis && parameter.default_value->is_none();
+      return Node::literal(*parameter.default_value);
+    }
+    const int scalar_percent = draft_.features.has(Feature::kPython) ? 60 : 30;
+    if (role == Role::kBound || (role == Role::kOperand && choices_.percent(scalar_percent))) {
+      return some_scalar(draft_, scalar_category());
+    }
+    return is_plain(role) ? plain_operand(parameter) : tensor_operand(role);
+  }
+
+  Draft& draft_;
+  Choices& choices_;
+  const Operator& row_;
+  const Support& support_;
+  bool careless_;
+  DTypeSet dtypes_;
+  Node first_tensor_;
+  Array x_;
+  int axis_ = -1;
+  bool omitted_axis_ = false;
+  Shape index_shape_ = {1};
+};
+
+}  // namespace
+
+Node new_tensor(Draft& draft, DType dtype, const Shape& shape) {
+  const bool is_leaf = draft.differentiates && is_float(dtype);
+  if (!is_leaf && !shape.empty() && draft.features.has(Feature::kAliasing) &&
+      draft.choices.percent(14)) {
+    return draft.parameter(strided_argument(draft, dtype, shape));
+  }
+  Array array = draw_array(draft.choices, dtype, shape, draft.flavour());
+  array.requires_grad = is_leaf;
+  return draft.parameter(Node::literal(Value::of(std::move(array))));
+}
+
+Node some_tensor(Draft& draft, DTypeSet dtypes) {
+  Choices& choices = draft.choices;
+  const auto fits = [dtypes](const Value& value) {
+    return value.is_tensor() && dtypes.contains(value.array->dtype);
+  };
+  if (const auto variable = choices.percent(88) ? draft.pick_variable(fits) : std::nullopt)
+    return *variable;
+  const bool is_long = draft.sweep_flavour && choices.percent(55);
+  const Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}}) : draw_shape(choices);
+  return new_tensor(draft, draw_dtype(choices, dtypes), shape);
+}
+
+Node some_scalar(Draft& draft, Category category) {
+  Choices& choices = draft.choices;
+  const auto fits = [category](const Value& value) {
+    return value.is_scalar() && category_of(value.array->dtype) == category;
+  };
+  if (const auto variable = choices.percent(50) ? draft.pick_variable(fits) : std::nullopt)
+    return *variable;
+  Container container = Container::kPythonScalar;
+  DType dtype = python_dtype(category);
+  if (draft.features.has(Feature::kPython) && choices.percent(40)) {
+    const std::array<DTypeSet, 4> by_category = {
+        kBools, kIntegers, {DType::kFloat16, DType::kFloat32, DType::kFloat64}, kComplexes};
+    container = Container::kNumpyScalar;
+    dtype = draw_dtype(choices, by_category[static_cast<int>(category)]);
+  }
+  // Compilers treat these constants specially.
+  const Flavour flavour = choices.percent(40) ? Flavour::kSmallWhole : draft.flavour();
+  Node literal = Node::literal(draw_scalar(choices, container, dtype, flavour));
+  return draft.features.has(Feature::kPlainArguments) && choices.percent(60)
+             ? draft.parameter(literal)
+             : literal;
+}
+
+Node draw_subscript(Draft& draft, const Shape& shape) {
+  Choices& choices = draft.choices;
+  std::vector<Node> parts;
+  const size_t count = choices.between(std::min<int64_t>(shape.size(), 1), shape.size());
+  const bool from_the_end = count == 0 || choices.percent(20);
+  if (from_the_end) parts.push_back(Node::literal({.kind = Value::Kind::kEllipsis}));
+  for (size_t i = 0; i < count; ++i) {
+    const int64_t extent = shape[from_the_end ? shape.size() - count + i : i];
+    const auto bound = [&] {
+      return choices.percent(45) ? Value{}
+                                 : Value::integer(choices.between(-extent - 1, extent + 1));
+    };
+    if (choices.percent(8)) parts.push_back(Node::literal({}));
+    if (extent > 0 && choices.percent(30)) {
+      parts.push_back(integer_node(choices.between(-extent, extent - 1)));
+    } else if (choices.percent(50)) {
+      // Neighbouring windows of one length, as in a shift.
+      const int64_t start = choices.between(0, 1);
+      parts.push_back(slice_node(Value::integer(start), Value::integer(start + extent - 1), {}));
+    } else {
+      const Value start = bound();
+      const Value stop = bound();
+      parts.push_back(slice_node(
+          start, stop, choices.percent(30) ? Value::integer(choices.between(2, 3)) : Value{}));
+    }
+  }
+  return parts.size() == 1 ? parts[0] : Node::of(Kind::kTuple, parts);
+}
+
+Node draw_application(Draft& draft, const Operator& row, bool careless) {
+  return OperandDrawer(draft, row, careless).application();
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,23 @@
+// Draws applications of operators: an operand for each parameter, by its role.
+#pragma once
+
+#include "fuzz/draft.h"
+
+namespace tensorsift {
+
+inline Node integer_node(int64_t value) { return Node::literal(Value::integer(value)); }
+
+// A new tensor parameter, perhaps strided.
+Node new_tensor(Draft& draft, DType dtype, const Shape& shape);
+// A tensor of one of these dtypes: a variable if one fits, or else a new parameter.
+Node some_tensor(Draft& draft, DTypeSet dtypes);
+// A literal, or in a snippet also a parameter or a variable. It may be a NumPy scalar there.
+Node some_scalar(Draft& draft, Category category);
+// Slices, positions, new axes and an ellipsis that fit `shape`.
+Node draw_subscript(Draft& draft, const Shape& shape);
+
+// Likely, but not sure, to be valid; the draft decides. With `careless`, shapes and axes are drawn
+// with no regard for each other.
+Node draw_application(Draft& draft, const Operator& row, bool careless = false);
+
+}  // namespace tensorsift

@@ -1,0 +1,29 @@
+// What a campaign's cases may contain.
+#pragma once
+
+#include "fuzz/steering.h"
+#include "reference/dialect.h"
+
+namespace tensorsift {
+
+enum class CaseKind : uint8_t { kBoth, kSnippets, kPrograms };
+
+struct Aim {
+  CaseKind kind = CaseKind::kBoth;
+  std::vector<std::string> operators;  // Empty for all.
+  std::vector<std::string> dtypes;
+};
+
+struct Profile {
+  // Throws UserError if the aim names what the dialect lacks.
+  Profile(const Dialect& dialect, Features features, const Aim& aim = {});
+
+  const Dialect& dialect;
+  Features features;
+  CaseKind kind;
+  DTypeSet dtypes;
+  std::vector<const Operator*> operators;
+  Steering steering;
+};
+
+}  // namespace tensorsift

@@ -1,0 +1,32 @@
+// What makes one case simpler than another. Every reduction lowers this, so minimizing ends.
+#pragma once
+
+#include <compare>
+
+#include "reference/evaluation.h"
+
+namespace tensorsift {
+
+// Compared in this order.
+struct Cost {
+  int statements = 0;
+  int calls = 0;
+  // Each choice that is not the plainest: a dtype, an operator, a form, a kind of scalar. Reducing
+  // these brings the hits of one cause to one signature.
+  int oddness = 0;
+  int64_t elements = 0;
+  int nodes = 0;
+  int64_t odd_values = 0;
+
+  auto operator<=>(const Cost&) const = default;
+};
+
+Cost cost_of(const Case& test_case, const Evaluation& evaluation);
+
+// From the plainest. Any other is odder than these.
+inline constexpr std::array kPlainDTypes = {DType::kFloat32, DType::kInt64,     DType::kInt32,
+                                            DType::kFloat64, DType::kComplex64, DType::kFloat16};
+inline constexpr std::array<std::string_view, 6> kPlainOperators = {"add", "neg", "sum",
+                                                                    "mul", "sin", "lt"};
+
+}  // namespace tensorsift

@@ -1,0 +1,70 @@
+#include "triage/minimizer.h"
+
+#include "reference/case_json.h"
+#include "triage/passes/passes.h"
+#include "triage/signature.h"
+
+namespace tensorsift {
+namespace {
+
+// Each attempt may cost a compilation, so the passes that remove most come first.
+constexpr std::array kCodePasses = {drop_calls,      drop_results,        isolate_statement,
+                                    drop_statements, replace_expressions, plain_arguments};
+constexpr std::array kAllPasses = {drop_calls,          drop_results,      drop_statements,
+                                   replace_expressions, plain_arguments,   shrink_shapes,
+                                   plain_operators,     plain_scalars,     plain_dtypes,
+                                   plain_values,        inline_temporaries};
+
+}  // namespace
+
+bool is_same_failure(const Divergence& a, const Divergence& b) {
+  // A wrong value may be seen in the result or in an argument, depending on what is returned.
+  const auto kind = [](const Divergence& d) { return d.kind == "mutation" ? "value" : d.kind; };
+  return kind(a) == kind(b) && normalized_error(a) == normalized_error(b);
+}
+
+Minimizer::Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
+                     Deadline deadline)
+    : best_(std::move(failing)),
+      divergence_(std::move(divergence)),
+      dialect_(dialect),
+      check_(std::move(check)),
+      deadline_(deadline),
+      cost_(cost_of(best_, evaluate(best_, dialect))) {}
+
+bool Minimizer::attempt(Case candidate) {
+  if (Clock::now() > deadline_ || candidate.calls.empty()) return false;
+  std::optional<Evaluation> evaluation = try_evaluate(candidate, dialect_);
+  if (!evaluation) return false;
+  const Cost cost = cost_of(candidate, *evaluation);
+  const bool is_futile = divergence_.kind != "missing-error" &&
+                         std::ranges::none_of(evaluation->calls,
+                                              [](const CallRecord& call) {
+                                                return call.status == CallRecord::Status::kReturned;
+                                              }) &&
+                         divergence_.kind != "crash";
+  if (cost >= cost_ || is_futile || !tried_.insert(serialize(candidate)).second) return false;
+  std::optional<Divergence> divergence = check_(candidate, *std::move(evaluation));
+  if (!divergence || !is_same_failure(*divergence, divergence_)) return false;
+  best_ = std::move(candidate);
+  divergence_ = *std::move(divergence);
+  cost_ = cost;
+  return true;
+}
+
+void Minimizer::repeat(std::span<void (*const)(Minimizer&)> passes) {
+  Cost before;
+  do {
+    before = cost_;
+    for (const auto pass : passes) pass(*this);
+  } while (cost_ < before);
+}
+
+void Minimizer::shrink_code() { repeat(kCodePasses); }
+
+void Minimizer::shrink_all() {
+  shrink_code();
+  repeat(kAllPasses);
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,83 @@
+#include "triage/reduce.h"
+
+#include "reference/errors.h"
+#include "triage/reproducer.h"
+#include "triage/signature.h"
+
+namespace tensorsift {
+namespace {
+
+std::optional<Failure> compare_up_to(Target& target, const Source& source,
+                                     const std::string& last) try {
+  for (const Stage* stage : {&target.eager(), &target.stage(last)}) {
+    const Ruling ruling = compare_with_eager(target, *stage, source);
+    if (ruling.verdict == Verdict::kDiverge) return ruling.failure;
+    if (stage->name == last) break;
+  }
+  return std::nullopt;
+} catch (const UserError&) {
+  return std::nullopt;  // The reduction broke the snippet.
+}
+
+// Outside the case language, the worker proposes smaller syntax trees.
+Reduced reduce_source(Target& target, Source source, Failure failure, Deadline deadline) {
+  while (true) {
+    const Json reply = target.request({{"op", "reductions"}, {"source", source.text}});
+    const bool shrank = std::ranges::any_of(reply.at("candidates"), [&](const Json& text) {
+      if (Clock::now() > deadline) return false;
+      const Source candidate{text, source.dynamic};
+      const std::optional<Failure> result = compare_up_to(target, candidate, failure.stage);
+      if (!result || result->stage != failure.stage ||
+          !is_same_failure(result->divergence, failure.divergence))
+        return false;
+      source = candidate;
+      failure = *result;
+      return true;
+    });
+    if (!shrank)
+      return {source, failure, title_of(failure.divergence, {}, {}), reply.at("statements")};
+  }
+}
+
+}  // namespace
+
+Check check_on(Target& target, const Stage& stage) {
+  return
+      [&target, &stage](const Case& test_case, Evaluation expected) -> std::optional<Divergence> {
+        Trial trial(target, test_case, std::move(expected));
+        trial.run(stage);
+        if (!trial.failure() || trial.failure()->stage != stage.name) return std::nullopt;
+        return trial.failure()->divergence;
+      };
+}
+
+Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimizer) {
+  minimizer.shrink_all();
+  Case smallest = with_tidy_names(minimizer.best());
+  std::optional<Failure> failure = first_failure(target, smallest);
+  if (!failure) {
+    smallest = minimizer.best();
+    failure = {stage, minimizer.divergence()};
+  }
+  return {{print_snippet(smallest, target.dialect()), smallest.dynamic},
+          *failure,
+          title_of(failure->divergence, smallest, evaluate(smallest, target.dialect())),
+          smallest.statement_count(),
+          smallest};
+}
+
+std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, double seconds) {
+  const Ruling ruling = judge_file(target, file);
+  if (ruling.verdict != Verdict::kDiverge) return std::nullopt;
+  const Deadline deadline = after_seconds(seconds);
+  // The lifted case, printed afresh, may miss a detail of the original's spelling.
+  const std::optional<Failure> lifted =
+      file.lifted ? first_failure(target, *file.lifted) : std::nullopt;
+  if (!lifted || lifted->stage != ruling.failure->stage)
+    return reduce_source(target, file.source, *ruling.failure, deadline);
+  Minimizer minimizer(*file.lifted, lifted->divergence, target.dialect(),
+                      check_on(target, target.stage(lifted->stage)), deadline);
+  return reduce_case(target, lifted->stage, minimizer);
+}
+
+}  // namespace tensorsift

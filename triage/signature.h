@@ -1,0 +1,28 @@
+// What tells one finding from another.
+#pragma once
+
+#include <set>
+
+#include "targets/trial.h"
+
+namespace tensorsift {
+
+// The operators of a case with the classes of their operands, each as `Application::key` gives it.
+using Pattern = std::set<std::string>;
+
+Pattern pattern_of(const Evaluation& evaluation);
+
+// The error without what varies between its occurrences: numbers, names, dtypes and paths. Empty
+// for the kinds that are not told apart by an error.
+std::string normalized_error(const Divergence& divergence);
+
+// The stage, the kind, and the normalized error or else the pattern of the minimized case.
+std::string signature_of(const Failure& failure, const Case& minimized, const Pattern& pattern);
+// Eight hexadecimal digits, the same on every machine and in every release.
+std::string id_of(const std::string& signature);
+
+// One line for people.
+std::string title_of(const Divergence& divergence, const Case& minimized,
+                     const Evaluation& evaluation);
+
+}  // namespace tensorsift

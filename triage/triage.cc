@@ -1,0 +1,171 @@
+#include "triage/triage.h"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+#include "reference/case_json.h"
+#include "reference/errors.h"
+#include "triage/edits.h"
+#include "triage/reproducer.h"
+
+namespace tensorsift {
+namespace {
+
+bool is_failing(const Finding& finding) {
+  return finding.state != "fixed" && finding.state != "flaky";
+}
+
+}  // namespace
+
+Triage::Triage(Target& target, Record& record, std::set<std::string> known_ids)
+    : target_(target), record_(record), known_ids_(std::move(known_ids)) {}
+
+bool Triage::is_on_target(const Finding& finding) const {
+  return std::ranges::any_of(target_.stages(), [&](const Stage& stage) {
+    return target_.full_name(stage.name) == finding.stage;
+  });
+}
+
+std::string Triage::failing_state(const Finding& finding) const {
+  if (finding.state == "fixed") return "regressed";
+  if (known_ids_.contains(finding.id)) return "known";
+  return finding.state == "regressed" ? "regressed" : "new";
+}
+
+void Triage::replay_findings() {
+  for (Finding finding : std::vector(record_.findings())) {
+    if (!is_on_target(finding) || finding.state == "flaky") continue;
+    const Path path = record_.folder() / finding.stored_case();
+    const std::string text = read_file(path);
+    std::optional<Failure> failure;
+    try {
+      failure = first_failure(target_, parse_case(text));
+    } catch (const UserError& error) {
+      throw UserError(path.string() + ": " + error.what());
+    }
+    const bool still_fails = failure && target_.full_name(failure->stage) == finding.stage &&
+                             failure->divergence.kind == finding.kind;
+    finding.state = still_fails ? failing_state(finding) : "fixed";
+    record_.save(finding);
+  }
+}
+
+std::set<Pattern> Triage::failing_patterns() const {
+  std::set<Pattern> patterns;
+  for (const Finding& finding : record_.findings()) {
+    if (is_failing(finding) && is_on_target(finding))
+      patterns.insert(finding.patterns.begin(), finding.patterns.end());
+  }
+  patterns.erase(Pattern{});
+  return patterns;
+}
+
+// A finding with the same error, or one whose pattern is all that the hit consists of.
+const Finding* Triage::obvious_repeat(const Failure& failure, const Pattern& pattern,
+                                      bool stage_is_first) const {
+  const std::string error = normalized_error(failure.divergence);
+  for (const Finding& finding : record_.findings()) {
+    if (!is_failing(finding) || finding.kind != failure.divergence.kind) continue;
+    // A job runs few stages, so what it saw may stem from an ancestor's known fault.
+    bool is_in_line = finding.stage == target_.full_name(failure.stage);
+    for (std::string name = failure.stage; !stage_is_first && !name.empty();
+         name = target_.stage(name).parent) {
+      is_in_line |= finding.stage == target_.full_name(name);
+    }
+    const bool matches = error.empty() ? finding.patterns.contains(pattern)
+                                       : absl::EndsWith(finding.signature, "| " + error);
+    if (is_in_line && matches) return &finding;
+  }
+  return nullptr;
+}
+
+// A finding whose pattern is in the case, where the reference's values remove the divergence.
+const Finding* Triage::explained_by(const Case& test_case, const Failure& failure) {
+  if (!normalized_error(failure.divergence).empty()) return nullptr;
+  const Evaluation evaluation = evaluate(test_case, target_.dialect());
+  const Pattern present = pattern_of(evaluation);
+  for (const Finding& finding : record_.findings()) {
+    if (!is_failing(finding) || finding.stage != target_.full_name(failure.stage)) continue;
+    std::vector<const Node*> matched;
+    for (const Pattern& pattern : finding.patterns) {
+      // Removing the operator of a longer pattern, or of another kind of fault, proves too little.
+      if (pattern.size() != 1 || finding.kind != failure.divergence.kind ||
+          !std::ranges::includes(present, pattern))
+        continue;
+      for (const Application& use : evaluation.applications) {
+        if (pattern.contains(use.key())) matched.push_back(use.node);
+      }
+    }
+    const auto patched = matched.empty()
+                             ? std::nullopt
+                             : with_reference_values(test_case, matched, target_.dialect());
+    std::optional<Evaluation> expected =
+        patched ? try_evaluate(*patched, target_.dialect()) : std::nullopt;
+    if (expected &&
+        !check_on(target_, target_.stage(failure.stage))(*patched, *std::move(expected)))
+      return &finding;
+  }
+  return nullptr;
+}
+
+void Triage::count_hit(Finding finding, const std::optional<Pattern>& pattern) {
+  ++finding.hits;
+  if (pattern) finding.patterns.insert(*pattern);
+  record_.save(finding);
+}
+
+void Triage::process(const Hit& hit, Deadline deadline) {
+  const Dialect& dialect = target_.dialect();
+  const Pattern whole = pattern_of(evaluate(hit.test_case, dialect));
+  const auto learnt = whole.size() == 1 ? std::optional(whole) : std::nullopt;
+  if (const Finding* repeat = hit.failure ? obvious_repeat(*hit.failure, whole, false) : nullptr) {
+    return count_hit(*repeat, learnt);
+  }
+  const std::optional<Failure> failure = first_failure(target_, hit.test_case);
+  if (!failure) {
+    ++unconfirmed_hits_;
+    return;
+  }
+  if (const Finding* repeat = obvious_repeat(*failure, whole, true))
+    return count_hit(*repeat, learnt);
+  if (const Finding* repeat = explained_by(hit.test_case, *failure)) return count_hit(*repeat);
+
+  Minimizer minimizer(hit.test_case, failure->divergence, dialect,
+                      check_on(target_, target_.stage(failure->stage)), deadline);
+  minimizer.shrink_code();
+  const Pattern core = pattern_of(evaluate(minimizer.best(), dialect));
+  if (const Finding* repeat = obvious_repeat({failure->stage, minimizer.divergence()}, core, true))
+    return count_hit(*repeat);
+  report(reduce_case(target_, failure->stage, minimizer), core, hit.seconds);
+}
+
+void Triage::report(const Reduced& reduced, const Pattern& unreduced, double seconds) {
+  const Case& smallest = *reduced.test_case;
+  const Pattern pattern = pattern_of(evaluate(smallest, target_.dialect()));
+  const std::string stage = target_.full_name(reduced.failure.stage);
+  const std::string signature =
+      signature_of({stage, reduced.failure.divergence}, smallest, pattern);
+  const Finding* earlier = record_.find(id_of(signature));
+  if (earlier != nullptr && is_failing(*earlier)) return count_hit(*earlier, unreduced);
+
+  Finding finding = earlier != nullptr ? *earlier
+                                       : Finding{.id = id_of(signature),
+                                                 .signature = signature,
+                                                 .kind = reduced.failure.divergence.kind,
+                                                 .stage = stage,
+                                                 .hits = 0,
+                                                 .first_seen_seconds = seconds};
+  finding.title = reduced.title;
+  finding.statements = reduced.statements;
+  finding.patterns.insert(pattern);
+  const Path reproducer = record_.folder() / finding.reproducer();
+  make_folder(reproducer.parent_path());
+  write_file(record_.folder() / finding.stored_case(), to_json(smallest).dump(1) + "\n");
+  write_file(reproducer, reproducer_text(target_, reduced.source, reduced.failure, reduced.title));
+  finding.state = reproduces(target_, reproducer) ? failing_state(finding) : "flaky";
+  count_hit(finding, unreduced);
+  if (on_new_finding) on_new_finding(finding);
+}
+
+}  // namespace tensorsift
