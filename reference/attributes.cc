@@ -96,7 +96,10 @@ Value call_method(const Value& base, const std::string& name, std::span<const Va
   }
   require_modelled(base.is_tensor(), "a method of this value");
   const Attribute& attribute = attribute_of_tensors(name, dialect);
-  raise_unless(attribute.access == Access::kMethod, "a property is not callable", "TypeError");
+  if (attribute.access == Access::kProperty) {
+    meaning_of(attribute.meaning, *base.array, dialect);  // Reading it comes first, and may fail.
+    throw Raises("a property is not callable", "TypeError");
+  }
   if (attribute.meaning == Meaning::kShape && arguments.size() == 1) {
     return Value::integer(
         base.array->shape[normalize_dim(arguments[0].to_integer(), base.array->rank())]);

@@ -2,7 +2,7 @@
 
 #include "reference/case_json.h"
 #include "triage/passes/passes.h"
-#include "triage/signature.h"
+
 
 namespace tensorsift {
 namespace {
@@ -20,7 +20,8 @@ constexpr std::array kAllPasses = {drop_calls,          drop_results,      drop_
 bool is_same_failure(const Divergence& a, const Divergence& b) {
   // A wrong value may be seen in the result or in an argument, depending on what is returned.
   const auto kind = [](const Divergence& d) { return d.kind == "mutation" ? "value" : d.kind; };
-  return kind(a) == kind(b) && normalized_error(a) == normalized_error(b);
+  // A message may name the operator or the dtype, which reduction changes; its origin stays.
+  return kind(a) == kind(b) && a.error.type == b.error.type && a.error.where == b.error.where;
 }
 
 Minimizer::Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,

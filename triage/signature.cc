@@ -45,7 +45,7 @@ Pattern pattern_of(const Evaluation& evaluation) {
 std::string normalized_error(const Divergence& divergence) {
   if (divergence.kind != "raises" && divergence.kind != "missing-error") return "";
   static const RE2 varying(
-      R"('[^']*'|"[^"]*"|‘[^’]*’|\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|\S*/\S*|[\w.]*\d[\w.]*|)"
+      R"('[^']*'|"[^"]*"|‘[^’]*’|\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|\S*/\S*|[\w.]*\d[\w.]*|\w+\.[\w.]*\w|)"
       R"(\b(?i:bool|byte|char|short|int|long|half|float|double|complex\w*|nan|inf|true|false)\b)");
   static const RE2 runs(R"(_[^a-zA-Z]*)");
   std::string text = first_line(divergence.error.message);

@@ -16,6 +16,25 @@ bool is_failing(const Finding& finding) {
   return finding.state != "fixed" && finding.state != "flaky";
 }
 
+// Those operators of a case whose removal would show that its failure is `finding` again.
+Pattern suspects_of(const Finding& finding, const Pattern& present, const Divergence& divergence) {
+  const bool is_same_kind = finding.kind == divergence.kind;
+  Pattern suspects;
+  for (const Pattern& pattern : finding.patterns) {
+    // A value of the wrong type or shape goes on to fail in any way.
+    const bool spreads = finding.kind == "type" || finding.kind == "dtype" || finding.kind == "shape";
+    if ((is_same_kind || spreads) && finding.kind != "raises" && std::ranges::includes(present, pattern)) {
+      suspects.insert(pattern.begin(), pattern.end());
+    }
+    // One cause raises many messages from one place, depending on what consumes its result.
+    if (is_same_kind && finding.kind == "raises" && absl::EndsWith(finding.signature, divergence.error.where)) {
+      std::ranges::copy_if(pattern, std::inserter(suspects, suspects.end()),
+                           [](const std::string& key) { return key[0] == '.'; });
+    }
+  }
+  return suspects;
+}
+
 }  // namespace
 
 Triage::Triage(Target& target, Record& record, std::set<std::string> known_ids)
@@ -73,29 +92,23 @@ const Finding* Triage::obvious_repeat(const Failure& failure, const Pattern& pat
          name = target_.stage(name).parent) {
       is_in_line |= finding.stage == target_.full_name(name);
     }
-    const bool matches = error.empty() ? finding.patterns.contains(pattern)
-                                       : absl::EndsWith(finding.signature, "| " + error);
+    const bool matches = (!error.empty() && absl::EndsWith(finding.signature, "| " + error)) ||
+                         (finding.patterns.contains(pattern) && absl::EndsWith(finding.signature, failure.divergence.error.where));
     if (is_in_line && matches) return &finding;
   }
   return nullptr;
 }
 
-// A finding whose pattern is in the case, where the reference's values remove the divergence.
+// A finding whose operators are in the case, where the reference's values remove the divergence.
 const Finding* Triage::explained_by(const Case& test_case, const Failure& failure) {
-  if (!normalized_error(failure.divergence).empty()) return nullptr;
   const Evaluation evaluation = evaluate(test_case, target_.dialect());
   const Pattern present = pattern_of(evaluation);
   for (const Finding& finding : record_.findings()) {
     if (!is_failing(finding) || finding.stage != target_.full_name(failure.stage)) continue;
+    const Pattern suspects = suspects_of(finding, present, failure.divergence);
     std::vector<const Node*> matched;
-    for (const Pattern& pattern : finding.patterns) {
-      // Removing the operator of a longer pattern, or of another kind of fault, proves too little.
-      if (pattern.size() != 1 || finding.kind != failure.divergence.kind ||
-          !std::ranges::includes(present, pattern))
-        continue;
-      for (const Application& use : evaluation.applications) {
-        if (pattern.contains(use.key())) matched.push_back(use.node);
-      }
+    for (const Application& use : evaluation.applications) {
+      if (suspects.contains(use.key())) matched.push_back(use.node);
     }
     const auto patched = matched.empty()
                              ? std::nullopt

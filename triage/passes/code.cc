@@ -118,11 +118,14 @@ void drop_results(Minimizer& minimizer) {
     }
   }
   // An earlier value may be wrong already.
+  std::vector<std::string> names;
   for (const Node& statement : before.body) {
-    const std::string* name = statement.assigned_name();
-    if (name == nullptr) continue;
-    Case candidate = before;
-    candidate.body.back().children[0] = Node::variable(*name);
+    if (statement.assigned_name() != nullptr) names.push_back(*statement.assigned_name());
+  }
+  // If the fault is in a write or an error, any result will do.
+  if (!before.parameters.empty()) names.push_back(before.parameters[0]);
+  for (const std::string& name : names) {
+    Case candidate = before; candidate.body.back().children[0] = Node::variable(name);
     if (minimizer.attempt(without_dead_code(candidate))) return;
   }
 }
@@ -150,6 +153,8 @@ void drop_statements(Minimizer& minimizer) {
     if (list >= statement_lists(before).size()) return;
     const std::vector<Node> statements = *statement_lists(before)[list];
     for (size_t i = statements.size(); i-- > 0;) {
+      // Without a result, a wrong value could show only as a wrong write.
+      if (statements[i].kind == Kind::kReturn) continue;
       std::vector<std::vector<Node>> options = unwrapped(statements[i]);
       options.insert(options.begin(), std::vector<Node>{});
       const bool shrank = std::ranges::any_of(options, [&](const std::vector<Node>& replacement) {
