@@ -98,7 +98,10 @@ class Supervisor {
   bool triage_one(Deadline limit) {
     const std::optional<Hit> hit = exchange_.take();
     if (!hit) return false;
-    triage_.process(*hit, std::min(limit, after_seconds(kSecondsPerMinimization)));
+    // Each step that still crashes costs a new worker.
+    const bool crashed = !hit->failure || hit->failure->divergence.kind == "crash";
+    triage_.process(*hit,
+                    std::min(limit, after_seconds(kSecondsPerMinimization * (crashed ? 3 : 1))));
     if (std::set<Pattern> patterns = triage_.failing_patterns(); patterns != published_) {
       exchange_.publish(published_ = std::move(patterns));
     }

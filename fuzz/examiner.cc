@@ -49,22 +49,23 @@ std::optional<Trial> Examiner::begin(const Case& test_case) {
   tally.valid += !refused && !must_raise;
   tally.elements += trial.eager_judgement().elements;
   tally.unconstrained_elements += trial.eager_judgement().unconstrained_elements;
-  if (trial.failure()) {
-    end(trial);
-    return std::nullopt;
-  }
+  // A wrong step is the cause of whatever goes wrong after it.
+  const bool has_wrong_step = !must_raise && test_case.body.size() > 2 && !trial.eager().empty() &&
+                              submit_wrong_step(trial);
+  if (trial.failure() && !has_wrong_step) end(trial);
+  if (trial.failure() || has_wrong_step) return std::nullopt;
   // A later call is refused for its values or dtypes, which says little about the first.
   if (!must_raise && refused.value_or(0) == 0) {
     profile_.steering.learn(
         trial.expected(),
         refused ? std::optional<int>(trial.eager()[0].steps.size()) : std::nullopt);
   }
-  if (!must_raise && !refused && test_case.body.size() > 2) judge_steps(trial);
+
   return trial;
 }
 
 // Judges each statement on the operands that it really got, so that enclosures do not grow.
-void Examiner::judge_steps(const Trial& trial) {
+bool Examiner::submit_wrong_step(const Trial& trial) {
   const Case& test_case = trial.test_case();
   std::optional<Case> suspect;
   const auto check_previous = [&](int call, int statement, const Scope& frame) {
@@ -84,9 +85,10 @@ void Examiner::judge_steps(const Trial& trial) {
   try_evaluate(test_case, profile_.dialect, {.before_statement = check_previous});
   std::optional<Evaluation> expected =
       suspect ? try_evaluate(*suspect, profile_.dialect) : std::nullopt;
-  if (!expected) return;
+  if (!expected) return false;
   const Trial retrial(target_, *suspect, *std::move(expected));
   if (retrial.failure()) submit(*suspect, *retrial.failure());
+  return retrial.failure().has_value();
 }
 
 void Examiner::end(const Trial& trial) {

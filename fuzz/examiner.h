@@ -22,7 +22,7 @@ class Examiner {
 
  private:
   void submit(const Case& test_case, const Failure& failure);
-  void judge_steps(const Trial& trial);
+  bool submit_wrong_step(const Trial& trial);
 
   Target& target_;
   Profile& profile_;

@@ -273,8 +273,9 @@ Value update(const Operator& row, const Value& x, const Value& y, const Setting&
   require_modelled(!x.is(Container::kNdarray), "an update of an ndarray");
   const std::array<Value, 2> operands = {x, y};
   const Value result = apply(row, Form::kOperator, operands, setting);
-  return x.is_tensor() && setting.dialect.update_in_place ? write_to(x, result, operands, setting)
-                                                          : result;
+  return x.is_tensor() && setting.dialect.updates_in_place(row)
+             ? write_to(x, result, operands, setting)
+             : result;
 }
 
 }  // namespace tensorsift

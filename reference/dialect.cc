@@ -109,6 +109,7 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
   support.accuracy.absolute = group.value<double>("absolute", support.accuracy.absolute);
   support.mixes_dtypes = group.value("mixes_dtypes", support.mixes_dtypes);
   support.takes_scalars = group.value("takes_scalars", support.takes_scalars);
+  support.update_in_place = group.value("update_in_place", support.update_in_place);
   support.fixed_flags = group.value("fixed_flags", support.fixed_flags);
 }
 
@@ -125,7 +126,8 @@ void read_operators(const Json& json, Dialect& dialect) {
       const Support defaults = {.dtypes = row.accepts & dialect.dtypes,
                                 .result = row.result,
                                 .accuracy = row.accuracy,
-                                .float_of = float_of};
+                                .float_of = float_of,
+                                .update_in_place = json.value("update_in_place", false)};
       apply_group(group, names.second.empty() ? names.first : names.second,
                   dialect.operators.try_emplace(&row, defaults).first->second);
     }
@@ -158,6 +160,10 @@ const Support* Dialect::support(const Operator& row) const {
   return found == operators.end() ? nullptr : &found->second;
 }
 
+bool Dialect::updates_in_place(const Operator& row) const {
+  return support(row) != nullptr && support(row)->update_in_place;
+}
+
 Features Dialect::features_of(const std::string& stage) const {
   Features result = features;
   if (const auto lacks = stage_lacks.find(stage); lacks != stage_lacks.end()) {
@@ -179,7 +185,7 @@ Dialect make_dialect(const Json& description) try {
       .dtypes = dtypes_from(json.at("dtypes")),
       .features = features_from(json.at("features")),
       .promotion = promotion_from(json.at("promotion")),
-      .update_in_place = json.value("update_in_place", false),
+
       .shape_is_list = json.value("shape_is_list", false),
       .flushes_denormals = json.value("flushes_denormals", false),
       .zero_dim_results_are_scalars = json.value("zero_dim_results_are_scalars", false),

@@ -37,6 +37,7 @@ struct Support {
   // Whether operands may differ in dtype, or be scalars other than in operator form.
   bool mixes_dtypes = true;
   bool takes_scalars = true;
+  bool update_in_place = false;  // Whether `x op= y` writes to x.
   // Flags that the framework lacks, with the value at which it fixes them.
   std::map<std::string, bool> fixed_flags;
 
@@ -68,7 +69,6 @@ struct Dialect {
   std::map<std::string, Attribute> attributes;
   std::map<const Operator*, Support> operators;
 
-  bool update_in_place = false;  // Whether `x += y` writes to x.
   bool shape_is_list = false;
   bool flushes_denormals = false;
   bool zero_dim_results_are_scalars = false;
@@ -85,6 +85,7 @@ struct Dialect {
   std::map<std::string, std::string> literals;
 
   const Support* support(const Operator& row) const;
+  bool updates_in_place(const Operator& row) const;
   Features features_of(const std::string& stage) const;
   std::string spell(DType dtype) const;
 };

@@ -250,7 +250,8 @@ void Interpreter::update_target(const Node& node) {
                      "an update of a computed target");
   });
   const std::vector<Value> operands = evaluate_all(node.children);
-  const bool in_place = operands[0].is_tensor() && setting_.dialect.update_in_place;
+  const bool in_place =
+      operands[0].is_tensor() && setting_.dialect.updates_in_place(operator_of(node));
   note(node, node.name, in_place ? Form::kInplace : Form::kOperator, operands);
   if (in_place) used.add(Feature::kMutation);
   store(target, update(operator_of(node), operands[0], operands[1], setting_));

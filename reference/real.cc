@@ -138,6 +138,11 @@ Real max(const Real& a, const Real& b) {
   Interval larger = {std::max(a.low, b.low), std::max(a.high, b.high),
                      a.has_numbers && b.has_numbers, a.may_be_nan || b.may_be_nan};
   if (!a.is_integer() && a.may_be_zero() && b.may_be_zero()) larger = with_either_zero(larger);
+  // Where denormals compare as zero, either may win, and be passed on as it is.
+  if (a.in->flushes_denormals && is_negligible(a) && is_negligible(b)) {
+    larger.include(a);
+    larger.include(b);
+  }
   // At a tie, any share of the gradient may go to either side.
   return derived((*a.in)(larger), a, truth(a.low <= b.high, a.high >= b.low), b,
                  truth(b.low <= a.high, b.high >= a.low));
@@ -249,6 +254,10 @@ Real select(const Interval& condition, const Real& if_true, const Real& if_false
 }
 
 Real loosened(const Real& x) { return derived(x.in->approximated(x), x, kOne); }
+
+bool is_negligible(const Real& x) {
+  return x.may_be_zero() && x.magnitude() < info(x.in->dtype).smallest_normal;
+}
 
 Real either_zero(Real x) {
   if (!x.is_integer()) static_cast<Interval&>(x) = with_either_zero(x);

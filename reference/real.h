@@ -91,5 +91,7 @@ Real select(const Interval& condition, const Real& if_true, const Real& if_false
 // Adds the accuracy budget to a formula, which a framework may arrange in another way.
 Real loosened(const Real& x);
 Real either_zero(Real x);
+// Whether `x` is zero or a denormal that may be taken for zero.
+bool is_negligible(const Real& x);
 
 }  // namespace tensorsift

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -59,7 +60,11 @@ std::string normalized_error(const Divergence& divergence) {
 std::string signature_of(const Failure& failure, const Case& minimized, const Pattern& pattern) {
   const Divergence& divergence = failure.divergence;
   const std::string error = normalized_error(divergence);
-  std::string cause = error.empty() ? absl::StrJoin(pattern, " ") : error;
+  // Few faults tell these apart, and no reduction turns one into the other.
+  Pattern coarse;
+  for (const std::string& key : pattern)
+    coarse.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray:", "numpy:"}}));
+  std::string cause = error.empty() ? absl::StrJoin(coarse, " ") : error;
   if (error.empty() && minimized.calls.size() > 1) cause += " after another call";
   return failure.stage + " | " + divergence.kind + " | " + cause;
 }

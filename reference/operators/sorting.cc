@@ -25,6 +25,10 @@ std::vector<Real> order_statistics(Lane lane, bool descending) {
     Interval range = Interval::exactly(lows[k]);
     range.include(highs[k]);
     if (range.may_be_nan && range.has_numbers) range.include(kInfinity);
+    // Denormals that compare as zero tie, and are passed on as they are.
+    for (const Real& x : lane) {
+      if (x.in->flushes_denormals && range.may_be_zero() && is_negligible(x)) range.include(x);
+    }
     Real value = either_zero((*lane[k].in)(range));
     const Interval sources = positions_of(lane, value);
     for (const Real& x : lane.subspan(sources.low, sources.high - sources.low + 1)) {

@@ -1,0 +1,121 @@
+"""`replay`, `minimize`, `generate`, the lists, and bad input."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+SIZE = """\
+# target: engine:traced
+from tensorsift import engine
+
+def f(x, y):
+    z = engine.sin(y) * 2  # größer
+    for i in range(2):
+        z = z + i
+    x += 1
+    return z, x + x.size
+
+def inputs():
+    return [(engine.to_tensor([0, 1]), engine.to_tensor([0.5, 1.5]))]
+"""
+FOREIGN = SIZE.replace("    x += 1\n", "    x += len({k: 1 for k in 'ab'})\n")
+SAVED_AS = {
+    "clean": lambda text: text.encode(),
+    "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "tabs": lambda text: text.replace("    ", "\t").encode(),
+    "loose header": lambda text: text.replace("# target: ", "#Target :\t").encode(),
+}
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS)
+def test_replay_reads_files_as_people_save_them(tensorsift, tmp_path, saved_as):
+    (tmp_path / "mein fäll.py").write_bytes(SAVED_AS[saved_as](SIZE))
+    status, line = tensorsift.json("replay", "mein fäll.py", "--fault", "size-as-method")
+    assert status == 1
+    assert [line[key] for key in ("file", "verdict", "kind", "stage", "judge")] == [
+        "mein fäll.py",
+        "diverge",
+        "raises",
+        "engine:traced",
+        "reference",
+    ]
+
+
+def test_replay_goes_on_after_a_bad_file(tensorsift, tmp_path):
+    files = {"syntax.py": "def f(:\n", "cut.json": '{"format": "tensorsift-case"', "ok.py": SIZE}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    status, lines = tensorsift.json_lines("replay", "missing.py", *files)
+    assert (status, [line["verdict"] for line in lines]) == (2, ["error"] * 3 + ["agree"])
+    assert "No such file" in lines[0]["error"]
+    assert "syntax error" in lines[1]["error"]
+
+
+@pytest.mark.parametrize("text", [SIZE, FOREIGN], ids=["in the language", "outside it"])
+def test_minimize_writes_a_small_reproducer(tensorsift, tmp_path, text):
+    (tmp_path / "in.py").write_text(text, encoding="utf-8")
+    status, result = tensorsift.json("minimize", "in.py", "-o", "o.py", "--fault", "size-as-method")
+    assert (status, result["stage"], result["confirmed"]) == (0, "engine:traced", True)
+    assert result["statements"] <= 2
+    assert "range" not in (tmp_path / "o.py").read_text(encoding="utf-8")
+    without_fault = {**os.environ, "TENSORSIFT_FAULT": ""}
+    assert subprocess.run([sys.executable, tmp_path / "o.py"], env=without_fault).returncode == 0
+
+
+def test_minimize_refuses_a_file_that_agrees(tensorsift, tmp_path):
+    (tmp_path / "in.py").write_text(SIZE, encoding="utf-8")
+    done = tensorsift("minimize", "in.py", "-o", "o.py")
+    assert (done.returncode, (tmp_path / "o.py").exists()) == (2, False)
+    assert "does not diverge" in done.stderr
+
+
+def test_generated_files_are_repeatable_and_lift_back(tensorsift, tmp_path):
+    for folder in "ab":
+        assert tensorsift("generate", "--count", 60, "--seed", 7, "--out", folder).returncode == 0
+    files = sorted((tmp_path / "a").iterdir())
+    assert len(files) == 60
+    assert [f.read_text() for f in files] == [(tmp_path / "b" / f.name).read_text() for f in files]
+    status, lines = tensorsift.json_lines("replay", *files)
+    assert status == 0
+    assert sum(line["verdict"] == "agree" for line in lines) >= 55
+    assert sum(line["judge"] == "reference" for line in lines) >= 40
+
+
+def test_lists(tensorsift):
+    operators = {row["name"]: row for row in tensorsift.json("ops")[1]}
+    assert sum("torch" in row["dialects"] for row in operators.values()) >= 150
+    assert operators["sum"]["parameters"] == ["x", "dim", "keepdim"]
+    targets = {row["name"]: row for row in tensorsift.json("targets", "--python", sys.executable)[1]}
+    assert targets["engine:ir"]["usable"]
+    assert targets["engine:ir"]["parent"] == "engine:legacy"
+    assert not targets["oneflow"]["usable"]
+    assert "oneflow" in targets["oneflow"]["why"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "command is required"),
+        (["fuzz", "--fast"], "--fast"),
+        (["fuzz", "--time", "soon"], "'soon' is not a time"),
+        (["fuzz", "--jobs", "0"], "--jobs"),
+        (["fuzz", "--target", "tourch"], "unknown target 'tourch'"),
+        (["fuzz", "--target", "engine:jit"], "no stage 'jit'"),
+        (["fuzz", "--target", "missing.py"], "missing.py"),
+        (["fuzz", "--fault", "nothing"], "nothing"),
+        (["fuzz", "--target", "torch", "--fault", "size-as-method"], "only to the engine"),
+        (["fuzz", "--python", "/no/python"], "/no/python"),
+        (["fuzz", "--device", "cuda"], "cuda"),
+        (["fuzz", "--ops", "sine"], "no operator 'sine'"),
+        (["fuzz", "--option", "colour=red"], "colour"),
+        (["fuzz", "--known", "missing.toml"], "missing.toml"),
+        (["fuzz", "--out", "/dev/null/out"], "/dev/null/out"),
+        (["accept", "nowhere", "--known", "k.toml"], "not a campaign folder"),
+    ],
+)
+def test_bad_usage_names_its_cause(tensorsift, arguments, cause):
+    done = tensorsift(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
