@@ -48,8 +48,10 @@ void add_target_flags(CLI::App& command, Options& options) {
   command.add_option("--device", target.device, "Where the framework computes (default: cpu)")
       ->check(CLI::IsMember({"cpu", "cuda"}));
   command.add_option("--fault", target.fault, "Switch on a planted fault of the engine");
-  add_duration(command, "--timeout", "For one case on one stage (default: 120s)",
-               [&target](double seconds) { target.timeout_seconds = seconds; });
+  add_duration(command, "--timeout", "For one case on one stage (default: 120s, or 15s on eager)",
+               [&target](double seconds) {
+                 target.timeout_seconds = target.eager_timeout_seconds = seconds;
+               });
   const auto add_options = [&target](const std::vector<std::string>& pairs) {
     for (const std::string& pair : pairs) {
       const std::pair<std::string, std::string> option =

@@ -10,10 +10,10 @@ namespace {
 
 // A call costs a ten-thousandth of a compilation, so each compiled program gets many.
 constexpr size_t kCallsPerPack = 8;
-constexpr size_t kSinglesPerPack = 16;
+constexpr size_t kSinglesPerPack = 24;
 constexpr size_t kProgramsPerPack = 8;
 // The sweep finds most, soonest, so it has the first packs to itself.
-constexpr int64_t kOpeningPacks = 12;
+constexpr int64_t kOpeningPacks = 8;
 
 Case program_with_calls(const Profile& profile, Choices& choices, size_t calls) {
   Case program = generate_program(profile, choices);
@@ -30,7 +30,11 @@ Case Sweep::next(size_t calls) {
     for (const Operator* row : profile_.operators) {
       // A few dtypes of each operator in each round, so that the first round is soon over.
       const DTypeSet dtypes = profile_.dialect.support(*row)->dtypes & profile_.dtypes;
-      for (DTypeSet group : {kFloats, kFloats, kIntegrals, kEveryDType}) {
+      // More parameters give more to vary.
+      constexpr std::array kGroups = {kFloats, kEveryDType, kIntegrals,
+                                      kFloats, kEveryDType, kIntegrals};
+      for (DTypeSet group :
+           std::span(kGroups).first(std::min(kGroups.size(), row->parameters.size() * 3 - 1))) {
         if (!(dtypes & group).empty())
           remaining_.emplace_back(row, draw_dtype(choices_, dtypes & group));
       }

@@ -24,6 +24,11 @@ class Draft {
   // If set, new tensors are long and mostly of this flavour.
   std::optional<Flavour> sweep_flavour;
 
+  // Operators that this case prefers, and how often it writes. A few operators meet each other
+  // in many more ways than all of them do.
+  std::vector<const Operator*> theme;
+  int write_percent = 12;
+
   const Dialect& dialect() const { return profile.dialect; }
   std::string fresh_name(const char* prefix);
   Flavour flavour();

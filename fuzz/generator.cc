@@ -1,5 +1,7 @@
 #include "fuzz/generator.h"
 
+#include <algorithm>
+
 #include "fuzz/calls.h"
 #include "fuzz/statements.h"
 #include "reference/errors.h"
@@ -22,6 +24,22 @@ void maybe_differentiate(Draft& draft) {
   draft.features.remove(Feature::kMutation);
 }
 
+void maybe_pick_theme(Draft& draft) {
+  Choices& choices = draft.choices;
+  if (choices.percent(35)) draft.write_percent = 60;
+  if (choices.percent(40)) return;
+  const std::vector<const Operator*>& operators = draft.profile.operators;
+  for (const std::string& family :
+       {choices.pick(operators)->family,
+        choices.pick<std::string>({"view", "layout", "indexing", "creation", "reduction"}),
+        choices.pick<std::string>({"view", "arithmetic"})}) {
+    std::vector<const Operator*> members;
+    std::ranges::copy_if(operators, std::back_inserter(members),
+                         [&](const Operator* row) { return row->family == family; });
+    for (int i = 0; i < 3 && !members.empty(); ++i) draft.theme.push_back(choices.pick(members));
+  }
+}
+
 // Most real bugs need three operators or fewer.
 size_t draw_length(Choices& choices) {
   return 1 + choices.weighted({14, 20, 20, 14, 10, 8, 6, 4, 2, 2});
@@ -32,6 +50,7 @@ template <typename Write>
 Case first_modelled(const Profile& profile, Choices& choices, const Write& write) {
   for (int attempt = 0; attempt < kAttemptsPerCase; ++attempt) {
     Draft draft(profile, choices);
+    maybe_pick_theme(draft);
     Case test_case = write(draft);
     const std::optional<Evaluation> evaluation =
         draft.length() > 0 ? try_evaluate(test_case, profile.dialect) : std::nullopt;

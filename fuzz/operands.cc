@@ -89,8 +89,8 @@ class OperandDrawer {
   Form draw_form() {
     const bool may_write = draft_.features.has(Feature::kMutation);
     for (int attempt = 0; attempt < 200; ++attempt) {
-      const auto form =
-          static_cast<Form>(choices_.weighted({30, 25, 60, may_write ? 14 : 0, may_write ? 4 : 0}));
+      const auto form = static_cast<Form>(
+          choices_.weighted({30, 25, 60, may_write ? draft_.write_percent : 0, may_write ? 4 : 0}));
       if (support_.has(form)) return form;
     }
     return Form::kInplace;

@@ -10,6 +10,7 @@ using Kind = Node::Kind;
 constexpr int kAttemptsPerOperator = 6;
 
 const Operator& draw_operator(Draft& draft) {
+  if (!draft.theme.empty() && draft.choices.percent(85)) return *draft.choices.pick(draft.theme);
   // Arithmetic and views glue real programs together, so they get a second chance.
   const Operator* row = draft.choices.pick(draft.profile.operators);
   for (int i = 0;
@@ -57,7 +58,9 @@ std::optional<Node> draw_write(Draft& draft) {
 }
 
 bool add_tensor_statement(Draft& draft) {
-  switch (draft.choices.weighted({84, 10, draft.features.has(Feature::kMutation) ? 6 : 0})) {
+  switch (draft.choices.weighted(
+      {84, 4 + draft.write_percent / 2,
+       draft.features.has(Feature::kMutation) ? draft.write_percent / 2 : 0})) {
     case 0:
       return add_application(draft, draw_operator(draft));
     case 1:

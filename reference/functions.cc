@@ -11,11 +11,20 @@ constexpr Wide kTwoOverRootPi = 2 * std::numbers::inv_sqrtpi_v<Wide>;
 // With the zeros, these are the only poles and domain edges of the monotonic functions here.
 constexpr std::array<Wide, 2> kUnitPoints = {-1, 1};
 
+constexpr Wide kFarBeyondFloat64 = 0x1p4000L;
+
 using Scalar = Wide (*)(Wide);
 
 Interval monotonic(Scalar f, const Interval& x) {
   Interval hull = Interval::none();
-  for (Wide point : CriticalPoints(x, kUnitPoints)) hull.include(f(point));
+  for (Wide point : CriticalPoints(x, kUnitPoints)) {
+    const Wide y = f(point);
+    hull.include(y);
+    // Beyond the range of Wide the true result is still finite, and a compiler may undo it.
+    if (std::isfinite(point) && std::abs(point) > 1 && std::isinf(y)) {
+      hull.include(std::copysign(kFarBeyondFloat64, y));
+    }
+  }
   return hull;
 }
 

@@ -121,7 +121,7 @@ Ruling compare_with_eager(Target& target, const Stage& stage, const Source& sour
   Json message = target.about(stage, source);
   message["op"] = "compare";
   try {
-    const Json reply = target.request(message);
+    const Json reply = target.request(message, target.settings().timeout_seconds);
     Ruling ruling;
     while (name_of(ruling.verdict) != reply.at("verdict").get<std::string>()) {
       if (ruling.verdict == Verdict::kUnsupported)
@@ -139,7 +139,7 @@ Ruling compare_with_eager(Target& target, const Stage& stage, const Source& sour
     }
     return ruling;
   } catch (const WorkerLost& loss) {
-    return {Verdict::kDiverge, Failure{stage.name, target.divergence_of(loss)}};
+    return {Verdict::kDiverge, Failure{stage.name, target.divergence_of(loss, stage)}};
   }
 }
 

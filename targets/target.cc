@@ -167,11 +167,10 @@ Json Target::start_worker() {
   }
 }
 
-Json Target::request(const Json& message, double timeout_scale) {
+Json Target::request(const Json& message, std::optional<double> timeout_seconds) {
   try {
     if (!worker_) start_worker();
-    Json reply =
-        worker_->request(message, settings_.timeout_seconds * timeout_scale, while_waiting);
+    Json reply = worker_->request(message, timeout_seconds.value_or(kStartSeconds), while_waiting);
     if (reply.value("rss_mb", 0.0) > kLargestWorkerMegabytes) restart();
     return reply;
   } catch (const UserError&) {
@@ -187,8 +186,7 @@ void Target::check_itself() {
   for (const Stage& candidate : stages_) {
     if (!is_leaf(candidate)) continue;
     try {
-      request({{"op", "selfcheck"}, {"stage", candidate.name}},
-              kStartSeconds / settings_.timeout_seconds);
+      request({{"op", "selfcheck"}, {"stage", candidate.name}}, kStartSeconds);
     } catch (const WorkerLost& loss) {
       throw UserError(full_name(candidate.name) + " failed its self-check (" + loss.what() + ")" +
                       last_line(loss.log));
@@ -202,12 +200,16 @@ Json Target::about(const Stage& stage, const Source& source) const {
   return {{"stage", stage.name}, {"source", source.text}, {"options", options}};
 }
 
-Divergence Target::divergence_of(const WorkerLost& loss) const {
+double Target::timeout_of(const Stage& stage) const {
+  return stage.parent.empty() ? settings_.eager_timeout_seconds : settings_.timeout_seconds;
+}
+
+Divergence Target::divergence_of(const WorkerLost& loss, const Stage& stage) const {
   if (loss.hung) {
     return {.kind = "hang",
             .expected = "an answer",
             .actual = "none in time",
-            .details = {{"seconds", settings_.timeout_seconds}}};
+            .details = {{"seconds", timeout_of(stage)}}};
   }
   return {.kind = "crash",
           .expected = "no crash",
@@ -221,7 +223,7 @@ Json Target::run_request(const Stage& stage, std::span<const Source> sources, St
   message["steps"] = steps == Steps::kReported;
   message["coverage"] = on_coverage != nullptr;
   for (const Source& source : sources) message["sources"].push_back(source.text);
-  Json reply = request(message, sources.size() > 1 ? 2 : 1);
+  Json reply = request(message, timeout_of(stage) * (sources.size() > 1 ? 2 : 1));
   if (on_coverage) on_coverage(absl::HexStringToBytes(reply.at("coverage").get<std::string>()));
   return reply;
 }
@@ -229,7 +231,7 @@ Json Target::run_request(const Stage& stage, std::span<const Source> sources, St
 Run Target::run(const Stage& stage, const Source& source, Steps steps) try {
   return run_from(run_request(stage, {&source, 1}, steps).at("runs").at(0));
 } catch (const WorkerLost& loss) {
-  return {.lost = divergence_of(loss)};
+  return {.lost = divergence_of(loss, stage)};
 }
 
 Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {

@@ -21,8 +21,10 @@ struct TargetSettings {
   std::string device = "cpu";
   AdapterOptions options;
   std::string fault;
-  double timeout_seconds = 120;  // For one case on one stage.
-  Path scratch;                  // For logs and compiler caches.
+  // For one case on one stage.
+  double timeout_seconds = 120;
+  double eager_timeout_seconds = 15;
+  Path scratch;  // For logs and compiler caches.
 };
 
 struct Stage {
@@ -78,10 +80,11 @@ class Target {
                                              std::span<const Case* const> cases);
 
   // Any other request. Throws WorkerLost; the next request then starts a new worker.
-  Json request(const Json& message, double timeout_scale = 1);
+  Json request(const Json& message, std::optional<double> timeout_seconds = std::nullopt);
   // A request about a source on a stage, less its "op".
   Json about(const Stage& stage, const Source& source) const;
-  Divergence divergence_of(const WorkerLost& loss) const;
+  double timeout_of(const Stage& stage) const;
+  Divergence divergence_of(const WorkerLost& loss, const Stage& stage) const;
   void restart() { worker_.reset(); }
   // Runs a Python file under the target's interpreter and environment.
   Command python_command(const Path& script) const;
