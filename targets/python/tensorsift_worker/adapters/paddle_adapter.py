@@ -38,6 +38,7 @@ _BACKWARD = """
             return [None] * len(arguments)
         seeds = [paddle.to_tensor(weights(y.shape)).astype(y.dtype) for y in outputs]
         wanted = {id(x): x for x in wanted}
+        outputs = [paddle.assign(y) for y in outputs]
         found = paddle.grad(outputs, list(wanted.values()), seeds, allow_unused=True)
         return [dict(zip(wanted, found)).get(id(x)) for x in arguments]
 """
@@ -144,7 +145,8 @@ class Adapter:
         if any(outputs[0] is tensor for tensor in fetched):
             found = run_static(function, arguments, route, static_gradients)
             return [dict(zip(map(id, arguments), found))[id(tensor)] for tensor in inputs]
-        # paddle.grad refuses an input given twice.
+        # paddle.grad refuses an input given twice, and may skip an output that is an input.
+        outputs = [paddle.assign(output) for output in outputs]
         distinct = {id(tensor): tensor for tensor in inputs}
         found = paddle.grad(outputs, list(distinct.values()), cotangents, allow_unused=True)
         return [dict(zip(distinct, found))[id(tensor)] for tensor in inputs]
