@@ -1,5 +1,6 @@
 #include "fuzz/batches.h"
 
+#include <algorithm>
 #include <deque>
 
 #include "fuzz/calls.h"
@@ -12,6 +13,7 @@ namespace {
 constexpr size_t kCallsPerPack = 8;
 constexpr size_t kSinglesPerPack = 24;
 constexpr size_t kProgramsPerPack = 8;
+constexpr int kEagerCasesPerTurn = 20;
 // The sweep finds most, soonest, so it has the first packs to itself.
 constexpr int64_t kOpeningPacks = 8;
 
@@ -40,6 +42,18 @@ Case Sweep::next(size_t calls) {
       }
     }
     choices_.shuffle(remaining_);
+    // Like operators fuse into one kernel, while each call to a library splits a pack into two
+    // more. So packs are drawn from like operators, and only their order is mixed.
+    std::ranges::sort(remaining_, {}, [](const auto& entry) {
+      return std::pair(is_complex(entry.second), entry.first->family);
+    });
+    std::vector<decltype(remaining_)> packs((remaining_.size() + kSinglesPerPack - 1) /
+                                            kSinglesPerPack);
+    for (size_t i = 0; i < remaining_.size(); ++i)
+      packs[i / kSinglesPerPack].push_back(remaining_[i]);
+    choices_.shuffle(packs);
+    remaining_.clear();
+    for (const auto& pack : packs) remaining_.insert(remaining_.end(), pack.begin(), pack.end());
   }
   const auto [row, dtype] = remaining_.back();
   remaining_.pop_back();
@@ -57,7 +71,7 @@ Batches::Batches(Examiner& examiner, uint64_t seed)
 
 void Batches::run_eager() {
   const Deadline deadline = after_seconds(0.05);
-  while (Clock::now() < deadline && !examiner_.is_done()) {
+  for (int i = 0; i < kEagerCasesPerTurn && Clock::now() < deadline && !examiner_.is_done(); ++i) {
     const Case test_case = choices_.percent(70)
                                ? eager_sweep_.next(2)
                                : program_with_calls(examiner_.profile(), choices_, 1);
