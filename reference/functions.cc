@@ -169,8 +169,10 @@ Real round_half_even(const Real& x) { return step_function(rintl, x); }
 Real pow(const Real& base, const Real& exponent) {
   if (base.is_integer()) return integer_power(base, exponent);
   const Arithmetic& in = *base.in;
-  Interval exact = over_corners(base, exponent,
-                                [](Wide x, Wide y) { return Interval::exactly(std::pow(x, y)); });
+  Interval exact = over_corners(base, exponent, [](Wide x, Wide y) {
+    // glibc's powl(-inf, -2^63) is inf, so an even power never gets to see the sign.
+    return Interval::exactly(std::pow(std::fmod(y, 2) == 0 ? std::abs(x) : x, y));
+  });
   // Between its ends an exponent passes odd, even and fractional values.
   if (base.has_numbers && std::signbit(base.low) && exponent.low != exponent.high) {
     exact = Interval::anything();

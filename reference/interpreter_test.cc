@@ -156,6 +156,12 @@ TEST(Interpreter, AWriteLeavesTheCaseItselfUnchanged) {
   EXPECT_EQ(numbers_of(test_case.calls[0][0].value), Numbers{1});
 }
 
+TEST(Interpreter, AHugeNegativePowerOfMinusInfinityIsZero) {
+  EXPECT_EQ(
+      numbers_of(run({returns(op("pow", {tensor({-kInfinity}), tensor({-0x1p63L})}))}).result),
+      Numbers{0});
+}
+
 TEST(Interpreter, WhatNoFrameworkPromisesIsUnmodelled) {
   const auto part = [](int start, int stop) {
     return item("x", node(Kind::kSlice, {start, stop, Value{}}));
