@@ -88,14 +88,18 @@ class Adapter:
     def seed(self, seed: int) -> None:
         flow.manual_seed(seed)
 
-    def random_state(self) -> bytes:
-        # Operators run on another thread, and draw their numbers there.
+    def synchronize(self) -> None:
+        """Operators run on another thread, where they draw their numbers and may crash."""
         flow._oneflow_internal.eager.Sync()
+
+    def random_state(self) -> bytes:
+        self.synchronize()
         return bytes(flow.get_rng_state().numpy())
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         def run(*arguments: Any) -> Any:
             result = run_graph(function, arguments)
+            self.synchronize()
             self._graph_runs += 1
             return result
 
