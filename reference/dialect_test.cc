@@ -61,7 +61,7 @@ TEST(Dialect, AnExtensionChangesOnlyWhatItNames) {
   const Dialect dialect = make_dialect(nlohmann::json::parse(R"({
     "extends": "torch", "name": "mine", "update_in_place": false,
     "operators": [{"names": "sin", "absent": true}, {"names": "exp", "ulps": 9}]})"));
-  EXPECT_FALSE(dialect.update_in_place);
+  EXPECT_FALSE(dialect.updates_in_place(*find_operator("add")));
   EXPECT_EQ(dialect.support(*find_operator("sin")), nullptr);
   EXPECT_EQ(dialect.support(*find_operator("exp"))->accuracy.ulps, 9);
   EXPECT_EQ(dialect.support(*find_operator("cos"))->accuracy.ulps, Accuracy{}.ulps);

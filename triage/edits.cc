@@ -130,9 +130,12 @@ Case statement_alone(const Case& test_case, int index, const Scope& variables) {
     result.parameters.push_back(name);
     result.calls[0].push_back(literal_for(value));
   }
-  if (const std::string* name = statement.assigned_name()) {
-    result.body.push_back(Node::of(Kind::kReturn, {Node::variable(*name)}));
-  }
+  // What it assigns, also in a branch or a loop; or else something that it may have written to.
+  std::string returned = result.parameters.empty() ? "" : result.parameters[0];
+  walk(statement, [&returned](const Node& node) {
+    if (node.assigned_name() != nullptr) returned = *node.assigned_name();
+  });
+  if (!returned.empty()) result.body.push_back(Node::of(Kind::kReturn, {Node::variable(returned)}));
   return without_dead_code(std::move(result));
 }
 
