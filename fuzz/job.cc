@@ -201,6 +201,8 @@ int run_job(const JobSettings& settings, Board& board) {
     for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
       flags.push_back(std::string("-handle_") + signal + "=0");
     }
+    // libFuzzer saves what it finds slow, by default in the working folder.
+    flags.push_back("-artifact_prefix=" + settings.target.scratch.string() + "/");
     flags.push_back(std::filesystem::absolute(settings.corpus));
     std::vector<char*> arguments;
     arguments.reserve(flags.size());

@@ -32,6 +32,13 @@ Real sign(In x) {
   return derived(result, x, {});
 }
 
+// XLA factors the real part.
+Complex complex_square(Z z) {
+  Complex result = z * z;
+  result.real.include((z.real - z.imag) * (z.real + z.imag));
+  return result;
+}
+
 Real sinc(In x) {
   const Real angle = x * kPi;
   // At zero the quotient is NaN, which leaves the gradient unconstrained.
@@ -66,7 +73,7 @@ Rows unary_operators() {
           "neg", {kX}, kSignedReals, kSame, [](In x) { return -x; }, [](Z z) { return -z; }),
       elementwise("abs", {kX}, kSignedReals, kComponent, abs, modulus),
       elementwise("sign", {kX}, kSignedReals, kSame, sign),
-      elementwise("square", {kX}, kSignedReals, kSame, square, [](Z z) { return z * z; }),
+      elementwise("square", {kX}, kSignedReals, kSame, square, complex_square),
       elementwise("nan_to_num", {kX}, kReals, kSame, nan_to_num),
       complex_part("real", {}, kComponent, [](Z z) { return z.real; }),
       complex_part("imag", {}, kComponent, [](Z z) { return z.imag; }),

@@ -29,8 +29,11 @@ std::vector<std::vector<Node>> unwrapped(const Node& statement) {
       options.push_back(child.children);
   }
   if (statement.kind == Kind::kFor) {
-    options[0].insert(options[0].begin(),
-                      Node::assign(statement.name, Node::literal(Value::integer(1))));
+    options.resize(2, options[0]);
+    for (int first : {0, 1}) {
+      options[first].insert(options[first].begin(),
+                            Node::assign(statement.name, Node::literal(Value::integer(first))));
+    }
   }
   if (statement.kind == Kind::kUpdate) {
     const Node result{Kind::kApply, statement.name, statement.children, Form::kOperator};
@@ -125,7 +128,8 @@ void drop_results(Minimizer& minimizer) {
   // If the fault is in a write or an error, any result will do.
   if (!before.parameters.empty()) names.push_back(before.parameters[0]);
   for (const std::string& name : names) {
-    Case candidate = before; candidate.body.back().children[0] = Node::variable(name);
+    Case candidate = before;
+    candidate.body.back().children[0] = Node::variable(name);
     if (minimizer.attempt(without_dead_code(candidate))) return;
   }
 }
@@ -177,6 +181,12 @@ void replace_expressions(Minimizer& minimizer) {
       const std::array<const Node*, 1> replaced = {code_nodes(before)[index]};
       const auto hoisted = with_reference_values(before, replaced, minimizer.dialect());
       if (hoisted && minimizer.attempt(without_dead_code(*hoisted))) return;
+      // Compilers treat a constant and an argument differently, and some take only tensors.
+      if (hoisted && hoisted->calls[0].back().value.is_scalar() &&
+          minimizer.attempt(
+              without_dead_code(with_node(before, index, hoisted->calls[0].back())))) {
+        return;
+      }
     }
     std::vector<Node> options;
     if (node.kind == Kind::kCall) {

@@ -95,6 +95,7 @@ class Runner:
         snapshots = Snapshotter(self._framework, self._open_instances)
         try:
             result = function(*arguments)
+            self._framework.synchronize()
             # Reading a result can fail too: lazy frameworks report errors only then.
             call = {"result": snapshots.take(result)}
         except (Exception, SystemExit) as error:

@@ -65,6 +65,7 @@ class Framework:
         self.requires_grad: Callable[[Any], bool] | None = member("requires_grad", None)
         self.gradients: Callable[..., Any] | None = member("gradients", None)
         self.reset: Callable[[], None] = member("reset", lambda: None)
+        self.synchronize: Callable[[], None] = member("synchronize", lambda: None)
         self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
         self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)
         self.compiler_packages: tuple[str, ...] = tuple(member("compiler_packages", ()))
