@@ -1,0 +1,33 @@
+# target: paddle:eager
+# ne(float32, np.bool) gives bool, not tensor
+# Seen on paddle 3.3.1 (device cpu, numpy 2.4.6, python 3.11.7, vector_isa AVX).
+# Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run.
+if __name__ == "__main__":
+    import sys
+
+    sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))
+
+import numpy as np
+import paddle
+
+
+def f(x, y):
+    return x != y
+
+
+def inputs():
+    return [(paddle.to_tensor([1.0], paddle.float32), np.bool_(True))]
+
+
+if __name__ == "__main__":
+    def check():
+        paddle.set_device("cpu")
+        arguments = next(iter(inputs()))
+        result = f(*arguments)
+        value = result
+        actual = type(value).__name__
+        print("expected: tensor as result")
+        print("actual:  ", actual)
+        return 0 if paddle.is_tensor(value) else 1
+
+    sys.exit(check())

@@ -1,0 +1,37 @@
+# target: paddle:eager
+# ne(float64, float64) gives 0, not 1
+# Seen on paddle 3.3.1 (device cpu, numpy 2.4.6, python 3.11.7, vector_isa AVX).
+# Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run.
+if __name__ == "__main__":
+    import sys
+
+    sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))
+
+import paddle
+
+
+def f(x, y):
+    return x != y
+
+
+def inputs():
+    return [
+        (paddle.to_tensor([0.0], paddle.float64), paddle.to_tensor([5.562684646268003e-309], paddle.float64)),
+    ]
+
+
+if __name__ == "__main__":
+    import numpy as np
+
+    def check():
+        paddle.set_device("cpu")
+        arguments = next(iter(inputs()))
+        result = f(*arguments)
+        value = result
+        array = (value.astype("float32") if value.dtype == paddle.bfloat16 else value).numpy() if paddle.is_tensor(value) else np.asarray(value)
+        actual = array[0].item()
+        print("expected: 1 in result[0]")
+        print("actual:  ", actual)
+        return 0 if actual == 1 else 1
+
+    sys.exit(check())
