@@ -87,7 +87,9 @@ def test_lists(tensorsift):
     operators = {row["name"]: row for row in tensorsift.json("ops")[1]}
     assert sum("torch" in row["dialects"] for row in operators.values()) >= 150
     assert operators["sum"]["parameters"] == ["x", "dim", "keepdim"]
-    targets = {row["name"]: row for row in tensorsift.json("targets", "--python", sys.executable)[1]}
+    targets = {
+        row["name"]: row for row in tensorsift.json("targets", "--python", sys.executable)[1]
+    }
     assert targets["engine:ir"]["usable"]
     assert targets["engine:ir"]["parent"] == "engine:legacy"
     assert not targets["oneflow"]["usable"]

@@ -107,11 +107,11 @@ Case with_prefixed_names(Case test_case, const std::string& prefix) {
     if (node.assigned_name() != nullptr) own.insert(*node.assigned_name());
   });
   const auto rename = [&](Node& node) {
-    if (node.kind == Kind::kVariable && own.contains(node.name)) node.name = prefix + node.name;
+    if (node.kind == Kind::kVariable && own.contains(node.name)) node.name.insert(0, prefix);
   };
   walk_code(test_case, rename);
   for (Node& argument : test_case.calls[0]) walk(argument, rename);
-  for (std::string& name : test_case.parameters) name = prefix + name;
+  for (std::string& name : test_case.parameters) name.insert(0, prefix);
   return test_case;
 }
 

@@ -237,7 +237,7 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
     return has_numpy ? apply_numpy(row, form, arguments, setting) : apply_python(row, arguments);
   }
   const Arguments operands = arguments.first(row.parameters.size());
-  const Value result = apply_framework(row, form, operands, setting);
+  Value result = apply_framework(row, form, operands, setting);
   if (form == Form::kOut) {
     const Value& out = arguments.back();
     require_modelled(out.array && result.array && out.array->dtype == result.array->dtype &&

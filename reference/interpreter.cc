@@ -267,7 +267,8 @@ void Interpreter::store(const Node& target, const Value& value) {
     owner.variables[target.name] = value;
   } else if (target.kind == Kind::kTuple) {
     require_modelled(value.is_sequence(), "unpacking this value");
-    const std::vector<Value> items = value.items();
+    // A copy, as a target may be an item of this very list.
+    const std::vector<Value> items(value.items().begin(), value.items().end());
     raise_unless(items.size() == target.children.size(), "unpacking another number of values",
                  "ValueError");
     for (size_t i = 0; i < items.size(); ++i) store(target.children[i], items[i]);

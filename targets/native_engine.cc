@@ -79,12 +79,14 @@ engine::Argument argument_of(const Node& node, const Variables& variables) {
   if (node.kind == Kind::kTuple &&
       std::ranges::all_of(node.children, &Value::is_scalar, &Node::value)) {
     std::vector<int64_t> integers;
+    integers.reserve(node.children.size());
     for (const Node& child : node.children) integers.push_back(child.value.to_integer());
     return integers;
   }
   const Tensors value = compute(node, variables);
   if (value.kind == Value::Kind::kArray) return value.tensor;
   std::vector<Tensor> tensors;
+  tensors.reserve(value.items.size());
   for (const Tensors& item : value.items) tensors.push_back(item.tensor);
   return tensors;
 }
@@ -116,6 +118,7 @@ Tensors compute(const Node& node, const Variables& variables) {
     return result;
   }
   std::vector<engine::Argument> arguments;
+  arguments.reserve(node.children.size());
   for (const Node& child : node.children) arguments.push_back(argument_of(child, variables));
   for (Tensor& output :
        engine::call(node.form == Form::kInplace ? node.name + "_" : node.name, arguments)) {
@@ -140,6 +143,7 @@ class Snapshots {
     if (value.kind == Value::Kind::kNone) return {};
     if (value.kind != Value::Kind::kArray) {
       std::vector<Value> items;
+      items.reserve(value.items.size());
       for (const Tensors& item : value.items) items.push_back(take(item));
       return Value::of(value.kind, std::move(items));
     }

@@ -22,7 +22,7 @@ std::string shortened(std::string text, size_t length) {
 }
 
 std::string operand_text(const OperandClass& operand) {
-  const std::string dtype(name_of(operand.dtype));
+  std::string dtype(name_of(operand.dtype));
   switch (operand.container) {
     case Container::kTensor:
       return dtype;

@@ -45,7 +45,8 @@ Real interpolate(In start, In end, In weight) {
 Real add_scaled(In x, In term, In other_order) {
   Real result = x + term;
   result.include(x.detached() + other_order.detached());
-  return result;
+  // A scale of zero may skip the term.
+  return either_zero(result);
 }
 
 Value clamp(const Invocation& call) {

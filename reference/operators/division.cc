@@ -64,6 +64,8 @@ Real remainder(In x, In y, Toward toward) {
     rest.include({sign.low < 0 ? -y.magnitude() : 0, sign.high > 0 ? y.magnitude() : 0});
   }
   if (x.is_integer()) return in(Interval{rest.low + 0.0L, rest.high + 0.0L});
+  // A denormal that compares as zero needs no shift, and is passed on as it is.
+  if (in.flushes_denormals && is_negligible(x)) rest.include(x);
   const Real result = in.rounded(with_either_zero(rest));
   if (!y.is_tracked()) return derived(result, x, Interval::exactly(1));
   // The derivative by the divisor is a whole quotient, which may come from a rounded division.

@@ -67,7 +67,7 @@ Array permuted(const Array& x, const Shape& order) {
   return view;
 }
 
-Array move_dim(Call call, Array x) {
+Array move_dim(Call call, const Array& x) {
   Shape order(x.rank());
   std::iota(order.begin(), order.end(), 0);
   const int source = call.dim(1, x.rank());

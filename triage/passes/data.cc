@@ -108,7 +108,7 @@ void plain_arguments(Minimizer& minimizer) {
 void shrink_shapes(Minimizer& minimizer) {
   // Most faults are in one element, whose operands can then fill the arrays.
   const Shape failing = failing_coordinates(minimizer);
-  const auto at_failing = [&failing](Array array) {
+  const auto at_failing = [&failing](const Array& array) {
     return array.size() > 0 ? filled(array, element_at(array, failing)) : array;
   };
   const auto only_failing = [&](Array array) {
