@@ -56,13 +56,12 @@ std::string array_literal(const Array& array, const Dialect& framework) {
   const bool is_full =
       elements.empty() || (elements.size() >= kShortestFull &&
                            std::ranges::count(elements, elements[0]) == elements.size());
-  const std::string text =
-      absl::StrReplaceAll(pattern(dialect, is_full ? "full" : "tensor", array.dtype),
-                          {{"{data}", is_full ? "" : nested(elements, array.shape)},
-                           {"{value}", elements.empty() ? "0" : elements[0]},
-                           {"{shape}", shape_text(array.shape)},
-                           {"{dtype}", dtype},
-                           {"{name}", std::string(name_of(array.dtype))}});
+  std::string text = absl::StrReplaceAll(pattern(dialect, is_full ? "full" : "tensor", array.dtype),
+                                         {{"{data}", is_full ? "" : nested(elements, array.shape)},
+                                          {"{value}", elements.empty() ? "0" : elements[0]},
+                                          {"{shape}", shape_text(array.shape)},
+                                          {"{dtype}", dtype},
+                                          {"{name}", std::string(name_of(array.dtype))}});
   const auto with_gradient = dialect.literals.find("with_gradient");
   if (!array.requires_grad || with_gradient == dialect.literals.end()) return text;
   return absl::StrReplaceAll(with_gradient->second, {{"{tensor}", text}});
