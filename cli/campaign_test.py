@@ -154,3 +154,15 @@ def test_a_folder_of_a_later_format_is_refused_and_left_alone(tensorsift, tmp_pa
     done = tensorsift("fuzz", "--runs", 1, "--out", "out")
     assert (done.returncode, path.read_bytes()) == (2, before)
     assert "format version 99" in done.stderr
+
+
+def test_a_resumed_campaign_searches_for_all_its_runs(tensorsift, tmp_path):
+    tensorsift.fuzz("--runs", 60)
+    stored = len(list(tmp_path.glob("out/corpus/*")))
+    assert tensorsift.fuzz("--runs", 20)[1]["cases"] == stored + 20
+
+
+def test_the_example_adapter_gives_no_finding(tensorsift, root):
+    target = root / "examples" / "numpy_adapter.py"
+    status, summary = tensorsift.fuzz("--target", target, "--kind", "snippets", "--runs", 300)
+    assert (status, summary["findings"]) == (0, [])

@@ -121,3 +121,23 @@ def test_bad_usage_names_its_cause(tensorsift, arguments, cause):
     done = tensorsift(*arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize("definition", ["def f(x): return y", "def f(x, y): return x"])
+def test_a_typo_in_a_snippet_is_an_error(tensorsift, tmp_path, definition):
+    (tmp_path / "typo.py").write_text(f"{definition}\ndef inputs(): return [(1,)]\n")
+    status, line = tensorsift.json("replay", "typo.py")
+    assert (status, line["verdict"]) == (2, "error")
+
+
+def test_a_comment_in_the_code_is_no_header(tensorsift, tmp_path):
+    text = "def f(x):\n    # target: class labels\n    return x\ndef inputs(): return [(1,)]\n"
+    (tmp_path / "labels.py").write_text(text)
+    assert tensorsift.json("replay", "labels.py")[1]["verdict"] == "agree"
+
+
+def test_a_link_is_written_through(tensorsift, tmp_path):
+    (tmp_path / "in.py").write_text(SIZE, encoding="utf-8")
+    (tmp_path / "link.py").symlink_to("real.py")
+    tensorsift("minimize", "in.py", "-o", "link.py", "--fault", "size-as-method")
+    assert "def check" in (tmp_path / "real.py").read_text(encoding="utf-8")

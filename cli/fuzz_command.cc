@@ -76,6 +76,7 @@ Json summary_json(const Progress& result, uint64_t seed) {
           {"compiled", tally.compiled},
           {"elements", tally.elements},
           {"unconstrained_elements", tally.unconstrained_elements},
+          {"unrunnable", tally.unrunnable},
           {"hits", tally.hits},
           {"unconfirmed_hits", result.unconfirmed_hits},
           {"untriaged_hits", result.waiting_hits},
@@ -103,6 +104,10 @@ void print_summary(const Progress& result, const CampaignSettings& settings) {
     absl::PrintF("%s did not happen again\n", counted(result.unconfirmed_hits, "hit"));
   if (result.waiting_hits > 0)
     absl::PrintF("%s had no time to be triaged\n", counted(result.waiting_hits, "hit"));
+  if (tally.unrunnable > 0) {
+    absl::PrintF("%s could not be run: see %s\n", counted(tally.unrunnable, "case"),
+                 (settings.out / kUnrunnableFile).string());
+  }
   const int64_t fresh = std::ranges::count_if(result.findings, &Finding::fails_the_run);
   absl::PrintF("%s\n", fresh == 0 ? "Nothing new found." : counted(fresh, "new finding") + ".");
 }

@@ -9,7 +9,7 @@ namespace tensorsift {
 Tally& Tally::operator+=(const Tally& other) {
   for (int64_t Tally::* count :
        {&Tally::cases, &Tally::valid, &Tally::inconclusive, &Tally::unsupported, &Tally::compiled,
-        &Tally::elements, &Tally::unconstrained_elements, &Tally::hits}) {
+        &Tally::elements, &Tally::unconstrained_elements, &Tally::hits, &Tally::unrunnable}) {
     this->*count += other.*count;
   }
   return *this;

@@ -18,6 +18,8 @@ struct Tally {
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
   int64_t hits = 0;
+  int64_t unrunnable =
+      0;  // Cases that the worker could not load: a defect of ours or an adapter's.
 
   Tally& operator+=(const Tally& other);
 };

@@ -16,6 +16,7 @@ namespace tensorsift {
 namespace {
 
 constexpr double kSecondsPerMinimization = 60;
+constexpr double kSecondsToStart = 300;
 // After the search, triage may take this long, or half as long as the search if that is more.
 constexpr double kShortestWrapUp = 45;
 // A job that dies this often between cases has a defect of ours in it.
@@ -67,7 +68,10 @@ class Supervisor {
     for (Slot& slot : slots_) slot.process.reset();
     target_.restart();
     // The jobs' workers have become our children; their time counts once they are reaped.
-    while (wait(nullptr) > 0) {
+    // A child that we did not start, such as the shell's `tee`, must not keep us waiting.
+    for (const Deadline limit = after_seconds(0.5);
+         Clock::now() < limit && waitpid(-1, nullptr, WNOHANG) >= 0;) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     return progress();
   }
@@ -86,6 +90,7 @@ class Supervisor {
       if (stop_requested()) throw Interrupted{};
       if (!triage_one(Deadline::max())) std::this_thread::sleep_for(std::chrono::milliseconds(20));
       tend();
+      if (fatal_error_) throw UserError(*fatal_error_);
     }
   }
 
@@ -100,8 +105,15 @@ class Supervisor {
     if (!hit) return false;
     // Each step that still crashes costs a new worker.
     const bool crashed = !hit->failure || hit->failure->divergence.kind == "crash";
-    triage_.process(*hit,
-                    std::min(limit, after_seconds(kSecondsPerMinimization * (crashed ? 3 : 1))));
+    try {
+      triage_.process(*hit,
+                      std::min(limit, after_seconds(kSecondsPerMinimization * (crashed ? 3 : 1))));
+    } catch (const std::exception& error) {
+      // The other hits are still worth their triage.
+      ++untriable_hits_;
+      write_file(record_.folder() / kUnrunnableFile,
+                 error.what() + ("\n" + serialize(hit->test_case)));
+    }
     if (std::set<Pattern> patterns = triage_.failing_patterns(); patterns != published_) {
       exchange_.publish(published_ = std::move(patterns));
     }
@@ -117,7 +129,9 @@ class Supervisor {
                           record_.corpus(), settings_.seed + 7919 * starts_++,
                           settings_.guided, search_start_};
     slot.board.note_case("");
-    slot.last_alive = Clock::now();
+    // It has no heartbeat while its worker imports the framework.
+    slot.last_heartbeat = slot.board.heartbeat;
+    slot.last_alive = after_seconds(kSecondsToStart);
     slot.process.emplace(slot.log, [&] { return run_job(job, slot.board); });
   }
 
@@ -146,12 +160,16 @@ class Supervisor {
     const std::vector<std::string> lines =
         absl::StrSplit(read_file(slot.log), '\n', absl::SkipWhitespace());
     const std::string last_words = lines.empty() ? "" : lines.back();
-    if (WIFEXITED(status) && WEXITSTATUS(status) == kJobCannotRun) throw UserError(last_words);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == kJobCannotRun) {
+      fatal_error_ = last_words;
+      return;
+    }
     if (const std::string noted = slot.board.noted_case(); !noted.empty()) {
       exchange_.submit({parse_case(noted), std::nullopt, seconds_since(search_start_)});
     } else if (++unexplained_deaths_ >= kMostUnexplainedDeaths) {
-      throw UserError("jobs keep dying between cases (" + describe_status(status) +
-                      "): " + last_words);
+      fatal_error_ =
+          "jobs keep dying between cases (" + describe_status(status) + "): " + last_words;
+      return;
     }
     if (!slot.board.should_stop) start(slot);
   }
@@ -163,7 +181,9 @@ class Supervisor {
                  .seconds = seconds_since(search_start_),
                  .cpu_seconds = cpu_seconds_so_far(),
                  .waiting_hits = static_cast<int64_t>(exchange_.pending()),
-                 .unconfirmed_hits = triage_.unconfirmed_hits()};
+                 .unconfirmed_hits = triage_.unconfirmed_hits(),
+                 .untriable_hits = untriable_hits_};
+    now.tally.unrunnable = untriable_hits_;
     for (const Slot& slot : slots_) now.tally += slot.board.tally;
     std::ranges::copy_if(record_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
@@ -183,6 +203,9 @@ class Supervisor {
   Deadline next_report_;
   uint64_t starts_ = 0;
   int unexplained_deaths_ = 0;
+  int64_t untriable_hits_ = 0;
+  // Not thrown where it is noticed, as that may be deep inside triage.
+  std::optional<std::string> fatal_error_;
   bool was_interrupted_ = false;
 };
 
@@ -192,6 +215,10 @@ Progress run_campaign(const CampaignSettings& settings, const CampaignListener& 
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Progress result = Supervisor(settings, listener).run();
   if (std::ranges::any_of(result.findings, &Finding::fails_the_run)) return result;
+  if (result.untriable_hits > 0) {
+    throw UserError("a case diverged but could not be triaged: see " +
+                    (settings.out / kUnrunnableFile).string());
+  }
   if (result.tally.cases == result.tally.unsupported) throw UserError("no case was judged");
   if (result.needs_compiling && result.tally.compiled == 0)
     throw UserError("no case was compiled, so nothing was shown");

@@ -28,6 +28,7 @@ struct Progress {
   double cpu_seconds = 0;
   int64_t waiting_hits = 0;
   int64_t unconfirmed_hits = 0;
+  int64_t untriable_hits = 0;     // On which triage itself failed.
   std::vector<Finding> findings;  // Those on the target's stages.
 };
 

@@ -36,6 +36,7 @@ constexpr double kPackedShare = 0.6;
 constexpr int kAlonePercent = 12;
 // Of libFuzzer's mutations, those that start afresh.
 constexpr int kFreshPercent = 30;
+constexpr int kFewUnrunnable = 3;
 
 class Job {
  public:
@@ -55,15 +56,31 @@ class Job {
   }
 
   // Whether the input is worth keeping.
-  bool test(std::string_view input) {
-    run_due_batches();
+  bool test(std::string_view input) try {
+    return examine(input);
+  } catch (const std::runtime_error& error) {
+    // One bad case must not end a campaign, but a worker that fails on most must.
+    if (++board_.tally.unrunnable > kFewUnrunnable + board_.tally.cases / 10)
+      throw UserError(error.what());
+    write_file(settings_.corpus.parent_path() / kUnrunnableFile,
+               error.what() + ("\n" + board_.noted_case()));
+    board_.note_case("");
+    target_.on_coverage = nullptr;
+    return false;
+  }
+
+  bool examine(std::string_view input) {
+    if (has_bred_) run_due_batches();
     if (examiner_.is_done()) throw Interrupted{};
     const std::optional<Case> test_case = decode(input);
     if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()))
       return false;
     board_.note_case(input);
     if (settings_.guided) target_.on_coverage = credit_coverage;
+    const int64_t cases_before = board_.tally.cases;
     std::optional<Trial> trial = examiner_.begin(*test_case);
+    // Running the corpus again does not use up `--runs`.
+    if (!has_bred_ && board_.quota >= 0) board_.quota += board_.tally.cases - cases_before;
     if (trial) {
       run_stages(*trial);
       examiner_.end(*trial);
@@ -75,6 +92,7 @@ class Job {
 
   // Writes a mutation of `first`, or a cross with `second`, to `out`.
   size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
+    has_bred_ = true;
     const auto parent =
         !settings_.guided || choices_.percent(kFreshPercent) ? std::nullopt : decode(first);
     const auto other = parent ? decode(second) : std::nullopt;
@@ -139,6 +157,7 @@ class Job {
   Batches batches_;
   SeededChoices choices_;
   Clock::time_point started_ = Clock::now();
+  bool has_bred_ = false;
   double eager_seconds_ = 0;
   double packed_seconds_ = 0;
   // What the mutator made last, which is what libFuzzer runs next.

@@ -16,6 +16,9 @@ struct JobSettings {
   Clock::time_point campaign_start;
 };
 
+// Beside the corpus: the latest case that could not be run, and why.
+inline constexpr const char* kUnrunnableFile = "unrunnable.txt";
+
 // What a job exits with when it cannot go on. The last line of its log says why.
 inline constexpr int kJobCannotRun = 2;
 

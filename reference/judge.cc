@@ -65,7 +65,11 @@ class Comparer {
       const bool like_scalar = value.array->rank() == 0 && dialect_.scalars_may_be_arrays &&
                                (value.is(Container::kNdarray) ||
                                 (value.is_tensor() && dialect_.zero_dim_results_are_scalars));
-      return like_scalar ? std::string(name_of(Container::kNumpyScalar)) : value.type_name();
+      if (like_scalar) return std::string(name_of(Container::kNumpyScalar));
+      // Under NumPy's own dialect, tensors are ndarrays.
+      const bool is_tensor_too =
+          value.is(Container::kNdarray) && dialect_.zero_dim_results_are_scalars;
+      return is_tensor_too ? std::string(name_of(Container::kTensor)) : value.type_name();
     };
     return type(expected) == type(actual);
   }

@@ -28,6 +28,14 @@ std::string read_file(const Path& path) {
 }
 
 void write_file(const Path& path, std::string_view content) {
+  // A device, a pipe or a link is written through, not replaced.
+  std::error_code missing;
+  const auto status = std::filesystem::symlink_status(path, missing);
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+    if (!(std::ofstream(path, std::ios::binary) << content << std::flush))
+      throw file_error("write", path);
+    return;
+  }
   const Path partial =
       path.parent_path() / ("." + path.filename().string() + "." + std::to_string(getpid()));
   std::ofstream stream(partial, std::ios::binary);

@@ -52,7 +52,8 @@ std::optional<Case> lift(Target& target, const std::string& source) try {
   const Json reply = target.request({{"op", "lift"},
                                      {"source", source},
                                      {"spellings", spellings_of(target.dialect())},
-                                     {"dtypes", dtypes}});
+                                     {"dtypes", dtypes}},
+                                    target.settings().timeout_seconds);
   if (!reply.contains("case")) return std::nullopt;
   Case lifted = case_from_json(reply["case"]);
   return try_evaluate(lifted, target.dialect()) ? std::optional(std::move(lifted)) : std::nullopt;
@@ -82,7 +83,8 @@ FileHeader read_header(const Path& path) {
   FileHeader header;
   const std::string text = without_bom(read_file(path));
   for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
-    line = absl::StripAsciiWhitespace(line);
+    // Further down, "# target:" is an ordinary comment about labels.
+    if (absl::StartsWith(line, "def ")) break;
     if (!absl::ConsumePrefix(&line, "#")) continue;
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(line, absl::MaxSplits(':', 1));

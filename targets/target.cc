@@ -38,8 +38,12 @@ std::string default_python(const std::string& framework) {
 // A path may hold colons, so a stage is only what follows the last one, after any ".py".
 std::pair<std::string, std::string> split_target(const std::string& name) {
   const size_t colon = name.rfind(':');
-  if (colon == std::string::npos || absl::EndsWith(name, ".py")) return {name, ""};
-  return {name.substr(0, colon), name.substr(colon + 1)};
+  const bool has_stage = colon != std::string::npos && !absl::EndsWith(name, ".py");
+  std::string framework = has_stage ? name.substr(0, colon) : name;
+  // However it is typed, one file is one target.
+  if (absl::EndsWith(framework, ".py"))
+    framework = std::filesystem::absolute(framework).lexically_normal();
+  return {framework, has_stage ? name.substr(colon + 1) : ""};
 }
 
 std::vector<Value> values_from(const Json& record, const char* key, SharedStorages* shared) {

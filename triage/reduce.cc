@@ -44,10 +44,14 @@ Reduced reduce_source(Target& target, Source source, Failure failure, Deadline d
 Check check_on(Target& target, const Stage& stage) {
   return
       [&target, &stage](const Case& test_case, Evaluation expected) -> std::optional<Divergence> {
-        Trial trial(target, test_case, std::move(expected));
-        trial.run(stage);
-        if (!trial.failure() || trial.failure()->stage != stage.name) return std::nullopt;
-        return trial.failure()->divergence;
+        try {
+          Trial trial(target, test_case, std::move(expected));
+          trial.run(stage);
+          if (!trial.failure() || trial.failure()->stage != stage.name) return std::nullopt;
+          return trial.failure()->divergence;
+        } catch (const std::runtime_error&) {
+          return std::nullopt;  // The reduction broke code that the reference does not reach.
+        }
       };
 }
 

@@ -66,7 +66,8 @@ std::string signature_of(const Failure& failure, const Case& minimized, const Pa
     coarse.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray:", "numpy:"}}));
   std::string cause = error.empty() ? absl::StrJoin(coarse, " ") : error;
   if (error.empty() && minimized.calls.size() > 1) cause += " after another call";
-  return failure.stage + " | " + divergence.kind + " | " + cause;
+  // An adapter's folder differs between machines, and ids must not.
+  return Path(failure.stage).filename().string() + " | " + divergence.kind + " | " + cause;
 }
 
 std::string id_of(const std::string& signature) {

@@ -182,7 +182,7 @@ void replace_expressions(Minimizer& minimizer) {
       const auto hoisted = with_reference_values(before, replaced, minimizer.dialect());
       if (hoisted && minimizer.attempt(without_dead_code(*hoisted))) return;
       // Compilers treat a constant and an argument differently, and some take only tensors.
-      if (hoisted && hoisted->calls[0].back().value.is_scalar() &&
+      if (hoisted && !hoisted->parameters.empty() && hoisted->calls[0].back().value.is_scalar() &&
           minimizer.attempt(
               without_dead_code(with_node(before, index, hoisted->calls[0].back())))) {
         return;

@@ -31,6 +31,7 @@ class _Comparison:
         self._random = False
         self.compiled = 0
         self._eager = self._run(framework.eager)
+        _check_runnable(self._eager)
         self._actual = self._eager if stage.parent is None else self._run(stage)
         self._expected = self._read_expected()
         self._variations = Variations(framework, source, options, self._eager)
@@ -120,6 +121,17 @@ class _Comparison:
             for run in runs
             for other in differences(self._eager[call], run[call], eager)
         )
+
+
+def _check_runnable(eager: Run) -> None:
+    """A typo in the snippet is no refusal by the framework."""
+    for call in eager:
+        raised = call.get("raised")
+        if not raised or raised["where"]:
+            continue
+        miscalled = raised["type"] == "TypeError" and raised["message"].startswith("f() ")
+        if miscalled or raised["type"] == "NameError":
+            raise RequestError(f"the snippet is broken: {raised['type']}: {raised['message']}")
 
 
 def _refused(call: Call) -> bool:
