@@ -168,6 +168,8 @@ TEST(Interpreter, WhatNoFrameworkPromisesIsUnmodelled) {
   };
   EXPECT_THROW(run({assign(part(1, 3), part(0, 2))}), Unmodelled);
   EXPECT_THROW(run({returns("nowhere")}), Unmodelled);
+  // PyTorch skips an empty vector before it looks at the axis.
+  EXPECT_THROW(run({returns(function("cat", {node(Kind::kList, {tensor({})}), -2}))}), Unmodelled);
   EXPECT_THROW(run({returns(function("no_such_operator", {"x"}))}), Unmodelled);
   EXPECT_THROW(run({define("g", {}, {returns(call({"g"}))}), returns(call({"g"}))}), Unmodelled);
 }

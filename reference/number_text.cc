@@ -16,7 +16,9 @@ std::string number_text(Wide x, DType dtype) {
   if (component_of(dtype) != DType::kFloat64) {
     // Python reads it as a double first, which in rare cases rounds the other way.
     const std::string narrow = shortest(static_cast<float>(x));
-    if (static_cast<float>(std::strtod(narrow.c_str(), nullptr)) == x) text = narrow;
+    const double read = std::strtod(narrow.c_str(), nullptr);
+    // Frameworks refuse a constant above the dtype's range, even if it rounds into it.
+    if (static_cast<float>(read) == x && std::abs(read) <= info(dtype).highest) text = narrow;
   }
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }

@@ -48,6 +48,8 @@ TEST(Literals, KeepEveryBit) {
             "torch.tensor([-0.0, float(\"nan\"), 0.1], dtype=torch.float32)");
   EXPECT_EQ(literal(tensor({0.1L}, DType::kFloat16)),
             "torch.tensor([0.099975586], dtype=torch.float16)");
+  EXPECT_EQ(literal(tensor({info(DType::kFloat32).highest})),
+            "torch.tensor([3.4028234663852886e+38], dtype=torch.float32)");
   EXPECT_EQ(literal(Value::integer(INT64_MIN)), "-9223372036854775808");
   EXPECT_EQ(literal(tensor({0, 0, 0, -0.0L})),
             "torch.tensor([0.0, 0.0, 0.0, -0.0], dtype=torch.float32)");

@@ -105,7 +105,6 @@ Value diag_embed(Call call) {
 Value join(Call call, bool along_new_axis) {
   std::vector<Array> parts;
   for (const Value& item : call.arguments[0].items()) parts.push_back(call.computable(*item.array));
-  const int axis = call.dim(1, parts[0].rank() + along_new_axis);
   for (Array& part : parts) {
     // PyTorch skips empty vectors of any shape, and promotes 0-d parts in its own way.
     require_modelled(part.rank() == parts[0].rank() && part.shape != Shape{0},
@@ -114,6 +113,7 @@ Value join(Call call, bool along_new_axis) {
   for (const Value& item : call.arguments[0].items()) {
     require_modelled(item.array->rank() > 0 || item.array->dtype == call.dtype, "mixed 0-d parts");
   }
+  const int axis = call.dim(1, parts[0].rank() + along_new_axis);
   if (along_new_axis) {
     for (Array& part : parts) part.shape.insert(part.shape.begin() + axis, 1);
   }
