@@ -34,7 +34,7 @@ def test_short_campaign(tensorsift, python_of, tmp_path, target):
         assert "expected" in done.stdout
 
 
-@pytest.mark.parametrize("framework", ["torch", "paddle", "jax", "oneflow"])
+@pytest.mark.parametrize("framework", ["torch", "paddle", "paddle-2.6", "jax", "oneflow"])
 def test_the_corpus_still_diverges_at_its_stages(tensorsift, python_of, root, framework):
     files = sorted((root / "corpus" / framework).glob("*.py"))
     _, lines = tensorsift.json_lines("replay", "--python", python_of(framework), *files)
