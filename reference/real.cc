@@ -54,7 +54,8 @@ Real Arithmetic::approximated(const Interval& exact) const {
   // 16-bit floats go through the float32 function. Vector libraries flush tiny results.
   const DType format = is_half(dtype) ? DType::kFloat32 : dtype;
   Interval near = flushed_or_not(widened(exact, accuracy.ulps, format), format);
-  if (near.may_be_zero() && !exact.may_be_zero()) near = with_either_zero(near);
+  // A flushed result may lose its sign too.
+  if (near.may_be_zero() && exact.magnitude() != 0) near = with_either_zero(near);
   return rounded(widened_absolutely(near, accuracy.absolute * info(format).epsilon));
 }
 
