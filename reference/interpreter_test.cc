@@ -162,6 +162,22 @@ TEST(Interpreter, AHugeNegativePowerOfMinusInfinityIsZero) {
       Numbers{0});
 }
 
+TEST(Interpreter, ANarrowOperandLimitsTheGradientOfAWideOne) {
+  const auto gradient_width = [](DType other) {
+    const Value x = tensor({3.6292467L}, other);
+    const Value y = tensor({1}, DType::kFloat64);
+    x.array->requires_grad = y.array->requires_grad = true;
+    const Case angle{.parameters = {"x", "y"},
+                     .body = nodes({returns(function("atan2", {"x", "y"}))}),
+                     .calls = {nodes({x, y})}};
+    const Interval gradient = (*calls_of(angle)[0].gradients[1].array)[0].real;
+    return gradient.high - gradient.low;
+  };
+  EXPECT_LT(gradient_width(DType::kFloat64), 1e-14);
+  EXPECT_GT(gradient_width(DType::kFloat32), 1e-8);
+  EXPECT_LT(gradient_width(DType::kFloat32), 1e-6);
+}
+
 TEST(Interpreter, WhatNoFrameworkPromisesIsUnmodelled) {
   const auto part = [](int start, int stop) {
     return item("x", node(Kind::kSlice, {start, stop, Value{}}));

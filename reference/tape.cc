@@ -51,6 +51,13 @@ void Tape::seed(const Interval& output, Wide cotangent) {
 }
 
 void Tape::backpropagate() {
+  // A backward formula uses the operands as they were passed, before promotion, so a narrow
+  // operand limits the gradients of wide ones too.
+  DType coarsest = DType::kFloat64;
+  for (const Step& step : steps_) {
+    if (info(step.dtype).epsilon > info(coarsest).epsilon) coarsest = step.dtype;
+  }
+  for (Step& step : steps_) step.dtype = coarsest;
   size_t end = edges_.size();
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
     const Interval incoming = step->tame ? adjoint(*step) : Interval::anything();
