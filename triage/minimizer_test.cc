@@ -112,6 +112,14 @@ TEST(Signature, IgnoresWhatVariesBetweenOccurrencesOfAnError) {
   EXPECT_NE(first, error_signature("stride (2, 3) of 'tmp4' is negative", "f.py:g"));
 }
 
+TEST(Signature, TakesNumpyArraysAndScalarsOfBoolsAndIntegersAsOne) {
+  const auto signature = [](const char* key) {
+    return signature_of({"torch:dynamo", {.kind = "dtype"}}, {}, {key});
+  };
+  EXPECT_EQ(signature("sin(ndarray:bool)"), signature("sin(numpy:int)"));
+  EXPECT_NE(signature("sin(ndarray:float)"), signature("sin(numpy:int)"));
+}
+
 // Known-findings files hold ids. These are FNV-1a's published test vectors.
 TEST(Signature, IdsNeverChange) {
   EXPECT_EQ(id_of("a"), "e40c292c");

@@ -63,7 +63,7 @@ std::string signature_of(const Failure& failure, const Case& minimized, const Pa
   // Few faults tell these apart, and no reduction turns one into the other.
   Pattern coarse;
   for (const std::string& key : pattern)
-    coarse.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray:", "numpy:"}}));
+    coarse.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray", "numpy"}}));
   std::string cause = error.empty() ? absl::StrJoin(coarse, " ") : error;
   if (error.empty() && minimized.calls.size() > 1) cause += " after another call";
   // An adapter's folder differs between machines, and ids must not.

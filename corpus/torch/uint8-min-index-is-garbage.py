@@ -1,0 +1,36 @@
+# target: torch:inductor
+# min_with_index(int8) gives -8868739160758527477, not [0, 7]
+# Seen on torch 2.14.1+cu130 (device cpu, numpy 2.4.6, python 3.11.7, vector_isa AVX2).
+# Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run.
+if __name__ == "__main__":
+    import sys
+
+    sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))
+
+import torch
+
+
+def f(x):
+    return torch.min(x, dim=0, keepdim=True)
+
+
+def inputs():
+    return [(torch.full((8,), 1, dtype=torch.int8),)]
+
+
+if __name__ == "__main__":
+    import numpy as np
+
+    def check():
+        torch.set_num_threads(1)
+        compiled = torch.compile(f, backend="inductor")
+        arguments = next(iter(inputs()))
+        result = compiled(*arguments)
+        value = result[1]
+        array = np.array(value.tolist()) if torch.is_tensor(value) else np.asarray(value)
+        actual = array[0].item()
+        print("expected: 0 to 7 in result[1][0]")
+        print("actual:  ", actual)
+        return 0 if 0 <= actual <= 7 else 1
+
+    sys.exit(check())

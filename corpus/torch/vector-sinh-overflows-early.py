@@ -1,0 +1,35 @@
+# target: torch:eager
+# sinh(bfloat16) gives inf, not 2.2463953e+38
+# Seen on torch 2.14.1+cu130 (device cpu, numpy 2.4.6, python 3.11.7, vector_isa AVX2).
+# Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run.
+if __name__ == "__main__":
+    import sys
+
+    sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))
+
+import torch
+
+
+def f(x):
+    return torch.sinh(x)
+
+
+def inputs():
+    return [(torch.full((2, 16), 89.0, dtype=torch.bfloat16),)]
+
+
+if __name__ == "__main__":
+    import numpy as np
+
+    def check():
+        torch.set_num_threads(1)
+        arguments = next(iter(inputs()))
+        result = f(*arguments)
+        value = result
+        array = np.array(value.tolist()) if torch.is_tensor(value) else np.asarray(value)
+        actual = array[0, 0].item()
+        print("expected: 2.246395312876508e+38 in result[0, 0]")
+        print("actual:  ", actual)
+        return 0 if actual == 2.246395312876508e+38 else 1
+
+    sys.exit(check())
