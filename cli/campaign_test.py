@@ -9,13 +9,23 @@ import time
 
 import pytest
 
+# Without coverage, which varies a little between runs, a seed fixes the cases up to the first hit.
+REPEATABLE = "--blind"
 FAULTS = {
     "size-as-method": ("engine:traced", ["--kind", "snippets", "--runs", 1500]),
-    "numpy-scalar-left": ("engine:eager", ["--kind", "snippets", "--runs", 200]),
-    "numpy-scalar-right": ("engine:eager", ["--kind", "snippets", "--runs", 200]),
+    "numpy-scalar-left": ("engine:eager", ["--kind", "snippets", "--runs", 600]),
+    "numpy-scalar-right": ("engine:eager", ["--kind", "snippets", "--runs", 600]),
     "unique-ignores-is-sorted": ("engine:ir", ["--kind", "programs", "--runs", 2000]),
 }
-WITH_A_FINDING = ["--fault", "unique-ignores-is-sorted", "--ops", "unique", "--runs", 40]
+WITH_A_FINDING = [
+    "--fault",
+    "unique-ignores-is-sorted",
+    "--ops",
+    "unique",
+    "--runs",
+    80,
+    REPEATABLE,
+]
 
 # NumPy with a second stage, which does `{fault}` in place of any function that calls np.sin.
 ADAPTER = """
@@ -60,7 +70,7 @@ def run_reproducer(path, fault):
 
 
 def test_the_engine_alone_gives_no_finding(tensorsift):
-    status, summary = tensorsift.fuzz("--runs", 1200)
+    status, summary = tensorsift.fuzz("--runs", 1200, REPEATABLE)
     assert (status, summary["findings"], summary["cases"]) == (0, [], 1200)
     assert summary["valid"] >= 0.95 * summary["cases"]
     assert summary["inconclusive"] <= 0.05 * summary["cases"]
@@ -74,7 +84,7 @@ def test_every_fault_has_a_test(tensorsift):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_found_with_a_small_reproducer(tensorsift, tmp_path, fault):
     stage, flags = FAULTS[fault]
-    status, summary = tensorsift.fuzz("--fault", fault, *flags)
+    status, summary = tensorsift.fuzz("--fault", fault, REPEATABLE, *flags)
     assert status == 1
     assert {finding["stage"] for finding in summary["findings"]} == {stage}
     smallest = min(summary["findings"], key=lambda finding: finding["statements"])
@@ -108,8 +118,8 @@ def test_a_finding_keeps_its_id_through_its_life(tensorsift, tmp_path):
 def test_a_crash_is_a_finding_and_the_campaign_goes_on(tensorsift, adapter, packs):
     target = adapter("os.abort()", packs)
     flags = ["--kind", "programs", "--ops", "sin,add,sum,reshape,abs,maximum,sort,cumsum,eq,mul"]
-    status, summary = tensorsift.fuzz("--target", target, "--runs", 150, *flags)
-    assert (status, summary["cases"]) == (1, 150)
+    status, summary = tensorsift.fuzz("--target", target, "--runs", 300, REPEATABLE, *flags)
+    assert (status, summary["cases"]) == (1, 300)
     assert {(f["kind"], f["stage"], f["statements"]) for f in summary["findings"]} == {
         ("crash", f"{target}:fast", 1)
     }
@@ -164,5 +174,7 @@ def test_a_resumed_campaign_searches_for_all_its_runs(tensorsift, tmp_path):
 
 def test_the_example_adapter_gives_no_finding(tensorsift, root):
     target = root / "examples" / "numpy_adapter.py"
-    status, summary = tensorsift.fuzz("--target", target, "--kind", "snippets", "--runs", 300)
+    status, summary = tensorsift.fuzz(
+        "--target", target, "--kind", "snippets", "--runs", 300, REPEATABLE
+    )
     assert (status, summary["findings"]) == (0, [])

@@ -3,7 +3,6 @@
 #include "reference/case_json.h"
 #include "triage/passes/passes.h"
 
-
 namespace tensorsift {
 namespace {
 

@@ -22,12 +22,15 @@ Pattern suspects_of(const Finding& finding, const Pattern& present, const Diverg
   Pattern suspects;
   for (const Pattern& pattern : finding.patterns) {
     // A value of the wrong type or shape goes on to fail in any way.
-    const bool spreads = finding.kind == "type" || finding.kind == "dtype" || finding.kind == "shape";
-    if ((is_same_kind || spreads) && finding.kind != "raises" && std::ranges::includes(present, pattern)) {
+    const bool spreads =
+        finding.kind == "type" || finding.kind == "dtype" || finding.kind == "shape";
+    if ((is_same_kind || spreads) && finding.kind != "raises" &&
+        std::ranges::includes(present, pattern)) {
       suspects.insert(pattern.begin(), pattern.end());
     }
     // One cause raises many messages from one place, depending on what consumes its result.
-    if (is_same_kind && finding.kind == "raises" && absl::EndsWith(finding.signature, divergence.error.where)) {
+    if (is_same_kind && finding.kind == "raises" &&
+        absl::EndsWith(finding.signature, divergence.error.where)) {
       std::ranges::copy_if(pattern, std::inserter(suspects, suspects.end()),
                            [](const std::string& key) { return key[0] == '.'; });
     }
@@ -93,7 +96,8 @@ const Finding* Triage::obvious_repeat(const Failure& failure, const Pattern& pat
       is_in_line |= finding.stage == target_.full_name(name);
     }
     const bool matches = (!error.empty() && absl::EndsWith(finding.signature, "| " + error)) ||
-                         (finding.patterns.contains(pattern) && absl::EndsWith(finding.signature, failure.divergence.error.where));
+                         (finding.patterns.contains(pattern) &&
+                          absl::EndsWith(finding.signature, failure.divergence.error.where));
     if (is_in_line && matches) return &finding;
   }
   return nullptr;

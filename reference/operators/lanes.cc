@@ -103,7 +103,8 @@ Real squared_deviations(const Arithmetic& in, Lane lane) {
   Wide norm = 0;
   for (const Real& x : lane) norm += x.magnitude() * x.magnitude();
   // It also squares the elements themselves, and frameworks allow such a step to overflow.
-  if (4 * norm > info(in.dtype).highest && in.dtype != DType::kFloat16) return derived(in.undefined(), total, {});
+  if (4 * norm > info(in.dtype).highest && in.dtype != DType::kFloat16)
+    return derived(in.undefined(), total, {});
   const Wide error = lane.size() * info(in.dtype).epsilon * std::sqrt(norm * total.high);
   Interval spread = widened_absolutely(total, error);
   spread.low = std::max<Wide>(spread.low, 0);
