@@ -80,7 +80,10 @@ void vary_extent(Call& call, int64_t extent, Choices& choices) {
     if (!literal.is_tensor() || std::ranges::count(literal.array->shape, extent) == 0) continue;
     Shape shape = literal.array->shape;
     std::ranges::replace(shape, extent, other);
-    if (size_of(shape) <= 8 * std::max<int64_t>(literal.array->size(), 16))
+    // The extent may stand on every axis, so the size is checked before any array is made.
+    double size = 1;
+    for (int64_t length : shape) size *= std::max<int64_t>(length, 1);
+    if (size <= 8 * std::max<int64_t>(literal.array->size(), 16))
       literal = redrawn(choices, *literal.array, literal.array->dtype, shape);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "fuzz/calls.h"
 #include "fuzz/mutator.h"
 #include "reference/case_json.h"
 #include "reference/errors.h"
@@ -54,6 +55,17 @@ TEST_P(EveryDialect, EveryOperatorCanBeGenerated) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Generator, EveryDialect, testing::ValuesIn(framework_dialects()));
+
+TEST(Generator, AnExtentOnEveryAxisDoesNotOutgrowTheLimits) {
+  const Profile profile = profile_of("engine");
+  SeededChoices choices(7);
+  for (int i = 0; i < 300; ++i) {
+    Case cube{.parameters = {"x"},
+              .body = {Node::of(Node::Kind::kReturn, {Node::variable("x")})},
+              .calls = {{Node::literal(Value::of(Array::zeros(DType::kFloat32, {2, 2, 2, 2})))}}};
+    ASSERT_NO_THROW(add_varied_calls(cube, 1, profile, choices));
+  }
+}
 
 TEST(Generator, GivesTheSameCasesForASeed) {
   const Profile profile = profile_of("torch");

@@ -69,7 +69,8 @@ Process::Process(const Path& log, const std::function<int()>& body) {
   const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
-  _exit(body());
+  // An exception must not unwind the parent's frames in this copy: they own its files.
+  [&body]() noexcept { _exit(body()); }();
 }
 
 std::optional<int> Process::poll() {
