@@ -141,3 +141,12 @@ def test_a_link_is_written_through(tensorsift, tmp_path):
     (tmp_path / "link.py").symlink_to("real.py")
     tensorsift("minimize", "in.py", "-o", "link.py", "--fault", "size-as-method")
     assert "def check" in (tmp_path / "real.py").read_text(encoding="utf-8")
+
+
+def test_a_refusal_is_not_blamed_on_numpy_where_python_computes_another_value(tensorsift, tmp_path):
+    (tmp_path / "s.py").write_text(
+        "import numpy as np\nfrom tensorsift import engine\n"
+        "def f(x, b): return x - (b + b)\n"
+        "def inputs(): return [(engine.to_tensor([1.0]), np.bool_(True))]\n"
+    )
+    assert tensorsift.json("replay", "s.py")[1]["verdict"] == "unsupported"

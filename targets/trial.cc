@@ -46,6 +46,8 @@ Run Trial::execute(const Stage& stage, Steps steps) {
 
 // A NumPy scalar is promised wherever the like Python scalar works, so refusing it is no excuse.
 void Trial::hold_numpy_scalars_to_python() {
+  // Arithmetic among NumPy scalars is not Python's: np.True_ + np.True_ is a bool, and not 2.
+  if (expected_.used.has(Feature::kNumpyArithmetic)) return;
   const std::optional<Case> twin = with_python_scalars(*case_);
   if (!twin || !try_evaluate(*twin, target_->dialect())) return;
   const int call = *refused_call();
