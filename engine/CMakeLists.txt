@@ -3,14 +3,15 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 # Whatever links the engine supplies the callbacks: libFuzzer, or bindings/coverage.cc.
 set(ENGINE_COVERAGE -fsanitize-coverage=inline-8bit-counters,pc-table)
 
-add_library(tensorsift_engine STATIC
-  api.cc
-  core/argument.cc core/dtype.cc core/elements.cc core/error.cc core/faults.cc core/shape.cc
-  core/tensor.cc
-  ops/along_dim.cc ops/binary.cc ops/family.cc ops/indexing.cc ops/matmul.cc ops/movement.cc
-  ops/operator.cc ops/reductions.cc ops/rows.cc ops/selection.cc ops/unary.cc ops/unique.cc
-  ops/views.cc
-  program/ir.cc program/legacy.cc program/recorder.cc program/translator.cc)
+file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS *.cc)
+set(ENGINE_TESTS ${ENGINE_SOURCES})
+list(FILTER ENGINE_TESTS INCLUDE REGEX "_test\\.cc$")
+list(REMOVE_ITEM ENGINE_SOURCES ${ENGINE_TESTS} ${CMAKE_CURRENT_SOURCE_DIR}/bindings/coverage.cc)
+set(ENGINE_MODULE_SOURCES ${ENGINE_SOURCES})
+list(FILTER ENGINE_MODULE_SOURCES INCLUDE REGEX "/(bindings|tracer)/[^/]*$")
+list(REMOVE_ITEM ENGINE_SOURCES ${ENGINE_MODULE_SOURCES})
+
+add_library(tensorsift_engine STATIC ${ENGINE_SOURCES})
 set_target_properties(tensorsift_engine PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # std::stable_sort in libstdc++ 12 uses a function that the same library deprecates.
@@ -22,7 +23,7 @@ set_target_properties(tensorsift_engine_coverage PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 tensorsift_test(engine_test
-  SOURCES api_test.cc core/narrow_float_test.cc program/ir_test.cc
+  SOURCES ${ENGINE_TESTS}
   LIBRARIES tensorsift_engine tensorsift_engine_coverage)
 
 # The module `tensorsift.engine`: the only part that is built for each interpreter.
@@ -31,17 +32,16 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
   OUTPUT_VARIABLE pybind11_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(pybind11 3 CONFIG REQUIRED)
 
-set(ENGINE_MODULE_SOURCES
-  bindings/attributes.cc bindings/data.cc bindings/module.cc bindings/objects.cc
-  bindings/operators.cc
-  tracer/calls.cc tracer/decoder.cc tracer/expressions.cc tracer/graph.cc tracer/guard.cc
-  tracer/names.cc tracer/simulator.cc tracer/tracer.cc tracer/values.cc tracer/variables.cc)
 pybind11_add_module(tensorsift_engine_module NO_EXTRAS ${ENGINE_MODULE_SOURCES})
 
-# pybind11 costs each file several seconds, so the module is compiled as one unit. Editors and
+# pybind11 costs each file several seconds, so each folder is compiled as one unit. Editors and
 # clang-tidy get their per-file commands from a twin that is never built.
 set_target_properties(tensorsift_engine_module PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
+foreach(source ${ENGINE_MODULE_SOURCES})
+  string(REGEX MATCH "([^/]*)/[^/]*$" _ ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+endforeach()
 add_library(tensorsift_engine_module_files OBJECT EXCLUDE_FROM_ALL ${ENGINE_MODULE_SOURCES})
 target_link_libraries(tensorsift_engine_module_files PRIVATE pybind11::module)
 

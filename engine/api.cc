@@ -2,11 +2,9 @@
 
 #include <exception>
 
+#include "engine/autodiff/compiled_program.h"
 #include "engine/ops/operator.h"
-#include "engine/program/ir.h"
-#include "engine/program/legacy.h"
 #include "engine/program/recorder.h"
-#include "engine/program/translator.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -45,9 +43,7 @@ std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
                                Executor executor) {
   if (Recorder::active() != nullptr) return body(inputs);  // Joins the enclosing program.
   const Recording recording = record(body, inputs);
-  std::vector<Tensor> outputs = executor == Executor::kLegacy
-                                    ? legacy::run(recording.program, recording.feeds)
-                                    : ir::run(translate(recording.program), recording.feeds);
+  std::vector<Tensor> outputs = CompiledProgram(recording.program, {executor}).run(recording.feeds);
   if (recording.failure) std::rethrow_exception(recording.failure);
   return outputs;
 }
@@ -55,8 +51,7 @@ std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
 std::string print_static(const Body& body, std::span<const Tensor> inputs, Executor executor) {
   const Recording recording = record(body, inputs);
   if (recording.failure) std::rethrow_exception(recording.failure);
-  return executor == Executor::kLegacy ? legacy::to_string(recording.program)
-                                       : ir::to_string(translate(recording.program));
+  return CompiledProgram(recording.program, {executor}).text();
 }
 
 }  // namespace tensorsift::engine

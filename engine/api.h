@@ -10,16 +10,15 @@
 #include "engine/core/argument.h"
 #include "engine/core/dtype.h"
 #include "engine/core/error.h"
-#include "engine/core/faults.h"
 #include "engine/core/tensor.h"
+#include "engine/faults/fault.h"
+#include "engine/program/executable.h"
 
 namespace tensorsift::engine {
 
 // Applies an operator, or records it when called under `run_static`. Arguments are positional, and
 // trailing ones with defaults may be left out. An in-place operator returns its first argument.
 std::vector<Tensor> call(std::string_view name, std::span<const Argument> arguments);
-
-enum class Executor { kLegacy, kIr };
 
 using Body = std::function<std::vector<Tensor>(std::span<const Tensor>)>;
 

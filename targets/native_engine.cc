@@ -244,9 +244,9 @@ std::vector<CallRecord> run_natively(const Case& program, std::string_view stage
 
 std::vector<FaultDescription> engine_faults() {
   std::vector<FaultDescription> faults;
-  for (const engine::FaultInfo& fault : engine::faults()) {
+  for (const engine::Fault* fault : engine::all_faults()) {
     faults.push_back(
-        {std::string(fault.name), std::string(fault.description), std::string(fault.reported)});
+        {std::string(fault->name), std::string(fault->description), std::string(fault->reported)});
   }
   return faults;
 }

@@ -1,6 +1,7 @@
 #include "engine/bindings/operators.h"
 
 #include "engine/api.h"
+#include "engine/faults/bindings.h"
 #include "engine/ops/operator.h"
 
 namespace tensorsift::engine {
@@ -109,7 +110,7 @@ py::object apply_infix(std::string_view name, bool reflected, py::handle self, p
   if (has_type(other, foreign_types().ndarray)) {
     fail(ErrorKind::kType, "a Tensor and an ndarray do not mix; use to_tensor");
   }
-  if (is_on(Fault::kNumpyScalarRight) && !reflected && is_numpy_scalar(other) &&
+  if (faults::kNumpyScalarRight.is_on() && !reflected && is_numpy_scalar(other) &&
       !is_python_number(other)) {
     fail(ErrorKind::kRuntime, "the operand is not a Python number but " + type_name(other));
   }
@@ -161,7 +162,7 @@ void bind_syntax() {
     add_method(special, python_entry(find_operator(name)));
   add_method("__pos__", [](py::object self) { return self; });
   // Makes NumPy defer to the reflected methods instead of converting through `__array__`.
-  if (!is_on(Fault::kNumpyScalarLeft)) tensor_class().attr("__array_ufunc__") = py::none();
+  if (!faults::kNumpyScalarLeft.is_on()) tensor_class().attr("__array_ufunc__") = py::none();
 }
 
 }  // namespace

@@ -2,14 +2,14 @@
 
 #include <unordered_map>
 
-#include "engine/core/faults.h"
+#include "engine/faults/programs.h"
 
 namespace tensorsift::engine {
 namespace {
 
 // The legacy executor chooses at run time; here attributes settle the choice once.
 const Kernel& lower(const Operator& op, Arguments arguments) {
-  if (op.name == "unique" && is_on(Fault::kUniqueIgnoresIsSorted)) return op.kernel;
+  if (op.name == "unique" && faults::kUniqueIgnoresIsSorted.is_on()) return op.kernel;
   return op.kernel_for(arguments);
 }
 

@@ -1,6 +1,6 @@
 // Globals, cells and attributes.
 #include "engine/bindings/attributes.h"
-#include "engine/core/faults.h"
+#include "engine/faults/tracer.h"
 #include "engine/tracer/simulator.h"
 
 namespace tensorsift::engine::tracer {
@@ -12,7 +12,7 @@ py::object tensor_attribute(const py::object& tensor, py::handle name, std::stri
   const Attribute* attribute = find_attribute(text);
   if (attribute == nullptr) return tensor.attr(name);  // An operator, or an AttributeError.
   AttributeKind kind = attribute->kind;
-  if (text == "size" && is_on(Fault::kSizeAsMethod)) kind = AttributeKind::kMethod;
+  if (text == "size" && faults::kSizeAsMethod.is_on()) kind = AttributeKind::kMethod;
   const py::object getter = getter_of(*attribute);
   return kind == AttributeKind::kProperty ? getter(tensor)
                                           : checked(PyMethod_New(getter.ptr(), tensor.ptr()));

@@ -1,0 +1,39 @@
+// Defects of the kinds that real frameworks have had, planted so that the fuzzer can be measured.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace tensorsift::engine {
+
+struct FaultInfo {
+  std::string_view name;
+  std::string_view description;
+  std::string_view reported;  // Where this defect, or its like, was seen in a real framework.
+  std::string_view stage;     // The first that it makes diverge.
+  std::string_view pass;      // Of the `ir` stage, if it lies in one.
+  // What beyond one operator on plain values it takes to show it. Empty for an easy fault.
+  std::string_view needs;
+};
+
+// Defining one, in a header of this folder, adds it to the catalogue.
+class Fault : public FaultInfo {
+ public:
+  explicit Fault(const FaultInfo& info);
+  Fault(const Fault&) = delete;
+  Fault& operator=(const Fault&) = delete;
+
+  bool is_on() const { return active_ == this; }
+
+ private:
+  friend void set_fault(std::string_view name);
+  static inline const Fault* active_ = nullptr;
+};
+
+// By name.
+std::span<const Fault* const> all_faults();
+
+// Switches one fault on for the whole process, or none if `name` is empty. An unknown name throws.
+void set_fault(std::string_view name);
+
+}  // namespace tensorsift::engine

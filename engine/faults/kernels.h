@@ -1,0 +1,6 @@
+// Faults in kernels and their dtype rules.
+#pragma once
+
+#include "engine/faults/fault.h"
+
+namespace tensorsift::engine::faults {}  // namespace tensorsift::engine::faults

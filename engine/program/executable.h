@@ -1,0 +1,41 @@
+// A recorded program, made ready for one of the executors.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/program/legacy.h"
+
+namespace tensorsift::engine {
+
+namespace ir {
+struct Program;
+}
+
+enum class Executor { kLegacy, kIr };
+
+struct ExecutionOptions {
+  Executor executor = Executor::kIr;
+  // How many of `pass_names()` to run, from the first. All of them if unset.
+  std::optional<size_t> passes;
+};
+
+// The optimizing passes of the `ir` executor, in the order in which they run.
+std::span<const std::string_view> pass_names();
+
+class Executable {
+ public:
+  Executable(legacy::Program program, ExecutionOptions options);
+
+  Tensors run(std::span<const Tensor> feeds) const;
+  std::string text() const;
+  const legacy::Program& source() const { return source_; }
+
+ private:
+  legacy::Program source_;
+  std::shared_ptr<const ir::Program> translated_;  // Null under the legacy executor.
+};
+
+}  // namespace tensorsift::engine
