@@ -14,6 +14,7 @@ struct Printer {
   std::string operator()(bool value) const { return value ? "True" : "False"; }
   std::string operator()(int64_t value) const { return std::to_string(value); }
   std::string operator()(DType dtype) const { return std::string(dtype_name(dtype)); }
+  std::string operator()(const std::string& text) const { return "'" + text + "'"; }
   std::string operator()(const IndexItem& item) const { return std::visit(*this, item); }
 
   std::string operator()(double value) const {

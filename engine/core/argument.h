@@ -23,7 +23,7 @@ using Index = std::vector<IndexItem>;
 
 using None = std::monostate;
 using Argument = std::variant<None, Tensor, bool, int64_t, double, std::complex<double>, DType,
-                              std::vector<int64_t>, std::vector<Tensor>, Index>;
+                              std::vector<int64_t>, std::vector<Tensor>, Index, std::string>;
 
 // The tensors that an argument holds: one, a list's, or none.
 std::span<const Tensor> tensors_in(const Argument& argument);

@@ -21,6 +21,8 @@ void add_views(Table& table);
 void add_indexing(Table& table);
 void add_movement(Table& table);
 void add_unique(Table& table);
+void add_paddle_rows(Table& table);
+void add_gradient_operators(Table& table);  // Last, as it reads the others.
 
 // Adds `op`, and `op_`, which writes the result into its first argument.
 void add_with_in_place(Table& table, Operator op);
@@ -32,6 +34,9 @@ inline int64_t int_at(Arguments arguments, size_t i) { return std::get<int64_t>(
 inline bool bool_at(Arguments arguments, size_t i) { return std::get<bool>(arguments[i]); }
 inline const std::vector<int64_t>& ints_at(Arguments arguments, size_t i) {
   return std::get<std::vector<int64_t>>(arguments[i]);
+}
+inline const std::string& string_at(Arguments arguments, size_t i) {
+  return std::get<std::string>(arguments[i]);
 }
 inline bool is_none(const Argument& argument) { return std::holds_alternative<None>(argument); }
 inline bool is_tensor(const Argument& argument) { return std::holds_alternative<Tensor>(argument); }

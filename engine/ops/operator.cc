@@ -19,6 +19,10 @@ bool accepts(const Parameter& parameter, const Argument& argument) {
   for (const Tensor& tensor : tensors_in(argument)) {
     if (tensor.state() == nullptr) return false;
   }
+  if (parameter.is_mutable &&
+      (holds<Tensor>(argument) || (parameter.kind == kInts && holds<Tensors>(argument)))) {
+    return true;
+  }
   switch (parameter.kind) {
       // clang-format off
     case kTensor: return holds<Tensor>(argument);
@@ -30,6 +34,7 @@ bool accepts(const Parameter& parameter, const Argument& argument) {
     case kDType: return holds<DType>(argument);
     case kTensors: return holds<Tensors>(argument);
     case kIndex: return holds<Index>(argument);
+    case kString: return holds<std::string>(argument);
       // clang-format on
   }
   return false;
@@ -40,6 +45,24 @@ bool any_tensor(Arguments arguments, Predicate predicate) {
   return std::ranges::any_of(arguments, [&](const Argument& argument) {
     return std::ranges::any_of(tensors_in(argument), predicate, &Tensor::meta);
   });
+}
+
+bool is_given_as_tensor(const Parameter& parameter, const Argument& argument) {
+  return parameter.is_mutable && holds<Tensor, Tensors>(argument);
+}
+
+Argument read_integers(const Parameter& parameter, const Argument& argument) {
+  const bool is_vector = parameter.kind == kInts && holds<Tensor>(argument);
+  std::vector<int64_t> integers;
+  for (const Tensor& tensor : tensors_in(argument)) {
+    if ((tensor.dtype() != DType::kInt32 && tensor.dtype() != DType::kInt64) || tensor.rank() > 1 ||
+        (!is_vector && tensor.numel() != 1)) {
+      fail(ErrorKind::kType,
+           std::string(parameter.name) + " cannot be read from " + to_string(tensor.meta()));
+    }
+    for (const int64_t integer : load<int64_t>(tensor)) integers.push_back(integer);
+  }
+  return parameter.kind == kInts ? Argument(integers) : Argument(integers[0]);
 }
 
 [[noreturn]] void fail_in(const Operator& op, ErrorKind kind, const std::string& message) {
@@ -74,9 +97,22 @@ const Kernel& Operator::kernel_for(Arguments bound) const {
   return chosen != nullptr ? *chosen : kernel;
 }
 
+bool Operator::has_tensor_attribute(Arguments bound) const {
+  for (size_t i = 0; i < bound.size(); ++i) {
+    if (is_given_as_tensor(parameters[i], bound[i])) return true;
+  }
+  return false;
+}
+
 Tensors Operator::run(const Kernel& chosen, Arguments bound) const {
   try {
-    return chosen.function(bound, infer(bound));
+    if (!has_tensor_attribute(bound)) return chosen.function(bound, infer(bound));
+    std::vector<Argument> read(bound.begin(), bound.end());
+    for (size_t i = 0; i < read.size(); ++i) {
+      if (is_given_as_tensor(parameters[i], read[i]))
+        read[i] = read_integers(parameters[i], read[i]);
+    }
+    return chosen.function(read, infer(read));
   } catch (const Error& error) {
     fail_in(*this, error.kind(), error.what());
   }
@@ -84,7 +120,8 @@ Tensors Operator::run(const Kernel& chosen, Arguments bound) const {
 
 Metas Operator::infer_static(Arguments bound) const {
   const bool known = all_static(bound);
-  if (known || (infers_unknown_extents && !any_tensor(bound, &Meta::raw))) {
+  if (!has_tensor_attribute(bound) &&
+      (known || (infers_unknown_extents && !any_tensor(bound, &Meta::raw)))) {
     try {
       return infer(bound);
     } catch (const Error& error) {
@@ -94,18 +131,6 @@ Metas Operator::infer_static(Arguments bound) const {
   }
   if (mutation == Mutation::kData) return {std::get<Tensor>(bound[0]).meta()};
   return Metas(result_count, Meta{.raw = true});
-}
-
-std::span<const Operator> operators() {
-  static const Table table = [] {
-    Table rows;
-    for (const auto add : {add_unary, add_binary, add_selection, add_reductions, add_along_dim,
-                           add_matmul, add_views, add_indexing, add_movement, add_unique}) {
-      add(rows);
-    }
-    return rows;
-  }();
-  return table;
 }
 
 const Operator* try_find_operator(std::string_view name) {

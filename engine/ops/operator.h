@@ -27,6 +27,7 @@ enum class ParameterKind {
   kDType,
   kTensors,
   kIndex,
+  kString,
 };
 
 struct Parameter {
@@ -34,6 +35,9 @@ struct Parameter {
   ParameterKind kind;
   // A default of None also lets the caller pass None.
   std::optional<Argument> default_value;
+  // An integer, or a list of them, that the caller may give as an int32 or int64 tensor (or a list
+  // of one-element tensors). `infer` and the kernel see the numbers; `choose_kernel` may not look.
+  bool is_mutable = false;
 };
 
 struct Kernel {
@@ -42,6 +46,7 @@ struct Kernel {
 
   Function function;
   std::string_view name;  // Only where it is not the operator's.
+  bool cpu_only = false;  // No other backend may stand in for it.
 };
 
 // What an operator does to its first argument, which it then returns.
@@ -60,10 +65,19 @@ struct Operator {
   Mutation mutation = Mutation::kNone;
   bool infers_unknown_extents = false;
   size_t result_count = 1;
+  // The kernel draws from a generator, so passes neither fold, merge, drop nor move it.
+  bool is_random = false;
+  // Each element of the one result depends only on the same element of each broadcast tensor, and
+  // not on shapes, so the kernel may be given any part of them as vectors. Passes fuse these.
+  bool is_elementwise = false;
+  // A result may share storage with a tensor argument. Passes take all others for fresh.
+  bool may_return_view = false;
 
   // Checks the arguments' types and fills in defaults.
   std::vector<Argument> bind(Arguments arguments) const;
   const Kernel& kernel_for(Arguments bound) const;
+  // Whether a mutable attribute is given as a tensor, which leaves the results raw until the run.
+  bool has_tensor_attribute(Arguments bound) const;
   Tensors run(const Kernel& chosen, Arguments bound) const;
   // `infer` for placeholders. What unknown extents leave undecided is raw, and is checked by `run`.
   Metas infer_static(Arguments bound) const;
