@@ -8,7 +8,7 @@ import os
 import platform
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
@@ -37,6 +37,10 @@ class Stage:
     differentiates: bool = True
     # Documented changes of VALUE type in what the stage returns, such as {"numpy": "ndarray"}.
     converts: dict[str, str] = field(default_factory=dict)
+    # Its optimizing passes, in order. The option `passes=N` runs only the first N.
+    passes: Sequence[str] = ()
+    # Seconds after which a case counts as a hang, unless `--timeout` says otherwise.
+    timeout: float | None = None
 
 
 class Framework:
