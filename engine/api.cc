@@ -40,10 +40,10 @@ std::vector<Tensor> call(std::string_view name, std::span<const Argument> argume
 }
 
 std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
-                               Executor executor) {
+                               ExecutionOptions options) {
   if (Recorder::active() != nullptr) return body(inputs);  // Joins the enclosing program.
   const Recording recording = record(body, inputs);
-  std::vector<Tensor> outputs = CompiledProgram(recording.program, {executor}).run(recording.feeds);
+  std::vector<Tensor> outputs = CompiledProgram(recording.program, options).run(recording.feeds);
   if (recording.failure) std::rethrow_exception(recording.failure);
   return outputs;
 }

@@ -24,7 +24,12 @@ using Body = std::function<std::vector<Tensor>(std::span<const Tensor>)>;
 
 // Records `body` on placeholders, then runs the program on `inputs`. If `body` throws, what it had
 // recorded still runs, so inputs are left as eager execution would have left them.
-std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs, Executor executor);
+std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
+                               ExecutionOptions options);
+inline std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
+                                      Executor executor) {
+  return run_static(body, inputs, ExecutionOptions{executor});
+}
 
 // The text of the program that `run_static` would run.
 std::string print_static(const Body& body, std::span<const Tensor> inputs, Executor executor);

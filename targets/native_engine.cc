@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/api.h"
+#include "engine/ops/random.h"
 #include "reference/element_bytes.h"
 #include "reference/errors.h"
 
@@ -120,6 +121,12 @@ Tensors compute(const Node& node, const Variables& variables) {
   std::vector<engine::Argument> arguments;
   arguments.reserve(node.children.size());
   for (const Node& child : node.children) arguments.push_back(argument_of(child, variables));
+  if (node.form == Form::kOut) {
+    const std::array<engine::Argument, 2> assigned = {
+        arguments.back(),
+        engine::call(node.name, std::span(arguments).first(arguments.size() - 1))[0]};
+    return single(engine::call("assign_", assigned)[0]);
+  }
   for (Tensor& output :
        engine::call(node.form == Form::kInplace ? node.name + "_" : node.name, arguments)) {
     result.items.push_back(single(std::move(output)));
@@ -188,7 +195,7 @@ void for_each_tensor(Tensors& value, const Visit& visit) {
   for (Tensors& item : value.items) for_each_tensor(item, visit);
 }
 
-Tensors run_recorded(const Case& program, Tensors arguments, engine::Executor executor) {
+Tensors run_recorded(const Case& program, Tensors arguments, engine::ExecutionOptions options) {
   std::vector<Tensor> inputs;
   for_each_tensor(arguments, [&](const Tensor& tensor) { inputs.push_back(tensor); });
   Tensors result;
@@ -203,13 +210,14 @@ Tensors run_recorded(const Case& program, Tensors arguments, engine::Executor ex
     for_each_tensor(result, [&](const Tensor& tensor) { fetched.push_back(tensor); });
     return fetched;
   };
-  const std::vector<Tensor> outputs = engine::run_static(body, inputs, executor);
+  const std::vector<Tensor> outputs = engine::run_static(body, inputs, options);
   size_t next = 0;
   for_each_tensor(result, [&](Tensor& tensor) { tensor = outputs[next++]; });
   return result;
 }
 
-CallRecord run_call(const Case& program, const Call& call, std::string_view stage, Steps steps) {
+CallRecord run_call(const Case& program, const Call& call, std::string_view stage, Steps steps,
+                    std::optional<size_t> passes) {
   CallRecord record;
   try {
     Variables variables;
@@ -221,8 +229,9 @@ CallRecord run_call(const Case& program, const Call& call, std::string_view stag
         stage == "eager"
             ? run_body(program, std::move(variables),
                        steps == Steps::kReported ? &record.steps : nullptr)
-            : run_recorded(program, arguments,
-                           stage == "ir" ? engine::Executor::kIr : engine::Executor::kLegacy);
+            : run_recorded(
+                  program, arguments,
+                  {stage == "ir" ? engine::Executor::kIr : engine::Executor::kLegacy, passes});
     Snapshots snapshots;
     record.result = snapshots.take(result);
     record.arguments = snapshots.take(arguments).items();
@@ -235,18 +244,27 @@ CallRecord run_call(const Case& program, const Call& call, std::string_view stag
 
 }  // namespace
 
-std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps) {
+std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps,
+                                     std::optional<size_t> passes) {
   std::vector<CallRecord> records;
   records.reserve(program.calls.size());
-  for (const Call& call : program.calls) records.push_back(run_call(program, call, stage, steps));
+  for (const Call& call : program.calls) {
+    engine::seed(records.size() + 1);
+    records.push_back(run_call(program, call, stage, steps, passes));
+  }
   return records;
+}
+
+std::vector<std::string> engine_pass_names() {
+  return {engine::pass_names().begin(), engine::pass_names().end()};
 }
 
 std::vector<FaultDescription> engine_faults() {
   std::vector<FaultDescription> faults;
   for (const engine::Fault* fault : engine::all_faults()) {
-    faults.push_back(
-        {std::string(fault->name), std::string(fault->description), std::string(fault->reported)});
+    faults.push_back({std::string(fault->name), std::string(fault->description),
+                      std::string(fault->reported), std::string(fault->stage),
+                      std::string(fault->pass), std::string(fault->needs)});
   }
   return faults;
 }

@@ -63,6 +63,16 @@ bool Tensor::overlaps_itself() const {
   return false;
 }
 
+bool Tensor::requires_gradient() const {
+  return !state_->stop_gradient ||
+         (state_->aliases && state_->writes_seen < state_->aliases->writes.size());
+}
+
+const std::shared_ptr<Aliases>& Tensor::aliases() const {
+  if (!state_->aliases) state_->aliases = std::make_shared<Aliases>();
+  return state_->aliases;
+}
+
 std::vector<std::byte> Tensor::to_bytes() const {
   const std::byte* source = storage();
   const size_t size = item_size(dtype());
@@ -99,6 +109,8 @@ Tensor Tensor::view(Layout layout) const {
   Tensor result(std::make_shared<TensorState>());
   result.state_->meta.dtype = dtype();
   result.state_->storage = state_->storage;
+  result.state_->aliases = aliases();
+  result.state_->writes_seen = aliases()->writes.size();
   result.set_layout(std::move(layout));
   return result;
 }

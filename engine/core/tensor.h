@@ -33,6 +33,25 @@ struct Layout {
   int64_t offset = 0;
 };
 
+namespace autodiff {
+class Node;
+}
+
+// Which result of which differentiable step a tensor holds.
+struct Origin {
+  std::shared_ptr<autodiff::Node> node;
+  size_t result = 0;
+};
+
+struct TensorState;
+
+// What autodiff knows of a storage. All its views share this.
+struct Aliases {
+  // Each differentiable write, as the written view just after it.
+  std::vector<std::shared_ptr<TensorState>> writes;
+  bool holds_leaf = false;
+};
+
 // What all copies of a handle share. The bindings expose it, so that one tensor is one object.
 struct TensorState {
   Meta meta;
@@ -40,6 +59,9 @@ struct TensorState {
   int64_t offset = 0;
   std::shared_ptr<std::byte[]> storage;  // Null in a placeholder.
   bool stop_gradient = true;
+  Origin origin;
+  std::shared_ptr<Aliases> aliases;  // Null until needed.
+  size_t writes_seen = 0;            // How many of `aliases->writes` the origin accounts for.
 };
 
 // A handle: copies are the same tensor, and constness does not extend to it.
@@ -68,6 +90,9 @@ class Tensor {
   // Equal for two live tensors exactly when they share storage, even if it is empty.
   const void* storage_id() const { return state_->storage.get(); }
   bool is(const Tensor& other) const { return state_ == other.state_; }
+  // Also true if a value that requires one has been written through another view of the storage.
+  bool requires_gradient() const;
+  const std::shared_ptr<Aliases>& aliases() const;
 
   std::vector<std::byte> to_bytes() const;  // In C order.
   // The start of the storage, not of this view. Throws for a placeholder.
