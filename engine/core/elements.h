@@ -51,6 +51,9 @@ Tensor make_tensor(const Meta& meta, const std::vector<T>& values) {
 // Broadcasts and converts. All of `source` is read before anything is written, so they may overlap.
 void assign(const Tensor& target, const Tensor& source);
 
+// Fills `target`, in C order, from these positions in the storage of `source`, which has its dtype.
+void copy_elements(const Tensor& target, const Tensor& source, std::span<const int64_t> positions);
+
 // Always a contiguous copy.
 Tensor copy_as(const Tensor& tensor, DType dtype);
 

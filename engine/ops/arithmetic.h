@@ -36,6 +36,11 @@ T plus(T a, T b) {
 }
 
 template <typename T>
+T minus(T a, T b) {
+  return static_cast<T>(static_cast<Wrapping<T>>(a) - static_cast<Wrapping<T>>(b));
+}
+
+template <typename T>
 T times(T a, T b) {
   if constexpr (Complex<T>) {
     // The textbook product, as frameworks use: C's would turn some NaNs back into infinities.
@@ -63,6 +68,13 @@ T maximum(T a, T b) {
 template <Real T>
 T minimum(T a, T b) {
   return is_nan(a) || a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
+// log(exp(a) + exp(b)), without overflow.
+template <Float T>
+T log_add_exp(T a, T b) {
+  if (a == b && std::isinf(a)) return a;
+  return maximum(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
 // The order of `sort` and `unique`: NaN is greatest.

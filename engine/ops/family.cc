@@ -25,11 +25,7 @@ Operator in_place_variant(const Operator& op) {
   variant.infers_unknown_extents = false;
   variant.infer = [infer = op.infer](Arguments arguments) -> Metas {
     const Meta& target = tensor_at(arguments, 0).meta();
-    const Meta result = infer(arguments)[0];
-    if (category(result.dtype) > category(target.dtype) || result.shape != target.shape) {
-      fail(ErrorKind::kRuntime,
-           "a result of " + to_string(result) + " cannot be stored in " + to_string(target));
-    }
+    check_storable(infer(arguments)[0], target);
     return {target};
   };
   variant.kernel.function = [infer = op.infer, compute = op.kernel.function](
@@ -59,6 +55,7 @@ void fail_unsupported(DType dtype) {
 
 DType same_dtype(DType dtype) { return dtype; }
 DType always_bool(DType) { return DType::kBool; }
+DType always_int64(DType) { return DType::kInt64; }
 DType at_least_float(DType dtype) {
   return category(dtype) < Category::kFloat ? DType::kFloat32 : dtype;
 }
@@ -99,6 +96,35 @@ void check_writable(const Tensor& target) {
   if (target.overlaps_itself()) {
     fail(ErrorKind::kRuntime, "several elements of the written tensor share one address");
   }
+}
+
+void check_storable(const Meta& result, const Meta& target) {
+  if (category(result.dtype) > category(target.dtype) || result.shape != target.shape) {
+    fail(ErrorKind::kRuntime,
+         "a result of " + to_string(result) + " cannot be stored in " + to_string(target));
+  }
+}
+
+void check_same_dtype(const Tensor& a, const Tensor& b) {
+  if (a.dtype() != b.dtype()) fail(ErrorKind::kRuntime, "operands must have the same dtype");
+}
+
+void check_index_dtype(const Tensor& index) {
+  if (index.dtype() != DType::kInt32 && index.dtype() != DType::kInt64) {
+    fail(ErrorKind::kRuntime, "the index must be int32 or int64");
+  }
+}
+
+void check_mask_dtype(const Tensor& mask) {
+  if (mask.dtype() != DType::kBool) fail(ErrorKind::kRuntime, "the mask must be bool");
+}
+
+int64_t checked_position(int64_t position, int64_t extent) {
+  if (position < 0 || position >= extent) {
+    fail(ErrorKind::kIndex, "index " + std::to_string(position) + " is out of range for extent " +
+                                std::to_string(extent));
+  }
+  return position;
 }
 
 }  // namespace tensorsift::engine

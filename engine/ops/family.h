@@ -12,14 +12,22 @@ using enum ParameterKind;
 using Table = std::vector<Operator>;
 
 void add_unary(Table& table);
+void add_activations(Table& table);
 void add_binary(Table& table);
+void add_division(Table& table);
+void add_logic(Table& table);
 void add_selection(Table& table);
 void add_reductions(Table& table);
 void add_along_dim(Table& table);
+void add_sorting(Table& table);
 void add_matmul(Table& table);
+void add_windows(Table& table);
+void add_losses(Table& table);
 void add_views(Table& table);
 void add_indexing(Table& table);
+void add_gather_scatter(Table& table);
 void add_movement(Table& table);
+void add_filling(Table& table);
 void add_unique(Table& table);
 void add_paddle_rows(Table& table);
 void add_gradient_operators(Table& table);  // Last, as it reads the others.
@@ -63,6 +71,7 @@ inline constexpr Domain kFloatsAndComplex{Category::kFloat, Category::kComplex};
 using DTypeRule = DType (*)(DType);
 DType same_dtype(DType dtype);
 DType always_bool(DType dtype);
+DType always_int64(DType dtype);
 DType at_least_float(DType dtype);
 DType widen_integers(DType dtype);
 
@@ -75,6 +84,16 @@ Shape common_shape(Arguments operands);
 Tensor promoted(const Argument& operand, DType dtype, const Shape& shape);
 
 void check_writable(const Tensor& target);
+// A result may be written to a tensor of its shape and of its category or a higher one.
+void check_storable(const Meta& result, const Meta& target);
+void check_same_dtype(const Tensor& a, const Tensor& b);
+void check_index_dtype(const Tensor& index);
+void check_mask_dtype(const Tensor& mask);
+// Returns `position`, which must be in [0, extent).
+int64_t checked_position(int64_t position, int64_t extent);
+
+// For `Operator::fails_on_data`.
+inline bool always(Arguments) { return true; }
 
 // Calls `kernel` with a zero of the compute type, which its constraints may rule out.
 template <typename TypedKernel>

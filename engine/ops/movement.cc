@@ -1,17 +1,10 @@
 // Operators that copy elements without computing on them.
 #include <algorithm>
 
-#include "engine/ops/family.h"
+#include "engine/ops/views.h"
 
 namespace tensorsift::engine {
 namespace {
-
-Tensor slab(const Tensor& tensor, size_t dim, int64_t start, int64_t length) {
-  Layout layout = tensor.layout();
-  layout.shape[dim] = length;
-  layout.offset += start * layout.strides[dim];
-  return tensor.view(std::move(layout));
-}
 
 Metas infer_cast(Arguments arguments) {
   return {{std::get<DType>(arguments[1]), tensor_at(arguments, 0).shape()}};

@@ -96,8 +96,6 @@ constexpr auto kExtremeIndex = []<Real T>(std::span<T> row) {
   return best;
 };
 
-DType always_int64(DType) { return DType::kInt64; }
-
 }  // namespace
 
 void add_reductions(Table& table) {

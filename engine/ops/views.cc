@@ -151,6 +151,18 @@ void select_position(Layout& layout, size_t dim, int64_t position) {
   erase_dim(layout, dim);
 }
 
+Tensor slab(const Tensor& tensor, size_t dim, int64_t start, int64_t length) {
+  Layout layout = tensor.layout();
+  layout.shape[dim] = length;
+  layout.offset += start * layout.strides[dim];
+  return tensor.view(std::move(layout));
+}
+
+Tensor reshaped(const Tensor& tensor, const Shape& shape) {
+  const Tensor source = tensor.is_contiguous() ? tensor : copy_as(tensor, tensor.dtype());
+  return source.view({shape, contiguous_strides(shape), source.offset()});
+}
+
 void add_views(Table& table) {
   table.push_back({.name = "reshape",
                    .parameters = {{"x", kTensor}, {"shape", kInts}},
