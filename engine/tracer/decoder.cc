@@ -2,6 +2,7 @@
 
 #include <opcode.h>
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <unordered_map>
@@ -17,14 +18,10 @@ using enum Opcode;
 constexpr int kMinor = PY_MINOR_VERSION;
 constexpr uint8_t kCacheEntry = 0;
 
-bool is_jump(Opcode opcode) {
-  return (opcode >= kJump && opcode <= kJumpIfFalseOrPop) || opcode == kNext;
-}
-
 // Receives the neutral instructions for one CPython instruction.
 struct Emitter {
   void emit(Opcode opcode, size_t value = 0, py::handle operand = {}) const {
-    out.push_back({opcode, value, operand});
+    out.push_back({opcode, value, operand, std::nullopt, unit});
   }
   void emit_named(Opcode opcode, size_t name) const {
     emit(opcode, 0, PyTuple_GET_ITEM(code->co_names, name));
@@ -36,6 +33,7 @@ struct Emitter {
   std::vector<Instruction>& out;
   const PyCodeObject* code;
   size_t argument;
+  size_t unit;
   size_t next;  // The code unit after this instruction and its caches; jumps count from it.
 };
 
@@ -123,9 +121,10 @@ void make_function(const Emitter& e) {
   }
 }
 
+// The other intrinsics belong to modules, generators and type parameters.
+constexpr size_t kUnaryPositive = 5, kTupleOfList = 6;
 void intrinsic(const Emitter& e) {
-  if (e.argument == 5) return e.emit(kPositive);
-  e.emit(e.argument == 6 ? kListToTuple : kUnsupported);
+  e.emit(e.argument == kUnaryPositive ? kPositive : kListToTuple);
 }
 
 void format_value(const Emitter& e) {
@@ -144,6 +143,7 @@ constexpr std::pair<std::string_view, Rule> kRules[] = {
     {"PRECALL", skip},
     {"EXTENDED_ARG", skip},
     {"COPY_FREE_VARS", skip},
+    {"END_FOR", skip},
     {"POP_TOP", plain<kPop>},
     {"PUSH_NULL", plain<kPushNull>},
     {"COPY", plain<kCopy>},
@@ -279,12 +279,35 @@ void attach_handlers(const PyCodeObject* code, const std::vector<size_t>& index_
   }
 }
 
+// A callee that looked at its caller's frame would find none, as the tracer's frames are its own.
+std::string frame_inspection(const std::vector<Instruction>& instructions) {
+  constexpr std::string_view kBuiltins[] = {"breakpoint", "dir",    "eval",  "exec",
+                                            "globals",    "locals", "super", "vars"};
+  for (const Instruction& instruction : instructions) {
+    if (instruction.opcode != kLoadGlobal && instruction.opcode != kLoadAttribute) continue;
+    const auto name = instruction.operand.cast<std::string_view>();
+    if (name == "_getframe" || name == "currentframe" ||
+        (instruction.opcode == kLoadGlobal && std::ranges::count(kBuiltins, name) > 0)) {
+      return "a use of " + std::string(name);
+    }
+  }
+  return "";
+}
+
 }  // namespace
+
+bool is_jump(Opcode opcode) {
+  return (opcode >= kJump && opcode <= kJumpIfFalseOrPop) || opcode == kNext;
+}
 
 void load_opcodes() { opcode_table = build_opcode_table(); }
 
 Code decode(py::handle code_object) {
   const auto* code = reinterpret_cast<PyCodeObject*>(code_object.ptr());
+  const auto object = py::reinterpret_borrow<py::object>(code_object);
+  if ((code->co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR)) != 0) {
+    return {object, {}, "a generator or coroutine"};
+  }
   const py::bytes bytecode = code_object.attr("co_code");  // Unspecialized, with caches zeroed.
   const auto* bytes = reinterpret_cast<const uint8_t*>(PyBytes_AS_STRING(bytecode.ptr()));
   const size_t units = py::len(bytecode) / 2;
@@ -298,20 +321,20 @@ Code decode(py::handle code_object) {
     extension = number == EXTENDED_ARG ? argument : 0;
     for (next = unit + 1; next < units && bytes[2 * next] == kCacheEntry;) ++next;
     index_at[unit] = instructions.size();
-    const Emitter emitter{instructions, code, argument, next};
-    if (const Rule rule = opcode_table.rules[number]) {
-      rule(emitter);
-    } else {
-      emitter.emit(kUnsupported, 0, opcode_table.names[number]);
+    const Rule rule = opcode_table.rules[number];
+    if (rule == nullptr ||
+        (rule == intrinsic && argument != kUnaryPositive && argument != kTupleOfList)) {
+      return {object, {}, "the instruction " + opcode_table.names[number].cast<std::string>()};
     }
+    rule({instructions, code, argument, unit, next});
     for (size_t cache = unit + 1; cache <= next; ++cache) index_at[cache] = instructions.size();
   }
   for (Instruction& instruction : instructions) {
     if (is_jump(instruction.opcode)) instruction.argument = index_at.at(instruction.argument);
   }
   attach_handlers(code, index_at, instructions);
-  return {py::reinterpret_borrow<py::object>(code_object), std::move(instructions),
-          static_cast<size_t>(code->co_nlocalsplus)};
+  std::string fallback_reason = frame_inspection(instructions);
+  return {object, std::move(instructions), std::move(fallback_reason)};
 }
 
 }  // namespace tensorsift::engine::tracer

@@ -1,6 +1,7 @@
 // Turns the bytecode of CPython 3.11 to 3.13 into instructions that mean the same on each.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "engine/bindings/objects.h"
@@ -8,7 +9,6 @@
 namespace tensorsift::engine::tracer {
 
 enum class Opcode {
-  kUnsupported,
   // The stack.
   kPop,
   kPushNull,
@@ -95,12 +95,22 @@ struct Instruction {
   size_t argument = 0;  // For a jump, the index of its target.
   py::handle operand;   // A constant or a name, kept alive by the code object.
   std::optional<Handler> handler;
+  size_t code_unit = 0;  // Where it came from.
 };
+
+bool is_jump(Opcode opcode);
 
 struct Code {
   py::object object;
   std::vector<Instruction> instructions;
-  size_t local_count;  // Variables, then cells, then free variables.
+  std::string fallback_reason;  // Empty if every instruction can be interpreted.
+
+  const PyCodeObject* raw() const { return reinterpret_cast<PyCodeObject*>(object.ptr()); }
+  // Locals are variables, then cells, then free variables.
+  size_t local_count() const { return raw()->co_nlocalsplus; }
+  py::handle local_name(size_t slot) const {
+    return PyTuple_GET_ITEM(raw()->co_localsplusnames, slot);
+  }
 };
 
 // Reads the running interpreter's opcode numbers; needed once, before `decode`.

@@ -1,8 +1,9 @@
-// Operators, containers and strings. CPython evaluates them on the shadows; those on placeholders
-// reach the engine's front end, which records them.
+// Operators, containers and strings. CPython evaluates them, on real values and shadows alike;
+// those on placeholders reach the engine's front end, which records them.
 #include <array>
+#include <stdexcept>
 
-#include "engine/tracer/simulator.h"
+#include "engine/tracer/interpreter.h"
 
 namespace tensorsift::engine::tracer {
 namespace {
@@ -53,18 +54,6 @@ void binary(Frame& frame, Function function) {
   frame.push(checked(function(frame.pop().ptr(), right.ptr())));
 }
 
-// Guards compare constants by value, so whether two equal ones are one object is not known.
-bool identical(py::handle a, py::handle b) {
-  const Kind kind = kind_of(a);
-  const bool singleton =
-      a.is_none() || a.ptr() == Py_Ellipsis || PyBool_Check(a.ptr()) || unwrap_dtype(a);
-  if ((kind == Kind::kTuple || (kind == Kind::kConstant && !singleton)) &&
-      py::type::handle_of(a).is(py::type::handle_of(b))) {
-    throw Unsupported("the identity of a constant");
-  }
-  return a.is(b);
-}
-
 py::dict zip_into_dict(const py::tuple& keys, const py::tuple& values) {
   py::dict dict;
   for (size_t i = 0; i < keys.size(); ++i) dict[keys[i]] = values[i];
@@ -81,19 +70,30 @@ py::dict pair_into_dict(const py::tuple& keys_and_values) {
 
 void update_dict(Frame& frame, size_t depth, bool allow_duplicates) {
   const py::object source = frame.pop();
-  if (kind_of(source) != Kind::kDict) throw Unsupported("** on what is not a dict");
+  if (!py::hasattr(source, "keys")) raise_error(PyExc_TypeError, "** needs a mapping");
+  const py::dict entries = checked(PyDict_New());
+  checked(PyDict_Update(entries.ptr(), source.ptr()));
   const py::object& target = frame.peek(depth);
-  const size_t sum_of_sizes = py::len(target) + py::len(source);
-  checked(PyDict_Update(target.ptr(), source.ptr()));
-  if (!allow_duplicates && py::len(target) != sum_of_sizes) throw Unsupported("a repeated keyword");
+  const size_t sum_of_sizes = py::len(target) + entries.size();
+  checked(PyDict_Update(target.ptr(), entries.ptr()));
+  if (!allow_duplicates && py::len(target) != sum_of_sizes) {
+    raise_error(PyExc_TypeError, "multiple values for a keyword argument");
+  }
 }
 
 void unpack(Frame& frame, size_t before, std::optional<size_t> after_star) {
-  const py::list items = checked(PySequence_List(frame.pop().ptr()));
   const size_t named = before + after_star.value_or(0);
-  if (items.size() < named || (!after_star && items.size() > named)) {
-    throw Unsupported("unpacking the wrong number of values");
+  const py::object iterator = checked(PyObject_GetIter(frame.pop().ptr()));
+  py::list items;
+  // One item too many is enough to tell, and the iterator may be endless.
+  while (after_star || items.size() <= named) {
+    const py::object item = next_item(iterator);
+    if (!item) break;
+    items.append(item);
   }
+  if (items.size() < named) raise_error(PyExc_ValueError, "not enough values to unpack");
+  if (!after_star && items.size() > named)
+    raise_error(PyExc_ValueError, "too many values to unpack");
   const size_t rest_end = items.size() - after_star.value_or(0);
   for (size_t i = items.size(); i > rest_end; --i) frame.push(items[i - 1]);
   if (after_star) frame.push(checked(PyList_GetSlice(items.ptr(), before, rest_end)));
@@ -125,7 +125,7 @@ void apply_to_stack(Frame& frame, const Instruction& instruction) {
                     [&](PyObject* a, PyObject* b) { return PyObject_RichCompare(a, b, argument); });
     case kIs: {
       const py::object right = frame.pop();
-      return push_bool(identical(frame.pop(), right) == (argument == 0));
+      return push_bool(frame.pop().is(right) == (argument == 0));
     }
     case kContains: {
       const py::object container = frame.pop();
@@ -189,9 +189,7 @@ void apply_to_stack(Frame& frame, const Instruction& instruction) {
       return frame.push(checked(PyUnicode_Join(py::str().ptr(), frame.pop_tuple(argument).ptr())));
 
     default:
-      throw Unsupported(instruction.operand
-                            ? "the instruction " + instruction.operand.cast<std::string>()
-                            : "an intrinsic function");
+      throw std::logic_error("the instruction needs more than the stack");
   }
 }
 

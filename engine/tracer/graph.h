@@ -1,30 +1,43 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "engine/program/ir.h"
+#include "engine/autodiff/compiled_program.h"
+#include "engine/tracer/rebuilder.h"
 #include "engine/tracer/variables.h"
 
 namespace tensorsift::engine::tracer {
 
-// A finished trace: the tensor program, and the shadow objects from which each run rebuilds the
-// result and the side effects.
+// What a stretch of simulation comes to: a tensor program, and the shadow objects from which each
+// run rebuilds the side effects and the frame.
 class Graph {
  public:
-  // Throws Unsupported if the result or a side effect holds something that cannot be rebuilt.
-  Graph(py::object result, const Variables& variables, Recorder& recorder);
+  // Tells the recorder what to fetch. Throws CannotRebuild.
+  Graph(Frame end, const Liveness& liveness, const Variables& variables, Recorder& recorder);
+  // Only once the recorder is gone, as passes may run kernels.
+  void compile(legacy::Program program, ExecutionOptions options);
 
-  py::object run(const Inputs& inputs) const;
-  const ir::Program& program() const { return program_; }
+  // Takes the real `frame` to where the simulation ended.
+  void run(const Inputs& inputs, Frame& frame) const;
+
+  // There is none if no operator was recorded.
+  const std::optional<CompiledProgram>& program() const { return program_; }
+  const Frame& end() const { return end_; }
+  const std::vector<Shadow>& changed() const { return changed_; }
+  const std::vector<Variable>& written() const { return written_; }
 
  private:
-  ir::Program program_;
+  void rebuild_frame(Rebuilder& rebuilder, Frame& frame) const;
+
+  std::optional<CompiledProgram> program_;
   std::vector<size_t> fed_inputs_;
   std::vector<py::object> fetched_;  // Placeholders, in the order of the program's outputs.
   std::vector<Shadow> shadows_;
   std::vector<Shadow> changed_;
   std::vector<Variable> written_;
-  py::object result_;
+  Frame end_;
+  std::vector<size_t> kept_locals_;
 };
 
 }  // namespace tensorsift::engine::tracer

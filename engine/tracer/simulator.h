@@ -1,72 +1,91 @@
-// Interprets a function over shadow values: Python work is folded, and tensor work is recorded.
+// Interprets a frame of shadows: Python work is folded, and tensor work is recorded.
 #pragma once
 
+#include <stdexcept>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "engine/tracer/decoder.h"
+#include "engine/tracer/interpreter.h"
 #include "engine/tracer/variables.h"
 
 namespace tensorsift::engine::tracer {
 
-struct Frame {
-  py::object function;
-  std::vector<py::object> locals;  // Null where unbound.
-  std::vector<py::object> stack;
-  size_t next = 0;
-  py::object result;  // Set on return.
-
-  void push(py::object value) { stack.push_back(std::move(value)); }
-  py::object& peek(size_t depth = 1) { return stack[stack.size() - depth]; }
-  py::object pop();
-  py::tuple pop_tuple(size_t count);
+// Where a trace ends short of a return. The simulation is deterministic, so a count of the
+// outermost frame's instructions is a checkpoint: simulating again up to it undoes all that
+// follows.
+struct Stop {
+  size_t step = SIZE_MAX;
+  std::string reason;
 };
 
-// The instructions that need only the stack: operators, containers and strings.
-void apply_to_stack(Frame& frame, const Instruction& instruction);
-
-// An exception of the simulated program travels as py::error_already_set.
-class Simulator {
+class Simulator : public Interpreter {
  public:
   Simulator(Variables& variables, Recorder& recorder)
       : variables_(variables), recorder_(recorder) {}
 
-  py::object simulate_call();
+  // Runs until the frame returns or reaches `stop`. An instruction that cannot be simulated moves
+  // `stop` to itself; if it left any effects behind, the result is false and a new run is needed.
+  bool run_until(Frame& frame, const Code& code, Stop& stop);
+
+  // An earlier step at which `object` did not exist yet, or failing that any earlier step.
+  size_t step_before(py::handle object) const;
 
  private:
+  // Breaks the graph at the outermost frame's instruction. Simulated handlers never see it.
+  struct Break : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+
+  // Gives a member another value for the length of a scope.
+  template <typename T>
+  class Restore {
+   public:
+    Restore(T& place, T value) : place_(place), before_(std::exchange(place, value)) {}
+    Restore(const Restore&) = delete;
+    Restore& operator=(const Restore&) = delete;
+    ~Restore() { place_ = before_; }
+
+   private:
+    T& place_;
+    T before_;
+  };
+
   // simulator.cc
-  py::object run(Frame& frame, const Code& code);
-  void execute(Frame& frame, const Instruction& instruction);
-  void check_progress();
-  [[noreturn]] void raise(Frame& frame, size_t operand_count) const;
+  void step(Frame& frame, const Code& code);
+  void admit(Frame& frame, const Instruction& instruction) const;
+  void handle(Frame& frame, const Instruction& instruction, const py::error_already_set& error);
+  void check_progress(bool is_inside_try);
 
   // names.cc
-  py::object load_global(const Frame& frame, py::handle name);
-  py::object load_cell(const py::object& cell);
-  void store_cell(const py::object& cell, py::object value);
-  py::object load_attribute(const py::object& owner, py::handle name);
+  py::object load_name(const py::object& names, py::handle name) override;
+  py::object load_cell(const py::object& cell) override;
+  void store_name(const py::object& names, py::handle name, py::object value) override;
+  void store_cell(const py::object& cell, py::object value) override;
+  py::object load_attribute(const py::object& owner, py::handle name) override;
+  py::object tensor_attribute(const py::object& tensor, py::handle name);
 
   // calls.cc
-  void execute_call(Frame& frame, const Instruction& instruction);
-  py::object call(const py::object& function, const py::tuple& args, const py::dict& kwargs);
+  py::object call(const Frame& caller, const Call& call) override;
   py::object call_reflection(bool is_test, const py::tuple& args);
-  py::object inline_call(const py::object& function, const py::tuple& args, const py::dict& kwargs);
-  void bind_parameters(Frame& frame, const py::tuple& args, const py::dict& kwargs);
-  py::object function_attribute(const py::object& function, const char* name);
+  py::object inline_call(const Frame& caller, const Call& call);
 
   // Cells and functions made during the simulation hold shadows, and need no tracker.
-  py::object own(py::object object) { return owned_[object.ptr()] = object; }
+  py::object created(py::object object) override { return owned_[object.ptr()] = object; }
   bool owns(py::handle object) const { return owned_.contains(object.ptr()); }
 
   Variables& variables_;
   Recorder& recorder_;
   std::unordered_map<PyObject*, py::object> owned_;
   std::unordered_map<PyObject*, Code> decoded_;
-  py::object handled_exception_ = py::none();
-  size_t steps_ = 0;
+  std::unordered_map<PyObject*, std::pair<py::object, size_t>> births_;  // Of opaque objects.
+  size_t outer_steps_ = 0;
+  size_t all_steps_ = 0;
   size_t call_depth_ = 0;
-  size_t frames_with_handler_ = 0;
+  bool is_caller_inside_try_ = false;
   size_t fallible_operations_seen_ = 0;
+  // Whether the outermost instruction may have changed more than its frame's stack so far.
+  bool has_effects_ = false;
 };
 
 }  // namespace tensorsift::engine::tracer

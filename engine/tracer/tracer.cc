@@ -1,160 +1,216 @@
-// `symbolic_translate`: finds a cached trace whose guard passes, or makes one, and runs it.
+// `symbolic_translate`: runs a call as traces, with one real instruction between each and the next.
 #include "engine/tracer/tracer.h"
 
-#include <deque>
 #include <map>
 #include <memory>
+#include <utility>
 
-#include "engine/tracer/graph.h"
-#include "engine/tracer/simulator.h"
+#include "engine/core/error.h"
+#include "engine/faults/tracer.h"
+#include "engine/tracer/cache.h"
+#include "engine/tracer/interpreter.h"
+#include "engine/tracer/stand_in.h"
 
 namespace tensorsift::engine::tracer {
 namespace {
 
-constexpr size_t kMaxTraces = 128;
-constexpr size_t kMaxTracesPerFunction = 20;
-constexpr size_t kMaxReasons = 256;
+// A function called at a break is traced in turn, on the C++ stack.
+constexpr size_t kMaxNestedBreaks = 16;
 
-struct Trace {
-  py::object function;
-  Guard guard;
-  std::optional<Graph> graph;
-  std::string fallback_reason;  // If there is no graph.
-  py::object exception;         // Raised after the graph has run.
-};
-
-// Exceptions are kept as they are, so one that mentions a shadow would let it escape.
-py::object uncaught(const py::error_already_set& error) {
-  for (const py::handle argument : error.value().attr("args")) {
-    if (kind_of(argument) != Kind::kConstant) throw Unsupported("an exception that holds objects");
-  }
-  return error.value();
-}
-
-Inputs make_trace(const Call& call, Trace& trace) {
-  Recorder recorder;
-  Variables variables(call, recorder);
-  try {
-    py::object result = py::none();
-    try {
-      result = Simulator(variables, recorder).simulate_call();
-    } catch (const py::error_already_set& error) {
-      trace.exception = uncaught(error);
-    }
-    trace.graph.emplace(result, variables, recorder);
-  } catch (const Unsupported& unsupported) {
-    trace.fallback_reason = unsupported.what();
-    trace.exception = py::object();
-  }
-  trace.function = call.function;
-  trace.guard = variables.guard();
-  return variables.inputs();
-}
-
-class Tracer {
+class Reasons {
  public:
-  py::object run(const Call& call) {
-    if (Recorder::active() != nullptr) return run_eagerly(call);  // Joins the enclosing program.
-    if (!PyFunction_Check(call.function.ptr())) return fall_back(call, "not a Python function");
-    for (size_t i = traces_.size(); i-- > 0;) {
-      if (!traces_[i]->function.is(call.function)) continue;
-      const std::shared_ptr<const Trace> trace = traces_[i];  // Running it may evict it.
-      if (const std::optional<Inputs> inputs = trace->guard.check(call)) {
-        ++cache_hits_;
-        return run_trace(*trace, call, *inputs);
-      }
-    }
-    const auto trace = std::make_shared<Trace>();
-    const Inputs inputs = make_trace(call, *trace);
-    graphs_ += trace->graph.has_value();
-    if (!trace->exception) remember(trace);  // An exception object serves only once.
-    return run_trace(*trace, call, inputs);
+  void note(const std::string& reason) {
+    ++total_;
+    ++counts_[counts_.size() < kMaxReasons || counts_.contains(reason) ? reason : "other"];
   }
-
-  py::dict counts() const {
-    return py::dict(py::arg("graphs") = graphs_, py::arg("graph_runs") = graph_runs_,
-                    py::arg("cache_hits") = cache_hits_, py::arg("fallbacks") = fallbacks_,
-                    py::arg("cached") = traces_.size());
-  }
-
-  py::dict fallback_reasons() const {
+  size_t total() const { return total_; }
+  py::dict to_dict() const {
     py::dict reasons;
-    for (const auto& [reason, count] : reasons_) reasons[py::str(reason)] = count;
+    for (const auto& [reason, count] : counts_) reasons[py::str(reason)] = count;
     return reasons;
   }
 
-  py::list programs() const {
-    py::list texts;
-    for (const auto& trace : traces_) {
-      if (trace->graph) texts.append(ir::to_string(trace->graph->program()));
-    }
-    return texts;
-  }
-
  private:
-  static py::object run_eagerly(const Call& call) {
-    return checked(PyObject_Call(call.function.ptr(), call.args.ptr(), call.kwargs.ptr()));
-  }
+  static constexpr size_t kMaxReasons = 256;
 
-  py::object fall_back(const Call& call, const std::string& reason) {
-    ++fallbacks_;
-    ++reasons_[reasons_.size() < kMaxReasons || reasons_.contains(reason) ? reason : "other"];
-    return run_eagerly(call);
-  }
+  std::map<std::string, size_t> counts_;
+  size_t total_ = 0;
+};
 
-  py::object run_trace(const Trace& trace, const Call& call, const Inputs& inputs) {
-    if (!trace.graph) return fall_back(call, trace.fallback_reason);
-    ++graph_runs_;
-    py::object result = trace.graph->run(inputs);
-    if (!trace.exception) return result;
-    py::set_error(py::type::handle_of(trace.exception), trace.exception);
-    throw py::error_already_set();
-  }
-
-  // Evicts the function's oldest trace if it has too many, or else the oldest of all.
-  void remember(const std::shared_ptr<const Trace>& trace) {
-    traces_.push_back(trace);
-    const auto same_function = [&](const auto& other) {
-      return other->function.is(trace->function);
-    };
-    const bool crowded = std::ranges::count_if(traces_, same_function) > kMaxTracesPerFunction;
-    if (!crowded && traces_.size() <= kMaxTraces) return;
-    const auto oldest = crowded ? std::ranges::find_if(traces_, same_function) : traces_.begin();
-    // Released only after the erase, since that may run finalizers which call back in.
-    const std::shared_ptr<const Trace> evicted = std::move(*oldest);
-    traces_.erase(oldest);
-  }
-
-  std::deque<std::shared_ptr<const Trace>> traces_;
-  std::map<std::string, size_t> reasons_;
-  size_t graphs_ = 0;
-  size_t graph_runs_ = 0;
-  size_t cache_hits_ = 0;
-  size_t fallbacks_ = 0;
+struct State {
+  Cache cache;
+  Reasons breaks, fallbacks;
+  size_t graphs = 0, graph_runs = 0, cache_hits = 0;
 };
 
 // Never destroyed: its objects may not be released once the interpreter is gone.
-Tracer& the_tracer() {
-  static auto* const tracer = new Tracer;
-  return *tracer;
+State& state() {
+  static auto* const shared = new State;
+  return *shared;
 }
 
-py::cpp_function symbolic_translate(const py::function& function) {
-  return py::cpp_function([function = function](const py::args& args, const py::kwargs& kwargs) {
-    return the_tracer().run({function, args, kwargs});
+// Makes a frame's handled exception the interpreter's, for callees and for `__context__`.
+class HandledExceptionScope {
+ public:
+  explicit HandledExceptionScope(const py::object& exception) : is_active_(!exception.is_none()) {
+    if (!is_active_) return;
+    before_ = py::reinterpret_steal<py::object>(PyErr_GetHandledException());
+    PyErr_SetHandledException(exception.ptr());
+  }
+  HandledExceptionScope(const HandledExceptionScope&) = delete;
+  HandledExceptionScope& operator=(const HandledExceptionScope&) = delete;
+  ~HandledExceptionScope() {
+    if (is_active_) PyErr_SetHandledException(before_.ptr());
+  }
+
+ private:
+  bool is_active_;
+  py::object before_;
+};
+
+class Runner : public Interpreter {
+ public:
+  Runner(ExecutionOptions options, size_t depth) : options_(options), depth_(depth) {}
+
+  py::object run(const Call& call) {
+    if (Recorder::active() != nullptr) return call.run();  // Joins the enclosing program.
+    if (!PyFunction_Check(call.function.ptr())) return fall_back(call, "not a Python function");
+    if (depth_ > kMaxNestedBreaks) return fall_back(call, "graph breaks nested too deeply");
+    const auto cached = state().cache.entry_for(PyFunction_GET_CODE(call.function.ptr()));
+    if (!cached->code.fallback_reason.empty()) return fall_back(call, cached->code.fallback_reason);
+    std::optional<Frame> frame =
+        make_frame(call, cached->code,
+                   [&](const char* name) -> py::object { return call.function.attr(name); });
+    if (!frame) return fall_back(call, "arguments that do not fit the parameters");
+
+    for (size_t resume_point = 0; !frame->result;) {
+      checked(PyErr_CheckSignals());
+      const std::shared_ptr<const Trace> trace = run_trace(*frame, *cached, resume_point);
+      if (frame->result) break;
+      if (faults::kResumeWithoutProgress.is_on() && resume_point != 0 && !trace->graph->program()) {
+        resume_point = frame->next;
+        continue;
+      }
+      state().breaks.note(trace->break_reason);
+      const size_t following = frame->next + 1;
+      run_instruction(*frame, cached->code);
+      resume_point = faults::kResumeInWrongBranch.is_on() ? following : frame->next;
+    }
+    return frame->result;
+  }
+
+ private:
+  static py::object fall_back(const Call& call, const std::string& reason) {
+    state().fallbacks.note(reason);
+    return call.run();
+  }
+
+  std::shared_ptr<const Trace> run_trace(Frame& frame, CachedCode& cached, size_t resume_point) {
+    std::shared_ptr<const Trace> trace;
+    std::optional<Inputs> inputs;
+    const auto& candidates = cached.traces[resume_point];
+    for (size_t i = candidates.size(); i-- > 0 && !inputs;) {
+      trace = candidates[i];
+      if (trace->options.executor == options_.executor &&
+          trace->options.passes == options_.passes) {
+        inputs = trace->guard.check(frame, cached.liveness);
+      }
+    }
+    if (inputs) {
+      ++state().cache_hits;
+    } else {
+      const auto made = std::make_shared<Trace>(Trace{options_});
+      inputs = make_trace(frame, cached.code, cached.liveness, *made);
+      state().graphs += made->graph->program().has_value();
+      cached.remember(resume_point, trace = made);
+    }
+    state().graph_runs += trace->graph->program().has_value();
+    trace->graph->run(*inputs, frame);
+    return trace;
+  }
+
+  void run_instruction(Frame& frame, const Code& code) {
+    const Instruction& instruction = code.instructions[frame.next++];
+    try {
+      const HandledExceptionScope scope(frame.handled_exception);
+      execute(frame, code, instruction);
+    } catch (const py::error_already_set& error) {
+      if (!instruction.handler || faults::kBreakSkipsHandler.is_on()) throw;
+      if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
+      frame.enter_handler(*instruction.handler, error.value());
+    }
+  }
+
+  py::object call(const Frame& /*caller*/, const Call& call) override {
+    if (!PyFunction_Check(call.function.ptr())) return call.run();
+    try {
+      return Runner(options_, depth_ + 1).run(call);
+    } catch (const Error& error) {  // From the callee's program; the caller may have a handler.
+      const py::object type = py::module_::import("builtins").attr(py::str(error.python_class()));
+      raise_error(type.ptr(), error.what());
+    }
+  }
+
+  ExecutionOptions options_;
+  size_t depth_;
+};
+
+py::cpp_function symbolic_translate(const py::function& function, const std::string& executor,
+                                    py::handle passes) {
+  if (executor != "legacy" && executor != "ir") {
+    fail(ErrorKind::kValue, "executor must be 'legacy' or 'ir'");
+  }
+  ExecutionOptions options{executor == "ir" ? Executor::kIr : Executor::kLegacy};
+  if (!passes.is_none()) options.passes = passes.cast<size_t>();
+  return py::cpp_function(
+      [function = function, options](const py::args& args, const py::kwargs& kwargs) {
+        return Runner(options, 0).run({function, args, kwargs});
+      });
+}
+
+py::dict tracer_counts() {
+  size_t cached = 0;
+  state().cache.for_each([&](const CachedCode&, size_t, const Trace&) { ++cached; });
+  py::dict counts;
+  counts["graphs"] = state().graphs;
+  counts["graph_runs"] = state().graph_runs;
+  counts["breaks"] = state().breaks.total();
+  counts["cache_hits"] = state().cache_hits;
+  counts["fallbacks"] = state().fallbacks.total();
+  counts["cached"] = cached;
+  return counts;
+}
+
+py::list traced_programs() {
+  py::list texts;
+  state().cache.for_each([&](const CachedCode&, size_t, const Trace& trace) {
+    if (trace.graph->program()) texts.append(trace.graph->program()->text());
   });
+  return texts;
+}
+
+std::string describe_traces() {
+  std::string text;
+  state().cache.for_each([&](const CachedCode& cached, size_t start, const Trace& trace) {
+    text += (text.empty() ? "" : "\n") + describe(trace, cached.code, cached.liveness, start);
+  });
+  return text;
 }
 
 }  // namespace
 
 void bind_tracer(py::module_& module) {
   load_opcodes();
+  define_stand_in_class();
   register_pure_functions(module);
-  module.def("symbolic_translate", symbolic_translate, py::arg("f"));
-  module.def("tracer_counts", [] { return the_tracer().counts(); });
-  module.def("tracer_fallback_reasons", [] { return the_tracer().fallback_reasons(); });
-  module.def("traced_programs", [] { return the_tracer().programs(); });
-  module.def("reset_tracer", [] { const Tracer discarded = std::exchange(the_tracer(), {}); });
+  module.def("symbolic_translate", symbolic_translate, py::arg("f"), py::arg("executor") = "ir",
+             py::arg("passes") = py::none());
+  module.def("tracer_counts", tracer_counts);
+  module.def("tracer_break_reasons", [] { return state().breaks.to_dict(); });
+  module.def("tracer_fallback_reasons", [] { return state().fallbacks.to_dict(); });
+  module.def("traced_programs", traced_programs);
+  module.def("describe_traces", describe_traces);
+  module.def("reset_tracer", [] { const State discarded = std::exchange(state(), {}); });
 }
 
 }  // namespace tensorsift::engine::tracer

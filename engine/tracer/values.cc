@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "engine/bindings/attributes.h"
 #include "engine/ops/operator.h"
+#include "engine/tracer/stand_in.h"
 
 namespace tensorsift::engine::tracer {
 namespace {
@@ -19,29 +21,41 @@ bool is_constant(py::handle value) {
   PyObject* raw = value.ptr();
   return raw == Py_None || raw == Py_Ellipsis || PyBool_Check(raw) || PyLong_CheckExact(raw) ||
          PyFloat_CheckExact(raw) || PyComplex_CheckExact(raw) || PyUnicode_CheckExact(raw) ||
-         PyRange_Check(raw) || unwrap_dtype(value) ||
-         (is_numpy_scalar(value) && is_builtin_class(py::type::handle_of(value)));
+         PyBytes_CheckExact(raw) || PyRange_Check(raw) || unwrap_dtype(value) ||
+         (is_builtin_class(py::type::handle_of(value)) && is_numpy_scalar(value));
 }
 
-// The value that a built-in method is bound to, if it is one that the simulation could hold.
+// The value that a built-in method is bound to, if it is one that the simulation models.
 py::handle receiver_of(py::handle function) {
-  if (!PyCFunction_Check(function.ptr())) return {};
-  const py::handle self = PyCFunction_GET_SELF(function.ptr());
-  return self && kind_of(self) < Kind::kFixed ? self : py::handle();
+  PyObject* raw = function.ptr();
+  if (PyMethod_Check(raw)) {
+    const bool built_in = PyCFunction_Check(PyMethod_GET_FUNCTION(raw));
+    return built_in && is_tensor_object(PyMethod_GET_SELF(raw)) ? PyMethod_GET_SELF(raw) : nullptr;
+  }
+  const py::handle self = PyCFunction_Check(raw) ? PyCFunction_GET_SELF(raw) : nullptr;
+  return self && is_data(kind_of(self)) ? self : py::handle();
+}
+
+const char* builtin_name(py::handle function) {
+  PyObject* raw = function.ptr();
+  if (PyMethod_Check(raw)) raw = PyMethod_GET_FUNCTION(raw);
+  return reinterpret_cast<PyCFunctionObject*>(raw)->m_ml->ml_name;
 }
 
 bool is_fixed(py::handle value) {
   PyObject* raw = value.ptr();
-  // A bound method from outside would reach the caller's real list rather than its shadow.
-  return PyModule_CheckExact(raw) || PyFunction_Check(raw) || is_builtin_class(value) ||
-         value.is(tensor_class()) || has_type(value, foreign_types().ufunc) ||
-         (PyCFunction_Check(raw) && !receiver_of(value));
+  // A built-in that belongs to no module is a method, and is made anew each time it is looked up.
+  if (PyCFunction_Check(raw)) return reinterpret_cast<PyCFunctionObject*>(raw)->m_module != nullptr;
+  return PyModule_CheckExact(raw) || PyCode_Check(raw) || is_builtin_class(value) ||
+         value.is(tensor_class()) || has_type(value, foreign_types().ufunc);
 }
 
-bool is_pure_numpy_method(py::handle method) {
-  constexpr std::string_view kNames[] = {"item", "tolist", "astype",    "conjugate",
-                                         "conj", "round",  "is_integer"};
-  return std::ranges::count(kNames, method.attr("__name__").cast<std::string>()) > 0;
+bool is_pure_method(py::handle method, py::handle receiver) {
+  constexpr std::string_view kOfNumpyScalars[] = {"item", "tolist", "astype",    "conjugate",
+                                                  "conj", "round",  "is_integer"};
+  const std::string_view name = builtin_name(method);
+  if (is_tensor_object(receiver)) return is_traceable_member(name);
+  return !is_numpy_scalar(receiver) || std::ranges::count(kOfNumpyScalars, name) > 0;
 }
 
 // NumPy's own state, such as print options, does not enter into functions of scalars.
@@ -66,9 +80,28 @@ Kind kind_of(py::handle value) {
   if (PyTuple_CheckExact(raw)) return Kind::kTuple;
   if (PyList_CheckExact(raw)) return Kind::kList;
   if (PyDict_CheckExact(raw)) return Kind::kDict;
+  if (PySlice_Check(raw)) return Kind::kSlice;
+  if (PyFunction_Check(raw)) return Kind::kFunction;
+  if (PyCell_Check(raw)) return Kind::kCell;
   if (py::type::handle_of(value).is(foreign_types().simple_namespace)) return Kind::kNamespace;
   if (is_constant(value)) return Kind::kConstant;
+  if (receiver_of(value)) return Kind::kMethod;
   return is_fixed(value) ? Kind::kFixed : Kind::kOpaque;
+}
+
+py::tuple parts_of(py::handle value) {
+  if (PyTuple_Check(value.ptr())) return borrow(value);
+  if (!PySlice_Check(value.ptr())) return py::make_tuple(receiver_of(value));
+  const auto* slice = reinterpret_cast<PySliceObject*>(value.ptr());
+  return checked(PyTuple_Pack(3, slice->start, slice->stop, slice->step));
+}
+
+py::object with_parts(py::handle value, const py::tuple& parts) {
+  PyObject* raw = value.ptr();
+  if (PyTuple_Check(raw)) return parts;
+  if (PySlice_Check(raw)) return py::type::handle_of(value)(*parts);
+  if (PyMethod_Check(raw)) return checked(PyMethod_New(PyMethod_GET_FUNCTION(raw), parts[0].ptr()));
+  return parts[0].attr(builtin_name(value));
 }
 
 void register_pure_functions(const py::module_& module) {
@@ -84,23 +117,32 @@ void register_pure_functions(const py::module_& module) {
   for (const auto& [name, member] : py::dict(py::module_::import("math").attr("__dict__"))) {
     if (PyCFunction_Check(member.ptr())) add(member);
   }
-  for (const Operator& op : operators()) add(module.attr(op.name.c_str()));
+  for (const Operator& op : operators()) add(py::getattr(module, op.name.c_str(), py::none()));
   add(module.attr("to_tensor"));
   add(foreign_types().simple_namespace);
 }
 
-bool is_pure_call(py::handle function, const py::tuple& args, const py::dict& kwargs) {
-  PyObject* raw = function.ptr();
-  if (kwargs.contains("key")) return false;  // `sorted` and its like would call it unsimulated.
-  if (pure_functions.contains(raw)) return true;
-  if (PyMethod_Check(raw)) return is_tensor_object(PyMethod_GET_SELF(raw));
-  if (const py::handle receiver = receiver_of(function)) {
-    return !is_numpy_scalar(receiver) || is_pure_numpy_method(function);
-  }
-  if (raw == reinterpret_cast<PyObject*>(&PyType_Type)) return args.size() == 1;
-  if (is_builtin_class(function) && PyExceptionClass_Check(raw)) return true;
-  return is_numpy_scalar_function(function) && kwargs.empty() &&
-         std::all_of(args.begin(), args.end(), is_constant);
+bool is_traceable_member(std::string_view name) {
+  return try_find_operator(name) != nullptr || find_attribute(name) != nullptr;
+}
+
+bool is_tensor_method(py::handle function) {
+  const py::handle receiver = receiver_of(function);
+  return receiver && is_tensor_object(receiver);
+}
+
+bool is_pure(const Call& call) {
+  const auto& [function, args, kwargs] = call;
+  // `sorted` and its like would call it unsimulated.
+  if (!kwargs.empty() && kwargs.contains("key")) return false;
+  if (const py::handle receiver = receiver_of(function)) return is_pure_method(function, receiver);
+  // `type` and `callable` would answer for the stand-in itself.
+  if (std::any_of(args.begin(), args.end(), is_stand_in)) return false;
+  if (pure_functions.contains(function.ptr())) return true;
+  if (function.ptr() == reinterpret_cast<PyObject*>(&PyType_Type)) return args.size() == 1;
+  if (is_builtin_class(function) && PyExceptionClass_Check(function.ptr())) return true;
+  return kwargs.empty() && std::all_of(args.begin(), args.end(), is_constant) &&
+         is_numpy_scalar_function(function);
 }
 
 }  // namespace tensorsift::engine::tracer

@@ -1,5 +1,5 @@
-// The simulation's view of the world outside the traced function. Nothing real changes during a
-// trace: tensors are shadowed by placeholders and containers by copies, and writes are held back.
+// The simulation's view of the real world. Nothing real changes during a trace: tensors are
+// shadowed by placeholders and containers by copies, and writes are held back.
 #pragma once
 
 #include <unordered_map>
@@ -20,38 +20,46 @@ struct Shadow {
   size_t input;  // The number of the object it stands for.
   py::object value;
   py::object original_contents;  // Of a list or dict.
+  bool is_attributes = false;    // A dict that belongs to a namespace.
 
   bool changed() const;
 };
 
 class Variables {
  public:
-  Variables(const Call& call, Recorder& recorder) : call_(call), recorder_(recorder) {}
+  explicit Variables(Recorder& recorder) : recorder_(recorder) {}
 
+  // Guards a real frame, and gives its shadow. This comes first.
+  Frame enter(const Frame& real, const Liveness& liveness);
   // Guards the place on its first read.
-  py::object read(const Tracker& tracker);
-  void write(const Tracker& tracker, py::object value);
+  py::object read(Tracker tracker);
+  Variable& write(Tracker tracker, py::object value);
+
   bool has_side_effects() const;
+  bool has_stand_ins() const { return has_stand_ins_; }
 
   Guard guard() const { return {guarded_, inputs_.signature(), inputs_.pinned()}; }
-  const Inputs& inputs() const { return inputs_; }
+  Inputs take_inputs() { return std::move(inputs_); }
   const std::vector<Variable>& all() const { return variables_; }
   const std::vector<Shadow>& shadows() const { return shadows_; }
 
  private:
-  Variable* find(const Tracker& tracker);
-  py::object shadow_of(py::handle real, int depth);
+  // Also tells the tracker which input its owner is.
+  Variable* find(Tracker& tracker);
+  py::object shadow_of(py::handle real);
   size_t adopt(py::handle real, py::object shadow);
-  py::object fill_list(py::handle real, int depth);
-  py::object fill_dict(py::handle real, py::object shadow, int depth);
+  py::object stand_in_for(py::handle real);
+  py::object shadow_parts(py::handle real);
+  py::object shadow_namespace(py::handle real);
+  size_t fill(py::handle real, const py::object& shadow);
 
-  const Call& call_;
   Recorder& recorder_;
   Inputs inputs_;
   std::vector<Tracker> guarded_;
   std::vector<Variable> variables_;
   std::vector<Shadow> shadows_;
   std::unordered_map<PyObject*, py::object> shadow_by_real_;
+  bool has_stand_ins_ = false;
 };
 
 }  // namespace tensorsift::engine::tracer
