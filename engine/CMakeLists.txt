@@ -32,12 +32,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
   OUTPUT_VARIABLE pybind11_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(pybind11 3 CONFIG REQUIRED)
 
-pybind11_add_module(tensorsift_engine_module NO_EXTRAS ${ENGINE_MODULE_SOURCES})
-
 # pybind11 costs each file several seconds, so each folder is compiled as one unit. Editors and
 # clang-tidy get their per-file commands from a twin that is never built.
-set_target_properties(tensorsift_engine_module PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
 foreach(source ${ENGINE_MODULE_SOURCES})
   string(REGEX MATCH "([^/]*)/[^/]*$" _ ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
@@ -45,13 +41,37 @@ endforeach()
 add_library(tensorsift_engine_module_files OBJECT EXCLUDE_FROM_ALL ${ENGINE_MODULE_SOURCES})
 target_link_libraries(tensorsift_engine_module_files PRIVATE pybind11::module)
 
-set(ENGINE_PACKAGE_DIR ${CMAKE_BINARY_DIR}/python/tensorsift)
-set_target_properties(tensorsift_engine_module PROPERTIES
-  OUTPUT_NAME engine LIBRARY_OUTPUT_DIRECTORY ${ENGINE_PACKAGE_DIR})
-# Its time goes into CPython, so more optimization would only lengthen the build.
-target_compile_options(tensorsift_engine_module PRIVATE ${ENGINE_COVERAGE} -O1)
-target_link_libraries(tensorsift_engine_module PRIVATE tensorsift_engine tensorsift_engine_coverage)
-configure_file(python/tensorsift/__init__.py ${ENGINE_PACKAGE_DIR}/__init__.py COPYONLY)
+# Completes the module TARGET, as the package `tensorsift` in FOLDER of the build.
+function(engine_package target folder)
+  set(package ${CMAKE_BINARY_DIR}/${folder}/tensorsift)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF
+    OUTPUT_NAME engine LIBRARY_OUTPUT_DIRECTORY ${package})
+  # Its time goes into CPython, so more optimization would only lengthen the build.
+  target_compile_options(${target} PRIVATE ${ENGINE_COVERAGE} -O1)
+  target_link_libraries(${target} PRIVATE tensorsift_engine tensorsift_engine_coverage)
+  configure_file(python/tensorsift/__init__.py ${package}/__init__.py COPYONLY)
+endfunction()
+
+pybind11_add_module(tensorsift_engine_module NO_EXTRAS ${ENGINE_MODULE_SOURCES})
+engine_package(tensorsift_engine_module python)
+
+# The same module for other interpreters, to test the tracer on their bytecode. FindPython serves
+# one interpreter a build, so each of these is asked directly.
+set(TENSORSIFT_OTHER_PYTHONS "" CACHE STRING
+  "Interpreters that each get a target tensorsift_engine_module_VERSION")
+foreach(python ${TENSORSIFT_OTHER_PYTHONS})
+  execute_process(
+    COMMAND ${python} -c "import sysconfig as s; print(s.get_python_version(), \
+s.get_path('include'), s.get_config_var('EXT_SUFFIX'), sep=';', end='')"
+    OUTPUT_VARIABLE facts COMMAND_ERROR_IS_FATAL ANY)
+  list(POP_FRONT facts version headers suffix)
+  set(target tensorsift_engine_module_${version})
+  add_library(${target} MODULE EXCLUDE_FROM_ALL ${ENGINE_MODULE_SOURCES})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX ${suffix} CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} SYSTEM PRIVATE ${headers} ${pybind11_INCLUDE_DIR})
+  engine_package(${target} python${version})
+endforeach()
 
 set(ENGINE_INSTALL_DIR
   lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/tensorsift)
