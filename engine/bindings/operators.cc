@@ -41,7 +41,9 @@ Index unpack_index(py::handle object) {
 }
 
 Argument unpack_sequence(py::handle object, ParameterKind kind) {
-  if (kind == ParameterKind::kTensors) {
+  // A mutable attribute may be a list of tensors too.
+  if (kind == ParameterKind::kTensors ||
+      (py::len(object) > 0 && is_tensor_object(object[py::int_(0)]))) {
     Tensors tensors;
     for (const py::handle item : object) tensors.push_back(unwrap_tensor(item));
     return tensors;
@@ -55,8 +57,20 @@ Argument unpack_sequence(py::handle object, ParameterKind kind) {
   return integers;
 }
 
+bool is_python_number(py::handle object) {
+  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) || PyComplex_Check(object.ptr());
+}
+
 std::optional<Argument> unpack_operand(py::handle object) {
   if (is_tensor_object(object)) return unwrap_tensor(object);
+  const ForeignTypes& types = foreign_types();
+  if (faults::kNumpyBoolAsFloat.is_on() && has_type(object, types.numpy_bool)) {
+    return PyFloat_AsDouble(object.ptr());
+  }
+  if (faults::kNumpyComplex64AsFloat.is_on() && has_type(object, types.numpy_complex) &&
+      !is_python_number(object)) {
+    return object.attr("real").cast<double>();
+  }
   return unwrap_scalar(object);
 }
 
@@ -68,6 +82,7 @@ Argument unpack(py::handle object, ParameterKind kind) {
     return unpack_sequence(object, kind);
   if (std::optional<Argument> operand = unpack_operand(object)) return *std::move(operand);
   if (const std::optional<DType> dtype = unwrap_dtype(object)) return *dtype;
+  if (PyUnicode_Check(object.ptr())) return std::string(py::str(object));
   fail(ErrorKind::kType, "unsupported argument of type " + type_name(object));
 }
 
@@ -95,19 +110,26 @@ py::object invoke_from_python(const Operator& op, const py::args& args, const py
       fail(ErrorKind::kType, op.name + ": missing argument " + std::string(parameter.name));
     }
   }
+  py::object out = py::none();
+  if (op.result_count == 1 && op.mutation == Mutation::kNone && kwargs.contains("out")) {
+    out = kwargs["out"];
+    ++keywords_used;
+  }
   if (keywords_used != kwargs.size()) {
     fail(ErrorKind::kType, op.name + ": unexpected or repeated keyword argument");
   }
-  return invoke(op.name, arguments);
+  if (out.is_none()) return invoke(op.name, arguments);
+  const Argument written[] = {unwrap_tensor(out), call(op.name, arguments)[0]};
+  return invoke("assign_", written);
 }
 
-bool is_python_number(py::handle object) {
-  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) || PyComplex_Check(object.ptr());
-}
-
-py::object apply_infix(std::string_view name, bool reflected, py::handle self, py::handle other) {
+py::object apply_infix(const std::string& special, std::string_view name, bool reflected,
+                       py::handle self, py::handle other) {
   // Refused here, since `==` would otherwise fall back to comparing identities.
   if (has_type(other, foreign_types().ndarray)) {
+    if (faults::kNdarrayLeft.is_on() && reflected) {
+      return other.attr(("__" + special + "__").c_str())(self.attr("numpy")());
+    }
     fail(ErrorKind::kType, "a Tensor and an ndarray do not mix; use to_tensor");
   }
   if (faults::kNumpyScalarRight.is_on() && !reflected && is_numpy_scalar(other) &&
@@ -135,8 +157,8 @@ auto python_entry(const Operator& op) {
 
 void add_infix(const std::string& special, std::string_view name, bool reflected) {
   add_method((reflected ? "__r" : "__") + special + "__",
-             [name, reflected](py::handle self, py::handle other) {
-               return apply_infix(name, reflected, self, other);
+             [special, name, reflected](py::handle self, py::handle other) {
+               return apply_infix(special, name, reflected, self, other);
              });
 }
 
@@ -144,10 +166,19 @@ void add_infix(const std::string& special, std::string_view name, bool reflected
 void bind_syntax() {
   using Spelling = std::pair<const char*, const char*>;
   constexpr Spelling kInfix[] = {
-      {"add", "add"},       {"sub", "sub"},         {"mul", "mul"},
-      {"truediv", "div"},   {"mod", "remainder"},   {"floordiv", "floor_divide"},
-      {"pow", "pow"},       {"matmul", "matmul"},   {"and", "bitwise_and"},
-      {"or", "bitwise_or"}, {"xor", "bitwise_xor"},
+      {"add", "add"},
+      {"sub", "sub"},
+      {"mul", "mul"},
+      {"truediv", "div"},
+      {"mod", "remainder"},
+      {"floordiv", "floor_divide"},
+      {"pow", "pow"},
+      {"matmul", "matmul"},
+      {"and", "bitwise_and"},
+      {"or", "bitwise_or"},
+      {"xor", "bitwise_xor"},
+      {"lshift", "left_shift"},
+      {"rshift", "right_shift"},
   };
   constexpr Spelling kDirect[] = {
       {"__neg__", "neg"},         {"__abs__", "abs"},         {"__invert__", "bitwise_not"},
@@ -170,7 +201,10 @@ void bind_syntax() {
 void bind_operators(py::module_& module) {
   for (const Operator& op : operators()) {
     module.def(op.name.c_str(), python_entry(op));
-    if (op.parameters[0].kind != ParameterKind::kTensors) add_method(op.name, python_entry(op));
+    const ParameterKind first = op.parameters[0].kind;
+    if (first == ParameterKind::kTensor || first == ParameterKind::kOperand) {
+      add_method(op.name, python_entry(op));
+    }
   }
   bind_syntax();
 }

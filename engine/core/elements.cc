@@ -6,6 +6,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/narrow_float.h"
+#include "engine/faults/kernels.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -63,6 +64,49 @@ void with_storage_type(DType dtype, const Visitor& visit) {
   }
 }
 
+// A tensor's elements in C order, as runs at one stride. A contiguous tensor is a single run.
+struct Runs {
+  explicit Runs(const Tensor& tensor) {
+    if (tensor.numel() == 0) return;
+    size_t outer = tensor.rank();
+    for (; outer > 0; --outer) {
+      const int64_t extent = tensor.shape()[outer - 1];
+      if (length == 1) stride = tensor.strides()[outer - 1];
+      if (extent != 1 && tensor.strides()[outer - 1] != stride * length) break;
+      length *= extent;
+    }
+    if (outer == 0) {
+      starts = {tensor.offset()};
+      return;
+    }
+    Layout layout = tensor.layout();
+    layout.shape.resize(outer);
+    layout.strides.resize(outer);
+    starts = tensor.view(std::move(layout)).positions();
+  }
+
+  std::vector<int64_t> starts;
+  int64_t length = 1;
+  int64_t stride = 1;
+};
+
+// Calls `visit` with each element's number in C order, and its address.
+template <typename Stored, typename Visitor>
+void for_each_element(const Runs& runs, std::byte* storage, const Visitor& visit) {
+  const int64_t length = runs.length;
+  const int64_t step = runs.stride * int64_t{sizeof(Stored)};
+  size_t next = 0;
+  for (const int64_t start : runs.starts) {
+    std::byte* const first = storage + start * sizeof(Stored);
+    for (int64_t i = 0; i < length; ++i) visit(next++, first + i * step);
+  }
+}
+
+bool is_same_view(const Tensor& a, const Tensor& b) {
+  return a.storage_id() == b.storage_id() && a.strides() == b.strides() &&
+         (a.offset() == b.offset() || faults::kCopyWithinStorageSkipped.is_on());
+}
+
 template <typename T>
 Tensor scalar_tensor(DType dtype, T value) {
   return Tensor::from_bytes(dtype, {}, std::as_bytes(std::span(&value, 1)));
@@ -72,14 +116,15 @@ Tensor scalar_tensor(DType dtype, T value) {
 
 template <typename T>
 std::vector<T> load(const Tensor& tensor) {
-  const std::byte* storage = tensor.storage();
-  const std::vector<int64_t> positions = tensor.positions();
-  std::vector<T> values(positions.size());
-  with_storage_type(tensor.dtype(), [&](auto stored) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      std::memcpy(&stored, storage + positions[i] * sizeof stored, sizeof stored);
-      values[i] = convert<T>(stored);
-    }
+  std::byte* storage = tensor.storage();
+  const Runs runs(tensor);
+  std::vector<T> values(tensor.numel());
+  with_storage_type(tensor.dtype(), [&]<typename Stored>(Stored) {
+    for_each_element<Stored>(runs, storage, [data = values.data()](size_t i, std::byte* address) {
+      Stored stored;
+      std::memcpy(&stored, address, sizeof stored);
+      data[i] = convert<T>(stored);
+    });
   });
   return values;
 }
@@ -87,13 +132,13 @@ std::vector<T> load(const Tensor& tensor) {
 template <typename T>
 void store(const Tensor& tensor, const std::vector<T>& values) {
   std::byte* storage = tensor.storage();
-  const std::vector<int64_t> positions = tensor.positions();
-  if (positions.size() != values.size()) fail(ErrorKind::kRuntime, "wrong number of elements");
-  with_storage_type(tensor.dtype(), [&](auto stored) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      stored = convert<decltype(stored)>(values[i]);
-      std::memcpy(storage + positions[i] * sizeof stored, &stored, sizeof stored);
-    }
+  if (tensor.numel() != values.size()) fail(ErrorKind::kRuntime, "wrong number of elements");
+  const Runs runs(tensor);
+  with_storage_type(tensor.dtype(), [&]<typename Stored>(Stored) {
+    for_each_element<Stored>(runs, storage, [data = values.data()](size_t i, std::byte* address) {
+      const auto stored = convert<Stored>(data[i]);
+      std::memcpy(address, &stored, sizeof stored);
+    });
   });
 }
 
@@ -108,10 +153,26 @@ template void store(const Tensor&, const std::vector<double>&);
 template void store(const Tensor&, const std::vector<std::complex<float>>&);
 template void store(const Tensor&, const std::vector<std::complex<double>>&);
 
-void assign(const Tensor& target, const Tensor& source) {
-  with_compute_type(source.dtype(), [&]<typename T>(T) {
-    store(target, load<T>(source.broadcast_to(target.shape())));
+void copy_elements(const Tensor& target, const Tensor& source, std::span<const int64_t> positions) {
+  const Runs runs(target);
+  const std::byte* from = source.storage();
+  with_storage_type(target.dtype(), [&]<typename Stored>(Stored) {
+    for_each_element<Stored>(runs, target.storage(), [&](size_t i, std::byte* address) {
+      std::memmove(address, from + positions[i] * sizeof(Stored), sizeof(Stored));
+    });
   });
+}
+
+void assign(const Tensor& target, const Tensor& source) {
+  const Tensor from = source.broadcast_to(target.shape());
+  if (target.numel() == 0 || is_same_view(target, from)) return;
+  const bool may_overlap =
+      from.storage_id() == target.storage_id() && !faults::kOverlappingCopyStreams.is_on();
+  if (from.dtype() == target.dtype() && !may_overlap) {
+    copy_elements(target, from, from.positions());
+  } else {
+    with_compute_type(from.dtype(), [&]<typename T>(T) { store(target, load<T>(from)); });
+  }
 }
 
 Tensor copy_as(const Tensor& tensor, DType dtype) {

@@ -1,5 +1,7 @@
 #include "engine/ops/family.h"
 
+#include "engine/faults/kernels.h"
+
 namespace tensorsift::engine {
 namespace {
 
@@ -25,7 +27,9 @@ Operator in_place_variant(const Operator& op) {
   variant.infers_unknown_extents = false;
   variant.infer = [infer = op.infer](Arguments arguments) -> Metas {
     const Meta& target = tensor_at(arguments, 0).meta();
-    check_storable(infer(arguments)[0], target);
+    Meta result = infer(arguments)[0];
+    if (faults::kInPlaceSkipsCastCheck.is_on()) result.dtype = target.dtype;
+    check_storable(result, target);
     return {target};
   };
   variant.kernel.function = [infer = op.infer, compute = op.kernel.function](
@@ -75,6 +79,7 @@ DType common_dtype(Arguments operands) {
       include(scalar, default_dtype(scalar_category(operand)));
     }
   }
+  if (faults::kZeroDimNeverPromotes.is_on() && dimensioned) zero_dim.reset();
   return *combine(dimensioned, combine(zero_dim, scalar));
 }
 

@@ -1,5 +1,9 @@
+// Sums of products.
+#include "engine/ops/matmul.h"
+
 #include "engine/ops/eigen.h"
-#include "engine/ops/family.h"
+#include "engine/ops/rows.h"
+#include "engine/ops/views.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -35,15 +39,13 @@ struct Product {
   int64_t columns = 1;
 };
 
-Metas infer_matmul(Arguments arguments) {
-  const Tensor& x = tensor_at(arguments, 0);
-  const Tensor& y = tensor_at(arguments, 1);
-  const Product product(x.shape(), y.shape());
-  if (x.dtype() != y.dtype()) fail(ErrorKind::kRuntime, "operands must have the same dtype");
+Metas infer_product(const Tensor& x, const Shape& y_shape, const Tensor& y) {
+  const Product product(x.shape(), y_shape);
+  check_same_dtype(x, y);
   kNumbers.check(x.dtype());
   Shape shape = product.batch;
   if (x.rank() > 1) shape.push_back(product.rows);
-  if (y.rank() > 1) shape.push_back(product.columns);
+  if (y_shape.size() > 1) shape.push_back(product.columns);
   return {{x.dtype(), shape}};
 }
 
@@ -53,32 +55,76 @@ auto matrix_at(std::vector<T>& values, int64_t i, int64_t rows, int64_t columns)
   return Eigen::Map<Matrix>(wrapping_data(values.data()) + i * rows * columns, rows, columns);
 }
 
+Metas infer_matmul(Arguments arguments) {
+  const Tensor& y = tensor_at(arguments, 1);
+  return infer_product(tensor_at(arguments, 0), y.shape(), y);
+}
+
 Tensors matmul(Arguments arguments, const Metas& results) {
+  return {matrix_product(tensor_at(arguments, 0), tensor_at(arguments, 1), results[0])};
+}
+
+void check_vectors(Arguments arguments) {
+  if (tensor_at(arguments, 0).rank() != 1 || tensor_at(arguments, 1).rank() != 1) {
+    fail(ErrorKind::kRuntime, "expected two vectors");
+  }
+}
+
+Metas infer_dot(Arguments arguments) {
+  check_vectors(arguments);
+  return infer_matmul(arguments);
+}
+
+Metas infer_outer(Arguments arguments) {
+  check_vectors(arguments);
   const Tensor& x = tensor_at(arguments, 0);
   const Tensor& y = tensor_at(arguments, 1);
+  check_same_dtype(x, y);
+  return {{x.dtype(), {x.numel(), y.numel()}}};
+}
+
+Tensors outer(Arguments arguments, const Metas& results) {
+  const Shape& shape = results[0].shape;
+  return {matrix_product(reshaped(tensor_at(arguments, 0), {shape[0], 1}),
+                         reshaped(tensor_at(arguments, 1), {1, shape[1]}), results[0])};
+}
+
+Metas infer_linear(Arguments arguments) {
+  const Tensor& weight = tensor_at(arguments, 1);
+  if (weight.rank() != 2) fail(ErrorKind::kRuntime, "the weight must be a matrix");
+  return infer_product(tensor_at(arguments, 0), {weight.shape()[1], weight.shape()[0]}, weight);
+}
+
+Tensors linear(Arguments arguments, const Metas& results) {
+  const Tensor& weight = tensor_at(arguments, 1);
+  return {matrix_product(tensor_at(arguments, 0), Rows(weight, {true, false}).view, results[0])};
+}
+
+}  // namespace
+
+Tensor matrix_product(const Tensor& x, const Tensor& y, const Meta& result) {
   const Product product(x.shape(), y.shape());
   const int64_t batches = element_count(product.batch);
-  return dispatch(x.dtype(), [&]<typename T>(T) {
+  return with_compute_type(x.dtype(), [&]<typename T>(T) {
     std::vector<T> left = load<T>(product.batched(x));
     std::vector<T> right = load<T>(product.batched(y));
-    std::vector<T> values(element_count(results[0].shape));
+    std::vector<T> values(element_count(result.shape));
     for (int64_t i = 0; i < batches; ++i) {
       // Operands are small, and Eigen's blocked product takes far longer to compile.
       matrix_at(values, i, product.rows, product.columns) +=
           matrix_at(left, i, product.rows, product.depth)
               .lazyProduct(matrix_at(right, i, product.depth, product.columns));
     }
-    return make_tensor(results[0], values);
+    return make_tensor(result, values);
   });
 }
 
-}  // namespace
-
 void add_matmul(Table& table) {
-  table.push_back({.name = "matmul",
-                   .parameters = {{"x", kTensor}, {"y", kTensor}},
-                   .infer = infer_matmul,
-                   .kernel = {matmul}});
+  const std::vector<Parameter> factors = {{"x", kTensor}, {"y", kTensor}};
+  table.push_back({"matmul", factors, infer_matmul, {matmul}});
+  table.push_back({"dot", factors, infer_dot, {matmul}});
+  table.push_back({"outer", factors, infer_outer, {outer}});
+  table.push_back({"linear", {factors[0], {"weight", kTensor}}, infer_linear, {linear}});
 }
 
 }  // namespace tensorsift::engine

@@ -1,29 +1,24 @@
 // Elementwise operators that choose among their operands.
-#include "engine/ops/arithmetic.h"
-#include "engine/ops/family.h"
+#include "engine/ops/elementwise.h"
 
 namespace tensorsift::engine {
 namespace {
 
-Metas infer_where(Arguments arguments) {
-  if (tensor_at(arguments, 0).dtype() != DType::kBool) {
-    fail(ErrorKind::kRuntime, "the condition must be bool");
-  }
-  return {{common_dtype(arguments.subspan(1)), common_shape(arguments)}};
+DType where_dtype(Arguments arguments) {
+  check_mask_dtype(tensor_at(arguments, 0));
+  return common_dtype(arguments.subspan(1));
 }
 
-Tensors where(Arguments arguments, const Metas& results) {
-  const Meta& result = results[0];
-  const auto condition = load<int64_t>(tensor_at(arguments, 0).broadcast_to(result.shape));
-  return dispatch(result.dtype, [&]<typename T>(T) {
-    std::vector<T> chosen = load<T>(promoted(arguments[1], result.dtype, result.shape));
-    const std::vector<T> otherwise = load<T>(promoted(arguments[2], result.dtype, result.shape));
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      if (condition[i] == 0) chosen[i] = otherwise[i];
-    }
-    return make_tensor(result, chosen);
-  });
+DType masked_fill_dtype(Arguments arguments) {
+  check_mask_dtype(tensor_at(arguments, 1));
+  if (as_tensor(arguments[2]).rank() > 0) fail(ErrorKind::kRuntime, "the value must be 0-d");
+  return first_dtype(arguments);
 }
+
+constexpr auto kWhere = []<typename T>(T condition, T x, T y) { return condition != T{} ? x : y; };
+constexpr auto kMaskedFill = []<typename T>(T x, T mask, T value) {
+  return kWhere(mask, value, x);
+};
 
 Metas infer_clamp(Arguments arguments) {
   if (is_none(arguments[1]) && is_none(arguments[2])) {
@@ -54,17 +49,17 @@ Tensors clamp(Arguments arguments, const Metas& results) {
 }  // namespace
 
 void add_selection(Table& table) {
-  table.push_back({.name = "where",
-                   .parameters = {{"condition", kTensor}, {"x", kOperand}, {"y", kOperand}},
-                   .infer = infer_where,
-                   .kernel = {where},
-                   .infers_unknown_extents = true});
+  ElementwiseRows<3>{table, {{{"condition", kTensor}, {"x", kOperand}, {"y", kOperand}}}}.add(
+      "where", {.domain = kAnyDType, .operand_dtype = where_dtype, .has_in_place = false}, kWhere);
+  ElementwiseRows<3>{table, {{{"x", kTensor}, {"mask", kTensor}, {"value", kOperand}}}}.add(
+      "masked_fill", {.domain = kAnyDType, .operand_dtype = masked_fill_dtype}, kMaskedFill);
   add_with_in_place(
       table, {.name = "clamp",
               .parameters = {{"x", kTensor}, {"min", kScalar, None{}}, {"max", kScalar, None{}}},
               .infer = infer_clamp,
               .kernel = {clamp},
-              .infers_unknown_extents = true});
+              .infers_unknown_extents = true,
+              .is_elementwise = true});
 }
 
 }  // namespace tensorsift::engine

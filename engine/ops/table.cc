@@ -6,9 +6,11 @@ namespace tensorsift::engine {
 std::span<const Operator> operators() {
   static const Table table = [] {
     Table rows;
-    for (const auto add : {add_unary, add_binary, add_selection, add_reductions, add_along_dim,
-                           add_matmul, add_views, add_indexing, add_movement, add_unique,
-                           add_paddle_rows, add_gradient_operators}) {
+    for (const auto add :
+         {add_unary,     add_activations, add_binary,    add_division,    add_logic,
+          add_selection, add_reductions,  add_along_dim, add_sorting,     add_matmul,
+          add_windows,   add_losses,      add_views,     add_indexing,    add_gather_scatter,
+          add_movement,  add_filling,     add_unique,    add_paddle_rows, add_gradient_operators}) {
       add(rows);
     }
     return rows;
