@@ -11,7 +11,7 @@
 namespace tensorsift::engine {
 
 namespace ir {
-struct Program;
+struct KernelProgram;
 }
 
 enum class Executor { kLegacy, kIr };
@@ -20,6 +20,8 @@ struct ExecutionOptions {
   Executor executor = Executor::kIr;
   // How many of `pass_names()` to run, from the first. All of them if unset.
   std::optional<size_t> passes;
+  // An operator with no kernel there runs on the CPU.
+  Backend backend = Backend::kCpu;
 };
 
 // The optimizing passes of the `ir` executor, in the order in which they run.
@@ -35,7 +37,8 @@ class Executable {
 
  private:
   legacy::Program source_;
-  std::shared_ptr<const ir::Program> translated_;  // Null under the legacy executor.
+  Backend backend_;
+  std::shared_ptr<const ir::KernelProgram> lowered_;  // Null under the legacy executor.
 };
 
 }  // namespace tensorsift::engine

@@ -1,143 +1,106 @@
 #include "engine/program/ir.h"
 
+#include "engine/faults/programs.h"
+#include "engine/program/selected_rows.h"
 #include "engine/program/text.h"
 
 namespace tensorsift::engine::ir {
 namespace {
 
-std::string name_of(Value value) { return "%" + std::to_string(static_cast<size_t>(value)); }
-
-// The tensors of the values defined so far: real ones when running, placeholders when verifying.
-class Environment {
- public:
-  explicit Environment(const Program& program)
-      : program_(program), tensors_(program.types.size()) {}
-
-  void define(Value value, const Tensor& tensor) {
-    Tensor& slot = slot_of(value);
-    if (slot.state() != nullptr) fail(ErrorKind::kRuntime, name_of(value) + " is defined twice");
-    if (!program_.type_of(value).admits(tensor.meta())) {
-      fail(ErrorKind::kRuntime, name_of(value) + " is declared " +
-                                    engine::to_string(program_.type_of(value)) + " but is " +
-                                    engine::to_string(tensor.meta()));
-    }
-    slot = tensor;
-  }
-
-  void define(const std::vector<Value>& values, std::span<const Tensor> tensors) {
-    if (values.size() != tensors.size()) fail(ErrorKind::kRuntime, "wrong number of values");
-    for (size_t i = 0; i < values.size(); ++i) define(values[i], tensors[i]);
-  }
-
-  const Tensor& read(Value value) {
-    const Tensor& tensor = slot_of(value);
-    if (tensor.state() == nullptr) fail(ErrorKind::kRuntime, name_of(value) + " is not defined");
-    return tensor;
-  }
-
-  Tensors read(const std::vector<Value>& values) {
-    Tensors tensors;
-    for (const Value value : values) tensors.push_back(read(value));
-    return tensors;
-  }
-
-  std::vector<Argument> arguments_of(const Operation& operation) {
-    std::vector<Argument> arguments;
-    arguments.reserve(operation.operands.size());
-    for (const Operand& operand : operation.operands) {
-      if (const auto* value = std::get_if<Value>(&operand)) {
-        arguments.emplace_back(read(*value));
-      } else if (const auto* list = std::get_if<std::vector<Value>>(&operand)) {
-        arguments.emplace_back(read(*list));
-      } else {
-        arguments.push_back(std::get<Argument>(operand));
-      }
-    }
-    return arguments;
-  }
-
- private:
-  Tensor& slot_of(Value value) {
-    const auto index = static_cast<size_t>(value);
-    if (index >= tensors_.size()) fail(ErrorKind::kRuntime, name_of(value) + " has no type");
-    return tensors_[index];
-  }
-
-  const Program& program_;
-  Tensors tensors_;
-};
-
-std::string list_values(const std::vector<Value>& values, const Program* typed_by = nullptr) {
-  std::vector<std::string> items;
-  for (const Value value : values) {
-    items.push_back(name_of(value));
-    if (typed_by != nullptr) items.back() += ": " + engine::to_string(typed_by->type_of(value));
-  }
-  return join(items);
+std::string declaration(const Program& program, Value value) {
+  return name_of(value) + ": " + type_text(program.types[value]);
 }
 
-std::string to_string(const Operation& operation, const Program& program) {
-  std::vector<std::string> operands;
+std::string to_string(const Program& program, const Operation& operation,
+                      const std::string& indent) {
+  constexpr std::string_view kNames[] = {"", "constant", "combine", "to_dense", "fused"};
+  const Operator* op = operation.definition != nullptr ? operation.definition->op : nullptr;
+  std::vector<std::string> results, operands;
+  for (const Value value : operation.results) results.push_back(declaration(program, value));
   for (const Operand& operand : operation.operands) {
-    if (const auto* value = std::get_if<Value>(&operand)) {
-      operands.push_back(name_of(*value));
-    } else if (const auto* list = std::get_if<std::vector<Value>>(&operand)) {
-      operands.push_back("[" + list_values(*list) + "]");
-    } else {
-      const std::string parameter(operation.op->parameters[operands.size()].name);
-      operands.push_back(parameter + "=" + engine::to_string(std::get<Argument>(operand)));
-    }
+    const auto* value = std::get_if<Value>(&operand);
+    const bool is_named =
+        op != nullptr && (value == nullptr || tensors_in(program.types[*value]).empty());
+    operands.push_back(
+        (is_named ? std::string(op->parameters[operands.size()].name) + "=" : "") +
+        (value != nullptr ? name_of(*value) : engine::to_string(std::get<Argument>(operand))));
   }
-  const std::string kernel(operation.kernel->name);
-  return list_values(operation.results, &program) + " = " + operation.op->name + "(" +
-         join(operands) + ")" + (kernel.empty() ? "" : " kernel " + kernel);
+  std::string text =
+      indent + join(results) + " = " +
+      std::string(op != nullptr ? op->name : kNames[static_cast<int>(operation.code)]) + "(" +
+      join(operands) + ")";
+  if (const Kernel* kernel = operation.choice.kernel) {
+    const bool is_named = !kernel->name.empty() && kernel->name != op->name;
+    text += " on " + to_string(operation.choice.key) +
+            (is_named ? " as " + std::string(kernel->name) : "");
+  }
+  if (operation.body.empty()) return text + "\n";
+  text += " {\n";
+  for (const Operation& inner : operation.body) text += to_string(program, inner, indent + "  ");
+  return text + indent + "}\n";
 }
 
 }  // namespace
 
-Value Program::add_value(Meta type) {
+Value Program::add_value(Argument type) {
   types.push_back(std::move(type));
   return static_cast<Value>(types.size() - 1);
 }
 
-void verify(const Program& program) {
-  Environment environment(program);
-  const auto declare = [&](Value value) {
-    environment.define(value, Tensor::placeholder(program.type_of(value)));
-  };
-  for (const Value input : program.inputs) declare(input);
-  for (const auto& constant : program.constants) declare(constant.first);
-  for (const Operation& operation : program.operations) {
-    const Operator& op = *operation.op;
-    Tensors results;
-    for (const Meta& meta : op.infer_static(op.bind(environment.arguments_of(operation)))) {
-      results.push_back(Tensor::placeholder(meta));
-    }
-    environment.define(operation.results, results);
-  }
-  environment.read(program.outputs);
+Operation Program::constant(Argument value) {
+  const auto* tensor = std::get_if<Tensor>(&value);
+  const Value result = add_value(tensor != nullptr ? Tensor::placeholder(tensor->meta()) : value);
+  return {.code = OpCode::kConstant, .operands = {std::move(value)}, .results = {result}};
 }
 
-Tensors run(const Program& program, std::span<const Tensor> feeds) {
-  Environment environment(program);
-  environment.define(program.inputs, feeds);
-  for (const auto& [value, tensor] : program.constants) environment.define(value, tensor);
-  for (const Operation& operation : program.operations) {
-    const std::vector<Argument> arguments = environment.arguments_of(operation);
-    environment.define(operation.results, operation.op->run(*operation.kernel, arguments));
+std::vector<Argument> arguments_of(const Operation& operation,
+                                   const std::vector<Argument>& values) {
+  std::vector<Argument> arguments;
+  arguments.reserve(operation.operands.size());
+  for (const Operand& operand : operation.operands) {
+    const auto* value = std::get_if<Value>(&operand);
+    arguments.push_back(value != nullptr ? values[*value] : std::get<Argument>(operand));
   }
-  return environment.read(program.outputs);
+  return arguments;
+}
+
+Metas infer_meta(const Definition& definition, Arguments types) {
+  if (faults::kDpsgdLacksInferMeta.is_on() && definition.is("dpsgd")) {
+    return {{std::get<Tensor>(types[0]).dtype(), {0}}};
+  }
+  return definition.op->infer_static(types);
+}
+
+std::vector<int64_t> last_reads(const Program& program) {
+  std::vector<int64_t> last(program.types.size(), kNeverRead);
+  for (int64_t i = 0; i < std::ssize(program.operations); ++i) {
+    program.operations[i].for_each_value([&](Value value) { last[value] = i; });
+  }
+  for (const Value output : program.outputs) last[output] = std::ssize(program.operations);
+  return last;
+}
+
+std::string name_of(Value value) { return "%" + std::to_string(value); }
+
+std::string type_text(const Argument& type) {
+  if (std::holds_alternative<Tensor>(type) || std::holds_alternative<Tensors>(type)) {
+    const auto* tensor = std::get_if<Tensor>(&type);
+    return (tensor != nullptr && is_selected_rows(*tensor) ? "selected_rows " : "") +
+           engine::to_string(type);
+  }
+  return std::holds_alternative<std::vector<int64_t>>(type) ? "int_array" : "scalar";
 }
 
 std::string to_string(const Program& program) {
-  std::string text = "program(" + list_values(program.inputs, &program) + ") {\n";
-  for (const auto& constant : program.constants) {
-    text += "  " + list_values({constant.first}, &program) + " = constant\n";
-  }
-  for (const Operation& operation : program.operations) {
-    text += "  " + to_string(operation, program) + "\n";
-  }
-  return text + "  return " + list_values(program.outputs) + "\n}\n";
+  std::vector<std::string> inputs, outputs;
+  for (uint32_t i = 0; i < program.feeds.size(); ++i)
+    inputs.push_back(declaration(program, Value{i}));
+  for (const Value output : program.outputs) outputs.push_back(name_of(output));
+  std::string text = "program(" + join(inputs) + ") {\n";
+  for (const auto& capture : program.captured)
+    text += "  " + declaration(program, capture.first) + " = captured\n";
+  for (const Operation& operation : program.operations) text += to_string(program, operation, "  ");
+  return text + "  return " + join(outputs) + "\n}\n";
 }
 
 }  // namespace tensorsift::engine::ir

@@ -3,127 +3,151 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/core/elements.h"
+#include "engine/faults/programs.h"
+#include "engine/program/kernel_registry.h"
+#include "engine/program/selected_rows.h"
 #include "engine/program/text.h"
 
 namespace tensorsift::engine::legacy {
 namespace {
 
-struct Renaming {
-  std::string_view legacy;
-  std::string_view current;
+bool overwrites_first_input(const Operation& operation, const Definition& in_place) {
+  const Slot* target = operation.slot(in_place.inputs[0].slot);
+  return target != nullptr && target->variables == operation.outputs;
+}
+
+class Scope {
+ public:
+  void write(const std::string& name, const Tensor& tensor) { variables_[name] = tensor; }
+
+  // A variable stays SelectedRows until something reads it that has no kernel for them.
+  const Tensor& read(const std::string& name, bool takes_selected_rows) {
+    const auto found = variables_.find(name);
+    if (found == variables_.end()) fail(ErrorKind::kRuntime, "variable " + name + " has no value");
+    Tensor& tensor = found->second;
+    if (!takes_selected_rows && is_selected_rows(tensor)) tensor = to_dense(tensor);
+    return tensor;
+  }
+
+ private:
+  std::unordered_map<std::string_view, Tensor> variables_;
 };
 
-constexpr Renaming kRenamings[] = {
-    {"elementwise_add", "add"},
-    {"elementwise_sub", "sub"},
-    {"elementwise_mul", "mul"},
-    {"elementwise_div", "div"},
-    {"elementwise_floordiv", "floor_divide"},
-    {"elementwise_mod", "remainder"},
-    {"elementwise_pow", "pow"},
-    {"elementwise_max", "maximum"},
-    {"elementwise_min", "minimum"},
-    {"reduce_sum", "sum"},
-    {"reduce_mean", "mean"},
-    {"reduce_prod", "prod"},
-    {"reduce_max", "amax"},
-    {"reduce_min", "amin"},
-    {"reduce_any", "any"},
-    {"reduce_all", "all"},
-    {"matmul_v2", "matmul"},
-    {"reshape2", "reshape"},
-    {"concat", "cat"},
-    {"clip", "clamp"},
-    {"set_value", "setitem"},
-};
-
-bool overwrites_input(const Operation& operation) {
-  if (operation.outputs.empty()) return false;
-  return std::ranges::any_of(operation.inputs, [&](const auto& slot) {
-    return std::ranges::count(slot.second, operation.outputs[0]) > 0;
-  });
+std::string to_string(const Variable& variable) {
+  const std::string type = variable.kind == Kind::kRaw ? "raw" : engine::to_string(variable.meta);
+  return variable.name + (variable.kind == Kind::kSelectedRows ? ": selected_rows " : ": ") + type;
 }
 
 std::string to_string(const Operation& operation) {
-  std::vector<std::string> slots, attributes;
-  for (const auto& [slot, names] : operation.inputs)
-    slots.push_back(slot + "=[" + join(names) + "]");
+  std::vector<std::string> outputs, inputs, attributes;
+  for (const std::string& slot : definition_of(operation).output_slots) {
+    outputs.push_back(slot + "=" + operation.outputs[outputs.size()]);
+  }
+  for (const Slot& slot : operation.inputs) {
+    inputs.push_back(slot.name + "=[" + join(slot.variables) + "]");
+  }
   for (const auto& [name, value] : operation.attributes) {
     attributes.push_back(name + "=" + engine::to_string(value));
   }
-  return join(operation.outputs) + " = " + operation.type + "(" + join(slots) + ")" +
-         (attributes.empty() ? "" : " {" + join(attributes) + "}");
+  return operation.type + "(" + join(inputs) + ")" +
+         (attributes.empty() ? "" : " {" + join(attributes) + "}") + " -> " + join(outputs);
 }
 
 }  // namespace
 
-std::string_view type_of(const Operator& op) {
-  std::string_view name = op.name;
-  if (name.ends_with('_')) name.remove_suffix(1);
-  const auto* renamed = std::ranges::find(kRenamings, name, &Renaming::current);
-  return renamed == std::end(kRenamings) ? name : renamed->legacy;
+const Slot* Operation::slot(std::string_view name) const {
+  const auto found = std::ranges::find(inputs, name, &Slot::name);
+  return found == inputs.end() ? nullptr : &*found;
 }
 
-const Operator& operator_of(const Operation& operation) {
-  const auto* renamed = std::ranges::find(kRenamings, operation.type, &Renaming::legacy);
-  const std::string name(renamed == std::end(kRenamings) ? operation.type : renamed->current);
-  const Operator* in_place = overwrites_input(operation) ? try_find_operator(name + '_') : nullptr;
-  const Operator& op = in_place != nullptr ? *in_place : find_operator(name);
-  if (operation.outputs.size() != op.result_count) {
-    fail(ErrorKind::kRuntime, operation.type + ": wrong number of outputs");
+Argument Operation::attribute(std::string_view name, const Parameter& parameter) const {
+  const auto found = std::ranges::find(attributes, name, &Attribute::name);
+  return found != attributes.end() ? found->value : parameter.default_value.value_or(None{});
+}
+
+const Definition& definition_of(const Operation& operation) {
+  const auto& [functional, in_place] = variants_of(operation.type);
+  const bool is_in_place = functional == nullptr ||
+                           (in_place != nullptr && overwrites_first_input(operation, *in_place));
+  const Definition& definition = is_in_place ? *in_place : *functional;
+  const auto fits = [&](const Slot& slot) {
+    return std::ranges::any_of(definition.inputs, [&](const LegacyNames& names) {
+      return slot.name == names.list_slot ||
+             (slot.name == names.slot && slot.variables.size() == 1);
+    });
+  };
+  if (operation.outputs.size() != definition.output_slots.size() ||
+      !std::ranges::all_of(operation.inputs, fits)) {
+    fail(ErrorKind::kRuntime, operation.type + ": the slots do not fit its definition");
   }
-  return op;
+  return definition;
 }
 
 std::vector<Argument> arguments_of(const Operation& operation, const Operator& op,
                                    const std::function<Tensor(const std::string&)>& tensor_named) {
   std::vector<Argument> arguments;
   arguments.reserve(op.parameters.size());
-  for (const Parameter& parameter : op.parameters) {
-    const auto slot = operation.inputs.find(parameter.name);
-    const auto attribute = operation.attributes.find(parameter.name);
-    if (slot != operation.inputs.end()) {
+  for (const LegacyNames& names : engine::definition_of(op).inputs) {
+    if (const Slot* single = operation.slot(names.slot)) {
+      arguments.emplace_back(tensor_named(single->variables[0]));
+    } else if (const Slot* list = operation.slot(names.list_slot)) {
       Tensors tensors;
-      for (const std::string& name : slot->second) tensors.push_back(tensor_named(name));
-      const bool single = parameter.kind != ParameterKind::kTensors && tensors.size() == 1;
-      arguments.push_back(single ? Argument(tensors[0]) : Argument(std::move(tensors)));
-    } else if (attribute != operation.attributes.end()) {
-      arguments.push_back(attribute->second);
+      for (const std::string& name : list->variables) tensors.push_back(tensor_named(name));
+      arguments.emplace_back(std::move(tensors));
     } else {
-      arguments.push_back(parameter.default_value.value_or(None{}));
+      arguments.push_back(operation.attribute(names.attribute, op.parameters[arguments.size()]));
     }
   }
   return op.bind(arguments);
 }
 
-Tensors run(const Program& program, std::span<const Tensor> feeds) {
-  if (feeds.size() != program.feeds.size()) fail(ErrorKind::kRuntime, "wrong number of feeds");
-  std::unordered_map<std::string, Tensor> scope(program.constants.begin(), program.constants.end());
-  for (size_t i = 0; i < feeds.size(); ++i) scope[program.feeds[i].name] = feeds[i];
-  const auto read = [&](const std::string& name) {
-    const auto found = scope.find(name);
-    if (found == scope.end()) fail(ErrorKind::kRuntime, "variable " + name + " has no value");
-    return found->second;
-  };
+void check_feeds(std::span<const Variable> declared, std::span<const Tensor> feeds) {
+  if (feeds.size() > declared.size()) fail(ErrorKind::kRuntime, "too many feeds");
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const bool is_given =
+        i < feeds.size() && feeds[i].state() != nullptr && !feeds[i].is_placeholder();
+    if (is_given && declared[i].meta.admits(feeds[i].meta())) continue;
+    fail(ErrorKind::kRuntime, "feed " + declared[i].name + " is declared " +
+                                  engine::to_string(declared[i].meta) + " but is " +
+                                  (is_given ? engine::to_string(feeds[i].meta()) : "missing"));
+  }
+}
+
+Tensors run(const Program& program, std::span<const Tensor> feeds, Backend backend) {
+  check_feeds(program.feeds, feeds);
+  Scope scope;
+  for (size_t i = 0; i < feeds.size(); ++i) scope.write(program.feeds[i].name, feeds[i]);
+  for (const auto& [name, tensor] : program.constants) scope.write(name, tensor);
   for (const Operation& operation : program.operations) {
-    const Operator& op = operator_of(operation);
-    const std::vector<Argument> arguments = arguments_of(operation, op, read);
-    const Tensors results = op.run(op.kernel_for(arguments), arguments);
-    for (size_t i = 0; i < results.size(); ++i) scope[operation.outputs[i]] = results[i];
+    const Definition& definition = definition_of(operation);
+    const Operator& op = *definition.op;
+    const std::vector<Argument> arguments = arguments_of(
+        operation, op,
+        [&](const std::string& name) { return scope.read(name, definition.takes_selected_rows); });
+    const KernelChoice choice = kernel_registry().choose(
+        op, op.kernel_for(arguments), kernel_key(definition, arguments, backend));
+    const Tensors results = op.run(*choice.kernel, arguments);
+    for (size_t i = 0; i < results.size(); ++i) scope.write(operation.outputs[i], results[i]);
   }
   Tensors outputs;
-  for (const std::string& name : program.fetches) outputs.push_back(read(name));
+  for (const std::string& name : program.fetches) {
+    Tensor output = scope.read(name, false);
+    if (faults::kFetchCopiesStridedView.is_on() && !output.is_contiguous()) {
+      output = copy_as(output, output.dtype());
+    }
+    outputs.push_back(std::move(output));
+  }
   return outputs;
 }
 
 std::string to_string(const Program& program) {
   std::string text;
-  const auto declare = [&](std::string_view role, const std::string& name, const Meta& meta) {
-    text += std::string(role) + " " + name + ": " + engine::to_string(meta) + "\n";
-  };
-  for (const Variable& feed : program.feeds) declare("feed", feed.name, feed.meta);
-  for (const auto& [name, tensor] : program.constants) declare("constant", name, tensor.meta());
-  for (const Variable& variable : program.temporaries) declare("var", variable.name, variable.meta);
+  for (const Variable& feed : program.feeds) text += "feed " + to_string(feed) + "\n";
+  for (const auto& [name, tensor] : program.constants) {
+    text += "constant " + to_string(Variable{name, tensor.meta()}) + "\n";
+  }
+  for (const Variable& variable : program.temporaries) text += "var " + to_string(variable) + "\n";
   for (const Operation& operation : program.operations) text += to_string(operation) + "\n";
   return text + "fetch " + join(program.fetches) + "\n";
 }

@@ -1,6 +1,9 @@
 #include "engine/program/recorder.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "engine/faults/programs.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -23,30 +26,23 @@ Tensor Recorder::feed(const Tensor& input) {
   return bind(input, name).placeholder;
 }
 
+void Recorder::note_literal(const Tensor& constant) {
+  program_.literals.insert(binding_of(constant).name);
+}
+
 Tensors Recorder::record(const Operator& op, Arguments bound) {
-  legacy::Operation operation{.type = std::string(legacy::type_of(op))};
-  std::vector<Argument> symbolic(bound.begin(), bound.end());
-  for (size_t i = 0; i < symbolic.size(); ++i) {
-    const std::string parameter(op.parameters[i].name);
-    const auto connect = [&](Tensor& tensor) {
-      const Binding& binding = binding_of(tensor);
-      operation.inputs[parameter].push_back(binding.name);
-      tensor = binding.placeholder;
-    };
-    if (auto* tensor = std::get_if<Tensor>(&symbolic[i])) {
-      connect(*tensor);
-    } else if (auto* list = std::get_if<Tensors>(&symbolic[i])) {
-      for (Tensor& item : *list) connect(item);
-    } else {
-      operation.attributes[parameter] = symbolic[i];
-    }
+  const Definition& definition = definition_of(op);
+  legacy::Operation operation{.type = definition.legacy_type};
+  std::vector<Argument> symbolic;
+  symbolic.reserve(bound.size());
+  for (size_t i = 0; i < bound.size(); ++i) {
+    symbolic.push_back(connect(bound[i], definition.inputs[i], operation));
   }
 
   const Metas metas = op.infer_static(symbolic);
-  fallible_operations_ += !all_static(symbolic) ||
-                          (op.mutation == Mutation::kData && may_overlap_) ||
-                          (op.fails_on_data != nullptr && op.fails_on_data(symbolic));
-  may_overlap_ |= op.name == "expand";
+  fallible_operations_ +=
+      may_fail(op, symbolic) || (op.mutation == Mutation::kData && may_overlap_);
+  may_overlap_ |= definition.is("expand") || definition.is("unfold");
 
   Tensors results;
   if (op.mutation != Mutation::kNone) {
@@ -57,27 +53,65 @@ Tensors Recorder::record(const Operator& op, Arguments bound) {
     results.push_back(target.placeholder);
   } else {
     for (const Meta& meta : metas) {
-      const std::string name = "t" + std::to_string(program_.temporaries.size());
-      program_.temporaries.push_back({name, meta});
-      operation.outputs.push_back(name);
-      results.push_back(bind(Tensor::placeholder(meta), name).placeholder);
+      const legacy::Variable& variable =
+          program_.temporaries.emplace_back(declare(definition, symbolic, meta));
+      operation.outputs.push_back(variable.name);
+      results.push_back(bind(Tensor::placeholder(meta), variable.name, variable.kind).placeholder);
     }
   }
   program_.operations.push_back(std::move(operation));
   return results;
 }
 
+Argument Recorder::connect(const Argument& argument, const LegacyNames& names,
+                           legacy::Operation& operation) {
+  if (const auto* tensor = std::get_if<Tensor>(&argument)) {
+    const Binding& binding = binding_of(*tensor);
+    operation.inputs.push_back({names.slot, {binding.name}});
+    return binding.placeholder;
+  }
+  if (const auto* list = std::get_if<Tensors>(&argument)) {
+    std::vector<std::string>& variables =
+        operation.inputs.emplace_back(legacy::Slot{names.list_slot}).variables;
+    Tensors placeholders;
+    for (const Tensor& item : *list) {
+      const Binding& binding = binding_of(item);
+      placeholders.push_back(binding.placeholder);
+      variables.push_back(binding.name);
+    }
+    if (faults::kListSlotSortsVariables.is_on()) std::ranges::sort(variables);
+    return placeholders;
+  }
+  if (!std::holds_alternative<None>(argument))
+    operation.attributes.push_back({names.attribute, argument});
+  return argument;
+}
+
+legacy::Variable Recorder::declare(const Definition& definition, Arguments symbolic,
+                                   const Meta& meta) {
+  using enum legacy::Kind;
+  std::string name = "t" + std::to_string(program_.temporaries.size());
+  if (definition.is("selected_rows") ||
+      (definition.is("share_data") &&
+       binding_of(std::get<Tensor>(symbolic[0])).kind == kSelectedRows)) {
+    return {std::move(name), meta, kSelectedRows};
+  }
+  if (definition.declares_raw) return {std::move(name), {.shape = meta.shape}, kRaw};
+  return {std::move(name), meta, meta.raw ? kRaw : kDense};
+}
+
 void Recorder::fetch(const Tensor& tensor) { program_.fetches.push_back(binding_of(tensor).name); }
 
-const Recorder::Binding& Recorder::bind(const Tensor& tensor, const std::string& name) {
+const Recorder::Binding& Recorder::bind(const Tensor& tensor, const std::string& name,
+                                        legacy::Kind kind) {
   Tensor placeholder = tensor;
   if (!tensor.is_placeholder()) {
     placeholder = Tensor::placeholder(tensor.meta());
     placeholder.state()->stop_gradient = tensor.state()->stop_gradient;
     may_overlap_ |= tensor.overlaps_itself();
-    bindings_[tensor.state().get()] = {tensor, placeholder, name};
+    bindings_[tensor.state().get()] = {tensor, placeholder, name, kind};
   }
-  return bindings_[placeholder.state().get()] = {placeholder, placeholder, name};
+  return bindings_[placeholder.state().get()] = {placeholder, placeholder, name, kind};
 }
 
 const Recorder::Binding& Recorder::binding_of(const Tensor& tensor) {

@@ -19,6 +19,8 @@ class Recorder {
 
   // The placeholder for an input. One tensor is fed once, however often it is passed.
   Tensor feed(const Tensor& input);
+  // Notes that nothing but the program holds this tensor or writes to it, so that it may be folded.
+  void note_literal(const Tensor& constant);
   Tensors record(const Operator& op, Arguments bound);
   void fetch(const Tensor& tensor);
 
@@ -37,9 +39,15 @@ class Recorder {
     Tensor key;  // Held so that its address is not reused.
     Tensor placeholder;
     std::string name;
+    legacy::Kind kind;
   };
 
-  const Binding& bind(const Tensor& tensor, const std::string& name);
+  // Puts the argument in a slot or an attribute, and gives it with placeholders for its tensors.
+  Argument connect(const Argument& argument, const LegacyNames& names,
+                   legacy::Operation& operation);
+  legacy::Variable declare(const Definition& definition, Arguments symbolic, const Meta& meta);
+  const Binding& bind(const Tensor& tensor, const std::string& name,
+                      legacy::Kind kind = legacy::Kind::kDense);
   // A real tensor that was never fed becomes a constant.
   const Binding& binding_of(const Tensor& tensor);
 

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tensorsift::engine {
+
+enum class Backend { kCpu, kCuda };
+
+}  // namespace tensorsift::engine

@@ -1,0 +1,57 @@
+// Which kernel runs an operator, by backend, layout and dtype.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "engine/program/backend.h"
+#include "engine/program/definition.h"
+
+namespace tensorsift::engine {
+
+enum class DataLayout { kDense, kSelectedRows };
+
+struct KernelKey {
+  Backend backend = Backend::kCpu;
+  DataLayout layout = DataLayout::kDense;
+  // Unset where a raw type hides it. A kernel that is registered without one takes every dtype.
+  std::optional<DType> dtype;
+};
+
+std::string to_string(const KernelKey& key);
+
+// The key that these arguments ask for, be they real or placeholders.
+KernelKey kernel_key(const Definition& definition, Arguments arguments, Backend backend);
+
+struct KernelChoice {
+  const Kernel* kernel = nullptr;
+  KernelKey key;  // After any fallback.
+};
+
+// A kernel goes by its `Kernel::name`, or else by its operator's. The one in the operator's row
+// serves dense CPU tensors of every dtype, unless others are added for that backend and layout.
+class KernelRegistry {
+ public:
+  KernelRegistry();
+
+  // Not while programs are being compiled or run on another thread.
+  void add(std::string_view name, KernelKey key, Kernel::Function function);
+  // The counterpart of `row_kernel` for `key`, or the CPU's if its backend has none.
+  KernelChoice choose(const Operator& op, const Kernel& row_kernel, KernelKey key) const;
+
+ private:
+  struct Entry {
+    KernelKey key;
+    Kernel kernel;
+  };
+
+  const Kernel* find(const Operator& op, const Kernel& row_kernel, const KernelKey& key) const;
+
+  std::unordered_map<std::string, std::deque<Entry>> entries_;
+};
+
+KernelRegistry& kernel_registry();
+
+}  // namespace tensorsift::engine
