@@ -101,7 +101,12 @@ void Batches::run_packed() {
     if (!stage.packs || !target.is_leaf(stage)) continue;
     std::vector<Trial*> members;
     for (Trial& trial : trials) {
-      if (trial.suits(stage) && !trial.failure()) members.push_back(&trial);
+      // The members of a pack would share one generator.
+      if (trial.expected().used.has(Feature::kRandom)) {
+        trial.run(stage);
+      } else if (trial.suits(stage) && !trial.failure()) {
+        members.push_back(&trial);
+      }
     }
     Trial::run_packed(stage, members);
   }

@@ -16,15 +16,16 @@ Value& literal_of(Node& argument) {
   return argument.children.empty() ? argument.value : literal_of(argument.children[0]);
 }
 
-// Parameters that hold positions, which new values would put out of range.
+// Parameters that hold positions or extents, which new values would put out of range.
 std::set<std::string> index_parameters(const Case& test_case) {
   std::set<std::string> names;
   walk_code(test_case, [&names](const Node& node) {
     if (node.kind != Kind::kApply) return;
     const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
     for (size_t i = 0; i < parameters.size(); ++i) {
-      if (parameters[i].role >= Role::kIndexVector && parameters[i].role <= Role::kLabels)
-        names.insert(node.children[i].name);
+      const Role role = parameters[i].role;
+      if ((role >= Role::kIndexVector && role <= Role::kLabels) || is_mutable(role))
+        walk(node.children[i], [&names](const Node& part) { names.insert(part.name); });
     }
   });
   return names;

@@ -52,6 +52,13 @@ Shape draw_factorization(Choices& choices, int64_t size) {
   return shape;
 }
 
+// Any small number divides 0.
+int64_t draw_divisor(Choices& choices, int64_t number) {
+  int64_t divisor = choices.between(1, 4);
+  while (number % divisor != 0) --divisor;
+  return divisor;
+}
+
 // Draws the operands of one application in turn; later ones fit the earlier.
 class OperandDrawer {
  public:
@@ -70,8 +77,10 @@ class OperandDrawer {
     // The first tensor settles shape and dtype for all, wherever it stands.
     const auto first = std::ranges::find_if(row_.parameters, is_promoted, &Parameter::role);
     if (first != row_.parameters.end()) {
-      first_tensor_ = some_tensor(draft_, dtypes_);
+      first_tensor_ = row_.rank ? tensor_of_rank(*row_.rank) : some_tensor(draft_, dtypes_);
       x_ = *draft_.peek(first_tensor_)->array;
+      // What is written to stays a variable.
+      if (node.form != Form::kInplace && wants_sparse_rows()) first_tensor_ = sparse_rows();
     }
     for (const Parameter& parameter : row_.parameters) {
       const bool is_first = &parameter == first.base() && parameter.role != Role::kTensors;
@@ -112,6 +121,46 @@ class OperandDrawer {
     return variable ? *variable
                     : new_tensor(draft_, dtype, careless_ ? draw_shape(choices_) : shape);
   }
+
+  Node tensor_of_rank(int rank) {
+    const auto fits = [&](const Value& value) {
+      return value.is_tensor() && value.array->rank() == rank &&
+             dtypes_.contains(value.array->dtype);
+    };
+    if (const auto variable = choices_.percent(60) ? draft_.pick_variable(fits) : std::nullopt)
+      return *variable;
+    // The last extents share a factor, so that they can be cut into blocks.
+    const int64_t block = choices_.pick({1, 2, 2, 3});
+    Shape shape(rank);
+    for (int i = 0; i < rank; ++i)
+      shape[i] = choices_.between(1, 2 + (i == 0)) * (i > 0 ? block : 1);
+    if (choices_.percent(25)) shape[choices_.below(rank)] = draw_extent(choices_);
+    return new_tensor(draft_, x_.dtype, shape);
+  }
+
+  bool wants_sparse_rows() {
+    return row_.takes_sparse_rows && is_float(x_.dtype) && x_.rank() > 0 && x_.shape[0] > 0 &&
+           std::ranges::count(draft_.profile.operators, "selected_rows", &Operator::name) > 0 &&
+           choices_.percent(35);
+  }
+
+  // A tensor like the first, made from a few rows.
+  Node sparse_rows() {
+    Shape shape = x_.shape;
+    shape[0] = choices_.between(1, 4);
+    return {Kind::kApply,
+            "selected_rows",
+            {tensor(x_.dtype, shape), indices({shape[0]}, x_.shape[0]), whole(x_.shape[0])}};
+  }
+
+  // Another member of a list of tensors.
+  Node list_member() {
+    if (wants_sparse_rows()) return sparse_rows();
+    const bool is_skipped = row_.takes_sparse_rows && choices_.percent(8);
+    return tensor(peer_dtype(), is_skipped ? Shape{0} : x_.shape);
+  }
+
+  DType state_dtype() const { return is_half(x_.dtype) ? DType::kFloat32 : x_.dtype; }
 
   DType peer_dtype() {
     return support_.mixes_dtypes && choices_.percent(22) ? draw_dtype(choices_, dtypes_) : x_.dtype;
@@ -164,8 +213,7 @@ class OperandDrawer {
     switch (role) {
       case Role::kTensors: {
         Node list = Node::of(Kind::kList, {first_tensor_});
-        for (int64_t i = choices_.between(0, 2); i > 0; --i)
-          list.children.push_back(tensor(peer_dtype(), x_.shape));
+        for (int64_t i = choices_.between(0, 2); i > 0; --i) list.children.push_back(list_member());
         choices_.shuffle(list.children);
         return list;
       }
@@ -197,6 +245,13 @@ class OperandDrawer {
                       draw_broadcastable(choices_, x_.shape));
       case Role::kMask:
         return tensor(DType::kBool, draw_broadcastable(choices_, x_.shape));
+      case Role::kState:
+        return tensor(state_dtype(), x_.shape);
+      case Role::kRate:
+        return tensor(state_dtype(), {1});
+      case Role::kRows:
+        height_ = choices_.pick({1, 2, 3, 5, 17});
+        return indices({x_.rank() > 0 ? x_.shape[0] : 1}, height_);
       case Role::kIndexVector:
         return indices({choices_.pick<int64_t>({1, 2, 3, 5, 17})}, extent());
       case Role::kIndexGrid:
@@ -261,14 +316,75 @@ class OperandDrawer {
       case Role::kDType:
         return Node::literal(Value::of(
             row_.parameters[0].role == Role::kTensor ? draw_dtype(choices_, dtypes_) : x_.dtype));
+      case Role::kIndexDType:
+        return Node::literal(Value::of(choices_.pick({DType::kInt32, DType::kInt64})));
+      case Role::kRareCount:
+        return whole(choices_.percent(65) ? 0 : choices_.between(1, 3));
+      case Role::kHeight:
+        return whole(height_);
+      case Role::kDivisor:
+        return whole(draw_divisor(choices_, rank > 2 && !careless_ ? x_.shape[2] : 0));
+      case Role::kOrder:
+        return Node::literal(Value::real(
+            choices_.pick<double>({0, 1, 1, 2, 3, 4, 0.5, 1.5, -1, -2, kInfinity, -kInfinity})));
+      case Role::kSeed:
+        return whole(choices_.pick<int64_t>({0, 0, 0, 1, 42, 42, -7, INT32_MAX, (1LL << 32) + 5}));
+      case Role::kRangeStart:
+      case Role::kRangeEnd:
+        return range_bound(parameter.role == Role::kRangeStart);
       default:
         return integer_node(axis(rank));
     }
   }
 
+  Node range_bound(bool is_start) {
+    // Wide integer ranges need more bits than a float or an int32 has.
+    const double wide = x_.dtype == DType::kInt64 ? 0x1p40 + 1 : 0x1p29 + 1;
+    if (is_float(x_.dtype)) {
+      bound_ += is_start ? choices_.pick({-3.0, -1.0, -0.1, 0.0, 0.0, 0.1, 2.5, 100.0})
+                         : choices_.pick({0.1, 0.5, 1.0, 1.0, 2.0, 7.0, 1000.0});
+      return Node::literal(Value::real(bound_));
+    }
+    bound_ += is_start ? choices_.pick<double>({0, 0, 0, 1, -5, -100, wide, -wide})
+                       : choices_.pick<double>({1, 2, 3, 10, 100, 1000, wide}) * !careless_;
+    return whole(static_cast<int64_t>(bound_));
+  }
+
+  Node integer_tensor(const Shape& values, const Shape& shape, DType dtype) {
+    Array array = Array::zeros(dtype, shape);
+    for (size_t i = 0; i < values.size(); ++i) array[i].real = Interval::exactly(values[i]);
+    return draft_.parameter(Node::literal(Value::of(std::move(array))));
+  }
+
+  Node mutable_operand(const Parameter& parameter) {
+    const bool as_tensor = draft_.features.has(Feature::kTensorAttributes) &&
+                           draft_.features.has(Feature::kDataShapes) && choices_.percent(40);
+    const DType dtype = choices_.pick({DType::kInt32, DType::kInt64});
+    if (parameter.role == Role::kMutableDim) {
+      axis_ = static_cast<int>(choices_.below(std::max(x_.rank(), 1)));
+      return as_tensor ? integer_tensor({axis_}, {1}, dtype) : whole(axis_);
+    }
+    if (parameter.role == Role::kRepeats) {
+      if (!as_tensor || x_.rank() == 0) return plain_operand({parameter.name, Role::kCount});
+      later_axis_ = axis(x_.rank());
+      Shape repeats(extent());
+      for (int64_t& count : repeats) count = choices_.between(0, 3);
+      return integer_tensor(repeats, {std::ssize(repeats)}, dtype);
+    }
+    const Shape shape = draw_shape(choices_);
+    if (!as_tensor || shape.empty()) return integers_node(shape);
+    if (choices_.percent(50)) return integer_tensor(shape, {std::ssize(shape)}, dtype);
+    Node list = Node::of(Kind::kList, {});
+    for (int64_t extent : shape)
+      list.children.push_back(integer_tensor({extent}, Shape(choices_.below(2), 1), dtype));
+    return list;
+  }
+
   Node operand(const Parameter& parameter) {
     const Role role = parameter.role;
     const bool is_axis = role == Role::kDim || role == Role::kDims;
+    if (is_axis && later_axis_) return integer_node(*later_axis_);
+    if (is_mutable(role)) return mutable_operand(parameter);
     if (parameter.default_value && role != Role::kFlag &&
         (choices_.percent(25) || (is_axis && x_.rank() == 0))) {
       omitted_axis_ |= is_axis && parameter.default_value->is_none();
@@ -292,12 +408,17 @@ class OperandDrawer {
   int axis_ = -1;
   bool omitted_axis_ = false;
   Shape index_shape_ = {1};
+  std::optional<int64_t> later_axis_;  // Settled by an operand that stands before it.
+  int64_t height_ = 1;
+  double bound_ = 0;
 };
 
 }  // namespace
 
 Node new_tensor(Draft& draft, DType dtype, const Shape& shape) {
-  const bool is_leaf = draft.differentiates && is_float(dtype);
+  const bool is_leaf =
+      draft.differentiates &&
+      (is_float(dtype) || (is_complex(dtype) && draft.features.has(Feature::kComplexGradients)));
   if (!is_leaf && !shape.empty() && draft.features.has(Feature::kAliasing) &&
       draft.choices.percent(14)) {
     return draft.parameter(strided_argument(draft, dtype, shape));

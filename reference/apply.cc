@@ -52,7 +52,11 @@ DType operand_dtype(const Operator& row, const Support& support, const Promotion
     return named.dtype;
   }
   const std::vector<const Array*> operands = promoted_operands(row, arguments);
-  const DType dtype = promote(operands, rules);
+  // An operator with neither operands nor a dtype parameter has only one dtype.
+  const DType dtype =
+      operands.empty() && is_plain(row.parameters[0].role)
+          ? *std::ranges::find_if(kAllDTypes, [&row](DType d) { return row.accepts.contains(d); })
+          : promote(operands, rules);
   for (const Array* operand : operands) {
     require_modelled(
         support.mixes_dtypes || operand->dtype == dtype ||
@@ -101,7 +105,7 @@ Value compute(const Operator& row, const Support& support, const Promotion& rule
     dtype = DType::kInt64;
   }
   return row.evaluate({arguments, dtype, result_dtype(support.result, dtype),
-                       setting.arithmetic(dtype, support.accuracy)});
+                       setting.arithmetic(dtype, support.accuracy), setting.generator});
 }
 
 const Support& support_in(const Dialect& dialect, const Operator& row, Form form) {
@@ -184,7 +188,7 @@ Value write_to(const Value& destination, const Value& result, Arguments operands
   const Array& target = *destination.array;
   check_writable(target, setting);
   for (const Value& operand : operands) {
-    for_each_array(operand, [&](const Array& array) { check_no_overlap(target, array); });
+    for_each_array(operand, [&](const Array& array) { check_no_overlap(target, array, setting); });
   }
   raise_unless(category_of(result.array->dtype) <= category_of(target.dtype),
                "the result cannot be cast to the destination's dtype");
@@ -199,7 +203,10 @@ Value write_to(const Value& destination, const Value& result, Arguments operands
 }  // namespace
 
 void check_writable(const Array& destination, const Setting& setting) {
-  require_modelled(setting.tape == nullptr, "a write while gradients are recorded");
+  const bool is_differentiable = setting.dialect.features.has(Feature::kGradientWrites) &&
+                                 !destination.storage->is_differentiated;
+  require_modelled(setting.tape == nullptr || is_differentiable,
+                   "a write while gradients are recorded");
   if (destination.storage->may_be_shared) throw Undecided("a write to memory that may be shared");
   std::vector<int64_t> positions = destination.positions();
   std::ranges::sort(positions);
@@ -207,8 +214,8 @@ void check_writable(const Array& destination, const Setting& setting) {
                    "a write to a tensor that overlaps itself");
 }
 
-void check_no_overlap(const Array& destination, const Array& source) {
-  if (destination.storage != source.storage) return;
+void check_no_overlap(const Array& destination, const Array& source, const Setting& setting) {
+  if (destination.storage != source.storage || setting.dialect.reads_before_writing) return;
   std::vector<int64_t> written = destination.positions();
   const std::vector<int64_t> read = source.positions();
   if (written == read && destination.shape == source.shape) return;
@@ -228,6 +235,12 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
     raise_unless(!has_method || row.family == "comparison", "arithmetic on a method");
     require_modelled(!any([](const Value& value) { return !value.array; }),
                      "an operator on a non-number");
+    const bool mixes = any(&Value::is_tensor) &&
+                       any([](const Value& value) { return value.is(Container::kNdarray); });
+    // Where both sides decline, == and != compare identities instead.
+    raise_unless(
+        !mixes || !setting.dialect.refuses_ndarray_operands || row.name == "eq" || row.name == "ne",
+        "an operator on a tensor and an ndarray", "TypeError");
   }
   if (form == Form::kNumpy || (form == Form::kOperator && !any(&Value::is_tensor))) {
     require_modelled(!any(&Value::is_tensor), "a NumPy function of a tensor");

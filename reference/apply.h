@@ -5,6 +5,7 @@
 #include <span>
 
 #include "reference/dialect.h"
+#include "reference/philox.h"
 #include "reference/tape.h"
 
 namespace tensorsift {
@@ -12,6 +13,7 @@ namespace tensorsift {
 struct Setting {
   const Dialect& dialect;
   Tape* tape = nullptr;
+  GlobalGenerator* generator = nullptr;
 
   Arithmetic arithmetic(DType dtype, Accuracy accuracy = {}) const {
     return {component_of(dtype), accuracy, dialect.flushes_denormals, tape};
@@ -27,6 +29,6 @@ Value update(const Operator& row, const Value& x, const Value& y, const Setting&
 // Refuses a write to `destination` whose effect no framework promises.
 void check_writable(const Array& destination, const Setting& setting);
 // Refuses a write that reads, from `source`, memory that it also changes.
-void check_no_overlap(const Array& destination, const Array& source);
+void check_no_overlap(const Array& destination, const Array& source, const Setting& setting);
 
 }  // namespace tensorsift

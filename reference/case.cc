@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reference/operator.h"
+
 namespace tensorsift {
 namespace {
 
@@ -19,6 +21,12 @@ bool is_graph_value(const Node& node);
 
 bool is_graph_operand(const Node& node) { return is_constant(node) || is_graph_value(node); }
 
+// Such an operator makes a tensor from plain values alone.
+bool takes_no_tensor(const Node& application) {
+  const Operator* row = find_operator(application.name);
+  return row != nullptr && is_plain(row->parameters[0].role);
+}
+
 // An expression that gives tensors, provided that every variable holds tensors.
 bool is_graph_value(const Node& node) {
   switch (node.kind) {
@@ -28,7 +36,7 @@ bool is_graph_value(const Node& node) {
       return node.value.is_tensor();
     case Kind::kApply:
       return node.form != Form::kNumpy && std::ranges::all_of(node.children, is_graph_operand) &&
-             std::ranges::any_of(node.children, is_graph_value);
+             (std::ranges::any_of(node.children, is_graph_value) || takes_no_tensor(node));
     case Kind::kItem:
       return is_graph_value(node.children[0]) && is_constant(node.children[1]);
     case Kind::kTuple:

@@ -189,6 +189,8 @@ Dialect make_dialect(const Json& description) try {
       .shape_is_list = json.value("shape_is_list", false),
       .flushes_denormals = json.value("flushes_denormals", false),
       .zero_dim_results_are_scalars = json.value("zero_dim_results_are_scalars", false),
+      .reads_before_writing = json.value("reads_before_writing", false),
+      .refuses_ndarray_operands = json.value("refuses_ndarray_operands", false),
       .scalars_may_be_arrays = json.value("scalars_may_be_arrays", false),
       .refusal_classes = words(json.value("refusal_classes", "")),
       .refusal_messages = json.value("refusal_messages", std::vector<std::string>{}),

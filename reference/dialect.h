@@ -72,6 +72,10 @@ struct Dialect {
   bool shape_is_list = false;
   bool flushes_denormals = false;
   bool zero_dim_results_are_scalars = false;
+  // Whether a write reads its source in full first, so that the two may overlap.
+  bool reads_before_writing = false;
+  // Whether a Python operator on a tensor and an ndarray is a TypeError.
+  bool refuses_ndarray_operands = false;
   // Whether a NumPy scalar and a 0-d array count as the same type.
   bool scalars_may_be_arrays = false;
   // An error of the eager stage is a clean refusal if it has one of these classes (any, if none

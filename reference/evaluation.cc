@@ -26,8 +26,10 @@ std::vector<Value> gradients_of(const CallRecord& record, Tape& tape) {
     Value& gradient = gradients.emplace_back();
     if (!argument.is_tensor() || !argument.array->requires_grad) continue;
     gradient = argument.deep_copy();
-    for (Element& element : gradient.array->storage->elements)
+    for (Element& element : gradient.array->storage->elements) {
       element.real = tape.gradient_of(element.real);
+      if (is_complex(gradient.array->dtype)) element.imag = tape.gradient_of(element.imag);
+    }
   }
   return gradients;
 }
@@ -58,6 +60,12 @@ bool holds_only_tensors(const Value& value) {
          (value.is_sequence() && std::ranges::all_of(value.items(), holds_only_tensors));
 }
 
+// Taking a part is the only step on complex numbers whose gradient the tape knows.
+bool computes_on_complex_numbers(const Application& use) {
+  return use.name != "real" && use.name != "imag" &&
+         std::ranges::any_of(use.operands, is_complex, &OperandClass::dtype);
+}
+
 CallRecord run_call(const Case& test_case, int call, Interpreter& interpreter,
                     const EvaluationHooks& hooks) {
   CallRecord record;
@@ -83,11 +91,7 @@ CallRecord run_call(const Case& test_case, int call, Interpreter& interpreter,
   for (Value& argument : record.arguments) argument = with_own_collections(argument);
   record.globals = data_of(interpreter.globals());
   if (interpreter.tape() != nullptr) {
-    require_modelled(std::ranges::none_of(interpreter.applications,
-                                          [](const Application& use) {
-                                            return std::ranges::any_of(use.operands, is_complex,
-                                                                       &OperandClass::dtype);
-                                          }),
+    require_modelled(std::ranges::none_of(interpreter.applications, computes_on_complex_numbers),
                      "a gradient through complex numbers");
     record.gradients = gradients_of(record, *interpreter.tape());
   }

@@ -22,12 +22,19 @@ enum class Feature : uint8_t {
   kDataShapes,       // Shapes that depend on data.
   kSharedArguments,  // Arguments that overlap.
   kDynamicShapes,    // The option to compile for any shape.
+  kRandom,           // Random operators.
+  // A framework has these or not; no stage differs.
+  kPhilox,            // Random values are those of docs/operators.md.
+  kTensorAttributes,  // Tensors for shapes, axes and repeats.
+  kComplexGradients,  // Gradients of complex arguments, through `real` and `imag`.
+  kGradientWrites,    // Gradients through writes to anything but a differentiated argument.
 };
 
-inline constexpr std::array<std::string_view, 14> kFeatureNames = {
-    "python",       "mutation",        "aliasing",         "gradients",        "tensor_values",
-    "side_effects", "plain_arguments", "plain_results",    "numpy_arithmetic", "exceptions",
-    "errors",       "data_shapes",     "shared_arguments", "dynamic_shapes"};
+inline constexpr std::array<std::string_view, 19> kFeatureNames = {
+    "python",       "mutation",          "aliasing",          "gradients",        "tensor_values",
+    "side_effects", "plain_arguments",   "plain_results",     "numpy_arithmetic", "exceptions",
+    "errors",       "data_shapes",       "shared_arguments",  "dynamic_shapes",   "random",
+    "philox",       "tensor_attributes", "complex_gradients", "gradient_writes"};
 
 class Features {
  public:

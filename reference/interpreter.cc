@@ -23,6 +23,11 @@ const Operator& operator_of(const Node& node) {
   return *row;
 }
 
+bool holds_a_tensor(const Value& value) {
+  return value.is_tensor() ||
+         (value.is_sequence() && std::ranges::any_of(value.items(), &Value::is_tensor));
+}
+
 }  // namespace
 
 std::string Application::key() const {
@@ -41,6 +46,8 @@ void Interpreter::begin_call() {
   setting_.tape = nullptr;
   statement_index = -1;
   steps_ = 0;
+  ++calls_begun_;
+  first_use_of_call_ = applications.size();
 }
 
 const Value& Interpreter::bind(const std::string& parameter, const Node& argument) {
@@ -54,11 +61,17 @@ const Value& Interpreter::bind(const std::string& parameter, const Node& argumen
         "a view of an argument that requires gradients");
   });
   if (argument.kind == Kind::kLiteral && value.is_tensor() && value.array->requires_grad) {
-    require_modelled(is_float(value.array->dtype), "gradients of a non-float tensor");
+    const DType dtype = value.array->dtype;
+    const bool has_parts =
+        is_complex(dtype) && setting_.dialect.features.has(Feature::kComplexGradients);
+    require_modelled(is_float(dtype) || has_parts, "gradients of a non-float tensor");
     used.add(Feature::kGradients);
     setting_.tape = &tape_;
-    for (Element& element : value.array->storage->elements)
-      tape_.track(element.real, value.array->dtype);
+    value.array->storage->is_differentiated = true;
+    for (Element& element : value.array->storage->elements) {
+      tape_.track(element.real, component_of(dtype));
+      if (has_parts) tape_.track(element.imag, component_of(dtype));
+    }
   }
   return scope_->variables[parameter] = value;
 }
@@ -153,14 +166,33 @@ Value Interpreter::apply_operator(const Node& node) {
   std::vector<Value> operands;
   for (size_t i = 0; i < std::min(arguments.size(), row.parameters.size()); ++i) {
     const Role role = row.parameters[i].role;
-    // Axes and sizes say little about a fault, unless NumPy scalars stand for them.
-    if (!is_plain(role) || arguments[i].is(Container::kNumpyScalar))
+    const bool is_tensor_attribute = is_mutable(role) && holds_a_tensor(arguments[i]);
+    if (is_tensor_attribute) {
+      require_modelled(setting_.dialect.features.has(Feature::kTensorAttributes),
+                       "a tensor for a plain value");
+      used.add(Feature::kDataShapes);
+    }
+    // Axes and sizes say little about a fault, unless NumPy scalars or tensors stand for them.
+    if (!is_plain(role) || arguments[i].is(Container::kNumpyScalar) || is_tensor_attribute)
       operands.push_back(arguments[i]);
   }
   note(node, node.name, node.form, operands);
   if (node.form == Form::kInplace || node.form == Form::kOut) used.add(Feature::kMutation);
   if (row.shape_depends_on_data) used.add(Feature::kDataShapes);
-  return apply(row, node.form, arguments, setting_);
+  return row.is_random ? apply_random(node, arguments) : apply(row, node.form, arguments, setting_);
+}
+
+// The generator's state follows from `applications`, so dropping those also undoes their draws.
+Value Interpreter::apply_random(const Node& node, std::span<const Value> arguments) {
+  used.add(Feature::kRandom);
+  const uint64_t taken = std::ranges::count(std::span(applications).subspan(first_use_of_call_),
+                                            true, &Application::took_stream);
+  GlobalGenerator generator{{calls_begun_, taken}, setting_.dialect.features.has(Feature::kPhilox)};
+  Setting setting = setting_;
+  setting.generator = calls_begun_ > 0 ? &generator : nullptr;
+  Value result = apply(operator_of(node), node.form, arguments, setting);
+  applications.back().took_stream = generator.next.number > taken;
+  return result;
 }
 
 Value Interpreter::call(const Node& node) {

@@ -21,7 +21,8 @@ struct Application {
   std::string name;  // "add", ".size", ".size()", "[]" or "[]=".
   Form form;
   std::vector<OperandClass> operands;
-  int statement;  // Which statement of the body was running.
+  int statement;             // Which statement of the body was running.
+  bool took_stream = false;  // From the global generator.
 
   // As in "add(tensor:float, numpy:int)": the part of a signature that this use makes.
   std::string key() const;
@@ -45,7 +46,7 @@ class Interpreter {
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 
-  // Leaves module level, or the previous call, for a new frame of `f`.
+  // Leaves module level, or the previous call, for a new frame of `f`. The nth call has seed n.
   void begin_call();
   // Evaluates an argument into the frame. A tensor that requires gradients goes on the tape.
   const Value& bind(const std::string& parameter, const Node& argument);
@@ -67,6 +68,7 @@ class Interpreter {
   Value evaluate_unobserved(const Node& expression);
   std::vector<Value> evaluate_all(std::span<const Node> expressions);
   Value apply_operator(const Node& node);
+  Value apply_random(const Node& node, std::span<const Value> arguments);
   Value call(const Node& node);
   Value call_closure(const Closure& closure, std::span<const Value> arguments);
   Value comprehend(const Node& node);
@@ -84,6 +86,8 @@ class Interpreter {
   std::deque<Scope> scopes_;
   Scope* scope_;
   int depth_ = 0;
+  uint64_t calls_begun_ = 0;
+  size_t first_use_of_call_ = 0;
   int64_t steps_ = 0;
 };
 

@@ -96,6 +96,25 @@ Shape Invocation::integers(int index) const {
   return values;
 }
 
+Shape Invocation::mutable_integers(int index) const {
+  const Value& argument = arguments[index];
+  const bool is_list = argument.is_sequence() && !argument.items().empty() &&
+                       std::ranges::all_of(argument.items(), &Value::is_tensor);
+  if (!is_list && !argument.is_tensor()) return integers(index);
+  Shape values;
+  for_each_array(argument, [&](const Array& array) {
+    require_modelled((array.dtype == DType::kInt32 || array.dtype == DType::kInt64) &&
+                         array.rank() <= 1 && (!is_list || array.size() == 1),
+                     "an attribute that is no vector of int32 or int64");
+    for (int64_t position : array.positions()) {
+      const Interval& value = array.storage->elements[position].real;
+      require_modelled(value.magnitude() <= kMaxElements, "a huge size or position");
+      values.push_back(decided_integer(value));
+    }
+  });
+  return values;
+}
+
 bool Invocation::flag(int index) const {
   require_modelled(
       arguments[index].is(Container::kPythonScalar) && raw(index).dtype == DType::kBool,

@@ -5,6 +5,7 @@
 
 #include "reference/errors.h"
 #include "reference/operator.h"
+#include "reference/philox.h"
 
 namespace tensorsift {
 
@@ -24,6 +25,7 @@ class Invocation {
   DType dtype;  // In which the operator computes.
   DType result_dtype;
   Arithmetic in;
+  GlobalGenerator* generator = nullptr;
 
   bool given(int index) const { return !arguments[index].is_none(); }
   // As passed: perhaps strided, and of its own dtype.
@@ -39,6 +41,8 @@ class Invocation {
   int64_t integer(int index) const;
   // One integer, or a sequence of them.
   Shape integers(int index) const;
+  // The same, or an integer vector, or a list of one-element tensors.
+  Shape mutable_integers(int index) const;
   bool flag(int index) const;
   int dim(int index, int rank) const { return normalize_dim(integer(index), rank); }
   // Which axes are named; None names them all.

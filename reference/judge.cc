@@ -225,6 +225,27 @@ Finding compare_returned(const CallRecord& expected, const CallRecord& eager,
   return found ? found : compare_gradients(expected, actual, comparer);
 }
 
+// The reference knows only the range of what a framework's own generator gives; eager has the
+// values.
+Finding compare_draws(const CallRecord& expected, const CallRecord& eager, const CallRecord& actual,
+                      const Dialect& dialect) {
+  const auto wanted = tensors_in(expected, true);
+  const auto baseline = tensors_in(eager);
+  const auto got = tensors_in(actual);
+  if (baseline.size() != wanted.size() || got.size() != wanted.size()) return std::nullopt;
+  Judgement uncounted;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (!wanted[i].array->storage->repeats_eager) continue;
+    Finding found = Comparer(dialect, uncounted)
+                        .compare(Value::of(*baseline[i].array), Value::of(*got[i].array),
+                                 {nullptr, ""}, "value");
+    if (!found) continue;
+    found->details["path"] = wanted[i].path;
+    return found;
+  }
+  return std::nullopt;
+}
+
 bool is_clean_refusal(const Error& error, const Dialect& dialect) {
   const auto has_class = [&](const std::string& name) {
     return error.type == name || std::ranges::count(error.bases, name) > 0;
@@ -277,6 +298,10 @@ Judgement judge(const Evaluation& expected, const std::vector<CallRecord>& eager
       judgement.divergence = raises_divergence(call, actual[call].error);
     } else {
       judgement.divergence = compare_returned(wanted, eager[call], actual[call], rules, judgement);
+      // A write may have put computed values in place of drawn ones.
+      if (!judgement.divergence && expected.used.has(Feature::kRandom) &&
+          !expected.used.has(Feature::kMutation))
+        judgement.divergence = compare_draws(wanted, eager[call], actual[call], rules.dialect);
       if (judgement.divergence) judgement.divergence->call = call;
     }
   }

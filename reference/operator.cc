@@ -30,6 +30,10 @@ const std::vector<Operator>& all_operators() {
     add("creation", creation_operators());
     add("linear algebra", linear_algebra_operators());
     add("neural network", neural_network_operators());
+    add("norm", norm_operators());
+    add("sparse", sparse_operators());
+    add("random", random_operators());
+    add("optimizer", optimizer_operators());
     return rows;
   }();
   return table;

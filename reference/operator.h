@@ -28,8 +28,11 @@ enum class Role : uint8_t {
   // Other tensors.
   kContents,  // Of any dtype, broadcasting to the first.
   kMask,
+  kState,        // Like the first tensor, but in float32 at least.
+  kRate,         // One element of that dtype.
   kIndexVector,  // Positions along the preceding axis.
   kIndexGrid,    // The same, with the first tensor's rank.
+  kRows,         // One position per row, below the following height.
   kLabels,       // One position along the last axis per row.
   // Plain values.
   kNumber,
@@ -47,11 +50,24 @@ enum class Role : uint8_t {
   kSizes,
   kPadding,
   kDType,
+  kIndexDType,
+  kRareCount,  // Mostly zero.
+  kHeight,
+  kDivisor,  // Of the first tensor's third extent.
+  kOrder,    // Of a norm.
+  kSeed,
+  kRangeStart,
+  kRangeEnd,
+  // Plain values that may also be given as integer tensors.
+  kMutableDim,
+  kMutableShape,  // Or as a list of one-element tensors.
+  kRepeats,       // One count, or a vector with one for each slice.
 };
 
 inline bool is_promoted(Role role) { return role <= Role::kTensors; }
 inline bool shares_dtype(Role role) { return role >= Role::kMatching && role <= Role::kSource; }
 inline bool is_plain(Role role) { return role >= Role::kNumber; }
+inline bool is_mutable(Role role) { return role >= Role::kMutableDim; }
 
 struct Parameter {
   std::string name;
@@ -88,6 +104,10 @@ struct Operator {
   bool shape_depends_on_data = false;
   Accuracy accuracy;
   std::string family;
+  bool is_random = false;
+  // These two guide the generator.
+  std::optional<int> rank;         // The only one that the first tensor may have.
+  bool takes_sparse_rows = false;  // It may treat the result of `selected_rows` in its own way.
 };
 
 const std::vector<Operator>& all_operators();

@@ -116,7 +116,7 @@ void set_item(const Value& base, const Value& index, const Value& value, const S
   const Array view = basic_view(*base.array, index, setting.dialect);
   const Arithmetic in = setting.arithmetic(view.dtype);
   check_writable(view, setting);
-  check_no_overlap(view, *value.array);
+  check_no_overlap(view, *value.array, setting);
   require_modelled(value.array->rank() <= view.rank(), "a source of a higher rank");
   // A 0-d tensor may be stored as a scalar is, with a check that it fits.
   const Array source =

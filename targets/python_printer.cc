@@ -41,7 +41,7 @@ class Printer {
     }
     out_ += "\n\n";
     inputs(test_case);
-    return imports() + out_;
+    return imports() + helpers() + out_;
   }
 
  private:
@@ -51,6 +51,17 @@ class Printer {
       text += "from types import SimpleNamespace\n\n";
     if (absl::StrContains(out_, "np.") || dialect_.imports.empty()) text += "import numpy as np\n";
     for (const std::string& import : dialect_.imports) text += import + "\n";
+    return text;
+  }
+
+  // The functions that the dialect defines for its spellings, as far as they are called.
+  std::string helpers() const {
+    constexpr std::string_view kPrefix = "helper_";
+    std::string text;
+    for (const auto& [key, definition] : dialect_.literals) {
+      if (key.starts_with(kPrefix) && absl::StrContains(out_, key.substr(kPrefix.size()) + "("))
+        text += "\n\n" + definition;
+    }
     return text;
   }
 

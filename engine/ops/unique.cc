@@ -58,7 +58,7 @@ Metas infer_unique_all(Arguments arguments) {
   const Tensor& x = tensor_at(arguments, 0);
   const Meta indices{std::get<DType>(arguments[2]), {kUnknownExtent}};
   kOrdered.check(x.dtype());
-  check_index_dtype(indices.dtype);
+  check_int32_or_int64(indices.dtype);
   if (is_none(arguments[1])) {
     return {{x.dtype(), {kUnknownExtent}}, indices, {indices.dtype, {x.numel()}}, indices};
   }

@@ -30,5 +30,9 @@ Rows indexing_operators();
 Rows creation_operators();
 Rows linear_algebra_operators();
 Rows neural_network_operators();
+Rows norm_operators();
+Rows sparse_operators();
+Rows random_operators();
+Rows optimizer_operators();
 
 }  // namespace tensorsift

@@ -54,13 +54,45 @@ Value tile(Call call) {
 
 Value repeat_interleave(Call call) {
   const Array x = call.operand(0);
-  const int64_t repeats = call.integer(1);
-  require_modelled(repeats > 0, "no repeats");
+  const bool is_per_slice = call.arguments[1].is_tensor();
+  require_modelled(is_per_slice || call.integer(1) > 0, "no repeats");
   const int axis = call.dim(2, x.rank());
+  const Shape repeats =
+      is_per_slice ? call.mutable_integers(1) : Shape(x.shape[axis], call.integer(1));
+  require_modelled(!is_per_slice || call.raw(1).shape == Shape{x.shape[axis]},
+                   "repeats that are not one per slice");
+  std::vector<int64_t> sources;
+  for (size_t slice = 0; slice < repeats.size(); ++slice) {
+    require_modelled(repeats[slice] >= 0 && sources.size() + repeats[slice] <= kMaxElements,
+                     "negative or huge repeats");
+    sources.insert(sources.end(), repeats[slice], slice);
+  }
   Shape shape = x.shape;
-  shape[axis] *= repeats;
+  shape[axis] = std::ssize(sources);
   return rearranged(x, shape, [&](Shape& at) {
-    at[axis] /= repeats;
+    at[axis] = sources[at[axis]];
+    return true;
+  });
+}
+
+Value pixel_unshuffle(Call call) {
+  const Array x = call.operand(0);
+  const int64_t factor = call.integer(1);
+  require_modelled(factor > 0, "a factor that is not positive");
+  raise_unless(x.rank() == 4, "a tensor that is no batch of images");
+  const int channel = call.flag(2) ? 3 : 1;
+  const int row = call.flag(2) ? 1 : 2;
+  const int column = row + 1;
+  raise_unless(x.shape[row] % factor == 0 && x.shape[column] % factor == 0,
+               "the factor does not divide the image");
+  Shape shape = x.shape;
+  shape[channel] *= factor * factor;
+  shape[row] /= factor;
+  shape[column] /= factor;
+  return rearranged(x, shape, [&](Shape& at) {
+    at[row] = at[row] * factor + at[channel] / factor % factor;
+    at[column] = at[column] * factor + at[channel] % factor;
+    at[channel] /= factor * factor;
     return true;
   });
 }
@@ -161,10 +193,18 @@ Rows layout_operators() {
       {"roll", {kX, {"shift", Role::kOffset}, kDim}, kEveryDType, kSame, roll},
       {"tile", {kX, {"repeats", Role::kSizes}}, kEveryDType, kSame, tile},
       {"repeat_interleave",
-       {kX, {"repeats", Role::kCount}, kDim},
+       {kX, {"repeats", Role::kRepeats}, kDim},
        kEveryDType,
        kSame,
        repeat_interleave},
+      {.name = "pixel_unshuffle",
+       .parameters = {kX,
+                      {"factor", Role::kDivisor},
+                      {"channels_last", Role::kFlag, Value::boolean(false)}},
+       .accepts = kEveryDType,
+       .result = kSame,
+       .evaluate = pixel_unshuffle,
+       .rank = 4},
       {"tril", banded, kEveryDType, kSame, [](Call call) { return triangle(call, true); }},
       {"triu", banded, kEveryDType, kSame, [](Call call) { return triangle(call, false); }},
       {"pad",

@@ -1,5 +1,6 @@
 // Operators that order or match elements. NaN sorts last, and ties fall in any order.
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "reference/operators/lanes.h"
@@ -78,15 +79,19 @@ Value kth_value(const Invocation& call) {
   return Value::of(std::move(result));
 }
 
+Wide comparable(const Real& element) {
+  require_modelled(!element.may_be_nan, "whether NaNs are distinct");
+  if (element.low != element.high) throw Undecided("which elements are distinct");
+  return element.low;
+}
+
 Value unique(const Invocation& call) {
   const Array x = call.operand(0);
   require_modelled(x.rank() > 0, "the distinct elements of a 0-d tensor");
   std::vector<Wide> values;
   for (int64_t i = 0; i < x.size(); ++i) {
-    const Real element = call.in(x[i].real);
-    require_modelled(!element.may_be_nan, "whether NaNs are distinct");
-    if (element.low != element.high) throw Undecided("which elements are distinct");
-    if (std::ranges::find(values, element.low) == values.end()) values.push_back(element.low);
+    const Wide element = comparable(call.in(x[i].real));
+    if (std::ranges::find(values, element) == values.end()) values.push_back(element);
   }
   if (call.flag(1)) std::ranges::sort(values);
   Array distinct = call.result({static_cast<int64_t>(values.size())});
@@ -97,6 +102,41 @@ Value unique(const Invocation& call) {
   }
   require_modelled(call.in.tape == nullptr, "a gradient through unique");
   return Value::tuple({Value::of(std::move(distinct)), Value::of(std::move(inverse))});
+}
+
+// The distinct slices in ascending order, their first positions, the inverse, and the counts.
+Value unique_all(const Invocation& call) {
+  Array x = call.operand(0);
+  const DType index_dtype = call.arguments[2].dtype;
+  require_modelled(index_dtype == DType::kInt32 || index_dtype == DType::kInt64,
+                   "indices of another dtype");
+  require_modelled(call.in.tape == nullptr, "a gradient through unique");
+  if (!call.given(1)) x.shape = {x.size()};
+  const int axis = call.given(1) ? call.dim(1, x.rank()) : 0;
+  std::vector<bool> within_slice(x.rank(), true);
+  within_slice[axis] = false;
+  const Lanes slices(x.shape, within_slice);
+  std::map<std::vector<Wide>, Shape> occurrences;
+  for (int64_t i = 0; i < slices.count(); ++i) {
+    std::vector<Wide> slice;
+    for (const Real& element : slices.read(call.in, x, i)) slice.push_back(comparable(element));
+    occurrences[slice].push_back(i);
+  }
+  const int64_t count = x.shape[axis] = std::ssize(occurrences);
+  const Lanes kept(x.shape, within_slice);
+  const Array values = call.result(x.shape);
+  const Array firsts = Array::zeros(index_dtype, {count});
+  const Array inverse = Array::zeros(index_dtype, {slices.count()});
+  const Array counts = Array::zeros(index_dtype, {count});
+  for (int64_t i = 0; const auto& [slice, positions] : occurrences) {
+    for (size_t j = 0; j < slice.size(); ++j)
+      values[kept.index(i, j)].real = either_zero(call.in(slice[j]));
+    for (int64_t position : positions) inverse[position].real = Interval::exactly(i);
+    firsts[i].real = Interval::exactly(positions[0]);
+    counts[i++].real = Interval::exactly(positions.size());
+  }
+  return Value::tuple(
+      {Value::of(values), Value::of(firsts), Value::of(inverse), Value::of(counts)});
 }
 
 Value is_in(const Invocation& call) {
@@ -135,6 +175,12 @@ Rows sorting_operators() {
        .accepts = kReals,
        .result = kSame,
        .evaluate = unique,
+       .shape_depends_on_data = true},
+      {.name = "unique_all",
+       .parameters = {kX, {"axis", Role::kDim, Value{}}, {"dtype", Role::kIndexDType}},
+       .accepts = kReals,
+       .result = kSame,
+       .evaluate = unique_all,
        .shape_depends_on_data = true},
   };
 }

@@ -5,11 +5,14 @@ import pytest
 
 from .client import Tensor, apply, as_list, node
 from .examples import EXAMPLES, VECTOR, Example, X
+from .row_examples import ROW_EXAMPLES
 from .ufuncs import UFUNCS
 
 # The smooth ufuncs are checked against mpmath, in accuracy_test.py.
 PIECEWISE = "neg abs sign floor round nan_to_num remainder fmod maximum minimum fmax fmin copysign"
-CALLS = EXAMPLES + [
+# A cast is a staircase to a difference quotient, and the others cut the gradient.
+CUTTING = "cast detach heaviside share_data dpsgd sparse_momentum sparse_momentum_master"
+CALLS = [*EXAMPLES, *ROW_EXAMPLES] + [
     Example(name, UFUNCS[name], (X, VECTOR)[: getattr(UFUNCS[name], "nin", 1)], "numpy", "function")
     for name in [*PIECEWISE.split(), "cbrt"]
 ]
@@ -22,8 +25,7 @@ def is_away_from_kinks(x):
 
 def is_differentiable(example):
     result = as_list(example.meaning(*example.arguments))[0]
-    # A cast is a staircase to a difference quotient, and the other two cut the gradient.
-    cuts = example.name in ("cast", "detach", "heaviside") or example.form == "inplace"
+    cuts = example.name in CUTTING.split() or example.form == "inplace"
     return not cuts and np.isfinite(result).all() and np.isrealobj(result)
 
 

@@ -19,20 +19,18 @@ double attribute_at(Arguments arguments, size_t i) {
   return load<double>(scalar)[0];
 }
 
-void check_index_dtype(DType dtype) {
+void check_int32_or_int64(DType dtype) {
   if (dtype != DType::kInt32 && dtype != DType::kInt64) fail_unsupported(dtype);
 }
 
 void check_index_vector(const Tensor& index) {
-  check_index_dtype(index.dtype());
+  check_index_dtype(index);
   if (index.rank() != 1) fail(ErrorKind::kValue, "expected a vector of integers");
 }
 
 std::vector<int64_t> load_positions(const Tensor& index, int64_t extent) {
   std::vector<int64_t> positions = load<int64_t>(index);
-  for (const int64_t position : positions) {
-    if (position < 0 || position >= extent) fail(ErrorKind::kIndex, "an index is out of range");
-  }
+  for (const int64_t position : positions) checked_position(position, extent);
   return positions;
 }
 

@@ -13,7 +13,7 @@ void add_summation(Table& table);
 
 // A scalar argument that is not complex.
 double attribute_at(Arguments arguments, size_t i);
-void check_index_dtype(DType dtype);
+void check_int32_or_int64(DType dtype);
 void check_index_vector(const Tensor& index);
 // The elements of `index`, each of which must be in [0, extent).
 std::vector<int64_t> load_positions(const Tensor& index, int64_t extent);

@@ -55,7 +55,7 @@ Tensors dpsgd(Arguments arguments, const Metas& results) {
 enum MomentumInput : size_t { kParameter, kAxis, kPositions, kGrad, kVelocity, kRate, kMaster };
 enum MomentumAttribute : size_t { kMu, kNesterov, kDecay, kRescale, kMomentumAttributes };
 
-bool has_master(Arguments arguments) { return arguments.size() > kMaster + kMomentumAttributes; }
+bool has_master(Arguments arguments) { return arguments.size() - kMomentumAttributes > kMaster; }
 
 Metas infer_momentum(Arguments arguments) {
   const Meta& x = tensor_at(arguments, kParameter).meta();
@@ -129,7 +129,7 @@ void add_optimizers(Table& table) {
                                    {"rescale_grad", kScalar, 1.0}},
                     .infer = infer_momentum,
                     .kernel = {sparse_momentum},
-                    .fails_on_data = [](Arguments) { return true; },
+                    .fails_on_data = always,
                     .result_count = 2};
   table.push_back(momentum);
   momentum.name = "sparse_momentum_master";

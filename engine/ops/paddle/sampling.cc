@@ -105,7 +105,7 @@ Tensors uniform(Arguments arguments, const Metas& results) {
 
 Metas infer_randint(Arguments arguments) {
   const DType dtype = std::get<DType>(arguments[4]);
-  check_index_dtype(dtype);
+  check_int32_or_int64(dtype);
   const int64_t low = int_at(arguments, 0);
   const int64_t high = int_at(arguments, 1);
   if (low >= high || (dtype == DType::kInt32 && (low < INT32_MIN || high - 1 > INT32_MAX))) {

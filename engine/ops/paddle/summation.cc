@@ -84,7 +84,7 @@ void add_summation(Table& table) {
                    .parameters = {{"value", kTensor}, {"rows", kTensor}, {"height", kInt}},
                    .infer = infer_selected_rows,
                    .kernel = {selected_rows},
-                   .fails_on_data = [](Arguments) { return true; }});
+                   .fails_on_data = always});
   table.push_back({.name = "share_data",
                    .parameters = {{"x", kTensor}},
                    .infer = infer_share_data,

@@ -16,6 +16,7 @@ from .values import DTYPES
 Fact = dict[str, Any]
 
 _ASKS_FOR_GRADIENTS = re.compile(r"requires_grad|stop_gradient|DIFFERENTIATE")
+_DRAWS = re.compile(r"uniform|randint|exponential|dpsgd|seed")
 _START_UP_SECONDS = 60
 _MEMBER = """
     def member(owner, name):
@@ -137,8 +138,10 @@ class Check:
     def _set_up(self) -> list[str]:
         lines, function = self._start()
         call = int(self._fact.get("call") or 0)
+        draws = "seed" in self._spelling and _DRAWS.search(self._snippet)
+        seed = [self._spell("seed", str(call + 1))] if draws else []
         if call == 0:
-            return [*lines, "arguments = next(iter(inputs()))"]
+            return [*lines, "arguments = next(iter(inputs()))", *seed]
         self._modules.append("contextlib")
         return [
             *lines,
@@ -146,6 +149,7 @@ class Check:
             "for earlier in earlier_calls:",
             "    with contextlib.suppress(Exception):",
             f"        {function}(*earlier)",
+            *seed,
         ]
 
     def _call(self, backward: bool) -> list[str]:

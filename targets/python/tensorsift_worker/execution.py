@@ -31,22 +31,29 @@ class Runner:
     def run_source(self, source: str, with_steps: bool = False) -> dict[str, Any]:
         if not with_steps:
             with Snippet(source) as snippet:
-                return self.run(snippet, snippet.inputs())
+                return self.run(snippet, snippet.inputs(), seeds=True)
         steps: list[Value] = []
 
         def step(value: Any = None) -> None:
             steps.append(Snapshotter(self._framework).take(value))
 
         with Snippet(source, {"_step": step}) as snippet:
-            return self.run(snippet, snippet.inputs(), steps)
+            return self.run(snippet, snippet.inputs(), steps, seeds=True)
 
     def run(
-        self, snippet: Snippet, inputs: Sequence[Arguments], steps: list[Value] | None = None
+        self,
+        snippet: Snippet,
+        inputs: Sequence[Arguments],
+        steps: list[Value] | None = None,
+        seeds: bool = False,
     ) -> dict[str, Any]:
+        """With `seeds`, the nth call has seed n, as in the reference."""
         function = self._prepare(snippet.f)
         runs_before = self._graph_runs()
         calls = []
-        for arguments in inputs:
+        for number, arguments in enumerate(inputs, 1):
+            if seeds and hasattr(self._framework.adapter, "seed"):
+                self._framework.adapter.seed(number)
             calls.append(self._call(snippet, function, arguments))
             if steps is not None:
                 calls[-1]["steps"] = steps.copy()

@@ -207,6 +207,7 @@ class Adapter:
         spelling: dict[str, Any] = {
             "imports": ["import paddle"],
             "setup": [f'paddle.set_device("{self._device}")'],
+            "seed": "paddle.seed({0})",
             "is_tensor": "paddle.is_tensor({0})",
             "to_numpy": '({0}.astype("float32") if {0}.dtype == paddle.bfloat16 else {0}).numpy()',
             "shares_memory": "{0}._is_shared_buffer_with({1})",
