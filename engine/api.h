@@ -1,12 +1,15 @@
 // The engine's front end, shared by eager execution, static recording, the bindings and the tracer.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/autodiff/compiled_program.h"
+#include "engine/autodiff/gradients.h"
 #include "engine/core/argument.h"
 #include "engine/core/dtype.h"
 #include "engine/core/error.h"
@@ -22,8 +25,41 @@ std::vector<Tensor> call(std::string_view name, std::span<const Argument> argume
 
 using Body = std::function<std::vector<Tensor>(std::span<const Tensor>)>;
 
-// Records `body` on placeholders, then runs the program on `inputs`. If `body` throws, what it had
-// recorded still runs, so inputs are left as eager execution would have left them.
+// The programs recorded from one function: one for each combination of its inputs' types, their
+// gradient flags, and which of them are the same tensor.
+class StaticFunction {
+ public:
+  explicit StaticFunction(ExecutionOptions options) : options_(options) {}
+
+  // Runs the program that fits `inputs`, first recording `body` on placeholders if none does. If
+  // `body` throws, what it had recorded still runs, so inputs are left as eager execution would
+  // have left them. What `body` puts in `note`, such as how its results are nested, is kept with
+  // the program and put back by later calls.
+  std::vector<Tensor> run(const Body& body, std::span<const Tensor> inputs, std::any& note);
+
+  // The text of each program, oldest first.
+  std::vector<std::string> programs() const;
+
+  struct Input {
+    Meta meta;
+    bool requires_gradient;
+    size_t first_use;  // Its own position, unless the same tensor was passed before.
+
+    bool operator==(const Input&) const = default;
+  };
+
+ private:
+  struct Entry {
+    std::vector<Input> key;
+    CompiledProgram program;
+    std::any note;
+  };
+
+  ExecutionOptions options_;
+  std::vector<Entry> entries_;
+};
+
+// One call of a new `StaticFunction`.
 std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
                                ExecutionOptions options);
 inline std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,

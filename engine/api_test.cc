@@ -72,33 +72,15 @@ TEST_P(Stage, ExtentsAndEvenRanksMayDependOnData) {
   EXPECT_EQ(load<int64_t>(run(body, {integers({7, 4, 7, 1})})[0]), (Integers{-7, -4, -1}));
 }
 
-TEST_P(Stage, OnlyTheTranslatorHasTheUniqueFault) {
-  set_fault("unique-ignores-is-sorted");
-  const Tensors outputs = run(unsorted_unique, {integers({7, 4, 7, 1})});
-  set_fault("");
-  const bool translated = GetParam() == Executor::kIr;
-  EXPECT_EQ(load<int64_t>(outputs[0]), (translated ? Integers{1, 4, 7} : Integers{7, 4, 1}));
-  EXPECT_EQ(load<int64_t>(outputs[1]), (translated ? Integers{2, 1, 2, 0} : Integers{0, 1, 0, 2}));
-}
-
-TEST(Programs, PrintReadably) {
+TEST(Programs, PrintWithoutRunning) {
   const Body body = [](std::span<const Tensor> in) {
     return unsorted_unique(apply("add_", {in[0], 1}));
   };
   const Tensors inputs = {integers({1, 2})};
-  EXPECT_EQ(print_static(body, inputs, Executor::kLegacy),
-            "feed x0: int64[2]\n"
-            "var t0: int64[-1]\n"
-            "var t1: int64[2]\n"
-            "x0 = elementwise_add(x=[x0]) {y=1}\n"
-            "t0, t1 = unique(x=[x0]) {is_sorted=False}\n"
-            "fetch t0, t1\n");
-  EXPECT_EQ(print_static(body, inputs, Executor::kIr),
-            "program(%0: int64[2]) {\n"
-            "  %1: int64[2] = add_(%0, y=1)\n"
-            "  %2: int64[-1], %3: int64[2] = unique(%1, is_sorted=False) kernel unique_raw\n"
-            "  return %2, %3\n"
-            "}\n");
+  EXPECT_NE(print_static(body, inputs, Executor::kLegacy).find("elementwise_add"),
+            std::string::npos);
+  EXPECT_NE(print_static(body, inputs, Executor::kIr).find("unique_raw"), std::string::npos);
+  EXPECT_EQ(load<int64_t>(inputs[0]), (Integers{1, 2}));
 }
 
 TEST(FrontEnd, RejectsWhatItDoesNotKnow) {

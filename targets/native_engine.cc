@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "engine/api.h"
+#include "engine/core/elements.h"
 #include "engine/ops/random.h"
+#include "engine/program/recorder.h"
 #include "reference/element_bytes.h"
 #include "reference/errors.h"
 
@@ -26,8 +28,25 @@ engine::DType to_engine(DType dtype) { return engine::dtype_from_name(name_of(dt
 
 Tensors single(Tensor tensor) { return {Value::Kind::kArray, std::move(tensor)}; }
 
+Tensor tensor_of(const Array& array) {
+  const std::string bytes = to_bytes(array);
+  return Tensor::from_bytes(to_engine(array.dtype), {array.shape.begin(), array.shape.end()},
+                            std::as_bytes(std::span(bytes)));
+}
+
+// A program copies it, since a later call must find it as it was.
+Tensor literal_tensor(const Array& array) {
+  Tensor tensor = tensor_of(array);
+  engine::Recorder* recorder = engine::Recorder::active();
+  if (recorder == nullptr) return tensor;
+  recorder->note_literal(tensor);
+  const std::array<engine::Argument, 1> arguments = {tensor};
+  return engine::call("clone", arguments)[0];
+}
+
 engine::Argument constant(const Value& value) {
   if (value.kind == Value::Kind::kDType) return to_engine(value.dtype);
+  if (value.kind == Value::Kind::kText) return value.text;
   if (value.is_sequence()) {
     std::vector<int64_t> integers;
     for (const Value& item : value.items()) integers.push_back(item.to_integer());
@@ -77,7 +96,7 @@ Tensors compute(const Node& node, const Variables& variables);
 
 engine::Argument argument_of(const Node& node, const Variables& variables) {
   if (node.kind == Kind::kLiteral && !node.value.is_tensor()) return constant(node.value);
-  if (node.kind == Kind::kTuple &&
+  if ((node.kind == Kind::kTuple || node.kind == Kind::kList) &&
       std::ranges::all_of(node.children, &Value::is_scalar, &Node::value)) {
     std::vector<int64_t> integers;
     integers.reserve(node.children.size());
@@ -94,13 +113,7 @@ engine::Argument argument_of(const Node& node, const Variables& variables) {
 
 Tensors compute(const Node& node, const Variables& variables) {
   if (node.kind == Kind::kVariable) return variables.at(node.name);
-  if (node.kind == Kind::kLiteral) {
-    const Array& array = *node.value.array;
-    const std::string bytes = to_bytes(array);
-    return single(Tensor::from_bytes(to_engine(array.dtype),
-                                     {array.shape.begin(), array.shape.end()},
-                                     std::as_bytes(std::span(bytes))));
-  }
+  if (node.kind == Kind::kLiteral) return single(literal_tensor(*node.value.array));
   if (node.kind == Kind::kItem) {
     const Tensors base = compute(node.children[0], variables);
     if (base.kind == Value::Kind::kArray) {
@@ -195,46 +208,89 @@ void for_each_tensor(Tensors& value, const Visit& visit) {
   for (Tensors& item : value.items) for_each_tensor(item, visit);
 }
 
-Tensors run_recorded(const Case& program, Tensors arguments, engine::ExecutionOptions options) {
-  std::vector<Tensor> inputs;
-  for_each_tensor(arguments, [&](const Tensor& tensor) { inputs.push_back(tensor); });
-  Tensors result;
-  const auto body = [&](std::span<const Tensor> placeholders) {
-    size_t next = 0;
-    for_each_tensor(arguments, [&](Tensor& tensor) { tensor = placeholders[next++]; });
-    Variables variables;
-    for (size_t i = 0; i < arguments.items.size(); ++i)
-      variables[program.parameters[i]] = arguments.items[i];
-    result = run_body(program, std::move(variables), nullptr);
-    std::vector<Tensor> fetched;
-    for_each_tensor(result, [&](const Tensor& tensor) { fetched.push_back(tensor); });
-    return fetched;
-  };
-  const std::vector<Tensor> outputs = engine::run_static(body, inputs, options);
-  size_t next = 0;
-  for_each_tensor(result, [&](Tensor& tensor) { tensor = outputs[next++]; });
-  return result;
+std::vector<Tensor> flattened(Tensors value) {
+  std::vector<Tensor> tensors;
+  for_each_tensor(value, [&](const Tensor& tensor) { tensors.push_back(tensor); });
+  return tensors;
 }
 
-CallRecord run_call(const Case& program, const Call& call, std::string_view stage, Steps steps,
-                    std::optional<size_t> passes) {
+Tensors with_tensors(Tensors value, std::span<const Tensor> tensors) {
+  size_t next = 0;
+  for_each_tensor(value, [&](Tensor& tensor) { tensor = tensors[next++]; });
+  return value;
+}
+
+Tensors run_recorded(const Case& program, const Tensors& arguments,
+                     engine::StaticFunction& function) {
+  std::any result;
+  const auto body = [&](std::span<const Tensor> placeholders) {
+    const Tensors symbolic = with_tensors(arguments, placeholders);
+    Variables variables;
+    for (size_t i = 0; i < symbolic.items.size(); ++i)
+      variables[program.parameters[i]] = symbolic.items[i];
+    return flattened(result.emplace<Tensors>(run_body(program, std::move(variables), nullptr)));
+  };
+  const std::vector<Tensor> outputs = function.run(body, flattened(arguments), result);
+  return with_tensors(std::any_cast<Tensors>(result), outputs);
+}
+
+Tensors build_argument(const Node& node, const Variables& earlier) {
+  if (node.kind != Kind::kLiteral) return compute(node, earlier);
+  const Tensor tensor = tensor_of(*node.value.array);
+  if (node.value.array->requires_grad) engine::set_stop_gradient(tensor, false);
+  return single(tensor);
+}
+
+// The worker's cotangent.
+Tensor cotangent_for(const Tensor& output) {
+  std::vector<double> weights(output.numel());
+  for (size_t i = 0; i < weights.size(); ++i) weights[i] = (1 + i % 7) / 4.0;
+  return engine::make_tensor(output.meta(), weights);
+}
+
+// One for each argument, which is None unless it is among `wanted` and a result depends on it.
+std::vector<Value> gradients_of(const Tensors& result, const Tensors& arguments,
+                                const std::vector<size_t>& wanted) {
+  std::vector<Tensor> outputs, cotangents, inputs;
+  for (const Tensor& output : flattened(result)) {
+    if (!output.requires_gradient() || category(output.dtype()) != engine::Category::kFloat)
+      continue;
+    outputs.push_back(output);
+    cotangents.push_back(cotangent_for(output));
+  }
+  inputs.reserve(wanted.size());
+  for (const size_t position : wanted) inputs.push_back(arguments.items[position].tensor);
+  const std::vector<Tensor> found = engine::grad(outputs, inputs, cotangents);
+  std::vector<Value> gradients(arguments.items.size());
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (found[i].state() != nullptr) gradients[wanted[i]] = Snapshots().take(single(found[i]));
+  }
+  return gradients;
+}
+
+// Runs eagerly if there is no static function.
+CallRecord run_call(const Case& program, const Call& call, int number,
+                    engine::StaticFunction* function, Steps steps) {
   CallRecord record;
   try {
     Variables variables;
     Tensors arguments{Value::Kind::kTuple};
+    std::vector<size_t> differentiated;
     for (size_t i = 0; i < call.size(); ++i) {
-      arguments.items.push_back(variables[program.parameters[i]] = compute(call[i], variables));
+      const Tensors argument = build_argument(call[i], variables);
+      arguments.items.push_back(variables[program.parameters[i]] = argument);
+      if (argument.kind == Value::Kind::kArray && argument.tensor.requires_gradient())
+        differentiated.push_back(i);
     }
-    const Tensors result =
-        stage == "eager"
-            ? run_body(program, std::move(variables),
-                       steps == Steps::kReported ? &record.steps : nullptr)
-            : run_recorded(
-                  program, arguments,
-                  {stage == "ir" ? engine::Executor::kIr : engine::Executor::kLegacy, passes});
+    engine::seed(number + 1);
+    const Tensors result = function != nullptr
+                               ? run_recorded(program, arguments, *function)
+                               : run_body(program, std::move(variables),
+                                          steps == Steps::kReported ? &record.steps : nullptr);
     Snapshots snapshots;
     record.result = snapshots.take(result);
     record.arguments = snapshots.take(arguments).items();
+    if (!differentiated.empty()) record.gradients = gradients_of(result, arguments, differentiated);
   } catch (const engine::Error& error) {
     record.status = CallRecord::Status::kRaised;
     record.error = {.type = std::string(error.python_class()), .message = error.what()};
@@ -246,11 +302,13 @@ CallRecord run_call(const Case& program, const Call& call, std::string_view stag
 
 std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps,
                                      std::optional<size_t> passes) {
+  engine::StaticFunction function(
+      {stage == "ir" ? engine::Executor::kIr : engine::Executor::kLegacy, passes});
   std::vector<CallRecord> records;
   records.reserve(program.calls.size());
   for (const Call& call : program.calls) {
-    engine::seed(records.size() + 1);
-    records.push_back(run_call(program, call, stage, steps, passes));
+    records.push_back(
+        run_call(program, call, records.size(), stage == "eager" ? nullptr : &function, steps));
   }
   return records;
 }

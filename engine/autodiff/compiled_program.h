@@ -5,16 +5,25 @@
 
 namespace tensorsift::engine {
 
+namespace autodiff {
+class DifferentiatedProgram;
+}
+
 class CompiledProgram {
  public:
   CompiledProgram(legacy::Program program, ExecutionOptions options)
-      : forward_(std::move(program), options) {}
+      : forward_(std::move(program), options), options_(options) {}
 
-  Tensors run(std::span<const Tensor> feeds) const { return forward_.run(feeds); }
-  std::string text() const { return forward_.text(); }
+  // If a feed or a captured tensor requires gradients, the outputs are differentiable, by a
+  // backward program that the same executor runs.
+  Tensors run(std::span<const Tensor> feeds) const;
+  // The program, then the forward and backward programs that gradients have needed so far.
+  std::string text() const;
 
  private:
   Executable forward_;
+  ExecutionOptions options_;
+  mutable std::vector<std::shared_ptr<autodiff::DifferentiatedProgram>> differentiated_;
 };
 
 }  // namespace tensorsift::engine

@@ -5,6 +5,7 @@
 
 #include "engine/api.h"
 #include "engine/bindings/data.h"
+#include "engine/bindings/gradients.h"
 #include "engine/core/elements.h"
 
 namespace tensorsift::engine {
@@ -49,13 +50,6 @@ py::object swap_last_dims(const Tensor& x) {
   return apply("transpose", {x, int64_t{-2}, int64_t{-1}});
 }
 
-py::object stop_gradient(const Tensor& x) { return py::bool_(x.state()->stop_gradient); }
-
-void set_stop_gradient(const Tensor& x, py::handle value) {
-  if (!PyBool_Check(value.ptr())) fail(ErrorKind::kType, "stop_gradient must be a bool");
-  x.state()->stop_gradient = value.ptr() == Py_True;
-}
-
 py::object storage_id(const Tensor& x) {
   if (x.is_placeholder()) fail_needs_data("a tensor's storage");
   return py::int_(reinterpret_cast<uintptr_t>(x.storage_id()));
@@ -95,7 +89,10 @@ constexpr Attribute kAttributes[] = {
     {"dtype", kProperty, dtype},
     {"T", kProperty, reverse_dims},
     {"mT", kProperty, swap_last_dims},
-    {"stop_gradient", kProperty, stop_gradient, set_stop_gradient},
+    {"stop_gradient", kProperty, get_stop_gradient, assign_stop_gradient},
+    {"grad", kProperty, get_grad},
+    {"backward", kMethod, run_backward},
+    {"clear_grad", kMethod, clear_grad},
     {"dim", kMethod, rank},
     {"numel", kMethod, numel},
     {"numpy", kMethod, to_numpy},

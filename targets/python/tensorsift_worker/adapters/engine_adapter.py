@@ -9,27 +9,58 @@ import numpy as np
 import tensorsift.engine as engine
 
 _FAULT_VARIABLE = "TENSORSIFT_FAULT"
-_COMPILED = {
-    "eager": "f",
-    "legacy": 'engine.to_static(f, executor="legacy")',
-    "ir": 'engine.to_static(f, executor="ir")',
-    "traced": "engine.symbolic_translate(f)",
-}
+_TIMEOUT_SECONDS = 2
+_BACKWARD = """
+    def backward(function, arguments, result):
+        def differentiable(values):
+            return [x for x in values if isinstance(x, engine.Tensor) and not x.stop_gradient]
+
+        wanted = differentiable(arguments)
+        outputs = [y for y in differentiable(flatten(result)) if "float" in repr(y.dtype)]
+        seeds = [engine.to_tensor(weights(y.shape), y.dtype) for y in outputs]
+        by_identity = dict(zip(map(id, wanted), engine.grad(outputs, wanted, seeds)))
+        return [by_identity.get(id(x)) for x in arguments]
+"""
+
+
+def _compiler(stage: str, options: dict[str, str]) -> tuple[str, dict[str, Any]]:
+    """The function of the module that compiles for a stage, and its keywords."""
+    keywords: dict[str, Any] = {}
+    if stage != "traced":
+        keywords["executor"] = stage
+    elif "executor" in options:
+        keywords["executor"] = options["executor"]
+    if "passes" in options and keywords.get("executor") != "legacy":
+        keywords["passes"] = int(options["passes"])
+    return "symbolic_translate" if stage == "traced" else "to_static", keywords
+
+
+def _check_options(options: dict[str, str]) -> None:
+    if options.get("executor", "ir") not in ("legacy", "ir"):
+        raise ValueError("the option executor must be legacy or ir")
+    most = len(engine.pass_names())
+    if options.get("passes", "0") not in map(str, range(most + 1)):
+        raise ValueError(f"the option passes must be an integer from 0 to {most}")
 
 
 class Adapter:
     name = "engine"
     dialect = "engine"
-    stages = (
-        {"name": "eager"},
-        {"name": "legacy", "parent": "eager"},
-        {"name": "ir", "parent": "legacy"},
-        {"name": "traced", "parent": "eager"},
+    option_names = ("executor", "passes")
+    stages = tuple(
+        {**stage, "timeout": _TIMEOUT_SECONDS}
+        for stage in (
+            {"name": "eager"},
+            {"name": "legacy", "parent": "eager"},
+            {"name": "ir", "parent": "legacy", "passes": engine.pass_names()},
+            {"name": "traced", "parent": "eager", "passes": engine.pass_names()},
+        )
     )
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
         if device != "cpu":
             raise ValueError(f"the engine's Python module cannot use device '{device}'")
+        _check_options(options)
         self.version = getattr(engine, "__version__", "embedded")
         self._static_runs = 0
         self._dtype_class = type(engine.to_tensor(0).dtype)
@@ -49,17 +80,31 @@ class Adapter:
     def storage(self, tensor: Any) -> int:
         return int(tensor.storage_id())
 
+    def requires_grad(self, tensor: Any) -> bool:
+        return not tensor.stop_gradient
+
+    def require_grad(self, tensor: Any) -> Any:
+        tensor.stop_gradient = False
+        return tensor
+
+    def gradients(self, outputs: Any, cotangents: Any, inputs: Any, recompute: Any) -> Any:
+        return engine.grad(outputs, inputs, cotangents)
+
+    def seed(self, seed: int) -> None:
+        engine.seed(seed)
+
     def reset(self) -> None:
         engine.reset_tracer()
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
+        name, keywords = _compiler(stage, options)
+        compiled = getattr(engine, name)(function, **keywords)
         if stage == "traced":
-            return engine.symbolic_translate(function)
-        static = engine.to_static(function, executor=stage)
+            return compiled
 
         # to_static never falls back to eager, and the tracer's counts leave it out.
         def counted(*arguments: Any) -> Any:
-            result = static(*arguments)
+            result = compiled(*arguments)
             self._static_runs += 1
             return result
 
@@ -73,13 +118,18 @@ class Adapter:
 
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
         fault = os.environ.get(_FAULT_VARIABLE)
+        name, keywords = _compiler(stage, options)
+        listed = "".join(f", {key}={value!r}" for key, value in keywords.items()).replace("'", '"')
         return {
             "imports": ["from tensorsift import engine"],
             "notes": [f"Run with {_FAULT_VARIABLE}={fault}, which the engine reads."]
             if fault
             else [],
-            "compiled": _COMPILED[stage],
+            "compiled": "f" if stage == "eager" else f"engine.{name}(f{listed})",
             "is_tensor": "isinstance({0}, engine.Tensor)",
             "to_numpy": "{0}.numpy()",
             "shares_memory": "{0}.storage_id() == {1}.storage_id()",
+            "requires_grad": "not {0}.stop_gradient",
+            "backward": _BACKWARD,
+            "seed": "engine.seed({0})",
         }

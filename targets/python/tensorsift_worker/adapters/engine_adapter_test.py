@@ -29,3 +29,32 @@ def test_a_planted_fault_is_found_and_reproduced(tmp_path, monkeypatch):
         text = client.ask("reproducer", stage="traced", source=SOURCE, fact=fact)["text"]
         assert "TENSORSIFT_FAULT=size-as-method" in text
         assert client.execute(text).returncode == 1
+
+
+GRADIENT_SOURCE = """
+from tensorsift import engine
+def f(x):
+    return engine.leaky_relu(x, 0.5)
+def inputs():
+    return [(engine.to_tensor([-1.0, 2.0], stop_gradient=False),)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("stage", "options", "spelt"),
+    [
+        ("ir", {"passes": "1"}, 'engine.to_static(f, executor="ir", passes=1)'),
+        ("traced", {"executor": "legacy"}, 'engine.symbolic_translate(f, executor="legacy")'),
+    ],
+)
+def test_a_wrong_gradient_is_reproduced_with_its_options(
+    tmp_path, monkeypatch, stage, options, spelt
+):
+    monkeypatch.setenv("TENSORSIFT_FAULT", "backward-program-drops-attribute")
+    request = {"stage": stage, "source": GRADIENT_SOURCE, "options": options}
+    with Client(tmp_path) as client:
+        client.ask("hello", framework="engine")
+        fact = client.ask("compare", **request)["fact"]
+        text = client.ask("reproducer", **request, fact=fact)["text"]
+        assert (fact["kind"], spelt in text) == ("gradient", True)
+        assert client.execute(text).returncode == 1
