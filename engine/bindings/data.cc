@@ -86,8 +86,11 @@ Tensor to_tensor(py::handle data, py::handle dtype) {
 }
 
 Tensor fresh(const Tensor& constant) {
+  Recorder* recorder = Recorder::active();
+  if (recorder == nullptr) return constant;
+  recorder->note_literal(constant);
   const Argument arguments[] = {constant};
-  return Recorder::active() != nullptr ? call("clone", arguments)[0] : constant;
+  return call("clone", arguments)[0];
 }
 
 py::object to_numpy(const Tensor& tensor) {

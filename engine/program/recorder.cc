@@ -107,7 +107,7 @@ const Recorder::Binding& Recorder::bind(const Tensor& tensor, const std::string&
   Tensor placeholder = tensor;
   if (!tensor.is_placeholder()) {
     placeholder = Tensor::placeholder(tensor.meta());
-    placeholder.state()->stop_gradient = tensor.state()->stop_gradient;
+    placeholder.state()->stop_gradient = !tensor.requires_gradient();
     may_overlap_ |= tensor.overlaps_itself();
     bindings_[tensor.state().get()] = {tensor, placeholder, name, kind};
   }
