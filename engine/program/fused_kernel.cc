@@ -1,12 +1,19 @@
 #include "engine/program/fused_kernel.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "engine/faults/programs.h"
 
 namespace tensorsift::engine::ir {
 namespace {
+
+// The longest keeps a chain's intermediates in the cache. Shorter ones cost a little, but give the
+// small tensors of tests and fuzzing several blocks and a tail, as large tensors have.
+int64_t block_length(int64_t count) {
+  return std::clamp<int64_t>(std::bit_floor<uint64_t>(count / 2), 256, 4096);
+}
 
 // An operand, broadcast to the chain's shape, which gives its elements in C order.
 class Source {
@@ -32,8 +39,17 @@ class Source {
     const size_t size = item_size(whole_.dtype());
     const std::byte* from = whole_.storage();
     std::byte* to = block.storage();
-    for (int64_t i = 0; i < length; ++i, advance())
-      std::memcpy(to + i * size, from + position_ * size, size);
+    const bool has_dense_rows = whole_.strides().back() == 1;
+    while (length > 0) {
+      const int64_t run =
+          has_dense_rows ? std::min(length, whole_.shape().back() - index_.back()) : 1;
+      std::memcpy(to, from + position_ * size, run * size);
+      to += run * size;
+      length -= run;
+      index_.back() += run - 1;
+      position_ += run - 1;
+      advance();
+    }
     values[value_] = std::move(block);
   }
 
@@ -85,9 +101,10 @@ void run_fused(const Program& program, const Operation& fused, std::vector<Argum
     results.push_back(Tensor::zeros(program.meta_of(result).dtype, shape));
 
   int64_t count = element_count(shape);
-  if (faults::kFusionSkipsTail.is_on() && count > kFusedBlock) count -= count % kFusedBlock;
-  for (int64_t start = 0; start < count; start += kFusedBlock) {
-    const int64_t length = std::min(kFusedBlock, count - start);
+  const int64_t block = block_length(count);
+  if (faults::kFusionSkipsTail.is_on() && count > block) count -= count % block;
+  for (int64_t start = 0; start < count; start += block) {
+    const int64_t length = std::min(block, count - start);
     for (Source& source : sources) source.put_next_block(length, values);
     run_body(program, fused, length, values);
     for (size_t i = 0; i < results.size(); ++i) {
