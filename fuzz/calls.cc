@@ -53,26 +53,6 @@ void renew_values(const Case& test_case, Call& call, Choices& choices) {
   }
 }
 
-void vary_scalar(Value& scalar, Choices& choices) {
-  const Array old = *scalar.array;
-  const Wide value = old[0].real.point();
-  if (is_float(old.dtype) && (value == 0 || choices.percent(10))) {
-    scalar = Value::scalar(old.container, old.dtype, {Interval::exactly(-value)});
-  } else if (category_of(old.dtype) == Category::kInteger && value >= 0 && value < 20 &&
-             choices.percent(50)) {
-    scalar = Value::scalar(old.container, old.dtype, {Interval::exactly(value + 1)});
-  } else if (choices.percent(25) && (value == 0 || value == 1 || choices.percent(30))) {
-    // Equal numbers of different types compare and hash alike.
-    const DType dtype = choices.pick({DType::kBool, DType::kInt64, DType::kFloat64});
-    const Container container =
-        choices.pick({old.container, Container::kPythonScalar, Container::kNumpyScalar});
-    scalar = Value::scalar(container, dtype, {Interval::exactly(value != 0)});
-  } else {
-    scalar = draw_scalar(choices, old.container, old.dtype,
-                         choices.percent(50) ? Flavour::kSmallWhole : draw_flavour(choices));
-  }
-}
-
 // Changes an extent wherever it occurs, so that the arguments still fit each other.
 void vary_extent(Call& call, int64_t extent, Choices& choices) {
   const int64_t other = choices.percent(50) ? extent + 1 : draw_extent(choices);
@@ -131,12 +111,13 @@ void vary(const Case& test_case, Call& call, const Profile& profile, Choices& ch
   if (!call[position].value.is_scalar()) position = choices.below(call.size());
   Value& literal = literal_of(call[position]);
   if (literal.is_scalar()) {
-    vary_scalar(literal, choices);
+    literal = neighbour_of(choices, literal);
   } else if (literal.array) {
     vary_tensor(test_case, call, position, profile, choices);
   } else if (literal.collection && !literal.items().empty()) {
     literal = literal.deep_copy();
-    if (literal.items().back().is_scalar()) vary_scalar(literal.items().back(), choices);
+    if (literal.items().back().is_scalar())
+      literal.items().back() = neighbour_of(choices, literal.items().back());
     if (literal.kind == Value::Kind::kList && choices.percent(50))
       literal.items().push_back(Value::integer(2));
   }
@@ -155,6 +136,28 @@ bool try_call(Case& test_case, Call call, const Profile& profile) {
 }
 
 }  // namespace
+
+Value neighbour_of(Choices& choices, const Value& scalar) {
+  const Array& old = *scalar.array;
+  const Wide value = old[0].real.point();
+  const auto like_it = [&old](Wide x) {
+    return Value::scalar(old.container, old.dtype, {Interval::exactly(x)});
+  };
+  if (is_float(old.dtype) && (value == 0 || choices.percent(10))) return like_it(-value);
+  if (old.dtype == DType::kBool && choices.percent(60)) return like_it(1 - value);
+  if (category_of(old.dtype) == Category::kInteger && value >= -2 && value < 20 &&
+      choices.percent(50))
+    return like_it(value + 1);
+  if (choices.percent(25) && (value == 0 || value == 1 || choices.percent(30))) {
+    // Equal numbers of different types compare and hash alike.
+    const DType dtype = choices.pick({DType::kBool, DType::kInt64, DType::kFloat64});
+    const Container container =
+        choices.pick({old.container, Container::kPythonScalar, Container::kNumpyScalar});
+    return Value::scalar(container, dtype, {Interval::exactly(value != 0)});
+  }
+  return draw_scalar(choices, old.container, old.dtype,
+                     choices.percent(50) ? Flavour::kSmallWhole : draw_flavour(choices));
+}
 
 bool is_sound(const Case& test_case, const Profile& profile) {
   bool informative = true;
@@ -191,6 +194,8 @@ void add_varied_calls(Case& test_case, size_t count, const Profile& profile, Cho
     vary(test_case, call, profile, choices);
     try_call(test_case, std::move(call), profile);
   }
+  // A guard may notice a change in one direction only. Calls that share state keep their order.
+  if (test_case.preamble.empty() && choices.percent(30)) std::ranges::reverse(test_case.calls);
 }
 
 }  // namespace tensorsift

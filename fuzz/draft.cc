@@ -15,6 +15,9 @@ constexpr int64_t kLargestResult = 1200;
 constexpr int kDullPercent = 8;
 constexpr int kKnownPercent = 6;
 
+// How often a value that nothing reads is not returned either, for a compiler to drop.
+constexpr int kDeadPercent = 12;
+
 // Whether running it changes nothing but the variable that it assigns.
 bool is_pure(const Node& statement) {
   bool pure = statement.assigned_name() != nullptr;
@@ -224,7 +227,7 @@ Case Draft::finish() {
     const bool is_parameter = std::ranges::count(parameters_, name) > 0;
     const bool is_last = &name == &variables_.back();
     if (is_parameter ? (is_last && returned.empty()) || choices.percent(3)
-                     : reads[name] == 0 || is_last || choices.percent(15)) {
+                     : is_last || choices.percent(reads[name] == 0 ? 100 - kDeadPercent : 15)) {
       returned.push_back(Node::variable(name));
     }
   }

@@ -51,6 +51,7 @@ class Draft {
   // One of the variables whose value `fits`, more likely a recent one.
   std::optional<Node> pick_variable(const std::function<bool(const Value&)>& fits);
 
+  const std::deque<Node>& statements() const { return body_; }
   size_t length() const { return body_.size(); }
   bool has_ended() const { return has_ended_; }
   // Returns whatever no statement has read. The case has one call.

@@ -102,9 +102,9 @@ Node draw_number(Draft& draft, int depth) {
   }
 }
 
-Node draw_condition(Draft& draft) {
+Node draw_condition(Draft& draft, int data_percent) {
   Choices& choices = draft.choices;
-  const bool on_data = draft.features.has(Feature::kTensorValues) && choices.percent(30);
+  const bool on_data = draft.features.has(Feature::kTensorValues) && choices.percent(data_percent);
   const Node left = on_data ? draw_element(draft) : draw_number(draft, 1);
   const Node right = integer_node(choices.between(0, 3));
   Node condition = choices.percent(15)

@@ -59,7 +59,7 @@ Node draw_effect(Draft& draft) {
   switch (draft.choices.weighted({30, draft.features.has(Feature::kMutation) ? 15 : 0, 20 * plain,
                                   12 * plain, 15 * plain, 5 * plain})) {
     case 1:
-      if (auto write = draw_write(draft)) return *write;
+      if (auto write = draw_write(draft, any_tensor(draft))) return *write;
       [[fallthrough]];
     case 0: {
       const Node x = any_tensor(draft);
@@ -82,6 +82,21 @@ Node draw_effect(Draft& draft) {
   }
 }
 
+// Needs a tensor's data where the features allow, and so makes a tracer stop, wherever it stands.
+Node draw_interruption(Draft& draft) {
+  return Node::of(
+      Kind::kIf,
+      {draw_condition(draft, 80),
+       block({draft.choices.percent(50) ? draw_effect(draft) : evaluating(draw_number(draft, 0))}),
+       block({})});
+}
+
+// Sometimes an effect, an interruption, or both: what comes before a stop must happen once.
+void maybe_add_detours(Draft& draft, std::vector<Node>& statements) {
+  if (draft.choices.percent(30)) statements.push_back(draw_effect(draft));
+  if (draft.choices.percent(20)) statements.push_back(draw_interruption(draft));
+}
+
 // An assignment to `name`, sometimes after an effect.
 Node draw_arm(Draft& draft, const std::string& name, const Node& x) {
   std::vector<Node> statements;
@@ -92,7 +107,7 @@ Node draw_arm(Draft& draft, const std::string& name, const Node& x) {
 }
 
 bool add_branch(Draft& draft) {
-  const Node condition = draw_condition(draft);
+  const Node condition = draw_condition(draft, 35);
   const Node x = any_tensor(draft);
   if (draft.choices.percent(25))
     return draft.assign(Node::of(Kind::kConditional, {condition, draw_variation(draft, x), x}));
@@ -121,7 +136,7 @@ bool add_loop(Draft& draft) {
   const Node iterable = draw_iterable(draft);
   std::vector<Node> body = {
       Node::assign(total.name, binary(draw_symbol(draft, false), total, item))};
-  if (draft.choices.percent(30)) body.push_back(draw_effect(draft));
+  maybe_add_detours(draft, body);
   if (iterable.kind == Kind::kVariable && draft.choices.percent(40)) {
     // The loop must see what is appended while it runs.
     const Node is_short = binary("lt", call_of(Node::variable("len"), {iterable}), integer_node(4));
@@ -163,8 +178,17 @@ bool add_handler(Draft& draft) {
                  binary("sub", attribute(x, "ndim"), integer_node(draft.choices.between(0, 2))));
       handled = "ZeroDivisionError";
   }
-  return draft.add(
-      Node{Kind::kTry, handled, {block({Node::assign(name, risky)}), draw_arm(draft, name, x)}});
+  std::vector<Node> attempt;
+  maybe_add_detours(draft, attempt);
+  attempt.push_back(Node::assign(name, risky));
+  const Node handler = draw_arm(draft, name, x);
+  if (!draft.choices.percent(15))
+    return draft.add(Node{Kind::kTry, handled, {block(attempt), handler}});
+  // The inner handler is for another error, and must let this one pass.
+  const Node inner{Kind::kTry,
+                   handled == "KeyError" ? "IndexError" : "KeyError",
+                   {block(attempt), draw_arm(draft, name, x)}};
+  return draft.add(Node{Kind::kTry, handled, {block({inner}), handler}});
 }
 
 bool add_closure(Draft& draft) {
@@ -174,12 +198,18 @@ bool add_closure(Draft& draft) {
   std::vector<Node> body;
   if (draft.choices.percent(50))
     body = {Node{Kind::kNonlocal, cell.name}, updating(draft, cell, integer_node(2))};
+  maybe_add_detours(draft, body);
   body.push_back(returning(binary(draw_symbol(draft, false), own, cell)));
   const Node once = call_of(Node::variable(name), {any_tensor(draft)});
-  return draft.add(
-      {Node::assign(cell.name, draw_number(draft, 1)), definition(name, own.name, body),
-       Node::assign(draft.fresh_name("v"),
-                    draft.choices.percent(40) ? call_of(Node::variable(name), {once}) : once)});
+  std::vector<Node> statements = {Node::assign(cell.name, draw_number(draft, 1)),
+                                  definition(name, own.name, body)};
+  // The closure must see what happens to its cell after it is made.
+  if (draft.choices.percent(20)) statements.push_back(draw_interruption(draft));
+  if (draft.choices.percent(35)) statements.push_back(updating(draft, cell, integer_node(3)));
+  statements.push_back(
+      Node::assign(draft.fresh_name("v"),
+                   draft.choices.percent(40) ? call_of(Node::variable(name), {once}) : once));
+  return draft.add(statements);
 }
 
 // A module-level number, read and perhaps changed, by `f` itself or through a helper.
@@ -203,9 +233,29 @@ bool add_global(Draft& draft) {
   }
   const std::string helper = draft.fresh_name("g");
   const Node own = Node::variable(draft.fresh_name("a"));
+  if (draft.features.has(Feature::kTensorValues) && choices.percent(25)) {
+    const Node total{
+        Kind::kApply, "sum", {own, Node::literal({}), Node::literal(Value::boolean(false))}};
+    statements.push_back(evaluating(call_of(attribute(total, "item"))));
+  }
   statements.push_back(returning(binary(draw_symbol(draft, true), own, global)));
   draft.declare(definition(helper, own.name, statements));
   return draft.assign(call_of(Node::variable(helper), {x}));
+}
+
+// What a framework must refuse: an attribute misused, or an ndarray beside a tensor.
+bool add_mistake(Draft& draft) {
+  const std::string name = draft.fresh_name("v");
+  if (draft.choices.percent(65) || !draft.features.has(Feature::kPlainArguments))
+    return draft.add_raising(Node::assign(name, draw_attribute(draft, true)));
+  const Node x = any_tensor(draft);
+  const DType dtype = draft.choices.pick({DType::kFloat32, DType::kInt64});
+  Array array = draw_array(draft.choices, dtype, draft.peek(x)->array->shape, Flavour::kPositive);
+  array.container = Container::kNdarray;
+  const Node other = draft.parameter(Node::literal(Value::of(std::move(array))));
+  const std::string symbol = draw_symbol(draft, false);
+  return draft.add_raising(Node::assign(
+      name, draft.choices.percent(50) ? binary(symbol, other, x) : binary(symbol, x, other)));
 }
 
 }  // namespace
@@ -243,7 +293,7 @@ bool add_python_statement(Draft& draft) {
     case 11:
       return draft.assign(draw_variation(draft, draw_entry(draft, false)));
     default:
-      return draft.add_raising(Node::assign(draft.fresh_name("v"), draw_attribute(draft, true)));
+      return add_mistake(draft);
   }
 }
 

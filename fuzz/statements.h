@@ -10,7 +10,7 @@ bool add_application(Draft& draft, const Operator& row);
 bool add_tensor_statement(Draft& draft);
 bool add_invalid_statement(Draft& draft);
 // A write to a tensor, or nothing if none fits. It is not yet added.
-std::optional<Node> draw_write(Draft& draft);
+std::optional<Node> draw_write(Draft& draft, const Node& x);
 
 // python_statements.cc: what only snippets have.
 bool add_python_statement(Draft& draft);

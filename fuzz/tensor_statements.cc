@@ -1,3 +1,4 @@
+#include "fuzz/calls.h"
 #include "fuzz/operands.h"
 #include "fuzz/statements.h"
 
@@ -33,6 +34,28 @@ bool add_subscript(Draft& draft) {
       Node::of(Kind::kItem, {x, draw_subscript(draft, draft.peek(x)->array->shape)}));
 }
 
+// An earlier application again, or nearly so: compilers merge what they take to be the same.
+bool add_echo(Draft& draft) {
+  const Node& earlier = draft.choices.pick(draft.statements());
+  if (earlier.assigned_name() == nullptr || earlier.children[1].kind != Kind::kApply) return false;
+  Node echo = earlier.children[1];
+  Choices& choices = draft.choices;
+  Node& operand = echo.children[choices.below(echo.children.size())];
+  if (choices.percent(25)) {
+    // The repeat must see this write.
+    const Node& x = echo.children[0];
+    const std::optional<Value> value = x.kind == Kind::kVariable ? draft.peek(x) : std::nullopt;
+    if (value && value->is_tensor() && draft.features.has(Feature::kMutation)) {
+      if (const auto write = draw_write(draft, x)) draft.add(*write);
+    }
+  } else if (operand.value.is_scalar()) {
+    operand.value = neighbour_of(choices, operand.value);
+  } else if (echo.children.size() > 1 && choices.percent(50)) {
+    std::swap(echo.children[0], echo.children[1]);
+  }
+  return draft.assign(echo);
+}
+
 }  // namespace
 
 bool add_application(Draft& draft, const Operator& row) {
@@ -42,13 +65,18 @@ bool add_application(Draft& draft, const Operator& row) {
   return false;
 }
 
-std::optional<Node> draw_write(Draft& draft) {
-  const Node x = some_tensor(draft, draft.dtypes);
+std::optional<Node> draw_write(Draft& draft, const Node& x) {
   const Array array = *draft.peek(x)->array;
   const Node target = Node::of(Kind::kItem, {x, draw_subscript(draft, array.shape)});
   const std::optional<Value> view = draft.peek(target);
   if (!view) return std::nullopt;
   const Shape& shape = view->array->shape;
+  // From another part of the same tensor, which may overlap the part written.
+  for (int attempt = draft.choices.percent(25) ? kAttemptsPerOperator : 0; attempt > 0; --attempt) {
+    const Node part = Node::of(Kind::kItem, {x, draw_subscript(draft, array.shape)});
+    const std::optional<Value> read = draft.peek(part);
+    if (read && read->array->shape == shape) return Node::of(Kind::kAssign, {target, part});
+  }
   const auto source = draft.pick_variable(
       [&](const Value& value) { return value.is_tensor() && value.array->shape == shape; });
   const Node value = source && draft.choices.percent(70) ? *source
@@ -58,15 +86,19 @@ std::optional<Node> draw_write(Draft& draft) {
 }
 
 bool add_tensor_statement(Draft& draft) {
-  switch (draft.choices.weighted(
-      {84, 4 + draft.write_percent / 2,
-       draft.features.has(Feature::kMutation) ? draft.write_percent / 2 : 0})) {
+  switch (
+      draft.choices.weighted({84, 4 + draft.write_percent / 2,
+                              draft.features.has(Feature::kMutation) ? draft.write_percent / 2 : 0,
+                              draft.length() > 0 ? 8 : 0})) {
     case 0:
       return add_application(draft, draw_operator(draft));
     case 1:
       return add_subscript(draft);
+    case 3:
+      return add_echo(draft);
     default:
-      if (const auto write = draw_write(draft)) return draft.add(*write);
+      if (const auto write = draw_write(draft, some_tensor(draft, draft.dtypes)))
+        return draft.add(*write);
       draft.discard();
       return false;
   }
