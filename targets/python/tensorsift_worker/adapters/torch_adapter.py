@@ -11,6 +11,8 @@ import torch
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
 _DYNAMIC = {"true": True, "false": False, "auto": None}
+# How torch.compile declines what it says is not well defined, such as writes through `unfold`.
+_BANNED = "this is banned"
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
 _BACKWARD = """
@@ -136,8 +138,8 @@ class Adapter:
         return self._graph_runs
 
     def refuses(self, raised: dict[str, Any]) -> bool:
-        """Only `fullgraph` turns a graph break into this error."""
-        return bool(raised["type"] == "Unsupported")
+        # Only `fullgraph` turns a graph break into this error.
+        return raised["type"] == "Unsupported" or _BANNED in raised["message"]
 
     def _start_dynamo(self) -> None:
         """Put off until needed, as the import takes seconds."""
