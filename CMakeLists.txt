@@ -18,6 +18,17 @@ add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializ
                     -ffp-contract=off)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# Only the engine is instrumented, as it is what the fuzzer tests.
+option(TENSORSIFT_INSTRUMENT "Build the engine with ASan, UBSan and line coverage" OFF)
+if(TENSORSIFT_INSTRUMENT)
+  # Jobs and workers end by a signal, so counters go straight to their file.
+  set(ENGINE_INSTRUMENTATION -O1 -gline-tables-only -fsanitize=address,undefined
+      -fno-sanitize-recover=all -fprofile-instr-generate -fcoverage-mapping
+      "SHELL:-mllvm -runtime-counter-relocation")
+  # The module loads into a plain Python, so the sanitizers' runtime is a shared library.
+  add_link_options(-fsanitize=address,undefined -shared-libsan -fprofile-instr-generate)
+endif()
+
 include(CTest)
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
@@ -54,6 +65,9 @@ find_package(tomlplusplus REQUIRED)
 
 add_subdirectory(reference)
 add_subdirectory(engine)
+foreach(target tensorsift_engine tensorsift_engine_module)
+  target_compile_options(${target} PRIVATE ${ENGINE_INSTRUMENTATION})
+endforeach()
 add_subdirectory(targets)
 add_subdirectory(triage)
 add_subdirectory(fuzz)
