@@ -1,11 +1,13 @@
 """Campaigns on the engine and on small adapters, from the command line to the reproducer."""
 
+import json
 import os
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -75,10 +77,6 @@ def test_the_engine_alone_gives_no_finding(tensorsift):
     assert summary["valid"] >= 0.95 * summary["cases"]
     assert summary["inconclusive"] <= 0.05 * summary["cases"]
     assert summary["compiled"] > summary["cases"] / 2
-
-
-def test_every_fault_has_a_test(tensorsift):
-    assert {fault["name"] for fault in tensorsift.json("faults")[1]} == set(FAULTS)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -164,6 +162,31 @@ def test_a_folder_of_a_later_format_is_refused_and_left_alone(tensorsift, tmp_pa
     done = tensorsift("fuzz", "--runs", 1, "--out", "out")
     assert (done.returncode, path.read_bytes()) == (2, before)
     assert "format version 99" in done.stderr
+
+
+def test_a_folder_of_version_1_opens_whole(tensorsift, tmp_path):
+    (before,) = tensorsift.fuzz(*WITH_A_FINDING)[1]["findings"]
+    with closing(sqlite3.connect(tmp_path / "out" / "campaign.sqlite")) as database:
+        for column in ("pass", "origin", "same_as"):
+            database.execute(f"ALTER TABLE findings DROP COLUMN {column}")
+        database.execute("PRAGMA user_version = 1")
+    status, summary = tensorsift.fuzz(
+        "--fault", "unique-ignores-is-sorted", "--runs", 1, "--ops", "neg"
+    )
+    (after,) = summary["findings"]
+    assert (status, {**after, "hits": 0}) == (1, {**before, "hits": 0})
+
+
+def test_a_waiting_hit_is_triaged_by_the_next_run(tensorsift, tmp_path):
+    (finding,) = tensorsift.fuzz(*WITH_A_FINDING)[1]["findings"]
+    case = json.loads((tmp_path / "out" / finding["reproducer"]).with_name("case.json").read_text())
+    hit = tmp_path / "later" / "waiting" / "engine" / "hit"
+    hit.parent.mkdir(parents=True)
+    hit.write_text(json.dumps({"case": case, "seconds": 0}))
+    flags = ["--fault", "unique-ignores-is-sorted", "--ops", "neg", "--runs", 1, "--out", "later"]
+    _, summary = tensorsift.json("fuzz", *flags)
+    assert [found["id"] for found in summary["findings"]] == [finding["id"]]
+    assert not hit.exists()
 
 
 def test_a_resumed_campaign_searches_for_all_its_runs(tensorsift, tmp_path):

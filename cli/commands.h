@@ -7,6 +7,7 @@ namespace tensorsift {
 
 inline constexpr int kNothingNew = 0;
 inline constexpr int kNewFinding = 1;
+inline constexpr int kFaultMissed = 1;
 inline constexpr int kCannotRun = 2;
 
 struct Options {
@@ -16,12 +17,14 @@ struct Options {
   CampaignSettings campaign;
   Path known;
   std::vector<Path> files;
+  std::vector<std::string> faults;
   Path out;
   int64_t count = 0;
   double minimize_seconds = 300;
 };
 
 int fuzz_command(const Options& options);
+int selftest_command(const Options& options);
 int accept_command(const Options& options);
 int generate_command(const Options& options);
 int replay_command(const Options& options);

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "reference/errors.h"
+#include "targets/text.h"
 #include "triage/reduce.h"
 #include "triage/reproducer.h"
 
@@ -60,9 +61,6 @@ void print_line(const Json& line) {
   absl::PrintF("%s: %s", text("file"), text("verdict"));
   if (line.contains("error")) absl::PrintF(": %s", text("error"));
   if (line.contains("actual")) {
-    const auto first_line = [](const std::string& message) {
-      return message.substr(0, message.find('\n'));
-    };
     absl::PrintF(" at %s (%s): expected %s, got %s", text("stage"), text("kind"),
                  first_line(text("expected")), first_line(text("actual")));
   }
@@ -99,7 +97,7 @@ int minimize_command(const Options& options) {
                     ", so there is nothing to minimize");
   write_file(options.out,
              reproducer_text(target, reduced->source, reduced->failure, reduced->title));
-  const bool confirmed = reproduces(target, options.out);
+  const bool confirmed = reproduces(target, options.out, reduced->failure);
   const std::string stage = target.full_name(reduced->failure.stage);
   if (options.json) {
     print_json({{"reproducer", options.out},

@@ -33,14 +33,14 @@ class ProgressLine {
     absl::FPrintF(stderr, "%4.0f s  %s  %d cases, %d compiled, %s, %d to triage%s",
                   progress.seconds, progress.is_searching ? "searching" : "triaging ",
                   progress.tally.cases, progress.tally.compiled,
-                  counted(progress.findings.size(), "finding"), progress.waiting_hits,
+                  counted(causes_of(progress.findings).size(), "finding"), progress.waiting_hits,
                   is_terminal_ ? "" : "\n");
   }
 
   void announce(const Finding& finding) const {
     clear();
-    absl::FPrintF(stderr, "%s %s  %s: %s\n", finding.state, finding.id, finding.stage,
-                  finding.title);
+    absl::FPrintF(stderr, "%s %s  %s: %s\n", finding.same_as.empty() ? finding.state : "also",
+                  finding.id, finding.stage, finding.title);
   }
 
  private:
@@ -52,19 +52,28 @@ class ProgressLine {
   double next_log_line_ = kSecondsBetweenLogLines;
 };
 
+Json finding_json(const Finding& finding) {
+  return {{"id", finding.id},
+          {"title", finding.title},
+          {"kind", finding.kind},
+          {"stage", finding.stage},
+          {"state", finding.state},
+          {"statements", finding.statements},
+          {"hits", finding.hits},
+          {"first_seen_seconds", finding.first_seen_seconds},
+          {"reproducer", finding.reproducer()},
+          {"signature", finding.signature},
+          {"pass", finding.pass.empty() ? Json() : Json(finding.pass)}};
+}
+
 Json summary_json(const Progress& result, uint64_t seed) {
   Json findings = Json::array();
-  for (const Finding& finding : result.findings) {
-    findings.push_back({{"id", finding.id},
-                        {"title", finding.title},
-                        {"kind", finding.kind},
-                        {"stage", finding.stage},
-                        {"state", finding.state},
-                        {"statements", finding.statements},
-                        {"hits", finding.hits},
-                        {"first_seen_seconds", finding.first_seen_seconds},
-                        {"reproducer", finding.reproducer()},
-                        {"signature", finding.signature}});
+  for (const Cause& cause : causes_of(result.findings)) {
+    Json entry = finding_json(cause.finding);
+    entry["variants"] = Json::array();
+    for (const Finding& variant : cause.variants)
+      entry["variants"].push_back(finding_json(variant));
+    findings.push_back(entry);
   }
   const Tally& tally = result.tally;
   return {{"version", result.version},
@@ -88,11 +97,14 @@ Json summary_json(const Progress& result, uint64_t seed) {
 
 void print_summary(const Progress& result, const CampaignSettings& settings) {
   const Tally& tally = result.tally;
-  for (const Finding& finding : result.findings) {
+  const std::vector<Cause> causes = causes_of(result.findings);
+  for (const auto& [finding, variants] : causes) {
     absl::PrintF("\n%s %s  %s, %s, %s, %s\n  %s\n  %s\n", finding.state, finding.id, finding.stage,
                  finding.kind, counted(finding.statements, "statement"),
                  counted(finding.hits, "hit"), finding.title,
                  (settings.out / finding.reproducer()).string());
+    for (const Finding& variant : variants)
+      absl::PrintF("  also %s: %s\n", variant.id, variant.title);
   }
   absl::PrintF("\n%s, seed %d%s\n", result.version, settings.seed,
                result.was_interrupted ? ", interrupted" : "");
@@ -103,12 +115,13 @@ void print_summary(const Progress& result, const CampaignSettings& settings) {
   if (result.unconfirmed_hits > 0)
     absl::PrintF("%s did not happen again\n", counted(result.unconfirmed_hits, "hit"));
   if (result.waiting_hits > 0)
-    absl::PrintF("%s had no time to be triaged\n", counted(result.waiting_hits, "hit"));
+    absl::PrintF("%s had no time to be triaged; the same --out goes on with them\n",
+                 counted(result.waiting_hits, "hit"));
   if (tally.unrunnable > 0) {
     absl::PrintF("%s could not be run: see %s\n", counted(tally.unrunnable, "case"),
                  (settings.out / kUnrunnableFile).string());
   }
-  const int64_t fresh = std::ranges::count_if(result.findings, &Finding::fails_the_run);
+  const int64_t fresh = std::ranges::count_if(causes, &Finding::fails_the_run, &Cause::finding);
   absl::PrintF("%s\n", fresh == 0 ? "Nothing new found." : counted(fresh, "new finding") + ".");
 }
 

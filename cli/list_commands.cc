@@ -85,8 +85,12 @@ int ops_command(const Options& options) {
 int faults_command(const Options& options) {
   Json entries = Json::array();
   for (const FaultDescription& fault : engine_faults()) {
-    entries.push_back(
-        {{"name", fault.name}, {"description", fault.description}, {"reported", fault.reported}});
+    entries.push_back({{"name", fault.name},
+                       {"description", fault.description},
+                       {"reported", fault.reported},
+                       {"stage", "engine:" + fault.stage},
+                       {"pass", fault.pass.empty() ? Json() : Json(fault.pass)},
+                       {"needs", fault.needs}});
   }
   return print_list(entries, options, [](const Json& entry) {
     return entry["description"].get<std::string>() + " (" + entry["reported"].get<std::string>() +

@@ -2,7 +2,6 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
-#include <sched.h>
 
 #include <CLI/CLI.hpp>
 #include <random>
@@ -14,6 +13,7 @@ namespace tensorsift {
 namespace {
 
 constexpr double kDefaultSeconds = 60;
+constexpr double kDefaultLingerSeconds = 5;
 constexpr double kLongestSeconds = 365.0 * 24 * 3600;
 
 // "90", "90s", "5m", "1h30m".
@@ -48,10 +48,9 @@ void add_target_flags(CLI::App& command, Options& options) {
   command.add_option("--device", target.device, "Where the framework computes (default: cpu)")
       ->check(CLI::IsMember({"cpu", "cuda"}));
   command.add_option("--fault", target.fault, "Switch on a planted fault of the engine");
-  add_duration(command, "--timeout", "For one case on one stage (default: 120s, or 15s on eager)",
-               [&target](double seconds) {
-                 target.timeout_seconds = target.eager_timeout_seconds = seconds;
-               });
+  add_duration(command, "--timeout",
+               "For one case on one stage (default: 120s; 15s on eager; 2s on the engine)",
+               [&target](double seconds) { target.timeout_seconds = seconds; });
   const auto add_options = [&target](const std::vector<std::string>& pairs) {
     for (const std::string& pair : pairs) {
       const std::pair<std::string, std::string> option =
@@ -66,10 +65,20 @@ void add_target_flags(CLI::App& command, Options& options) {
       ->allow_extra_args(false);
 }
 
+void add_seed_flag(CLI::App& command, CampaignSettings& campaign) {
+  command.add_option("--seed", campaign.seed, "Default: a random one, which is printed")
+      ->check(CLI::NonNegativeNumber);
+}
+
+void add_blind_flag(CLI::App& command, CampaignSettings& campaign) {
+  command.add_flag_callback(
+      "--blind", [&campaign] { campaign.guided = false; },
+      "Generate every case afresh, without coverage");
+}
+
 void add_generator_flags(CLI::App& command, Options& options) {
   Aim& aim = options.campaign.aim;
-  command.add_option("--seed", options.campaign.seed, "Default: a random one, which is printed")
-      ->check(CLI::NonNegativeNumber);
+  add_seed_flag(command, options.campaign);
   command
       .add_option_function<std::string>(
           "--kind",
@@ -94,9 +103,7 @@ void add_campaign_flags(CLI::App& command, Options& options) {
   command.add_option("--out", options.out,
                      "The campaign folder; an existing one resumes (default: tensorsift-out)");
   command.add_option("--known", options.known, "Findings listed in this file do not fail the run");
-  command.add_flag_callback(
-      "--blind", [&campaign] { campaign.guided = false; },
-      "Generate every case afresh, without coverage");
+  add_blind_flag(command, campaign);
   command.parse_complete_callback([&] {
     if (!campaign.seconds && !campaign.runs) campaign.seconds = kDefaultSeconds;
     if (options.out.empty())
@@ -105,15 +112,30 @@ void add_campaign_flags(CLI::App& command, Options& options) {
   });
 }
 
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+void add_selftest_flags(CLI::App& command, Options& options) {
+  CampaignSettings& campaign = options.campaign;
+  command.add_option("--fault", options.faults, "Only these faults, separated by commas")
+      ->delimiter(',');
+  add_duration(command, "--time", "How long to search for each (default: 60s)",
+               [&campaign](double seconds) { campaign.seconds = seconds; });
+  add_duration(command, "--linger",
+               "How long to search on after a finding, to count repeats (default: 5s)",
+               [&campaign](double seconds) { campaign.seconds_after_finding = seconds; });
+  add_seed_flag(command, campaign);
+  add_blind_flag(command, campaign);
+  command.add_option("--jobs", campaign.jobs, "Faults at a time (default: all cores)")
+      ->check(CLI::Range(1, 1024));
+  command.add_option("--out", options.out, "Keep each fault's campaign in this folder");
+  command.parse_complete_callback([&campaign] {
+    campaign.seconds = campaign.seconds.value_or(kDefaultSeconds);
+    campaign.seconds_after_finding = campaign.seconds_after_finding.value_or(kDefaultLingerSeconds);
+  });
 }
 
 int run(int argc, char** argv) {
   Options options;
   options.campaign.seed = std::random_device()() % 1'000'000;
-  options.campaign.jobs = usable_cores();
+  options.campaign.jobs = static_cast<int>(usable_cores().size());
   int (*chosen)(const Options&) = nullptr;
 
   CLI::App app("Finds programs that a deep-learning framework runs wrongly.", "tensorsift");
@@ -131,6 +153,9 @@ int run(int argc, char** argv) {
   add_target_flags(fuzz, options);
   add_generator_flags(fuzz, options);
   add_campaign_flags(fuzz, options);
+
+  add_selftest_flags(command("selftest", "Fuzz each planted fault of the engine", selftest_command),
+                     options);
 
   CLI::App& replay = command("replay", "Judge snippet files or stored cases", replay_command);
   replay.add_option("files", options.files)->required();

@@ -18,8 +18,8 @@ struct Tally {
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
   int64_t hits = 0;
-  int64_t unrunnable =
-      0;  // Cases that the worker could not load: a defect of ours or an adapter's.
+  // Cases that the worker could not load: a defect of ours or an adapter's.
+  int64_t unrunnable = 0;
 
   Tally& operator+=(const Tally& other);
 };
@@ -39,6 +39,7 @@ class Board {
 
   // The case about to run in the job's own process; empty when there is none.
   void note_case(std::string_view text);
+  bool has_case() const { return length_ > 0; }
   std::string noted_case() const { return {text_.data(), length_}; }
 
   static constexpr size_t kLargestCase = 1 << 18;

@@ -1,6 +1,5 @@
 #include "fuzz/campaign.h"
 
-#include <absl/strings/str_split.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -11,6 +10,7 @@
 #include "fuzz/exchange.h"
 #include "reference/case_json.h"
 #include "reference/errors.h"
+#include "targets/text.h"
 
 namespace tensorsift {
 namespace {
@@ -49,7 +49,7 @@ class Supervisor {
         target_(settings.target),
         record_(settings.out),
         triage_(target_, record_, settings.known_ids),
-        exchange_(settings.target.scratch) {
+        exchange_(settings.out, target_) {
     triage_.on_new_finding = listener.on_finding;
   }
 
@@ -79,6 +79,7 @@ class Supervisor {
  private:
   void search() {
     search_start_ = Clock::now();
+    if (settings_.seconds) search_end_ = after_seconds(*settings_.seconds);
     for (int i = 0; i < settings_.jobs; ++i) {
       Slot& slot = slots_.emplace_back();
       slot.log = settings_.target.scratch / ("job-" + std::to_string(i) + ".log");
@@ -101,23 +102,28 @@ class Supervisor {
   }
 
   bool triage_one(Deadline limit) {
-    const std::optional<Hit> hit = exchange_.take();
-    if (!hit) return false;
-    // Each step that still crashes costs a new worker.
-    const bool crashed = !hit->failure || hit->failure->divergence.kind == "crash";
+    return exchange_.take([&](const Hit& hit) { triage(hit, limit); });
+  }
+
+  void triage(const Hit& hit, Deadline limit) {
+    // Each step costs a slow compilation, or a new worker if it still crashes.
+    const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
+                         target_.stage(hit.failure->stage).packs;
     try {
-      triage_.process(*hit,
-                      std::min(limit, after_seconds(kSecondsPerMinimization * (crashed ? 3 : 1))));
+      triage_.process(hit,
+                      std::min(limit, after_seconds(kSecondsPerMinimization * (is_dear ? 3 : 1))));
     } catch (const std::exception& error) {
       // The other hits are still worth their triage.
       ++untriable_hits_;
       write_file(record_.folder() / kUnrunnableFile,
-                 error.what() + ("\n" + serialize(hit->test_case)));
+                 error.what() + ("\n" + serialize(hit.test_case)));
     }
     if (std::set<Pattern> patterns = triage_.failing_patterns(); patterns != published_) {
       exchange_.publish(published_ = std::move(patterns));
     }
-    return true;
+    if (settings_.seconds_after_finding &&
+        std::ranges::any_of(record_.findings(), &Finding::fails_the_run))
+      search_end_ = std::min(search_end_, after_seconds(*settings_.seconds_after_finding));
   }
 
   bool is_searching() const {
@@ -135,9 +141,15 @@ class Supervisor {
     slot.process.emplace(slot.log, [&] { return run_job(job, slot.board); });
   }
 
+  // A job beats while it waits for its worker, so a silent one with a case is in the engine.
+  double longest_silence(const Slot& slot) const {
+    return target_.eager().is_native && slot.board.has_case() ? target_.timeout_of(target_.eager())
+                                                              : kSecondsToStart;
+  }
+
   // Watches the jobs and the clock. Triage calls it too while it waits for its worker.
   void tend() {
-    const bool is_time_up = settings_.seconds && seconds_since(search_start_) >= *settings_.seconds;
+    const bool is_time_up = Clock::now() >= search_end_;
     for (Slot& slot : slots_) {
       if (!slot.process) continue;
       slot.board.should_stop = is_time_up;
@@ -145,7 +157,7 @@ class Supervisor {
         slot.last_heartbeat = slot.board.heartbeat;
         slot.last_alive = Clock::now();
       }
-      if (seconds_since(slot.last_alive) > settings_.target.timeout_seconds) slot.process->kill();
+      if (seconds_since(slot.last_alive) > longest_silence(slot)) slot.process->kill();
       if (const std::optional<int> status = slot.process->poll()) bury(slot, *status);
     }
     if (listener_.on_progress && Clock::now() > next_report_) {
@@ -157,9 +169,7 @@ class Supervisor {
   void bury(Slot& slot, int status) {
     slot.process.reset();
     if (status == 0) return;
-    const std::vector<std::string> lines =
-        absl::StrSplit(read_file(slot.log), '\n', absl::SkipWhitespace());
-    const std::string last_words = lines.empty() ? "" : lines.back();
+    const std::string last_words = last_line(read_file(slot.log));
     if (WIFEXITED(status) && WEXITSTATUS(status) == kJobCannotRun) {
       fatal_error_ = last_words;
       return;
@@ -200,6 +210,7 @@ class Supervisor {
   std::list<Slot> slots_;
   std::set<Pattern> published_;
   Clock::time_point search_start_ = Clock::now();
+  Deadline search_end_ = Deadline::max();
   Deadline next_report_;
   uint64_t starts_ = 0;
   int unexplained_deaths_ = 0;

@@ -12,6 +12,7 @@ struct CampaignSettings {
   Path out;
   std::set<std::string> known_ids;
   std::optional<double> seconds;
+  std::optional<double> seconds_after_finding;  // The search ends this long after its first.
   std::optional<int64_t> runs;
   uint64_t seed = 0;
   int jobs = 1;

@@ -18,12 +18,12 @@ void narrow(const Array& enclosure, const Array& seen) {
 
 }  // namespace
 
-Examiner::Examiner(Target& target, Profile& profile, Board& board, Clock::time_point campaign_start)
+Examiner::Examiner(Target& target, Profile& profile, Board& board, const JobSettings& settings)
     : target_(target),
       profile_(profile),
       board_(board),
-      exchange_(target.settings().scratch),
-      campaign_start_(campaign_start) {}
+      exchange_(settings.corpus.parent_path(), target),
+      campaign_start_(settings.campaign_start) {}
 
 bool Examiner::is_done() const {
   return board_.should_stop || (board_.quota >= 0 && board_.tally.cases >= board_.quota);

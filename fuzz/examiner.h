@@ -3,13 +3,13 @@
 
 #include "fuzz/board.h"
 #include "fuzz/exchange.h"
-#include "fuzz/profile.h"
+#include "fuzz/job.h"
 
 namespace tensorsift {
 
 class Examiner {
  public:
-  Examiner(Target& target, Profile& profile, Board& board, Clock::time_point campaign_start);
+  Examiner(Target& target, Profile& profile, Board& board, const JobSettings& settings);
 
   // Runs the eager stage. Nothing if the case is not one for this profile, or needs no more runs.
   std::optional<Trial> begin(const Case& test_case);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "reference/case_json.h"
+#include "reference/errors.h"
 
 namespace tensorsift {
 namespace {
@@ -20,10 +21,24 @@ std::vector<Path> queued_files(const Path& folder) {
   return files;
 }
 
+Hit read_hit(const Path& file) try {
+  const Json json = Json::parse(read_file(file));
+  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds")};
+  if (const auto failure = json.find("failure"); failure != json.end()) {
+    hit.failure = {failure->at("stage"),
+                   {.kind = failure->at("kind"),
+                    .error = {.message = failure->at("message"), .where = failure->at("where")}}};
+  }
+  return hit;
+} catch (const std::exception& error) {
+  throw UserError(file.string() + " is damaged: " + error.what());
+}
+
 }  // namespace
 
-Exchange::Exchange(const Path& scratch)
-    : hits_(scratch / "hits"), patterns_(scratch / "patterns.json") {
+Exchange::Exchange(const Path& campaign, const Target& target)
+    : hits_(campaign / "waiting" / Path(target.framework()).filename()),
+      patterns_(target.settings().scratch / "patterns.json") {
   make_folder(hits_);
 }
 
@@ -53,19 +68,13 @@ void Exchange::submit(const Hit& hit) {
   write_file(hits_ / name, json.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-std::optional<Hit> Exchange::take() {
+bool Exchange::take(const std::function<void(const Hit&)>& process) {
   const std::vector<Path> files = queued_files(hits_);
-  if (files.empty()) return std::nullopt;
+  if (files.empty()) return false;
   const Path& first = *std::ranges::min_element(files);
-  const Json json = Json::parse(read_file(first));
+  process(read_hit(first));
   std::filesystem::remove(first);
-  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds")};
-  if (const auto failure = json.find("failure"); failure != json.end()) {
-    hit.failure = {failure->at("stage"),
-                   {.kind = failure->at("kind"),
-                    .error = {.message = failure->at("message"), .where = failure->at("where")}}};
-  }
-  return hit;
+  return true;
 }
 
 size_t Exchange::pending() const { return queued_files(hits_).size(); }

@@ -7,12 +7,13 @@ namespace tensorsift {
 
 class Exchange {
  public:
-  explicit Exchange(const Path& scratch);
+  // Hits wait in the campaign folder, so a later run triages what this one had no time for.
+  Exchange(const Path& campaign, const Target& target);
 
   void submit(const Hit& hit);
-  // The hit that promises most for the least work: a rare kind of hit before a common one, and
-  // a short case before a long one.
-  std::optional<Hit> take();
+  // Processes, and then drops, the hit that promises most for the least work: a rare kind of hit
+  // before a common one, and a short case before a long one. False if there is none.
+  bool take(const std::function<void(const Hit&)>& process);
   size_t pending() const;
 
   void publish(const std::set<Pattern>& patterns);

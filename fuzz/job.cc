@@ -1,5 +1,6 @@
 #include "fuzz/job.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -37,6 +38,7 @@ constexpr int kAlonePercent = 12;
 // Of libFuzzer's mutations, those that start afresh.
 constexpr int kFreshPercent = 30;
 constexpr int kFewUnrunnable = 3;
+constexpr int kJobNiceness = 3;
 
 class Job {
  public:
@@ -45,7 +47,7 @@ class Job {
         board_(board),
         target_(settings.target),
         profile_(target_.dialect(), features_of(target_), settings.aim),
-        examiner_(target_, profile_, board, settings.campaign_start),
+        examiner_(target_, profile_, board, settings),
         batches_(examiner_, settings.seed),
         choices_(settings.seed + 1) {
     target_.runs_in_process = true;
@@ -124,10 +126,12 @@ class Job {
     };
     const bool runs_dear_stages =
         std::ranges::none_of(target_.stages(), compiles_cheaply) || choices_.percent(kAlonePercent);
+    const bool needs_no_worker =
+        trial.test_case().is_program() && profile_.kind != CaseKind::kSnippets &&
+        std::ranges::any_of(target_.stages(),
+                            [](const Stage& stage) { return stage.is_native && stage.compiles; });
     for (const Stage& stage : target_.stages()) {
-      // The engine's op programs have stages of their own, which need no worker.
-      const bool is_detour = stage.name == "traced" && trial.test_case().is_program() &&
-                             profile_.kind != CaseKind::kSnippets && target_.stages().size() > 2;
+      const bool is_detour = needs_no_worker && !stage.is_native;
       if (!is_detour && (!stage.packs || (runs_dear_stages && target_.is_leaf(stage))))
         trial.run(stage);
     }
@@ -135,7 +139,7 @@ class Job {
 
   // The engine is quick enough for libFuzzer to drive all of its cases.
   void run_due_batches() {
-    if (target_.framework() == "engine" || profile_.kind == CaseKind::kSnippets) return;
+    if (target_.eager().is_native || profile_.kind == CaseKind::kSnippets) return;
     const auto run_if_due = [this](double& spent, double share, void (Batches::*run)()) {
       while (spent <= share * seconds_since(started_) && !examiner_.is_done()) {
         const auto start = Clock::now();
@@ -200,6 +204,8 @@ Features features_of(const Target& target) {
 }
 
 int run_job(const JobSettings& settings, Board& board) {
+  // Triage goes first: until a hit is a finding, the jobs keep running into it.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kJobNiceness);
   return or_exit([&] {
     Job job(settings, board);
     current_job = &job;

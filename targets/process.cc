@@ -1,6 +1,7 @@
 #include "targets/process.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -51,6 +52,16 @@ void catch_stop_signals() {
 }
 
 bool stop_requested() { return stop_signal != 0; }
+
+std::vector<int> usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return {0};
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
 
 Process::Process(const Command& command)
     : Process(command.log, [&command] { return execute(command); }) {}

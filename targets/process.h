@@ -25,6 +25,9 @@ struct Interrupted {};
 void catch_stop_signals();
 bool stop_requested();
 
+// The numbers of the cores that this process may run on.
+std::vector<int> usable_cores();
+
 struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment;  // Added to ours.

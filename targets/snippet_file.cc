@@ -123,7 +123,10 @@ Ruling compare_with_eager(Target& target, const Stage& stage, const Source& sour
   Json message = target.about(stage, source);
   message["op"] = "compare";
   try {
-    const Json reply = target.request(message, target.settings().timeout_seconds);
+    // Eager runs many times, on moved inputs.
+    const double usual_timeout = target.timeout_of(stage) + 6 * target.timeout_of(target.eager());
+    const Json reply =
+        target.request(message, target.settings().timeout_seconds.value_or(usual_timeout));
     Ruling ruling;
     while (name_of(ruling.verdict) != reply.at("verdict").get<std::string>()) {
       if (ruling.verdict == Verdict::kUnsupported)

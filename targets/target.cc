@@ -4,7 +4,6 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,12 +11,15 @@
 #include "reference/case_json.h"
 #include "reference/errors.h"
 #include "targets/native_engine.h"
+#include "targets/text.h"
 
 namespace tensorsift {
 namespace {
 
 constexpr int kProtocol = 1;
 constexpr double kStartSeconds = 300;
+constexpr double kEagerTimeoutSeconds = 15;
+constexpr double kCompilerTimeoutSeconds = 120;
 // Compilers leak, JAX by 10 MB a program, so a worker this large is replaced.
 constexpr double kLargestWorkerMegabytes = 3000;
 
@@ -74,9 +76,23 @@ Run run_from(const Json& json) {
   return run;
 }
 
-std::string last_line(const std::string& text) {
-  const std::vector<std::string> lines = absl::StrSplit(text, '\n', absl::SkipWhitespace());
-  return lines.empty() ? "" : ": " + lines.back();
+Stage stage_from(const Json& json) {
+  const bool is_eager = json.at("parent").is_null();
+  const double usual_timeout = is_eager ? kEagerTimeoutSeconds : kCompilerTimeoutSeconds;
+  return {.name = json.at("name"),
+          .parent = is_eager ? "" : json["parent"].get<std::string>(),
+          .usable = json.at("usable"),
+          .why = json.at("why"),
+          .packs = json.at("packs"),
+          .compiles = json.at("compiles"),
+          .passes = json.at("passes"),
+          .timeout_seconds =
+              json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>()};
+}
+
+std::string described(const WorkerLost& loss) {
+  const std::string last_words = last_line(loss.log);
+  return std::string(" (") + loss.what() + ")" + (last_words.empty() ? "" : ": " + last_words);
 }
 
 }  // namespace
@@ -103,10 +119,13 @@ Target::Target(TargetSettings settings) : settings_(std::move(settings)) {
   version_ = hello.at("framework").get<std::string>() + " " +
              hello.at("version").get<std::string>() + " (" + absl::StrJoin(details, ", ") + ")";
   dialect_ = make_dialect(hello.at("dialect"));
-  for (const Json& stage : hello.at("stages")) {
-    all_stages_.push_back(
-        {stage.at("name"), stage.at("parent").is_null() ? "" : stage["parent"].get<std::string>(),
-         stage.at("usable"), stage.at("why"), stage.at("packs"), stage.at("compiles")});
+  for (const Json& description : hello.at("stages")) {
+    Stage& stage = all_stages_.emplace_back(stage_from(description));
+    stage.timeout_seconds = settings_.timeout_seconds.value_or(stage.timeout_seconds);
+    // Options are the adapter's to interpret.
+    stage.is_native =
+        framework_ == "engine" && settings_.options.empty() &&
+        (stage.parent.empty() || !dialect_.features_of(stage.name).has(Feature::kPython));
   }
   select_stages(asked);
 }
@@ -166,8 +185,7 @@ Json Target::start_worker() {
       throw UserError("the worker speaks another protocol");
     return hello;
   } catch (const WorkerLost& loss) {
-    throw UserError("cannot start " + framework_ + " under " + settings_.python + " (" +
-                    loss.what() + ")" + last_line(loss.log));
+    throw UserError("cannot start " + framework_ + " under " + settings_.python + described(loss));
   }
 }
 
@@ -192,20 +210,15 @@ void Target::check_itself() {
     try {
       request({{"op", "selfcheck"}, {"stage", candidate.name}}, kStartSeconds);
     } catch (const WorkerLost& loss) {
-      throw UserError(full_name(candidate.name) + " failed its self-check (" + loss.what() + ")" +
-                      last_line(loss.log));
+      throw UserError(full_name(candidate.name) + " failed its self-check" + described(loss));
     }
   }
 }
 
 Json Target::about(const Stage& stage, const Source& source) const {
-  Json options = Json::object();
+  Json options = stage.options;
   if (source.dynamic) options["dynamic"] = "true";
   return {{"stage", stage.name}, {"source", source.text}, {"options", options}};
-}
-
-double Target::timeout_of(const Stage& stage) const {
-  return stage.parent.empty() ? settings_.eager_timeout_seconds : settings_.timeout_seconds;
 }
 
 Divergence Target::divergence_of(const WorkerLost& loss, const Stage& stage) const {
@@ -239,8 +252,7 @@ Run Target::run(const Stage& stage, const Source& source, Steps steps) try {
 }
 
 Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
-  if (runs_in_process && framework_ == "engine" && stage.name != "traced" &&
-      test_case.is_program()) {
+  if (runs_in_process && stage.is_native && test_case.is_program()) {
     return {.calls = run_natively(test_case, stage.name, steps), .compiled = stage.compiles};
   }
   return run(stage, Source{print_snippet(test_case, dialect_, steps), test_case.dynamic}, steps);

@@ -21,10 +21,8 @@ struct TargetSettings {
   std::string device = "cpu";
   AdapterOptions options;
   std::string fault;
-  // For one case on one stage.
-  double timeout_seconds = 120;
-  double eager_timeout_seconds = 15;
-  Path scratch;  // For logs and compiler caches.
+  std::optional<double> timeout_seconds;  // For one case on one stage, in place of its own.
+  Path scratch;                           // For logs and compiler caches.
 };
 
 struct Stage {
@@ -34,6 +32,10 @@ struct Stage {
   std::string why;
   bool packs = false;  // Compiling is so dear that several cases should share one compilation.
   bool compiles = false;
+  std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
+  double timeout_seconds = 0;
+  bool is_native = false;  // Op programs can run on it without the worker.
+  AdapterOptions options;  // On top of the target's.
 };
 
 // What one stage did with one case.
@@ -83,14 +85,16 @@ class Target {
   Json request(const Json& message, std::optional<double> timeout_seconds = std::nullopt);
   // A request about a source on a stage, less its "op".
   Json about(const Stage& stage, const Source& source) const;
-  double timeout_of(const Stage& stage) const;
+  double timeout_of(const Stage& stage) const { return stage.timeout_seconds * patience; }
   Divergence divergence_of(const WorkerLost& loss, const Stage& stage) const;
   void restart() { worker_.reset(); }
   // Runs a Python file under the target's interpreter and environment.
   Command python_command(const Path& script) const;
 
-  // Whether the engine's op programs run in this process, where a crash takes the caller too.
+  // Whether native stages run op programs in this process, where a crash takes the caller too.
   bool runs_in_process = false;
+  // The share of each stage's timeout that it is given.
+  double patience = 1;
   // If set, gets the worker's coverage after each run, as words of (id << 8) | count.
   std::function<void(std::string_view words)> on_coverage;
   // Called now and then while the worker is busy.

@@ -8,6 +8,7 @@ namespace tensorsift {
 struct Failure {
   std::string stage;
   Divergence divergence;
+  std::string pass;  // The first of the stage's passes after which it shows, where that is known.
 };
 
 class Trial {

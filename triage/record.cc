@@ -10,17 +10,35 @@
 namespace tensorsift {
 namespace {
 
-constexpr int kFormatVersion = 1;
 constexpr const char* kDatabaseName = "campaign.sqlite";
 
-constexpr const char* kSchema = R"(
-  CREATE TABLE IF NOT EXISTS findings (
-    id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
-    stage TEXT NOT NULL, state TEXT NOT NULL, statements INTEGER NOT NULL, hits INTEGER NOT NULL,
-    first_seen_seconds REAL NOT NULL, patterns TEXT NOT NULL);
-  PRAGMA user_version = 1;)";
+// Each step leads from one format version to the next.
+constexpr std::array kSchemaSteps = {
+    R"(CREATE TABLE findings (
+      id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
+      stage TEXT NOT NULL, state TEXT NOT NULL, statements INTEGER NOT NULL, hits INTEGER NOT NULL,
+      first_seen_seconds REAL NOT NULL, patterns TEXT NOT NULL))",
+    R"(ALTER TABLE findings ADD COLUMN pass TEXT NOT NULL DEFAULT '';
+      ALTER TABLE findings ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+      ALTER TABLE findings ADD COLUMN same_as TEXT NOT NULL DEFAULT '')"};
+constexpr int kFormatVersion = kSchemaSteps.size();
 
 }  // namespace
+
+std::vector<Cause> causes_of(std::span<const Finding> findings) {
+  std::vector<Cause> causes;
+  for (const Finding& finding : findings) {
+    const auto cause = std::ranges::find_if(causes, [&finding](const Cause& earlier) {
+      return earlier.finding.id == finding.same_as && earlier.finding.state == finding.state;
+    });
+    if (cause == causes.end()) {
+      causes.push_back({finding});
+    } else {
+      cause->variants.push_back(finding);
+    }
+  }
+  return causes;
+}
 
 Record::Record(Path folder) : folder_(std::move(folder)) {
   const Path file = folder_ / kDatabaseName;
@@ -36,14 +54,17 @@ Record::Record(Path folder) : folder_(std::move(folder)) {
       throw UserError(file.string() + " has format version " + std::to_string(version) +
                       ", from a later tensorsift");
     }
-    database_->exec(kSchema);
+    for (int step = std::max(version, 0); step < kFormatVersion; ++step)
+      database_->exec(kSchemaSteps[step]);
+    database_->exec("PRAGMA user_version = " + std::to_string(kFormatVersion));
     database_->exec("COMMIT");
     SQLite::Statement rows(*database_, "SELECT * FROM findings ORDER BY rowid");
     while (rows.executeStep()) {
       const auto text = [&rows](int column) { return rows.getColumn(column).getString(); };
       findings_.push_back({text(0), text(1), text(2), text(3), text(4), text(5),
                            rows.getColumn(6).getInt(), rows.getColumn(7).getInt64(),
-                           rows.getColumn(8).getDouble(), Json::parse(text(9))});
+                           rows.getColumn(8).getDouble(), Json::parse(text(9)), text(10), text(11),
+                           text(12)});
     }
   } catch (const SQLite::Exception& error) {
     if (error.getErrorCode() == SQLITE_BUSY)
@@ -67,9 +88,10 @@ const Finding* Record::find(const std::string& id) const {
 
 void Record::save(const Finding& finding) try {
   SQLite::Statement upsert(*database_, R"(
-    INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+    INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET
       title = excluded.title, state = excluded.state, statements = excluded.statements,
-      hits = excluded.hits, patterns = excluded.patterns)");
+      hits = excluded.hits, patterns = excluded.patterns, same_as = excluded.same_as)");
   int column = 0;
   for (const std::string* text : {&finding.id, &finding.signature, &finding.title, &finding.kind,
                                   &finding.stage, &finding.state}) {
@@ -79,6 +101,8 @@ void Record::save(const Finding& finding) try {
   upsert.bind(++column, finding.hits);
   upsert.bind(++column, finding.first_seen_seconds);
   upsert.bind(++column, Json(finding.patterns).dump());
+  for (const std::string* text : {&finding.pass, &finding.origin, &finding.same_as})
+    upsert.bind(++column, *text);
   upsert.exec();
   const auto known = std::ranges::find(findings_, finding.id, &Finding::id);
   (known == findings_.end() ? findings_.emplace_back() : *known) = finding;

@@ -24,12 +24,25 @@ struct Finding {
   double first_seen_seconds = 0;
   // Those of the hits that came down to this finding, before their operands were made plain.
   std::set<Pattern> patterns;
+  std::string pass;     // The first that breaks it, on a stage that has passes.
+  std::string origin;   // Where the framework raised, if it did.
+  std::string same_as;  // The id of an earlier finding that seems to have the same cause.
 
   // Both are relative to the campaign folder.
   Path reproducer() const { return Path("findings") / id / "reproducer.py"; }
   Path stored_case() const { return Path("findings") / id / "case.json"; }
+  const std::string& cause() const { return same_as.empty() ? id : same_as; }
   bool fails_the_run() const { return state == "new" || state == "regressed"; }
 };
+
+// A finding, and the later ones that seem to have its cause.
+struct Cause {
+  Finding finding;
+  std::vector<Finding> variants;
+};
+
+// A variant in another state than its finding stands by itself.
+std::vector<Cause> causes_of(std::span<const Finding> findings);
 
 class Record {
  public:

@@ -1,11 +1,16 @@
 #include "triage/reduce.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "reference/errors.h"
 #include "triage/reproducer.h"
 #include "triage/signature.h"
 
 namespace tensorsift {
 namespace {
+
+// Each step that still hangs waits this share of the timeout. The result is checked with all of it.
+constexpr double kPatienceWithHangs = 0.2;
 
 std::optional<Failure> compare_up_to(Target& target, const Source& source,
                                      const std::string& last) try {
@@ -34,9 +39,19 @@ Reduced reduce_source(Target& target, Source source, Failure failure, Deadline d
       failure = *result;
       return true;
     });
-    if (!shrank)
-      return {source, failure, title_of(failure.divergence, {}, {}), reply.at("statements")};
+    if (!shrank) return {source, failure, title_of(failure, {}, {}), reply.at("statements")};
   }
+}
+
+// Empty if the case fails before any pass has run.
+std::string breaking_pass(Target& target, Stage stage, const Case& test_case) {
+  const Evaluation expected = evaluate(test_case, target.dialect());
+  for (size_t count = 0; count < stage.passes.size(); ++count) {
+    stage.options["passes"] = std::to_string(count);
+    if (check_on(target, stage)(test_case, expected))
+      return count == 0 ? "" : stage.passes[count - 1];
+  }
+  return stage.passes.empty() ? "" : stage.passes.back();
 }
 
 }  // namespace
@@ -55,6 +70,18 @@ Check check_on(Target& target, const Stage& stage) {
       };
 }
 
+Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
+                        Deadline deadline) {
+  const double patience = failure.divergence.kind == "hang" ? kPatienceWithHangs : 1;
+  const auto check = [&target, patience, on_stage = check_on(target, target.stage(failure.stage))](
+                         const Case& candidate, Evaluation expected) {
+    target.patience = patience;
+    const absl::Cleanup restore = [&target] { target.patience = 1; };
+    return on_stage(candidate, std::move(expected));
+  };
+  return {test_case, failure.divergence, target.dialect(), check, deadline};
+}
+
 Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimizer) {
   minimizer.shrink_all();
   Case smallest = with_tidy_names(minimizer.best());
@@ -63,9 +90,10 @@ Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimiz
     smallest = minimizer.best();
     failure = {stage, minimizer.divergence()};
   }
+  failure->pass = breaking_pass(target, target.stage(failure->stage), smallest);
   return {{print_snippet(smallest, target.dialect()), smallest.dynamic},
           *failure,
-          title_of(failure->divergence, smallest, evaluate(smallest, target.dialect())),
+          title_of(*failure, smallest, evaluate(smallest, target.dialect())),
           smallest.statement_count(),
           smallest};
 }
@@ -79,8 +107,7 @@ std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, doubl
       file.lifted ? first_failure(target, *file.lifted) : std::nullopt;
   if (!lifted || lifted->stage != ruling.failure->stage)
     return reduce_source(target, file.source, *ruling.failure, deadline);
-  Minimizer minimizer(*file.lifted, lifted->divergence, target.dialect(),
-                      check_on(target, target.stage(lifted->stage)), deadline);
+  Minimizer minimizer = minimizer_for(target, *file.lifted, *lifted, deadline);
   return reduce_case(target, lifted->stage, minimizer);
 }
 

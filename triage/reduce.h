@@ -17,6 +17,9 @@ struct Reduced {
   std::optional<Case> test_case;  // Unless the snippet is outside the case language.
 };
 
+Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
+                        Deadline deadline);
+
 // Finishes what `minimizer` has begun on `stage`, and names the first stage at which the result
 // diverges, which may be an earlier one by then.
 Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimizer);

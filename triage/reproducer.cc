@@ -28,12 +28,13 @@ std::string reproducer_text(Target& target, const Source& source, const Failure&
   return target.request(message).at("text");
 }
 
-bool reproduces(Target& target, const Path& reproducer) {
+bool reproduces(Target& target, const Path& reproducer, const Failure& failure) {
   Command command = target.python_command(reproducer);
   // Keeps the reproducer's folder off sys.path, where its neighbours could hide a module.
   command.environment["PYTHONSAFEPATH"] = "1";
   Process process(command);
-  const Deadline deadline = after_seconds(kStartSeconds + 2 * target.settings().timeout_seconds);
+  const Deadline deadline =
+      after_seconds(kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
   while (!process.wait_until(std::min(deadline, after_seconds(0.1))) && Clock::now() < deadline) {
     if (target.while_waiting) target.while_waiting();
   }

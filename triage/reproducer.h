@@ -9,7 +9,7 @@ std::string reproducer_text(Target& target, const Source& source, const Failure&
                             const std::string& title);
 
 // Runs a reproducer in a fresh process. Whether it exits 1, which says that the bug is there.
-bool reproduces(Target& target, const Path& reproducer);
+bool reproduces(Target& target, const Path& reproducer, const Failure& failure);
 
 // Gives parameters and variables short names, in order of appearance.
 Case with_tidy_names(Case test_case);

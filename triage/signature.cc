@@ -7,12 +7,13 @@
 
 #include <algorithm>
 
+#include "targets/text.h"
+#include "triage/structure.h"
+
 namespace tensorsift {
 namespace {
 
 constexpr size_t kLongestError = 90;
-
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 // Cuts between characters, so the text stays valid UTF-8.
 std::string shortened(std::string text, size_t length) {
@@ -57,17 +58,25 @@ std::string normalized_error(const Divergence& divergence) {
          (divergence.error.where.empty() ? "" : " in " + divergence.error.where);
 }
 
-std::string signature_of(const Failure& failure, const Case& minimized, const Pattern& pattern) {
-  const Divergence& divergence = failure.divergence;
-  const std::string error = normalized_error(divergence);
-  // Few faults tell these apart, and no reduction turns one into the other.
-  Pattern coarse;
+Pattern pattern_of(const Case& test_case, const Dialect& dialect) {
+  Pattern pattern = pattern_of(evaluate(test_case, dialect));
+  pattern.merge(structure_of(test_case));
+  return pattern;
+}
+
+Pattern coarse(const Pattern& pattern) {
+  Pattern merged;
   for (const std::string& key : pattern)
-    coarse.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray", "numpy"}}));
-  std::string cause = error.empty() ? absl::StrJoin(coarse, " ") : error;
-  if (error.empty() && minimized.calls.size() > 1) cause += " after another call";
+    merged.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray", "numpy"}}));
+  return merged;
+}
+
+std::string signature_of(const Failure& failure, const Pattern& pattern) {
+  const std::string error = normalized_error(failure.divergence);
   // An adapter's folder differs between machines, and ids must not.
-  return Path(failure.stage).filename().string() + " | " + divergence.kind + " | " + cause;
+  return Path(failure.stage).filename().string() +
+         (failure.pass.empty() ? "" : " " + failure.pass) + " | " + failure.divergence.kind +
+         " | " + (error.empty() ? absl::StrJoin(coarse(pattern), " ") : error);
 }
 
 std::string id_of(const std::string& signature) {
@@ -77,8 +86,8 @@ std::string id_of(const std::string& signature) {
   return absl::StrFormat("%08x", hash);
 }
 
-std::string title_of(const Divergence& divergence, const Case& minimized,
-                     const Evaluation& evaluation) {
+std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
+  const Divergence& divergence = failure.divergence;
   std::vector<std::string> uses;
   for (const Application& use : evaluation.applications) {
     const auto format = [](std::string* out, const OperandClass& operand) {
@@ -94,6 +103,7 @@ std::string title_of(const Divergence& divergence, const Case& minimized,
   std::string subject = uses.empty() ? "f" : absl::StrJoin(uses, ", ");
   if (minimized.calls.size() > 1) subject += " on a later call";
   if (minimized.dynamic) subject += " with dynamic shapes";
+  if (!failure.pass.empty()) subject += " after pass " + failure.pass;
   const std::string expected = shortened(first_line(divergence.expected), kLongestError);
   const std::string actual = shortened(first_line(divergence.actual), kLongestError);
   if (divergence.kind == "raises") return subject + " raises " + actual;

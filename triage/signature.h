@@ -11,18 +11,21 @@ namespace tensorsift {
 using Pattern = std::set<std::string>;
 
 Pattern pattern_of(const Evaluation& evaluation);
+// The same, with the case's structure.
+Pattern pattern_of(const Case& test_case, const Dialect& dialect);
+// Without distinctions that few faults make and no reduction removes, such as bool against int.
+Pattern coarse(const Pattern& pattern);
 
 // The error without what varies between its occurrences: numbers, names, dtypes and paths. Empty
 // for the kinds that are not told apart by an error.
 std::string normalized_error(const Divergence& divergence);
 
-// The stage, the kind, and the normalized error or else the pattern of the minimized case.
-std::string signature_of(const Failure& failure, const Case& minimized, const Pattern& pattern);
+// The stage and pass, the kind, and the normalized error or else the pattern of the minimized case.
+std::string signature_of(const Failure& failure, const Pattern& pattern);
 // Eight hexadecimal digits, the same on every machine and in every release.
 std::string id_of(const std::string& signature);
 
 // One line for people.
-std::string title_of(const Divergence& divergence, const Case& minimized,
-                     const Evaluation& evaluation);
+std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation);
 
 }  // namespace tensorsift

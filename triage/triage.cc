@@ -7,6 +7,7 @@
 #include "reference/case_json.h"
 #include "reference/errors.h"
 #include "triage/edits.h"
+#include "triage/kinship.h"
 #include "triage/reproducer.h"
 
 namespace tensorsift {
@@ -51,23 +52,34 @@ bool Triage::is_on_target(const Finding& finding) const {
 
 std::string Triage::failing_state(const Finding& finding) const {
   if (finding.state == "fixed") return "regressed";
-  if (known_ids_.contains(finding.id)) return "known";
+  const auto is_listed_kin = [&](const Finding& other) {
+    return known_ids_.contains(other.id) && is_failing(other) && other.cause() == finding.cause();
+  };
+  if (known_ids_.contains(finding.id) || std::ranges::any_of(record_.findings(), is_listed_kin))
+    return "known";
   return finding.state == "regressed" ? "regressed" : "new";
+}
+
+Case Triage::stored_case(const Finding& finding) const {
+  const Path path = record_.folder() / finding.stored_case();
+  const std::string text = read_file(path);
+  try {
+    return parse_case(text);
+  } catch (const UserError& error) {
+    throw UserError(path.string() + ": " + error.what());
+  }
 }
 
 void Triage::replay_findings() {
   for (Finding finding : std::vector(record_.findings())) {
     if (!is_on_target(finding) || finding.state == "flaky") continue;
-    const Path path = record_.folder() / finding.stored_case();
-    const std::string text = read_file(path);
-    std::optional<Failure> failure;
-    try {
-      failure = first_failure(target_, parse_case(text));
-    } catch (const UserError& error) {
-      throw UserError(path.string() + ": " + error.what());
-    }
+    const std::optional<Failure> failure = first_failure(target_, stored_case(finding));
     const bool still_fails = failure && target_.full_name(failure->stage) == finding.stage &&
                              failure->divergence.kind == finding.kind;
+    // If it outlives the finding that it was taken for, it had a cause of its own.
+    if (const Finding* first = record_.find(finding.same_as);
+        first != nullptr && still_fails && !is_failing(*first))
+      finding.same_as.clear();
     finding.state = still_fails ? failing_state(finding) : "fixed";
     record_.save(finding);
   }
@@ -106,7 +118,7 @@ const Finding* Triage::obvious_repeat(const Failure& failure, const Pattern& pat
 // A finding whose operators are in the case, where the reference's values remove the divergence.
 const Finding* Triage::explained_by(const Case& test_case, const Failure& failure) {
   const Evaluation evaluation = evaluate(test_case, target_.dialect());
-  const Pattern present = pattern_of(evaluation);
+  const Pattern present = pattern_of(test_case, target_.dialect());
   for (const Finding& finding : record_.findings()) {
     if (!is_failing(finding) || finding.stage != target_.full_name(failure.stage)) continue;
     const Pattern suspects = suspects_of(finding, present, failure.divergence);
@@ -148,21 +160,34 @@ void Triage::process(const Hit& hit, Deadline deadline) {
     return count_hit(*repeat, learnt);
   if (const Finding* repeat = explained_by(hit.test_case, *failure)) return count_hit(*repeat);
 
-  Minimizer minimizer(hit.test_case, failure->divergence, dialect,
-                      check_on(target_, target_.stage(failure->stage)), deadline);
+  Minimizer minimizer = minimizer_for(target_, hit.test_case, *failure, deadline);
   minimizer.shrink_code();
-  const Pattern core = pattern_of(evaluate(minimizer.best(), dialect));
+  const Pattern core = pattern_of(minimizer.best(), dialect);
   if (const Finding* repeat = obvious_repeat({failure->stage, minimizer.divergence()}, core, true))
     return count_hit(*repeat);
   report(reduce_case(target_, failure->stage, minimizer), core, hit.seconds);
 }
 
+// The id under which earlier findings of the same cause stand, if there are any.
+std::string Triage::kin_of(const Finding& finding, const Reduced& reduced) {
+  const Check check = check_on(target_, target_.stage(reduced.failure.stage));
+  for (const Finding& other : record_.findings()) {
+    if (!is_failing(other) || other.stage != finding.stage || other.pass != finding.pass ||
+        other.cause() == finding.id)
+      continue;
+    if (are_kin({*reduced.test_case, finding.origin, finding.kind},
+                {stored_case(other), other.origin, other.kind}, target_.dialect(), check))
+      return other.cause();
+  }
+  return "";
+}
+
 void Triage::report(const Reduced& reduced, const Pattern& unreduced, double seconds) {
   const Case& smallest = *reduced.test_case;
-  const Pattern pattern = pattern_of(evaluate(smallest, target_.dialect()));
+  const Pattern pattern = pattern_of(smallest, target_.dialect());
   const std::string stage = target_.full_name(reduced.failure.stage);
   const std::string signature =
-      signature_of({stage, reduced.failure.divergence}, smallest, pattern);
+      signature_of({stage, reduced.failure.divergence, reduced.failure.pass}, pattern);
   const Finding* earlier = record_.find(id_of(signature));
   if (earlier != nullptr && is_failing(*earlier)) return count_hit(*earlier, unreduced);
 
@@ -172,7 +197,10 @@ void Triage::report(const Reduced& reduced, const Pattern& unreduced, double sec
                                                  .kind = reduced.failure.divergence.kind,
                                                  .stage = stage,
                                                  .hits = 0,
-                                                 .first_seen_seconds = seconds};
+                                                 .first_seen_seconds = seconds,
+                                                 .pass = reduced.failure.pass,
+                                                 .origin = reduced.failure.divergence.error.where};
+  finding.same_as = kin_of(finding, reduced);
   finding.title = reduced.title;
   finding.statements = reduced.statements;
   finding.patterns.insert(pattern);
@@ -180,8 +208,15 @@ void Triage::report(const Reduced& reduced, const Pattern& unreduced, double sec
   make_folder(reproducer.parent_path());
   write_file(record_.folder() / finding.stored_case(), to_json(smallest).dump(1) + "\n");
   write_file(reproducer, reproducer_text(target_, reduced.source, reduced.failure, reduced.title));
-  finding.state = reproduces(target_, reproducer) ? failing_state(finding) : "flaky";
+  finding.state =
+      reproduces(target_, reproducer, reduced.failure) ? failing_state(finding) : "flaky";
   count_hit(finding, unreduced);
+  // A listed finding makes known those that were taken to share its cause.
+  for (Finding other : std::vector(record_.findings())) {
+    if (other.state != "new" || failing_state(other) != "known") continue;
+    other.state = "known";
+    record_.save(other);
+  }
   if (on_new_finding) on_new_finding(finding);
 }
 

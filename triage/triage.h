@@ -34,6 +34,8 @@ class Triage {
                                 bool stage_is_first) const;
   const Finding* explained_by(const Case& test_case, const Failure& failure);
   void count_hit(Finding finding, const std::optional<Pattern>& pattern = std::nullopt);
+  Case stored_case(const Finding& finding) const;
+  std::string kin_of(const Finding& finding, const Reduced& reduced);
   void report(const Reduced& reduced, const Pattern& unreduced, double seconds);
   std::string failing_state(const Finding& finding) const;
 

@@ -1,0 +1,79 @@
+#include "triage/kinship.h"
+
+#include <gmock/gmock.h>
+
+#include "reference/test_builders.h"
+#include "triage/structure.h"
+
+namespace tensorsift {
+namespace {
+
+using namespace builders;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+Case unary(const char* name, Wide value) {
+  return case_of({returns(function(name, {"x"}))}, {tensor({value})});
+}
+
+// A framework that is wrong for these operators on these operands.
+Check wrong_for(const std::set<std::pair<std::string, Wide>>& uses) {
+  return [uses](const Case& test_case, const Evaluation&) {
+    const bool is_wrong = uses.contains(
+        {test_case.body[0].children[0].name, numbers_of(test_case.calls[0][0].value)[0]});
+    return is_wrong ? std::optional(Divergence{.kind = "value"}) : std::nullopt;
+  };
+}
+
+bool kin(const Specimen& a, const Specimen& b, const Check& check = wrong_for({})) {
+  return are_kin(a, b, builtin_dialect("torch"), check);
+}
+
+TEST(Kinship, LikeOperatorsMustEachFailOnTheOthersOperands) {
+  const Case a = unary("sinh", 89);
+  const Case b = unary("cosh", -89);
+  EXPECT_TRUE(kin({a}, {b}, wrong_for({{"cosh", 89}, {"sinh", -89}})));
+  EXPECT_FALSE(kin({a}, {b}, wrong_for({{"cosh", 89}})));
+  EXPECT_FALSE(kin({a}, {b}, wrong_for({{"sinh", -89}})));
+}
+
+TEST(Kinship, OperatorsOfDifferentFamiliesStayApart) {
+  EXPECT_FALSE(
+      kin({unary("sinh", 1)}, {unary("clone", 1)}, wrong_for({{"sinh", 1}, {"clone", 1}})));
+}
+
+TEST(Kinship, OneOperatorOnOtherOperandsStaysApartUnlessItPromotesWrongly) {
+  const auto adding = [](const Term& scalar) {
+    return case_of({returns(op("add", {"x", scalar}))}, {tensor({1})});
+  };
+  EXPECT_FALSE(kin({adding(1)}, {adding(1.5)}));
+  EXPECT_TRUE(kin({adding(1)}, {adding(2)}));
+  EXPECT_TRUE(kin({adding(1), "", "dtype"}, {adding(1.5), "", "dtype"}));
+}
+
+TEST(Kinship, ErrorsFromDifferentPlacesStayApart) {
+  const Case a = unary("sinh", 1);
+  EXPECT_FALSE(kin({a, "lowering.py:lower"}, {a, "guards.py:check"}));
+  EXPECT_TRUE(kin({a, "lowering.py:lower"}, {a}));
+}
+
+TEST(Kinship, StaleGuardsAreToldApartByWhatChanged) {
+  const auto called_with = [](const char* name, const Value& second) {
+    return case_of({returns(function(name, {"x"}))}, {tensor({1}), second});
+  };
+  const Case retyped = called_with("sin", tensor({1}, DType::kFloat64));
+  EXPECT_TRUE(kin({retyped}, {called_with("clone", tensor({1}, DType::kInt64))}));
+  EXPECT_FALSE(kin({retyped}, {called_with("sin", tensor({1, 2}))}));
+}
+
+TEST(Structure, NamesConstructsAndChangesBetweenCalls) {
+  EXPECT_THAT(structure_of(unary("sin", 1)), IsEmpty());
+  const Node branch = node(Kind::kConditional, {"x", 1, 2});
+  EXPECT_THAT(structure_of(case_of({returns(branch)}, {0.0, -0.0})),
+              ElementsAre("if", "later call", "new scalar"));
+  EXPECT_THAT(structure_of(case_of({returns("x")}, {1, 1.0})),
+              ElementsAre("later call", "new type"));
+}
+
+}  // namespace
+}  // namespace tensorsift
