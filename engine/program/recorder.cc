@@ -40,8 +40,11 @@ Tensors Recorder::record(const Operator& op, Arguments bound) {
   }
 
   const Metas metas = op.infer_static(symbolic);
-  fallible_operations_ +=
-      may_fail(op, symbolic) || (op.mutation == Mutation::kData && may_overlap_);
+  // Only the run can tell whether a write is to a leaf, or to elements that overlap.
+  const bool may_refuse_write =
+      op.mutation != Mutation::kNone && (std::get<Tensor>(symbolic[0]).requires_gradient() ||
+                                         (op.mutation == Mutation::kData && may_overlap_));
+  fallible_operations_ += may_refuse_write || may_fail(op, symbolic);
   may_overlap_ |= definition.is("expand") || definition.is("unfold");
 
   Tensors results;
