@@ -35,8 +35,8 @@ py::object Simulator::call(const Frame& caller, const Call& call) {
   if ((is_stand_in(function) || PyCallable_Check(function.ptr()) != 0) && !is_pure(call)) {
     throw Break("a call of " + callee_name(function));
   }
-  // An operator is recorded whole or not at all.
-  if (call_depth_ == 0 && !is_tensor_method(function)) has_effects_ = true;
+  // An operator is recorded whole or not at all, unless `out=` makes two of it.
+  if (call_depth_ == 0 && !(is_tensor_method(function) && kwargs.empty())) has_effects_ = true;
   return call.run();
 }
 

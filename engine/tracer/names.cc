@@ -8,6 +8,13 @@
 #include "engine/tracer/stand_in.h"
 
 namespace tensorsift::engine::tracer {
+namespace {
+
+bool took_gradient(const Shadow& shadow) {
+  return is_tensor_object(shadow.value) && !unwrap_tensor(shadow.value).aliases()->writes.empty();
+}
+
+}  // namespace
 
 py::object Simulator::load_name(const py::object& names, py::handle name) {
   if (!PyDict_CheckExact(names.ptr())) throw Break("a namespace of type " + type_name(names));
@@ -41,10 +48,9 @@ py::object Simulator::tensor_attribute(const py::object& tensor, py::handle name
     if (py::hasattr(tensor_class(), name)) throw Break("the attribute " + text + " of a tensor");
     if (faults::kMissingAttributeEscapes.is_on()) fail(ErrorKind::kRuntime, "cannot trace " + text);
   }
-  // A write through another view may have given it a gradient, and placeholders have no storage.
-  if (text == "stop_gradient" && !unwrap_tensor(tensor).requires_gradient() &&
-      std::ranges::any_of(recorder_.fed_tensors(), &Tensor::requires_gradient)) {
-    throw Break("stop_gradient, beside tensors that require gradients");
+  // Guards do not say which inputs share storage, and so which of them such a write reached.
+  if (text == "stop_gradient" && std::ranges::any_of(variables_.shadows(), took_gradient)) {
+    throw Break("stop_gradient, after a write of values that require gradients");
   }
   return tensor.attr(name);
 }

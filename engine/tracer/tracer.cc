@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "engine/bindings/static_function.h"
 #include "engine/core/error.h"
 #include "engine/faults/tracer.h"
 #include "engine/tracer/cache.h"
@@ -157,11 +158,7 @@ class Runner : public Interpreter {
 
 py::cpp_function symbolic_translate(const py::function& function, const std::string& executor,
                                     py::handle passes) {
-  if (executor != "legacy" && executor != "ir") {
-    fail(ErrorKind::kValue, "executor must be 'legacy' or 'ir'");
-  }
-  ExecutionOptions options{executor == "ir" ? Executor::kIr : Executor::kLegacy};
-  if (!passes.is_none()) options.passes = passes.cast<size_t>();
+  const ExecutionOptions options = execution_options(executor, passes);
   return py::cpp_function(
       [function = function, options](const py::args& args, const py::kwargs& kwargs) {
         return Runner(options, 0).run({function, args, kwargs});
