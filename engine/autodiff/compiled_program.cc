@@ -89,6 +89,8 @@ class DifferentiatedProgram : public std::enable_shared_from_this<Differentiated
     std::vector<size_t> reached_inputs;  // One for each fetch.
   };
 
+  void connect(const Tensor& tensor, const Origin& result) const;
+  void connect_changed(const Tensors& inputs, const std::shared_ptr<Node>& run) const;
   Backward record_backward(const Tensors& cotangents, const std::vector<bool>& wanted) const;
 
   Signature signature_;
@@ -104,16 +106,16 @@ class DifferentiatedProgram : public std::enable_shared_from_this<Differentiated
 
 namespace {
 
-// A whole run of a program, as one step of the eager graph.
+// A whole run of a program, as one step of the eager graph. It saves nothing if the run fails.
 class ProgramRun : public Node {
  public:
-  ProgramRun(std::shared_ptr<DifferentiatedProgram> program, Origins inputs, size_t result_count,
-             Tensors fetched)
-      : Node(std::move(inputs), result_count), program_(std::move(program)) {
-    saved.emplace_back(std::move(fetched));
-  }
+  ProgramRun(std::shared_ptr<DifferentiatedProgram> program, Origins inputs, size_t result_count)
+      : Node(std::move(inputs), result_count), program_(std::move(program)) {}
 
   Tensors backward(const Tensors& cotangents, const std::vector<bool>& wanted) const override {
+    if (saved.empty()) {
+      fail(ErrorKind::kNotImplemented, "no gradient through a write by a program that failed");
+    }
     return program_->run_backward(std::get<Tensors>(saved[0]), cotangents, wanted);
   }
 
@@ -148,34 +150,46 @@ DifferentiatedProgram::DifferentiatedProgram(const legacy::Program& source, Sign
   forward_.emplace(recorder.take_program(), options_);
 }
 
+void DifferentiatedProgram::connect(const Tensor& tensor, const Origin& result) const {
+  const bool is_tracked =
+      results_[result.result].requires_gradient() && may_have_gradient(tensor.meta());
+  set_origin(tensor, is_tracked ? result : Origin{});
+}
+
+void DifferentiatedProgram::connect_changed(const Tensors& inputs,
+                                            const std::shared_ptr<Node>& run) const {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const size_t result = results_.size() - inputs.size() + i;
+    if (results_[result].state()->origin.node == input_origins_[i].node) continue;
+    connect(inputs[i], {run, result});
+    if (!results_[result].aliases()->writes.empty()) log_write(inputs[i]);
+  }
+}
+
 Tensors DifferentiatedProgram::run(const Tensors& inputs) {
-  Origins origins = origins_of(inputs);
-  Tensors outputs = forward_->run(inputs);
+  const auto node =
+      std::make_shared<ProgramRun>(shared_from_this(), origins_of(inputs), results_.size());
+  Tensors outputs;
+  try {
+    outputs = forward_->run(inputs);
+  } catch (const Error&) {
+    connect_changed(inputs, node);
+    throw;
+  }
+  connect_changed(inputs, node);
   const size_t output_count = outputs.size() - saved_.size();
   Tensors saved;
   std::ranges::transform(std::span(outputs).subspan(output_count), std::back_inserter(saved),
                          snapshot);
-  outputs.resize(output_count);
   if (faults::kStaleSavedValues.is_on()) {
     if (first_saved_.empty()) first_saved_ = saved;
     saved = first_saved_;
   }
-  const auto node = std::make_shared<ProgramRun>(shared_from_this(), std::move(origins),
-                                                 results_.size(), std::move(saved));
-  const auto connect = [&](const Tensor& tensor, size_t result) {
-    const bool is_tracked =
-        results_[result].requires_gradient() && may_have_gradient(tensor.meta());
-    set_origin(tensor, is_tracked ? Origin{node, result} : Origin{});
-  };
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Tensor& left = results_[output_count + i];
-    if (left.state()->origin.node == input_origins_[i].node) continue;
-    connect(inputs[i], output_count + i);
-    if (!left.aliases()->writes.empty()) log_write(inputs[i]);
-  }
+  node->saved.emplace_back(std::move(saved));
+  outputs.resize(output_count);
   for (size_t i = 0; i < output_count; ++i) {
     const auto is_this_output = [&](const Tensor& input) { return input.is(outputs[i]); };
-    if (std::ranges::none_of(inputs, is_this_output)) connect(outputs[i], i);
+    if (std::ranges::none_of(inputs, is_this_output)) connect(outputs[i], {node, i});
   }
   return outputs;
 }

@@ -132,6 +132,14 @@ def test_what_is_not_supported_is_refused(stage, function):
         stage(function)(leaf([1, 2])).backward()
 
 
+def test_a_write_by_a_failed_program_is_refused():
+    y = leaf([1, 2]).clone()
+    with pytest.raises(IndexError):
+        engine.to_static(lambda y, index: y.mul_(2).take(index))(y, engine.to_tensor([5]))
+    with pytest.raises(NotImplementedError, match="program that failed"):
+        y.backward()
+
+
 def test_bad_requests_are_explained():
     x, constant = leaf([1, 2]), engine.to_tensor([1.0])
     for error, message, request in [

@@ -97,7 +97,7 @@ void add_product_rules(Rules& rules) {
           {"matmul", matrix_product, kAnalytic},
           {"dot", [](S s) { return s.dy * s.other(); }, kAnalytic},
           {"outer", outer, kAnalytic},
-          {"linear", linear},
+          {"linear", linear, kAnalytic},
           {"conv1d", convolution},
           {"conv2d", convolution},
           {"max_pool1d", max_pool},

@@ -130,6 +130,7 @@ CASES = [
     ("imag", lambda x, y: ((x + 1j * y) * (2 + 3j) / (y - 1j)).exp().imag(), [P, P]),
     ("abs", lambda x, y: (x + 1j * y).conj().square().reciprocal().sum(0).abs(), [M, M]),
     ("matmul", lambda x, y: ((x + 2j) @ (1j * y - 1).T).real(), [M, M]),
+    ("linear", lambda x, y: (x + 2j).linear(1j * y - 1).imag(), [M, M]),
     ("fill", written(lambda x: x[1].fill_(3)), [M]),
     ("copy", written(lambda x, y: x.T.copy_(y)), [M, (3,)]),
     ("assign", written(lambda x, y: x.assign_(y * x)), [M, M]),
