@@ -78,8 +78,10 @@ Value sparse_momentum(Call call, bool has_master) {
   Array new_velocity = Array::zeros(in.dtype, shape);
   for (size_t i = 0; i < x.size(); ++i) {
     Real grad = rescale * sum(in, terms[i]);
-    grad.include(sum(in, each(terms[i], [&](In term) { return rescale * term; })));
-    if (decay.may_be_nonzero()) grad = grad + decay * x[i];
+    // Each term may be scaled first, and the decay added anywhere among them.
+    std::vector<Real> scaled = each(terms[i], [&](In term) { return rescale * term; });
+    if (decay.may_be_nonzero()) grad = grad + scaled.emplace_back(decay * x[i]);
+    grad.include(sum(in, scaled));
     const Real speed = either_zero(mu * velocity[i] + grad);
     new_velocity[i].real = speed;
     new_x[i].real = either_zero(x[i] - rate * (is_nesterov ? grad + mu * speed : speed));
