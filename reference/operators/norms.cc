@@ -36,8 +36,7 @@ Value norms(Call call, const std::vector<bool>& axes, bool keep_dims, Norm norm,
 Value p_norm(Call call) {
   const int rank = call.raw(0).rank();
   std::vector<bool> axes(rank, call.flag(5));
-  const int axis = call.dim(2, rank);
-  axes[axis] = true;
+  if (!call.flag(5)) axes[call.dim(2, rank)] = true;
   const Real order = call.number(1);
   const Real epsilon = call.number(3);
   require_modelled(!order.may_be_nan, "a norm of order NaN");
@@ -61,8 +60,8 @@ Value p_norm(Call call) {
 
 Value frobenius_norm(Call call) {
   require_modelled(call.given(1), "a norm over no axes");
-  std::vector<bool> axes = call.dims(1, call.raw(0).rank());
-  if (call.flag(3)) axes.assign(axes.size(), true);
+  const int rank = call.raw(0).rank();
+  const std::vector<bool> axes = call.flag(3) ? std::vector<bool>(rank, true) : call.dims(1, rank);
   return norms(
       call, axes, call.flag(2),
       [&](Lane sizes) { return loosened(sqrt(abs(sum(call.in, each(sizes, square))))); },
