@@ -76,6 +76,8 @@ Term winner_takes_gradient(S s) {
   return where(x == s.other(), 0.5 * s.dy, where(x == s.y(), s.dy, 0));
 }
 
+Term copy_sign(S s) { return s.wrt == 0 ? s.dy * op("sign", s[0]) * op("sign", s.y()) : Term(0); }
+
 Term complex_abs(S s) { return where(s.input == 0, 0, s.dy * (s.input / abs(s.input))); }
 
 void add_function_rules(Rules& rules) {
@@ -139,8 +141,6 @@ void add_arithmetic_rules(Rules& rules) {
           {"atan2",
            [](S s) { return (s.wrt == 0 ? s[1] : -s[0]) / (square(s[0]) + square(s[1])); }},
           {"hypot", [](S s) { return where(s.x() == 0, 0, s.x() / s.y()); }},
-          {"copysign",
-           [](S s) { return s.wrt == 0 ? op("sign", s[0]) * op("sign", s.y()) : Term(0); }},
           {"logaddexp", [](S s) { return sigmoid(s.x() - s.other()); }},
           {"xlogy",
            [](S s) { return s.wrt == 0 ? op("log", s[1]) : where(s[0] == 0, 0, s[0] / s[1]); }},
@@ -154,6 +154,7 @@ void add_arithmetic_rules(Rules& rules) {
              return s.wrt == 0 ? Term(1) : s[3] / s[2] * (s.wrt == 1 ? Term(1) : -s[1] / s[2]);
            }},
       });
+  rules.push_back({"copysign", copy_sign});
   for (const std::string_view name : {"maximum", "minimum", "fmax", "fmin"}) {
     rules.push_back({name, winner_takes_gradient});
   }

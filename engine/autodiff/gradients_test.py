@@ -110,12 +110,6 @@ def test_gradients_draw_no_random_numbers(stage):
     assert x.exponential().tolist() == following
 
 
-def overlapping_assignment(x):
-    y = x.clone().expand([2, 2])
-    y[0] = 1
-    return y
-
-
 @pytest.mark.parametrize(
     "function",
     [
@@ -124,7 +118,6 @@ def overlapping_assignment(x):
         lambda x: x.unsqueeze_(0),
         lambda x: (x * 1j).prod(),
         lambda x: engine.exp_grad(x, x, "x"),
-        overlapping_assignment,
     ],
 )
 def test_what_is_not_supported_is_refused(stage, function):

@@ -17,7 +17,7 @@ constexpr std::string_view kMovers[] = {
     "narrow", "select", "diagonal", "unfold", "getitem", "flip", "roll", "tile", "tril", "triu",
     "repeat_interleave", "pad", "diag_embed", "cat", "stack", "pixel_unshuffle", "index_select",
     "take", "masked_select", "index_fill", "index_copy", "scatter", "where", "masked_fill", "fill",
-    "copy", "assign",
+    "copy", "assign", "setitem",
 };
 // clang-format on
 
@@ -57,15 +57,8 @@ Term gathered(S s) {
                    !faults::kGatherGradientOverwrites.is_on());
 }
 
-Term assigned(S s) {
-  if (tensor_at(s.arguments, 0).overlaps_itself()) {
-    fail(ErrorKind::kNotImplemented,
-         "no gradient through a write to elements that share an address");
-  }
-  return moved(s);
-}
-
-// `x` is a view whose storage was written through `source`, another view that may overlap it.
+// `x` is a view whose storage was written through `source`, a view that may overlap it. Where
+// elements of `source` share an address, the last one was written last.
 Term overwritten(S s) {
   const Tensor& x = tensor_at(s.arguments, 0);
   const Tensor& source = tensor_at(s.arguments, 1);
@@ -121,7 +114,6 @@ void add_movement_rules(Rules& rules) {
   add_formulas(rules,
                {
                    {"gather", gathered, kLinear},
-                   {"setitem", assigned, kLinear},
                    {"overwrite", overwritten, kLinear},
                    {"diff", difference, kLinear},
                    {"trace", trace, kLinear},

@@ -135,6 +135,8 @@ CASES = [
     ("copy", written(lambda x, y: x.T.copy_(y)), [M, (3,)]),
     ("assign", written(lambda x, y: x.assign_(y * x)), [M, M]),
     ("setitem", written(lambda x, y: x.__setitem__(slice(1, None), y)), [M, (4,)]),
+    ("overwrite", written(lambda x, y: x.unfold(0, 3, 1).__setitem__(1, y)), [(5,), (3,)]),
+    ("overwrite", lambda x, y: x.clone().unfold(0, 3, 1).mul_(y), [(5,), (3,)]),
     ("overwrite", written(lambda x, y: x[:, 1:3].mul_(y).T[0].exp_()), [P, (2,)]),
 ]
 

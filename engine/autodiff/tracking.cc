@@ -99,6 +99,11 @@ void check_may_change(const Operator& op, const Tensor& target) {
   }
 }
 
+Tensor written_part(const Operator& op, Arguments bound) {
+  return op.name == "setitem" ? track(find_operator("getitem"), bound.first(2))[0]
+                              : std::get<Tensor>(bound[0]);
+}
+
 }  // namespace
 
 Tensors track(const Operator& op, Arguments bound) {
@@ -113,7 +118,7 @@ Tensors track(const Operator& op, Arguments bound) {
       op.may_return_view && !mutates && results[0].is(tensors_in(bound[0])[0]);
   if (may_have_gradient(results[0].meta()) && !is_unchanged) {
     set_origin(results[0], {std::move(node)});
-    if (op.mutation == Mutation::kData) log_write(results[0]);
+    if (op.mutation == Mutation::kData) log_write(written_part(op, bound));
   }
   return results;
 }
@@ -156,7 +161,6 @@ void log_write(const Tensor& target) {
   const Tensor written = snapshot(target);
   written.state()->origin = target.state()->origin;
   target.aliases()->writes.push_back(written.state());
-  target.state()->writes_seen = target.aliases()->writes.size();
 }
 
 Leaf* leaf_of(const Tensor& tensor) { return dynamic_cast<Leaf*>(origin_of(tensor).node.get()); }

@@ -15,7 +15,7 @@ Tensors record_with_flags(const Operator& op, Arguments bound);
 Origin origin_of(const Tensor& tensor);
 // Says that `origin`, which may have no node, accounts for all that the tensor now holds.
 void set_origin(const Tensor& tensor, Origin origin);
-// Tells the other views of the storage that `target` was written.
+// Tells every view of the storage that `target` was written: itself too, as it may overlap itself.
 void log_write(const Tensor& target);
 
 // The tensor's node if it is a leaf, or null.
