@@ -279,6 +279,18 @@ void attach_handlers(const PyCodeObject* code, const std::vector<size_t>& index_
   }
 }
 
+// From 3.13 a branch first converts its operand. Stepping over that makes a branch on a tensor
+// break the graph at the jump, as it does on the other versions.
+void skip_conversions_before_branches(std::vector<Instruction>& instructions) {
+  for (size_t i = 1; i < instructions.size(); ++i) {
+    const Opcode opcode = instructions[i].opcode;
+    Instruction& before = instructions[i - 1];
+    if (before.opcode != kToBool || (opcode != kJumpIfTrue && opcode != kJumpIfFalse)) continue;
+    before.opcode = kJump;
+    before.argument = i;
+  }
+}
+
 // A callee that looked at its caller's frame would find none, as the tracer's frames are its own.
 std::string frame_inspection(const std::vector<Instruction>& instructions) {
   constexpr std::string_view kBuiltins[] = {"breakpoint", "dir",    "eval",  "exec",
@@ -333,6 +345,7 @@ Code decode(py::handle code_object) {
     if (is_jump(instruction.opcode)) instruction.argument = index_at.at(instruction.argument);
   }
   attach_handlers(code, index_at, instructions);
+  skip_conversions_before_branches(instructions);
   std::string fallback_reason = frame_inspection(instructions);
   return {object, std::move(instructions), std::move(fallback_reason)};
 }
