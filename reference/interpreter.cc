@@ -28,6 +28,19 @@ bool holds_a_tensor(const Value& value) {
          (value.is_sequence() && std::ranges::any_of(value.items(), &Value::is_tensor));
 }
 
+std::set<std::string> locals_of(const Node& definition) {
+  std::set<std::string> assigned;
+  std::set<std::string> declared;
+  walk(definition, [&](const Node& node) {
+    if (node.kind == Kind::kGlobal || node.kind == Kind::kNonlocal) declared.insert(node.name);
+    if ((node.kind == Kind::kAssign || node.kind == Kind::kUpdate) &&
+        node.children[0].kind == Kind::kVariable)
+      assigned.insert(node.children[0].name);
+  });
+  for (const std::string& name : declared) assigned.erase(name);
+  return assigned;
+}
+
 }  // namespace
 
 std::string Application::key() const {
@@ -225,6 +238,10 @@ Value Interpreter::call_closure(const Closure& closure, std::span<const Value> a
   scope_ = &scopes_.emplace_back(Scope{.parent = closure.scope});
   for (size_t i = 0; i < arguments.size(); ++i)
     scope_->variables[parameters[i].name] = arguments[i];
+  // An assignment makes its name local to the whole function, even if it never runs.
+  for (const std::string& name : locals_of(*closure.definition))
+    require_modelled(scope_->variables.contains(name) || lookup(name) == nullptr,
+                     "a local variable that hides an outer one");
   return execute(closure.definition->children[1]).value_or(Value{});
 }
 

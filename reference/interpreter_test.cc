@@ -62,6 +62,27 @@ TEST(Interpreter, AClosureSeesLaterAssignments) {
   EXPECT_EQ(numbers_of(record.result), (Numbers{10, 20, 30}));
 }
 
+TEST(Interpreter, AnAssignmentThatNeverRunsStillHidesAnOuterVariable) {
+  EXPECT_THROW(
+      run({define("g", {}, {branch(0, {increase("x", 1)}), returns("x")}), returns(call({"g"}))}),
+      Unmodelled);
+}
+
+TEST(Interpreter, ANegativeWidthIsOutsideTheLanguage) {
+  EXPECT_EQ(numbers_of(run({returns(function("hardshrink", {"x", 1.5}))}).result),
+            (Numbers{0, 2, 3}));
+  EXPECT_THROW(run({returns(function("hardshrink", {"x", -1.5}))}), Unmodelled);
+}
+
+TEST(Interpreter, HeavisideAtZeroHasTheGradientOfItsSecondOperand) {
+  const Value x = tensor({0, 1});
+  x.array->requires_grad = true;
+  const CallRecord record = calls_of(case_of({returns(function("heaviside", {"x", "x"}))}, {x}))[0];
+  EXPECT_TRUE((*record.gradients[0].array)[0].real.contains(0.25));
+  EXPECT_FALSE((*record.gradients[0].array)[0].real.contains(0));
+  EXPECT_FALSE((*record.gradients[0].array)[1].real.contains(0.5));
+}
+
 TEST(Interpreter, NonlocalWritesToTheEnclosingFrame) {
   const Node bump = node(Kind::kEvaluate, {call({"bump"})});
   const CallRecord record =

@@ -148,6 +148,8 @@ void add_arithmetic_rules(Rules& rules) {
           {"lerp", [](S s) { return s.wrt == 0   ? 1 - s[2]
                                     : s.wrt == 1 ? s[2]
                                                  : s[1] - s[0]; }},
+          {"heaviside",
+           [](S s) { return s.wrt == 0 ? Term(0) : where(op("logical_not", s.x()), 1, 0); }},
           {"addcmul", [](S s) { return s.wrt == 0 ? Term(1) : s[3] * s[3 - s.wrt]; }},
           {"addcdiv",
            [](S s) {
@@ -200,8 +202,8 @@ void add_elementwise_rules(Rules& rules) {
        {"add", "add_n", "accumulate", "cast", "clone", "contiguous", "real", "frac"}) {
     rules.push_back({name, [](S s) { return s.dy; }, kLinear});
   }
-  for (const std::string_view name : {"sign", "floor", "ceil", "round", "trunc", "floor_divide",
-                                      "trunc_divide", "heaviside", "exponential"}) {
+  for (const std::string_view name :
+       {"sign", "floor", "ceil", "round", "trunc", "floor_divide", "trunc_divide", "exponential"}) {
     rules.push_back({name, [](S) { return Term(0); }, kLinear});
   }
 }

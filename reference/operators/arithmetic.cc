@@ -107,7 +107,7 @@ Rows arithmetic_operators() {
                   [](In x, In y) {
                     const Arithmetic& in = *x.in;
                     if (x.may_be_nan) return in.undefined();
-                    return select(equal(x, in(0)), y.detached(), in(less(in(0), x)));
+                    return select(equal(x, in(0)), y, in(less(in(0), x)));
                   }),
       elementwise("lerp", {kX, {"y", Role::kMatching}, {"weight", Role::kMatching}}, kFloats, kSame,
                   interpolate),

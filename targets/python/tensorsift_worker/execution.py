@@ -27,6 +27,7 @@ class Runner:
         self._stage = stage
         self._options = options
         self._open_instances = open_instances
+        self._is_recomputing = False
 
     def run_source(self, source: str, with_steps: bool = False) -> dict[str, Any]:
         if not with_steps:
@@ -35,7 +36,9 @@ class Runner:
         steps: list[Value] = []
 
         def step(value: Any = None) -> None:
-            steps.append(Snapshotter(self._framework).take(value))
+            # A framework without a tape runs `f` again for its gradients, on values without data.
+            if not self._is_recomputing:
+                steps.append(Snapshotter(self._framework).take(value))
 
         with Snippet(source, {"_step": step}) as snippet:
             return self.run(snippet, snippet.inputs(), steps, seeds=True)
@@ -179,7 +182,11 @@ class Runner:
         def recompute(*replacements: Any) -> list[Any]:
             replaced = dict(zip(positions, replacements))
             changed = [replaced.get(place, argument) for place, argument in enumerate(arguments)]
-            return self._differentiable(function(*changed))
+            self._is_recomputing = True
+            try:
+                return self._differentiable(function(*changed))
+            finally:
+                self._is_recomputing = False
 
         cotangents = [
             framework.from_numpy(_cotangent(output.shape), framework.dtype_name(output.dtype))

@@ -37,6 +37,12 @@ def test_every_stage_compiles_differentiates_and_reproduces(tmp_path, environmen
     with Client(tmp_path, str(python)) as client:
         stages = client.ask("hello", framework=framework)["stages"]
         assert all(stage["why"] for stage in stages if not stage["usable"])
+        stepped = source.replace("    return x * x", "    _step(x)\n    return x * x")
+        (call,) = client.ask("run", stage="eager", sources=[stepped], steps=True)["runs"][0][
+            "calls"
+        ]
+        assert len(call["steps"]) == 1
+        np.testing.assert_array_equal(elements_of(call["gradients"][0]), GRADIENT)
         for stage in (stage for stage in stages if stage["usable"]):
             name = stage["name"]
             assert "error" not in client.ask("selfcheck", stage=name)
