@@ -78,6 +78,13 @@ Term winner_takes_gradient(S s) {
 
 Term copy_sign(S s) { return s.wrt == 0 ? s.dy * op("sign", s[0]) * op("sign", s.y()) : Term(0); }
 
+// Multiplying by i would spread an infinity or NaN to the real part.
+Term as_imaginary_part(S s) {
+  std::vector<std::complex<double>> numbers = load<std::complex<double>>(s.dy);
+  for (std::complex<double>& number : numbers) number = {0, number.real()};
+  return make_tensor(s.input.meta(), numbers);
+}
+
 Term complex_abs(S s) { return where(s.input == 0, 0, s.dy * (s.input / abs(s.input))); }
 
 void add_function_rules(Rules& rules) {
@@ -117,14 +124,12 @@ void add_function_rules(Rules& rules) {
           {"deg2rad", [](S) { return Term(pi / 180); }, kLinear},
           {"rad2deg", [](S) { return Term(180 / pi); }, kLinear},
       });
-  add_formulas(
-      rules,
-      {
-          {"neg", [](S s) { return -s.dy; }, kLinear},
-          {"abs", complex_abs, kComplex},
-          {"conj", [](S s) { return op("conj", s.dy); }, kLinear},
-          {"imag", [](S s) { return s.dy * Term(as_tensor(std::complex(0.0, 1.0))); }, kLinear},
-      });
+  add_formulas(rules, {
+                          {"neg", [](S s) { return -s.dy; }, kLinear},
+                          {"abs", complex_abs, kComplex},
+                          {"conj", [](S s) { return op("conj", s.dy); }, kLinear},
+                          {"imag", as_imaginary_part, kLinear},
+                      });
 }
 
 void add_arithmetic_rules(Rules& rules) {
