@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "reference/judge.h"
+#include "reference/test_builders.h"
+
 namespace tensorsift {
 namespace {
 
@@ -19,6 +22,24 @@ TEST(Philox, GivesTheKnownAnswers) {
 TEST(Philox, ABlockHoldsTwoWords) {
   EXPECT_EQ(Stream{}.word(0), 0xe169c58d6627e8d5);
   EXPECT_EQ(Stream{}.word(1), 0x9b00dbd8bc57ac4c);
+}
+
+TEST(Judge, AnUnknownGeneratorMustStayInRangeAndRepeatEager) {
+  using namespace builders;
+  const Dialect& dialect = builtin_dialect("paddle2");
+  const Node draw = function("randint", {0, 5, Value::integers({1}), 0, Value::of(DType::kInt64)});
+  const Evaluation expected = evaluate(case_of({returns(draw)}, {1}), dialect);
+  const auto diverges = [&](Wide eager, Wide actual) {
+    const auto giving = [](Wide number) {
+      return std::vector<CallRecord>{
+          {.result = tensor({number}, DType::kInt64), .arguments = {Value::integer(1)}}};
+    };
+    return judge(expected, giving(eager), giving(actual), {dialect, dialect.features})
+        .divergence.has_value();
+  };
+  EXPECT_FALSE(diverges(3, 3));
+  EXPECT_TRUE(diverges(3, 4));
+  EXPECT_TRUE(diverges(5, 5));
 }
 
 }  // namespace

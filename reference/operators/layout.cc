@@ -20,6 +20,7 @@ Value rearranged(const Array& x, const Shape& shape, Source source, const Elemen
 
 Value flip(Call call) {
   const Array x = call.operand(0);
+  require_modelled(call.given(1), "a flip along no axis");
   const std::vector<bool> flipped = call.dims(1, x.rank());
   return rearranged(x, x.shape, [&](Shape& at) {
     for (int axis = 0; axis < x.rank(); ++axis) {

@@ -87,8 +87,11 @@ Value random_seed(Call call) {
   call.flag(2);  // The device changes no value.
   const bool is_given = call.arguments[0].to_integer() != 0;
   result[0] = call.constant(0);
-  // A framework may take this draw from the system, so it is not repeatable.
-  if (call.flag(1) || !is_given) result[0].real = Draws(call, 0).integer(0, 1, int64_t{1} << 31);
+  if (!call.flag(1) && is_given) return Value::of(std::move(result));
+  const Draws draws(call, 0);
+  // Paddle takes 32 bits from the system, so they are neither positive nor repeatable.
+  result[0].real =
+      draws.are_known() ? draws.integer(0, 1, int64_t{1} << 31) : Interval::any_of(call.dtype);
   return Value::of(std::move(result));
 }
 

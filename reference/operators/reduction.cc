@@ -57,6 +57,7 @@ Operator extreme_with_position(std::string name, Extreme extreme) {
        kReals,
        Result::kSame,
        [extreme](const Invocation& call) {
+         require_modelled(call.given(1), "a position along no axis");
          return Value::tuple({Value::of(reduce(call, call.dtype, extreme_value(extreme))),
                               Value::of(reduce(call, DType::kInt64, extreme_position(extreme)))});
        }});
