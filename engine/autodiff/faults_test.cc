@@ -35,6 +35,12 @@ const Example kExamples[] = {
     {"prod-gradient-divides-by-zero",
      [](const Tensor& x) { return applied("prod", {x}); },
      {0.6, 0}},
+    {"sort-gradient-not-inverted",
+     [](const Tensor& x) {
+       const Tensor padded = applied("pad", {x, Shape{0, 1}, -1});
+       return applied("select", {applied("sort", {padded}), 0, 1});
+     },
+     {1, 0}},
     {"shared-value-gradient-overwritten",
      [](const Tensor& x) {
        const Tensor negated = applied("neg", {x});

@@ -78,7 +78,10 @@ Term picked(S s, const Argument& dim, In index) {
 }
 
 Term sorted(S s) {
-  return picked(s, s.arguments[1], op("argsort", {s.input, s.arguments[1], s.arguments[2]}));
+  const Argument& dim = s.arguments[1];
+  const Term order = op("argsort", {s.input, dim, s.arguments[2]});
+  if (faults::kSortGradientNotInverted.is_on()) return op("gather", {s.dy, dim, order});
+  return picked(s, dim, order);
 }
 
 Term kth_value(S s) {

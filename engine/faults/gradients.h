@@ -32,6 +32,14 @@ inline const Fault kProdGradientDividesByZero{
      .stage = "eager",
      .needs = "a zero among the factors"}};
 
+inline const Fault kSortGradientNotInverted{
+    {.name = "sort-gradient-not-inverted",
+     .description =
+         "the gradient of `sort` is permuted by the sorting order instead of its inverse",
+     .reported = "no single report; a gather where a scatter belongs",
+     .stage = "eager",
+     .needs = "an order that is not its own inverse, and an uneven cotangent"}};
+
 inline const Fault kSharedValueGradientOverwritten{
     {.name = "shared-value-gradient-overwritten",
      .description = "an intermediate value that is used twice keeps the gradient of one use",

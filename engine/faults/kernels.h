@@ -121,4 +121,25 @@ inline const Fault kGcdOfLowestHangs{
      .stage = "eager",
      .needs = "the lowest int64"}};
 
+inline const Fault kTriangleSpansBatch{
+    {.name = "triangle-spans-batch",
+     .description = "`tril` and `triu` count rows through the whole batch, not in each matrix",
+     .reported = "no single report; a batch taken for one tall matrix",
+     .stage = "eager",
+     .needs = "a batch of two or more matrices"}};
+
+inline const Fault kDescendingSortReversesTies{
+    {.name = "descending-sort-reverses-ties",
+     .description = "a descending sort is the ascending one backwards, so ties lose their order",
+     .reported = "no single report; a sort that is not stable",
+     .stage = "eager",
+     .needs = "equal elements, in a descending `argsort` or `topk`"}};
+
+inline const Fault kVarianceCancels{
+    {.name = "variance-cancels",
+     .description = "`var` and `std` subtract the squared mean from the mean square",
+     .reported = "no single report; cancellation in a one-pass variance",
+     .stage = "eager",
+     .needs = "a mean that is large against the spread"}};
+
 }  // namespace tensorsift::engine::faults

@@ -192,6 +192,14 @@ inline const Fault kFoldSwapsConstantsForever{
      .pass = "fold",
      .needs = "a sum or product of two constants, one of them a created tensor"}};
 
+inline const Fault kFoldCommutesSubtraction{
+    {.name = "fold-commutes-subtraction",
+     .description =
+         "the rule that moves a constant to the right takes `sub` too, so `2 - x` is `x - 2`",
+     .reported = "no single report; an operator wrongly taken to commute",
+     .stage = "ir",
+     .pass = "fold"}};
+
 inline const Fault kCseIgnoresWrites{
     {.name = "cse-ignores-writes",
      .description =
@@ -225,6 +233,14 @@ inline const Fault kCseMergesReturnedResults{
      .stage = "ir",
      .pass = "cse",
      .needs = "one operation twice, and both results returned"}};
+
+inline const Fault kCseMergesDraws{
+    {.name = "cse-merges-draws",
+     .description = "two random operations with equal operands are merged into one draw",
+     .reported = "no single report; a random operator taken to be pure",
+     .stage = "ir",
+     .pass = "cse",
+     .needs = "one random operation twice, and at most one of them returned"}};
 
 inline const Fault kDceDropsWriteThroughView{
     {.name = "dce-drops-write-through-view",
@@ -267,5 +283,14 @@ inline const Fault kFusionMovesReadPastWrite{
      .stage = "ir",
      .pass = "fuse",
      .needs = "an elementwise operator, then a write to its operand"}};
+
+inline const Fault kFusionExpandsZeroDimOperand{
+    {.name = "fusion-expands-zero-dim-operand",
+     .description = "a fused chain broadcasts a 0-d operand first, so it counts fully in promotion",
+     .reported = "no single report; promotion changed by fusion",
+     .stage = "ir",
+     .pass = "fuse",
+     .needs = "two elementwise operators, and a 0-d operand of a wider dtype whose value the "
+              "narrower cannot hold"}};
 
 }  // namespace tensorsift::engine::faults

@@ -38,6 +38,12 @@ inline const Fault kLoopMissesAppended{{.name = "loop-misses-appended",
                                         .stage = "traced",
                                         .needs = "a list that changes during a loop over it"}};
 
+inline const Fault kDefaultsBoundBackwards{
+    {.name = "defaults-bound-backwards",
+     .description = "a function's positional defaults are matched to its parameters in reverse",
+     .reported = "no single report; arguments bound wrongly",
+     .stage = "traced"}};
+
 // Guards.
 
 inline const Fault kGuardIgnoresDType{{.name = "guard-ignores-dtype",
@@ -137,6 +143,13 @@ inline const Fault kFailedInlineKept{
      .stage = "traced",
      .needs = "a callee with a side effect and then a graph break"}};
 
+inline const Fault kSharedListRebuiltTwice{
+    {.name = "shared-list-rebuilt-twice",
+     .description = "a list made in a trace is rebuilt once for each reference to it",
+     .reported = "no single report; an object's identity lost at the end of a trace",
+     .stage = "traced",
+     .needs = "a new list with two references that outlive the trace"}};
+
 // Graph breaks.
 
 inline const Fault kResumeInWrongBranch{
@@ -172,6 +185,13 @@ inline const Fault kBreakSkipsHandler{
      .reported = "no single report; a lost exception handler",
      .stage = "traced",
      .needs = "a graph break that raises inside `try`"}};
+
+inline const Fault kLivenessIgnoresHandlers{
+    {.name = "liveness-ignores-handlers",
+     .description = "a local that only an `except` block reads counts as dead",
+     .reported = "no single report; an exception edge left out of a data-flow analysis",
+     .stage = "traced",
+     .needs = "a local that only a handler reads, and a graph break that raises"}};
 
 inline const Fault kResumeDereferencesNull{
     {.name = "resume-dereferences-null",

@@ -98,7 +98,8 @@ Tensors triangle(Arguments arguments, const Metas&) {
   const int64_t diagonal = std::clamp(int_at(arguments, 1), -rows, columns);
   const size_t size = item_size(x.dtype());
   for (int64_t row = 0, count = x.numel(); row * columns < count; ++row) {
-    const int64_t edge = std::clamp<int64_t>(row % rows + diagonal + kLower, 0, columns);
+    const int64_t line = faults::kTriangleSpansBatch.is_on() ? row : row % rows;
+    const int64_t edge = std::clamp<int64_t>(line + diagonal + kLower, 0, columns);
     // Zero is all zero bytes in every dtype.
     std::memset(result.storage() + (row * columns + (kLower ? edge : 0)) * size, 0,
                 (kLower ? columns - edge : edge) * size);

@@ -115,7 +115,13 @@ constexpr auto kProduct = []<typename T>(std::span<T> row) {
 // With Bessel's correction, so NaN for fewer than two elements.
 template <Float T>
 auto wide_variance(std::span<T> row) {
-  return squared_distance(row, wide_mean(row)) / (std::max<size_t>(row.size(), 1) - 1);
+  const auto mean = wide_mean(row);
+  auto squares = squared_distance(row, mean);
+  if (faults::kVarianceCancels.is_on()) {
+    const T mean_square = squared_distance(row, wider(T{})) / row.size();
+    squares = (mean_square - static_cast<T>(mean * mean)) * row.size();
+  }
+  return squares / (std::max<size_t>(row.size(), 1) - 1);
 }
 
 constexpr auto kVariance = []<Float T>(std::span<T> row) -> T { return wide_variance(row); };

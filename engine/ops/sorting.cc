@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/faults/kernels.h"
 #include "engine/ops/rows.h"
 #include "engine/ops/views.h"
 
@@ -73,6 +74,10 @@ Tensors select_sorted(const Tensor& x, const Selection& selection) {
     const auto end = order.begin() + selection.first + selection.count;
     std::nth_element(order.begin(), end, order.end());
     std::sort(order.begin(), end);
+    if (faults::kDescendingSortReversesTies.is_on() && selection.descending) {
+      for (auto& entry : order) entry.first = ~entry.first;
+      std::sort(order.rbegin(), order.rend());
+    }
     for (auto entry = order.begin() + selection.first; entry != end; ++entry) {
       positions.push_back(entry->second);
       sources.push_back(addresses[start + entry->second]);

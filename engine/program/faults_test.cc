@@ -68,6 +68,7 @@ std::vector<Witness> witnesses() {
     {"fold-shares-result-between-calls", {pair},
      PROGRAM { return {op("add_", {op("zeros_like", {x[0]}), x[0]})}; }},
     {"fold-evaluates-random", {}, PROGRAM { return {op("uniform", {Ints{2}})}; }},
+    {"fold-commutes-subtraction", {pair}, PROGRAM { return {op("sub", {5, x[0]})}; }},
     {"cse-ignores-writes", {pair}, PROGRAM {
        const Tensor before = op("sum", {x[0]});
        op("neg_", {op("select", {x[0], 0, 1})});
@@ -79,6 +80,8 @@ std::vector<Witness> witnesses() {
      PROGRAM { return {op("div", {x[0], 0.0}), op("mul", {x[0], -0.0})}; }},
     {"cse-merges-returned-results", {pair},
      PROGRAM { return {op("neg", {x[0]}), op("neg", {x[0]})}; }},
+    {"cse-merges-draws", {},
+     PROGRAM { return {op("sub", {op("uniform", {Ints{2}}), op("uniform", {Ints{2}})})}; }},
     {"dce-drops-write-through-view", {pair}, PROGRAM {
        const Tensor y = op("neg", {x[0]});
        op("fill_", {op("select", {y, 0, 1}), 5});
@@ -95,6 +98,9 @@ std::vector<Witness> witnesses() {
        op("fill_", {x[0], 5});
        return {before};
      }},
+    {"fusion-expands-zero-dim-operand",
+     {floats({0.1, 2}), op("select", {values(kFloat64, {0.1}), 0, 0})},
+     PROGRAM { return {op("eq", {op("abs", {x[0]}), x[1]})}; }},
   };
 // clang-format on
 }

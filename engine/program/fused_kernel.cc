@@ -94,7 +94,10 @@ void run_fused(const Program& program, const Operation& fused, std::vector<Argum
   fused.for_each_value([&](Value value) {
     // Scalars and 0-d tensors are left whole, since they count for less in promotion.
     const auto* operand = std::get_if<Tensor>(&values[value]);
-    if (operand != nullptr && operand->rank() > 0) sources.emplace_back(value, *operand, shape);
+    if (operand != nullptr &&
+        (operand->rank() > 0 || faults::kFusionExpandsZeroDimOperand.is_on())) {
+      sources.emplace_back(value, *operand, shape);
+    }
   });
   Tensors results;
   for (const Value result : fused.results)

@@ -44,6 +44,7 @@ PROGRAMS = {
         "def f(a):\n for i in a:\n  if len(a) < 3: a.append(i)",
         "[([1],)]",
     ),
+    "defaults-bound-backwards": ("def f(x, a=2, b=3): return x * a - b", ONE),
     "guard-ignores-dtype": ("def f(x): return x.dtype", "[(t(1),), (t(1.0),)]"),
     "guard-ignores-extents": ("def f(x): return x.size", "[(t([1]),), (t([1, 2]),)]"),
     "guard-ignores-sign-of-zero": ("def f(x, s): return x / s", "[(t(1), 0.0), (t(1), -0.0)]"),
@@ -61,11 +62,19 @@ PROGRAMS = {
     "lost-global-write": (COUNT.format(""), ONE),
     "lost-nonlocal-write": ("def f(x):\n def g():\n  nonlocal x\n  x = 0\n g()\n return x", ONE),
     "failed-inline-kept": (COUNT.format(".item()"), ONE),
+    "shared-list-rebuilt-twice": (
+        "def f(x):\n a = b = []\n x.item()\n a.append(x)\n return b",
+        ONE,
+    ),
     "resume-in-wrong-branch": ("def f(x): return x + 1 if x else x - 1", "[(t(1),), (t(0),)]"),
     "resume-keeps-old-item": ("def f(x): return x * x.item()", "[(t(2),), (t(3),)]"),
     "resume-with-stale-local": ("def f(x):\n x = x + 1\n x.item()\n return x", ONE),
     "resume-restarts-loop": ("def f(x):\n for i in [1, 2]: x = x + x.item()\n return x", ONE),
     "break-skips-handler": ("def f(x):\n try: x.item()\n except RuntimeError: pass", "[(t([]),)]"),
+    "liveness-ignores-handlers": (
+        "def f(x):\n y = x + 1\n try: x.item()\n except RuntimeError: return y",
+        "[(t([1, 2]),)]",
+    ),
     "resume-dereferences-null": ("def f(x): return abs(x.item())", ONE),
     "resume-without-progress": ("def f(x): return x.item() + x.item()", ONE),
 }

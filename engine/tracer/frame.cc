@@ -1,5 +1,7 @@
 #include "engine/tracer/frame.h"
 
+#include "engine/faults/tracer.h"
+
 namespace tensorsift::engine::tracer {
 namespace {
 
@@ -13,6 +15,7 @@ py::object default_of(const Code& code, size_t slot,
     return borrow(PyDict_GetItem(defaults.ptr(), code.local_name(slot).ptr()));
   const size_t count = py::len(defaults);
   if (count < positional - slot) return {};
+  if (faults::kDefaultsBoundBackwards.is_on()) return py::tuple(defaults)[positional - slot - 1];
   return py::tuple(defaults)[count - (positional - slot)];
 }
 

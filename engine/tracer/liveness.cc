@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "engine/faults/tracer.h"
+
 namespace tensorsift::engine::tracer {
 
 Liveness::Liveness(const Code& code) : masks_(code.instructions.size() + 1) {
@@ -25,6 +27,7 @@ uint64_t Liveness::live_before(const Instruction& instruction, size_t index) con
     const uint64_t bit = uint64_t{1} << instruction.argument;
     live = opcode == kStoreLocal ? live & ~bit : live | bit;
   }
+  if (faults::kLivenessIgnoresHandlers.is_on()) return live;
   return instruction.handler ? live | masks_[instruction.handler->target] : live;
 }
 

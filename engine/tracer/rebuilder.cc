@@ -48,6 +48,7 @@ py::object Rebuilder::rebuild(py::handle shadow, int depth) {
       return substitute(shadow, with_parts(shadow, parts));
     }
     case Kind::kList:
+      if (faults::kSharedListRebuiltTwice.is_on()) return refill(py::list(), shadow, depth);
       return refill(substitute(shadow, py::list()), shadow, depth);
     case Kind::kDict:
       return refill(substitute(shadow, py::dict()), shadow, depth);

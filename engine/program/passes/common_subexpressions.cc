@@ -88,9 +88,9 @@ class Eliminator {
 
  private:
   bool is_mergeable(const Operation& operation) {
-    return !operation.is_random() && std::ranges::none_of(operation.results, [&](Value result) {
-      return aliases_.of(result).is_written;
-    });
+    if (operation.is_random() && !faults::kCseMergesDraws.is_on()) return false;
+    return std::ranges::none_of(operation.results,
+                                [&](Value result) { return aliases_.of(result).is_written; });
   }
 
   bool is_overwritten_since(const Operation& operation, size_t position) {

@@ -68,8 +68,9 @@ class Folder {
   }
 
   bool move_constant_right(Operation& operation) const {
-    if (!(operation.applies("add") || operation.applies("mul")) || !is_known(operation.value_at(0)))
-      return false;
+    const bool commutes = operation.applies("add") || operation.applies("mul") ||
+                          (faults::kFoldCommutesSubtraction.is_on() && operation.applies("sub"));
+    if (!commutes || !is_known(operation.value_at(0))) return false;
     if (is_known(operation.value_at(1)) && !faults::kFoldSwapsConstantsForever.is_on())
       return false;
     std::swap(operation.operands[0], operation.operands[1]);
