@@ -20,7 +20,7 @@ struct Reduction {
   Term x() const { return step.x(); }
   Term y() const { return reshape(step.y(), kept); }
   Term total(In terms) const { return sum_to(converted(terms, dy.dtype()), kept); }
-  double length() const { return step.input.numel() / dy.numel(); }
+  double length() const { return static_cast<double>(step.input.numel()) / dy.numel(); }
   Term centered() const { return x() - total(x()) / length(); }
 };
 using R = const Reduction&;
