@@ -128,7 +128,8 @@ class Adapter:
         return paddle.to_tensor(np.array(array, dtype))
 
     def storage(self, tensor: Any) -> int:
-        return int(tensor.data_ptr() - tensor._offset())
+        # A tensor that no kernel has written to has no pointer.
+        return int((tensor.data_ptr() or 0) - tensor._offset())
 
     def strides(self, tensor: Any) -> Any:
         return tensor.strides
