@@ -116,6 +116,13 @@ Operator convolution(std::string name, int spatial_rank) {
                           call.in(weight[ravel(tap.offset, weight.shape)].real));
         }
       }
+      // Zeros of padding that were multiplied in spread a non-finite cotangent to every weight.
+      const int64_t filter_size = weight.size() / weight.shape[0];
+      const bool meets_padding = std::ssize(terms) < filter_size;
+      for (int64_t i = 0; meets_padding && i < filter_size; ++i) {
+        const Real factor = call.in(weight[origin[1] * filter_size + i].real);
+        if (factor.is_tracked()) terms.push_back(0 * factor);
+      }
       return sum(call.in, terms);
     };
     return slide(call, x, weight.shape[0], {weight.shape.begin() + 2, weight.shape.end()},
