@@ -43,6 +43,10 @@ def inputs():
     ]
 
 
+def expected():
+    return [paddle.to_tensor([1.0, 1.0, 1.0, 1.0, 0.22811723, 0.81477475, float("inf"), 0.23108773])]
+
+
 if __name__ == "__main__":
     import numpy as np
 
