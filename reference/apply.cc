@@ -74,7 +74,7 @@ DType operand_dtype(const Operator& row, const Support& support, const Promotion
         !shares_dtype(parameter.role) || (arguments[i].array && arguments[i].array->dtype == dtype),
         "operands of several dtypes");
     require_modelled(parameter.role != Role::kPositive || !arguments[i].is_scalar() ||
-                         !std::signbit((*arguments[i].array)[0].real.low),
+                         (*arguments[i].array)[0].real.point() >= 0,
                      "a negative setting");
     const auto fixed = support.fixed_flags.find(parameter.name);
     require_modelled(fixed == support.fixed_flags.end() || arguments[i].to_bool() == fixed->second,

@@ -153,8 +153,6 @@ void add_arithmetic_rules(Rules& rules) {
           {"lerp", [](S s) { return s.wrt == 0   ? 1 - s[2]
                                     : s.wrt == 1 ? s[2]
                                                  : s[1] - s[0]; }},
-          {"heaviside",
-           [](S s) { return s.wrt == 0 ? Term(0) : where(op("logical_not", s.x()), 1, 0); }},
           {"addcmul", [](S s) { return s.wrt == 0 ? Term(1) : s[3] * s[3 - s.wrt]; }},
           {"addcdiv",
            [](S s) {
@@ -162,6 +160,8 @@ void add_arithmetic_rules(Rules& rules) {
            }},
       });
   rules.push_back({"copysign", copy_sign});
+  rules.push_back(
+      {"heaviside", [](S s) { return s.wrt == 0 ? Term(0) : where(s[0] == 0, s.dy, 0); }});
   for (const std::string_view name : {"maximum", "minimum", "fmax", "fmin"}) {
     rules.push_back({name, winner_takes_gradient});
   }

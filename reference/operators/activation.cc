@@ -55,10 +55,6 @@ Operator activation(std::string name, Formula<Real> formula, std::vector<Paramet
   return elementwise(std::move(name), std::move(extra), kFloats, Result::kSame, std::move(formula));
 }
 
-void require_width(In width) {
-  require_modelled(!width.may_be_nan && width.low >= 0, "a negative width");
-}
-
 Parameter positive(std::string name, double default_value) {
   return {std::move(name), Role::kPositive, Value::real(default_value)};
 }
@@ -101,13 +97,11 @@ Rows activation_operators() {
       activation("tanhshrink", [](In x) { return either_zero(x - tanh(x)); }),
       activation("hardshrink",
                  [](In x, In width) {
-                   require_width(width);
                    return select(less_or_equal(abs(x), width), either_zero((*x.in)(0)), x);
                  },
                  {positive("width", 0.5)}),
       activation("softshrink",
                  [](In x, In width) {
-                   require_width(width);
                    const Real zero = (*x.in)(0);
                    return either_zero(max(x - width, zero) + min(x + width, zero));
                  },
