@@ -5,8 +5,6 @@
 namespace tensorsift {
 namespace {
 
-constexpr int64_t kMostElements = 300;
-
 Wide special_float(Choices& choices, DType dtype) {
   const DTypeInfo& format = info(dtype);
   const Wide first_gap_of_one = 1 / format.epsilon;
@@ -155,12 +153,12 @@ int64_t draw_extent(Choices& choices) {
   }
 }
 
-Shape draw_shape(Choices& choices) {
+Shape draw_shape(Choices& choices, int64_t most_elements) {
   Shape shape(choices.weighted({8, 34, 34, 16, 8}));
   int64_t size = 1;
   for (int64_t& extent : shape) {
     extent = draw_extent(choices);
-    if (size * extent > kMostElements) extent = std::clamp<int64_t>(kMostElements / size, 1, 2);
+    if (size * extent > most_elements) extent = std::clamp<int64_t>(most_elements / size, 1, 2);
     size *= std::max<int64_t>(extent, 1);
   }
   choices.shuffle(shape);

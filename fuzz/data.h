@@ -6,6 +6,8 @@
 
 namespace tensorsift {
 
+inline constexpr int64_t kMostElements = 300;
+
 enum class Flavour : uint8_t {
   kOrdinary,    // Of size about one, with every bit in use.
   kSmallWhole,  // Full of ties, and exact under arithmetic.
@@ -25,7 +27,7 @@ Flavour draw_tame_flavour(Choices& choices);
 DType draw_dtype(Choices& choices, DTypeSet allowed);
 // Often just beyond a multiple of a vector width.
 int64_t draw_extent(Choices& choices);
-Shape draw_shape(Choices& choices);
+Shape draw_shape(Choices& choices, int64_t most_elements = kMostElements);
 // A shape that broadcasts to `shape`, or rarely the other way round.
 Shape draw_broadcastable(Choices& choices, const Shape& shape);
 

@@ -73,6 +73,11 @@ Flavour Draft::flavour() {
   return sweep_flavour && choices.percent(75) ? *sweep_flavour : draw_flavour(choices);
 }
 
+void Draft::differentiate() {
+  differentiates = true;
+  if (!features.has(Feature::kGradientWrites)) features.remove(Feature::kMutation);
+}
+
 void Draft::replay() {
   interpreter_ = std::make_unique<Interpreter>(dialect());
   for (const Node& statement : preamble_) interpreter_->execute(statement);
@@ -135,7 +140,8 @@ bool Draft::is_worthwhile(const std::vector<Node>& statements, size_t first_use)
     if (assigned == variables.end()) continue;
     bool is_small = true;
     for_each_array(assigned->second, [&](const Array& array) {
-      is_small &= array.size() <= kLargestResult && !(differentiates && is_complex(array.dtype));
+      is_small &= array.size() <= kLargestResult && (!differentiates || !is_complex(array.dtype) ||
+                                                     features.has(Feature::kComplexGradients));
     });
     if (!is_small || (!is_informative(assigned->second) && !choices.percent(kDullPercent)))
       return false;

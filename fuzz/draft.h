@@ -21,6 +21,7 @@ class Draft {
   DTypeSet dtypes;
   // Every new float tensor requires gradients.
   bool differentiates = false;
+  int64_t most_elements = kMostElements;  // Of a new tensor.
   // If set, new tensors are long and mostly of this flavour.
   std::optional<Flavour> sweep_flavour;
 
@@ -32,6 +33,8 @@ class Draft {
   const Dialect& dialect() const { return profile.dialect; }
   std::string fresh_name(const char* prefix);
   Flavour flavour();
+  // Sets `differentiates`, and drops what the dialect does not promise beside it.
+  void differentiate();
 
   // These last only if the next `add` succeeds.
   Node parameter(Node argument, std::string name = "");

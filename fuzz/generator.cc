@@ -19,9 +19,10 @@ void maybe_differentiate(Draft& draft) {
   if (!draft.features.has(Feature::kGradients) || wide_floats.empty() ||
       !draft.choices.percent(kGradientPercent))
     return;
-  draft.differentiates = true;
-  draft.dtypes = wide_floats;
-  draft.features.remove(Feature::kMutation);
+  const bool has_complex =
+      draft.features.has(Feature::kComplexGradients) && draft.choices.percent(10);
+  draft.dtypes = has_complex ? wide_floats | (draft.dtypes & kComplexes) : wide_floats;
+  draft.differentiate();
 }
 
 void maybe_pick_theme(Draft& draft) {
@@ -66,6 +67,11 @@ void restrict_to_program(Draft& draft) {
     draft.features.remove(feature);
 }
 
+void maybe_keep_small(Draft& draft) {
+  const bool is_snippet = draft.features.has(Feature::kPython);
+  if (draft.choices.percent(is_snippet ? 95 : 75)) draft.most_elements = is_snippet ? 12 : 40;
+}
+
 void add_statements(Draft& draft, size_t count) {
   const size_t wanted = draft.length() + count;
   for (size_t attempt = 0; attempt < 6 * count && draft.length() < wanted && !draft.has_ended();
@@ -94,10 +100,12 @@ Case complete(Draft& draft) {
 }
 
 Case generate(const Profile& profile, Choices& choices) {
-  const bool is_snippet = profile.kind == CaseKind::kSnippets ||
-                          (profile.kind == CaseKind::kBoth && choices.percent(50));
+  const bool is_snippet =
+      profile.kind == CaseKind::kSnippets ||
+      (profile.kind == CaseKind::kBoth && choices.percent(profile.snippet_percent));
   return first_modelled(profile, choices, [&](Draft& draft) {
     if (!is_snippet) restrict_to_program(draft);
+    maybe_keep_small(draft);
     maybe_differentiate(draft);
     add_statements(draft, is_snippet ? choices.between(1, 4) : draw_length(choices));
     return complete(draft);

@@ -17,6 +17,8 @@ std::optional<Case> generate_single(const Profile& profile, Choices& choices, co
 
 // Limits the draft to what an op program may hold.
 void restrict_to_program(Draft& draft);
+// A case that runs alone costs time for each element, and few bugs need many.
+void maybe_keep_small(Draft& draft);
 // Adds about `count` statements of the kinds that the draft allows.
 void add_statements(Draft& draft, size_t count);
 // Ends the draft, and gives the case its later calls and options.

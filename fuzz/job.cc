@@ -37,6 +37,10 @@ constexpr double kPackedShare = 0.6;
 constexpr int kAlonePercent = 12;
 // Of libFuzzer's mutations, those that start afresh.
 constexpr int kFreshPercent = 30;
+// libFuzzer asks for a cross every other time. Crosses are long, and most bugs are short.
+constexpr int kCrossPercent = 25;
+// A snippet needs the worker, and takes about four times as long as a program that does not.
+constexpr int kSnippetPercentBesideNative = 30;
 constexpr int kFewUnrunnable = 3;
 constexpr int kJobNiceness = 3;
 
@@ -51,6 +55,7 @@ class Job {
         batches_(examiner_, settings.seed),
         choices_(settings.seed + 1) {
     target_.runs_in_process = true;
+    if (target_.eager().is_native) profile_.snippet_percent = kSnippetPercentBesideNative;
     target_.while_waiting = [this] {
       ++board_.heartbeat;
       if (board_.should_stop) throw Interrupted{};
@@ -97,7 +102,7 @@ class Job {
     has_bred_ = true;
     const auto parent =
         !settings_.guided || choices_.percent(kFreshPercent) ? std::nullopt : decode(first);
-    const auto other = parent ? decode(second) : std::nullopt;
+    const auto other = parent && choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
     Case child = other    ? cross(*parent, *other, profile_, choices_)
                  : parent ? mutate(*parent, profile_, choices_)
                           : generate(profile_, choices_);
@@ -110,12 +115,11 @@ class Job {
   }
 
  private:
-  // The corpus may hold cases of another framework, or anything that a user dropped there.
+  // The corpus may hold anything that a user dropped there.
   std::optional<Case> decode(std::string_view input) const try {
     if (input.empty()) return std::nullopt;
     if (input == latest_text_) return latest_;
-    Case parsed = parse_case(input);
-    return try_evaluate(parsed, profile_.dialect) ? std::optional(std::move(parsed)) : std::nullopt;
+    return parse_case(input);
   } catch (const UserError&) {
     return std::nullopt;
   }

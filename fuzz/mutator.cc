@@ -68,11 +68,10 @@ void drop_statement(Case& test_case, Choices& choices) {
 void adopt(Draft& draft, const Case& source, size_t count) {
   for (const Node& statement : source.preamble) draft.declare(statement);
   for (size_t i = 0; i < source.parameters.size(); ++i) {
-    draft.differentiates |=
-        source.calls[0][i].value.is_tensor() && source.calls[0][i].value.array->requires_grad;
+    const Value& argument = source.calls[0][i].value;
+    if (argument.is_tensor() && argument.array->requires_grad) draft.differentiate();
     draft.parameter(source.calls[0][i], source.parameters[i]);
   }
-  if (draft.differentiates) draft.features.remove(Feature::kMutation);
   if (!draft.add(std::vector<Node>{})) return;
   for (size_t i = 0; i < std::min(count, source.body.size()) && draft.length() < kLongestBody;
        ++i) {
@@ -89,6 +88,7 @@ std::optional<Case> rewritten(const Case& model, const Profile& profile, Choices
       profile.kind == CaseKind::kPrograms ||
       (profile.kind == CaseKind::kBoth && model.is_program() && choices.percent(90));
   if (stays_a_program) restrict_to_program(draft);
+  maybe_keep_small(draft);
   write(draft);
   if (draft.length() == 0) return std::nullopt;
   Case result = with_tidy_names(complete(draft));

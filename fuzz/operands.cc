@@ -436,7 +436,8 @@ Node some_tensor(Draft& draft, DTypeSet dtypes) {
   if (const auto variable = choices.percent(88) ? draft.pick_variable(fits) : std::nullopt)
     return *variable;
   const bool is_long = draft.sweep_flavour && choices.percent(55);
-  const Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}}) : draw_shape(choices);
+  const Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}})
+                              : draw_shape(choices, draft.most_elements);
   return new_tensor(draft, draw_dtype(choices, dtypes), shape);
 }
 

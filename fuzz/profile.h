@@ -21,6 +21,7 @@ struct Profile {
   const Dialect& dialect;
   Features features;
   CaseKind kind;
+  int snippet_percent = 50;  // Of fresh cases, where both kinds are wanted.
   DTypeSet dtypes;
   std::vector<const Operator*> operators;
   Steering steering;
