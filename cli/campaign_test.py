@@ -17,7 +17,7 @@ FAULTS = {
     "size-as-method": ("engine:traced", ["--kind", "snippets", "--runs", 1500]),
     "numpy-scalar-left": ("engine:eager", ["--kind", "snippets", "--runs", 600]),
     "numpy-scalar-right": ("engine:eager", ["--kind", "snippets", "--runs", 600]),
-    "unique-ignores-is-sorted": ("engine:ir", ["--kind", "programs", "--runs", 2000]),
+    "unique-ignores-is-sorted": ("engine:ir", ["--ops", "unique,add,sort,sum", "--runs", 300]),
 }
 WITH_A_FINDING = [
     "--fault",

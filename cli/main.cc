@@ -121,13 +121,15 @@ void add_selftest_flags(CLI::App& command, Options& options) {
   add_duration(command, "--linger",
                "How long to search on after a finding, to count repeats (default: 5s)",
                [&campaign](double seconds) { campaign.seconds_after_finding = seconds; });
+  command.add_option("--runs", campaign.runs, "Give up on each after this many cases")
+      ->check(CLI::PositiveNumber);
   add_seed_flag(command, campaign);
   add_blind_flag(command, campaign);
   command.add_option("--jobs", campaign.jobs, "Faults at a time (default: all cores)")
       ->check(CLI::Range(1, 1024));
   command.add_option("--out", options.out, "Keep each fault's campaign in this folder");
   command.parse_complete_callback([&campaign] {
-    campaign.seconds = campaign.seconds.value_or(kDefaultSeconds);
+    if (!campaign.seconds && !campaign.runs) campaign.seconds = kDefaultSeconds;
     campaign.seconds_after_finding = campaign.seconds_after_finding.value_or(kDefaultLingerSeconds);
   });
 }

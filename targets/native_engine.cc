@@ -1,6 +1,7 @@
 #include "targets/native_engine.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/api.h"
 #include "engine/core/elements.h"
@@ -8,6 +9,7 @@
 #include "engine/program/recorder.h"
 #include "reference/element_bytes.h"
 #include "reference/errors.h"
+#include "reference/subscript.h"
 
 namespace tensorsift {
 namespace {
@@ -92,6 +94,20 @@ engine::Index index_of(const Node& node) {
   return index;
 }
 
+// Slicing a tuple is Python's work and not the engine's, so the reference picks the items.
+Tensors sliced(const Tensors& sequence, const Node& slice) {
+  Shape positions(sequence.items.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  const Value bounds =
+      Value::of(Value::Kind::kSlice,
+                {slice.children[0].value, slice.children[1].value, slice.children[2].value});
+  const Value picked = get_item(Value::integers(positions), bounds, {builtin_dialect("python")});
+  Tensors result{sequence.kind};
+  for (const Value& position : picked.items())
+    result.items.push_back(sequence.items[position.to_integer()]);
+  return result;
+}
+
 Tensors compute(const Node& node, const Variables& variables);
 
 engine::Argument argument_of(const Node& node, const Variables& variables) {
@@ -120,6 +136,7 @@ Tensors compute(const Node& node, const Variables& variables) {
       const std::array<engine::Argument, 2> arguments = {base.tensor, index_of(node.children[1])};
       return single(engine::call("getitem", arguments)[0]);
     }
+    if (node.children[1].kind == Kind::kSlice) return sliced(base, node.children[1]);
     const int64_t position = node.children[1].value.to_integer();
     if (position >= std::ssize(base.items) || position < -std::ssize(base.items)) {
       engine::fail(engine::ErrorKind::kIndex, "tuple index out of range");

@@ -86,6 +86,7 @@ Stage stage_from(const Json& json) {
           .packs = json.at("packs"),
           .compiles = json.at("compiles"),
           .passes = json.at("passes"),
+          .executor = json.at("executor"),
           .timeout_seconds =
               json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>()};
 }

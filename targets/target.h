@@ -33,6 +33,8 @@ struct Stage {
   bool packs = false;  // Compiling is so dear that several cases should share one compilation.
   bool compiles = false;
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
+  // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
+  std::string executor;
   double timeout_seconds = 0;
   bool is_native = false;  // Op programs can run on it without the worker.
   AdapterOptions options;  // On top of the target's.

@@ -54,6 +54,7 @@ void add_application(const Node& node, Cost& cost) {
 Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
   Cost cost{test_case.statement_count(), static_cast<int>(test_case.calls.size()),
             test_case.dynamic};
+  cost.nodes = static_cast<int>(test_case.parameters.size());
   walk_code(test_case, [&cost](const Node& node) {
     ++cost.nodes;
     add_data(node.value, cost);

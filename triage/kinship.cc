@@ -47,25 +47,66 @@ std::optional<Case> with_operators_of(Case host, Case donor) {
   return changed ? std::optional(std::move(host)) : std::nullopt;
 }
 
+// A wrong value may be seen in a result, in an argument or in a gradient.
+bool is_wrong_value(const std::string& kind) {
+  return kind == "value" || kind == "mutation" || kind == "gradient";
+}
+
+// What a minimized case needs in order to fail.
+struct Needs {
+  Pattern uses;
+  Pattern structure;
+  std::set<std::string> operators;
+  std::string kind;
+  bool writes;
+
+  Needs(const Specimen& specimen, const Dialect& dialect) : kind(specimen.kind) {
+    const Evaluation evaluation = evaluate(specimen.test_case, dialect);
+    uses = coarse(pattern_of(evaluation));
+    if (specimen.is_compiled) structure = structure_of(specimen.test_case, evaluation);
+    for (const Application& use : evaluation.applications) operators.insert(use.name);
+    writes = evaluation.used.has(Feature::kMutation);
+  }
+
+  // Whether `larger` is this case again, alone or with code that consumes its wrong result.
+  bool explain(const Needs& larger) const {
+    if (uses == larger.uses && structure == larger.structure) return true;
+    return !uses.empty() && (kind == larger.kind || spreads(kind)) &&
+           std::ranges::includes(larger.uses, uses) &&
+           std::ranges::includes(larger.structure, structure);
+  }
+
+  // Minimizing made every operator plain, so only their interplay is at fault.
+  bool are_any_operators() const {
+    return std::ranges::all_of(operators, [](const std::string& name) {
+      return name == "[]" || name == "[]=" || std::ranges::count(kPlainOperators, name) > 0;
+    });
+  }
+};
+
 }  // namespace
 
 bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const Check& check) {
   if (!a.origin.empty() && !b.origin.empty() && a.origin != b.origin) return false;
-  const Pattern a_structure = structure_of(a.test_case);
-  const Pattern b_structure = structure_of(b.test_case);
-  const Pattern a_uses = coarse(pattern_of(evaluate(a.test_case, dialect)));
-  const Pattern b_uses = coarse(pattern_of(evaluate(b.test_case, dialect)));
-  // One defect shows as a wrong value here and as an error there.
-  if (a_structure == b_structure && a_uses == b_uses) return true;
-  // One rule of promotion or dispatch serves many dtypes, whereas each has its own kernel.
-  if (a.kind == b.kind && (a.kind == "dtype" || a.kind == "type") &&
-      without_categories(a_uses) == without_categories(b_uses))
-    return true;
+  if (!a.error.empty() && a.error == b.error) return true;
+  const Needs first(a, dialect);
+  const Needs second(b, dialect);
+  if (first.explain(second) || second.explain(first)) return true;
   // Where Python's structure is at fault, the operators only make it visible.
-  if (!a_structure.empty() && !b_structure.empty() && a.origin == b.origin) {
-    return std::ranges::includes(a_structure, b_structure) ||
-           std::ranges::includes(b_structure, a_structure);
-  }
+  if (!first.structure.empty() && !second.structure.empty() && a.origin == b.origin &&
+      (std::ranges::includes(first.structure, second.structure) ||
+       std::ranges::includes(second.structure, first.structure)))
+    return true;
+  if (first.writes && second.writes && first.are_any_operators() && second.are_any_operators() &&
+      first.uses.size() > 1 && second.uses.size() > 1)
+    return true;
+  if (a.kind != b.kind && !(is_wrong_value(a.kind) && is_wrong_value(b.kind))) return false;
+  if (a.is_in_pass && first.writes == second.writes) return true;
+  // Each dtype has its own kernel, but they share the checks, the promotion and the dispatch.
+  if (!is_wrong_value(a.kind) &&
+      (a.kind == "raises" ? first.operators == second.operators
+                          : without_categories(first.uses) == without_categories(second.uses)))
+    return true;
   // Like operators that each fail on the other's operands, as `sinh` and `cosh` do.
   const auto fails = [&](const std::optional<Case>& hybrid) {
     std::optional<Evaluation> expected = hybrid ? try_evaluate(*hybrid, dialect) : std::nullopt;

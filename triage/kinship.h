@@ -10,6 +10,9 @@ struct Specimen {
   const Case& test_case;
   std::string origin;  // Where the framework raised, if it did.
   std::string kind;
+  std::string error;  // Normalized, and without its origin.
+  bool is_compiled = true;
+  bool is_in_pass = false;
 };
 
 // Both fail on the stage that `check` runs.

@@ -25,7 +25,10 @@ Check wrong_for(const std::set<std::pair<std::string, Wide>>& uses) {
   };
 }
 
-bool kin(const Specimen& a, const Specimen& b, const Check& check = wrong_for({})) {
+bool kin(Specimen a, Specimen b, const Check& check = wrong_for({})) {
+  for (Specimen* specimen : {&a, &b}) {
+    if (specimen->kind.empty()) specimen->kind = "value";
+  }
   return are_kin(a, b, builtin_dialect("torch"), check);
 }
 
@@ -66,13 +69,44 @@ TEST(Kinship, StaleGuardsAreToldApartByWhatChanged) {
   EXPECT_FALSE(kin({retyped}, {called_with("sin", tensor({1, 2}))}));
 }
 
+TEST(Kinship, AWrongTypeExplainsWhatConsumesIt) {
+  const Case alone = unary("sin", 1);
+  const Case consumed =
+      case_of({returns(function("exp", {function("sin", {"x"})}))}, {tensor({1})});
+  EXPECT_TRUE(kin({consumed, "", "raises"}, {alone, "", "type"}));
+  EXPECT_FALSE(kin({consumed, "", "raises"}, {alone, "", "value"}));
+}
+
+TEST(Kinship, PythonConstructsMeanNothingToAnEagerStage) {
+  const auto branching = [](const char* name) {
+    return case_of({returns(node(Kind::kConditional, {1, function(name, {"x"}), "x"}))},
+                   {tensor({1})});
+  };
+  const Case a = branching("sinh");
+  const Case b = branching("clone");
+  EXPECT_TRUE(kin({a}, {b}));
+  EXPECT_FALSE(kin({.test_case = a, .is_compiled = false}, {.test_case = b, .is_compiled = false}));
+}
+
+TEST(Kinship, FailuresOfOneKindInOnePassGoTogether) {
+  const Case a = unary("sinh", 1);
+  const Case b = unary("clone", 1);
+  const auto in_pass = [](const Case& test_case, const char* kind) {
+    return Specimen{.test_case = test_case, .kind = kind, .is_in_pass = true};
+  };
+  EXPECT_TRUE(kin(in_pass(a, "value"), in_pass(b, "mutation")));
+  EXPECT_FALSE(kin(in_pass(a, "value"), in_pass(b, "alias")));
+}
+
 TEST(Structure, NamesConstructsAndChangesBetweenCalls) {
-  EXPECT_THAT(structure_of(unary("sin", 1)), IsEmpty());
+  const auto structure = [](const Case& test_case) {
+    return structure_of(test_case, evaluate(test_case, builtin_dialect("torch")));
+  };
+  EXPECT_THAT(structure(unary("sin", 1)), IsEmpty());
   const Node branch = node(Kind::kConditional, {"x", 1, 2});
-  EXPECT_THAT(structure_of(case_of({returns(branch)}, {0.0, -0.0})),
+  EXPECT_THAT(structure(case_of({returns(branch)}, {0.0, -0.0})),
               ElementsAre("if", "later call", "new scalar"));
-  EXPECT_THAT(structure_of(case_of({returns("x")}, {1, 1.0})),
-              ElementsAre("later call", "new type"));
+  EXPECT_THAT(structure(case_of({returns("x")}, {1, 1.0})), ElementsAre("later call", "new type"));
 }
 
 }  // namespace

@@ -9,10 +9,10 @@ namespace {
 // Each attempt may cost a compilation, so the passes that remove most come first.
 constexpr std::array kCodePasses = {drop_calls,      drop_results,        isolate_statement,
                                     drop_statements, replace_expressions, plain_arguments};
-constexpr std::array kAllPasses = {drop_calls,          drop_results,      drop_statements,
-                                   replace_expressions, plain_arguments,   shrink_shapes,
-                                   plain_operators,     plain_scalars,     plain_dtypes,
-                                   plain_values,        inline_temporaries};
+constexpr std::array kAllPasses = {
+    drop_calls,    drop_results,     drop_statements,   replace_expressions, plain_arguments,
+    shrink_shapes, inline_constants, plain_twins,       plain_operators,     plain_scalars,
+    plain_dtypes,  plain_values,     inline_temporaries};
 
 }  // namespace
 

@@ -52,6 +52,23 @@ TEST(Minimizer, LeavesOneOperatorOnOnePlainElement) {
             "def inputs():\n    return [(torch.tensor([1.0], dtype=torch.float32),)]\n");
 }
 
+TEST(Minimizer, ReplacesTwinOperatorsAndInlinesNumbers) {
+  // Wrong wherever one operator is applied twice.
+  const Check check = [](const Case& test_case, const Evaluation&) {
+    std::multiset<std::string> names;
+    for (const Application& use : evaluate(test_case, torch()).applications) names.insert(use.name);
+    const bool repeats =
+        std::ranges::any_of(names, [&](const std::string& name) { return names.count(name) > 1; });
+    return repeats ? std::optional(Divergence{.kind = "alias"}) : std::nullopt;
+  };
+  const Node twin = function("cumsum", {"y", "axis"});
+  const Case result = minimized(
+      case_of({assign("y", "x"), assign("axis", 0), returns(node(Kind::kTuple, {twin, twin}))},
+              {tensor({1, 2})}),
+      check);
+  EXPECT_THAT(print_snippet(result, torch()), HasSubstr("def f(x):\n    return x + x, x + x\n"));
+}
+
 TEST(Minimizer, KeepsTheLengthAndDTypeThatTheFaultNeeds) {
   const auto is_wrong = [](const Array& x) {
     return x.size() >= 16 && x.dtype == DType::kBFloat16;
@@ -99,7 +116,7 @@ TEST(Edits, ReferenceValuesStandInForAnExpressionOnEveryCall) {
 
 std::string error_signature(const std::string& message, const std::string& where) {
   return signature_of(
-      {"torch:inductor", raises_divergence(0, {.message = message, .where = where})}, {}, {});
+      {"torch:inductor", raises_divergence(0, {.message = message, .where = where})}, {});
 }
 
 TEST(Signature, IgnoresWhatVariesBetweenOccurrencesOfAnError) {
@@ -114,7 +131,7 @@ TEST(Signature, IgnoresWhatVariesBetweenOccurrencesOfAnError) {
 
 TEST(Signature, TakesNumpyArraysAndScalarsOfBoolsAndIntegersAsOne) {
   const auto signature = [](const char* key) {
-    return signature_of({"torch:dynamo", {.kind = "dtype"}}, {}, {key});
+    return signature_of({"torch:dynamo", {.kind = "dtype"}}, {key});
   };
   EXPECT_EQ(signature("sin(ndarray:bool)"), signature("sin(numpy:int)"));
   EXPECT_NE(signature("sin(ndarray:float)"), signature("sin(numpy:int)"));

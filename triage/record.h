@@ -35,7 +35,7 @@ struct Finding {
   bool fails_the_run() const { return state == "new" || state == "regressed"; }
 };
 
-// A finding, and the later ones that seem to have its cause.
+// Findings that seem to have one cause: the shortest, and the others.
 struct Cause {
   Finding finding;
   std::vector<Finding> variants;

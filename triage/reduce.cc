@@ -70,6 +70,15 @@ Check check_on(Target& target, const Stage& stage) {
       };
 }
 
+std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure) {
+  Stage stage = target.stage(failure.stage);
+  if (std::ranges::count(target.stages(), stage.executor, &Stage::name) == 0) return stage.name;
+  stage.options["executor"] = target.stage(stage.executor).parent;
+  const bool still_fails =
+      check_on(target, stage)(test_case, evaluate(test_case, target.dialect())).has_value();
+  return still_fails ? stage.name : stage.executor;
+}
+
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
                         Deadline deadline) {
   const double patience = failure.divergence.kind == "hang" ? kPatienceWithHangs : 1;

@@ -17,6 +17,9 @@ struct Reduced {
   std::optional<Case> test_case;  // Unless the snippet is outside the case language.
 };
 
+// The stage of the failure, or the one that runs that stage's graphs, if the fault lies there.
+std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure);
+
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
                         Deadline deadline);
 

@@ -3,6 +3,8 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -59,8 +61,9 @@ std::string normalized_error(const Divergence& divergence) {
 }
 
 Pattern pattern_of(const Case& test_case, const Dialect& dialect) {
-  Pattern pattern = pattern_of(evaluate(test_case, dialect));
-  pattern.merge(structure_of(test_case));
+  const Evaluation evaluation = evaluate(test_case, dialect);
+  Pattern pattern = pattern_of(evaluation);
+  pattern.merge(structure_of(test_case, evaluation));
   return pattern;
 }
 
@@ -77,6 +80,12 @@ std::string signature_of(const Failure& failure, const Pattern& pattern) {
   return Path(failure.stage).filename().string() +
          (failure.pass.empty() ? "" : " " + failure.pass) + " | " + failure.divergence.kind +
          " | " + (error.empty() ? absl::StrJoin(coarse(pattern), " ") : error);
+}
+
+std::string error_in(const std::string& signature, const std::string& origin) {
+  const std::vector<std::string> parts = absl::StrSplit(signature, absl::MaxSplits(" | ", 2));
+  if (parts.size() < 3 || parts[1] != "raises") return "";
+  return std::string(absl::StripSuffix(parts[2], " in " + origin));
 }
 
 std::string id_of(const std::string& signature) {

@@ -16,12 +16,19 @@ Pattern pattern_of(const Case& test_case, const Dialect& dialect);
 // Without distinctions that few faults make and no reduction removes, such as bool against int.
 Pattern coarse(const Pattern& pattern);
 
+// Whether a result that is wrong in this way goes on to fail in any other.
+inline bool spreads(std::string_view kind) {
+  return kind == "type" || kind == "dtype" || kind == "shape";
+}
+
 // The error without what varies between its occurrences: numbers, names, dtypes and paths. Empty
 // for the kinds that are not told apart by an error.
 std::string normalized_error(const Divergence& divergence);
 
 // The stage and pass, the kind, and the normalized error or else the pattern of the minimized case.
 std::string signature_of(const Failure& failure, const Pattern& pattern);
+// The normalized error of a signature that has one, less the place where it was raised.
+std::string error_in(const std::string& signature, const std::string& origin);
 // Eight hexadecimal digits, the same on every machine and in every release.
 std::string id_of(const std::string& signature);
 

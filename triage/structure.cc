@@ -35,13 +35,14 @@ const char* difference(const Node& before, const Node& after) {
 
 }  // namespace
 
-std::set<std::string> structure_of(const Case& test_case) {
+std::set<std::string> structure_of(const Case& test_case, const Evaluation& evaluation) {
   static const std::map<Kind, std::string> constructs = {
       {Kind::kIf, "if"},         {Kind::kConditional, "if"},
       {Kind::kFor, "for"},       {Kind::kComprehension, "for"},
       {Kind::kTry, "try"},       {Kind::kDef, "def"},
       {Kind::kGlobal, "global"}, {Kind::kNonlocal, "nonlocal"}};
   std::set<std::string> structure;
+  if (evaluation.used.has(Feature::kTensorValues)) structure.insert("tensor data");
   walk_code(test_case, [&structure](const Node& node) {
     if (constructs.contains(node.kind)) structure.insert(constructs.at(node.kind));
   });

@@ -4,12 +4,12 @@
 #include <set>
 #include <string>
 
-#include "reference/case.h"
+#include "reference/evaluation.h"
 
 namespace tensorsift {
 
 // Its Python constructs, such as "try" or "dict", and how its calls differ, as in "new dtype". In a
 // minimized case each of these is needed for the failure.
-std::set<std::string> structure_of(const Case& test_case);
+std::set<std::string> structure_of(const Case& test_case, const Evaluation& evaluation);
 
 }  // namespace tensorsift

@@ -22,10 +22,7 @@ Pattern suspects_of(const Finding& finding, const Pattern& present, const Diverg
   const bool is_same_kind = finding.kind == divergence.kind;
   Pattern suspects;
   for (const Pattern& pattern : finding.patterns) {
-    // A value of the wrong type or shape goes on to fail in any way.
-    const bool spreads =
-        finding.kind == "type" || finding.kind == "dtype" || finding.kind == "shape";
-    if ((is_same_kind || spreads) && finding.kind != "raises" &&
+    if ((is_same_kind || spreads(finding.kind)) && finding.kind != "raises" &&
         std::ranges::includes(present, pattern)) {
       suspects.insert(pattern.begin(), pattern.end());
     }
@@ -37,6 +34,12 @@ Pattern suspects_of(const Finding& finding, const Pattern& present, const Diverg
     }
   }
   return suspects;
+}
+
+Specimen specimen_of(const Finding& finding, const Case& test_case, const Stage& stage) {
+  return {test_case,      finding.origin,
+          finding.kind,   error_in(finding.signature, finding.origin),
+          stage.compiles, !finding.pass.empty()};
 }
 
 }  // namespace
@@ -73,9 +76,11 @@ Case Triage::stored_case(const Finding& finding) const {
 void Triage::replay_findings() {
   for (Finding finding : std::vector(record_.findings())) {
     if (!is_on_target(finding) || finding.state == "flaky") continue;
-    const std::optional<Failure> failure = first_failure(target_, stored_case(finding));
-    const bool still_fails = failure && target_.full_name(failure->stage) == finding.stage &&
-                             failure->divergence.kind == finding.kind;
+    const Case test_case = stored_case(finding);
+    const std::optional<Failure> failure = first_failure(target_, test_case);
+    const bool still_fails =
+        failure && target_.full_name(blamed_stage(target_, test_case, *failure)) == finding.stage &&
+        failure->divergence.kind == finding.kind;
     // If it outlives the finding that it was taken for, it had a cause of its own.
     if (const Finding* first = record_.find(finding.same_as);
         first != nullptr && still_fails && !is_failing(*first))
@@ -151,7 +156,10 @@ void Triage::process(const Hit& hit, Deadline deadline) {
   if (const Finding* repeat = hit.failure ? obvious_repeat(*hit.failure, whole, false) : nullptr) {
     return count_hit(*repeat, learnt);
   }
-  const std::optional<Failure> failure = first_failure(target_, hit.test_case);
+  std::optional<Failure> failure = first_failure(target_, hit.test_case);
+  // Earlier cases may have doomed that worker. The next one is fresh.
+  if (failure && failure->divergence.kind == "crash")
+    failure = first_failure(target_, hit.test_case);
   if (!failure) {
     ++unconfirmed_hits_;
     return;
@@ -170,13 +178,14 @@ void Triage::process(const Hit& hit, Deadline deadline) {
 
 // The id under which earlier findings of the same cause stand, if there are any.
 std::string Triage::kin_of(const Finding& finding, const Reduced& reduced) {
-  const Check check = check_on(target_, target_.stage(reduced.failure.stage));
+  const Stage& stage = target_.stage(reduced.failure.stage);
+  const Check check = check_on(target_, stage);
   for (const Finding& other : record_.findings()) {
     if (!is_failing(other) || other.stage != finding.stage || other.pass != finding.pass ||
         other.cause() == finding.id)
       continue;
-    if (are_kin({*reduced.test_case, finding.origin, finding.kind},
-                {stored_case(other), other.origin, other.kind}, target_.dialect(), check))
+    if (are_kin(specimen_of(finding, *reduced.test_case, stage),
+                specimen_of(other, stored_case(other), stage), target_.dialect(), check))
       return other.cause();
   }
   return "";
@@ -185,7 +194,7 @@ std::string Triage::kin_of(const Finding& finding, const Reduced& reduced) {
 void Triage::report(const Reduced& reduced, const Pattern& unreduced, double seconds) {
   const Case& smallest = *reduced.test_case;
   const Pattern pattern = pattern_of(smallest, target_.dialect());
-  const std::string stage = target_.full_name(reduced.failure.stage);
+  const std::string stage = target_.full_name(blamed_stage(target_, smallest, reduced.failure));
   const std::string signature =
       signature_of({stage, reduced.failure.divergence, reduced.failure.pass}, pattern);
   const Finding* earlier = record_.find(id_of(signature));

@@ -30,11 +30,18 @@ std::vector<std::vector<Node>> unwrapped(const Node& statement) {
   }
   if (statement.kind == Kind::kFor) {
     options.resize(2, options[0]);
-    for (int first : {0, 1}) {
-      options[first].insert(options[first].begin(),
-                            Node::assign(statement.name, Node::literal(Value::integer(first))));
+    for (int turn : {0, 1}) {
+      const Node position = Node::literal(Value::integer(turn));
+      const Node& iterable = statement.children[0];
+      // What is not a call of `range` is a list.
+      const Node item =
+          iterable.kind == Kind::kCall ? position : Node::of(Kind::kItem, {iterable, position});
+      options[turn].insert(options[turn].begin(), Node::assign(statement.name, item));
     }
   }
+  // A call may be there only for what it does.
+  if (statement.assigned_name() != nullptr && statement.children[1].kind == Kind::kCall)
+    options.push_back({Node::of(Kind::kEvaluate, {statement.children[1]})});
   if (statement.kind == Kind::kUpdate) {
     const Node result{Kind::kApply, statement.name, statement.children, Form::kOperator};
     options.push_back({Node::of(Kind::kAssign, {statement.children[0], result})});
@@ -76,6 +83,22 @@ std::optional<Node> inlined_call(const Case& test_case, const Node& call) {
     for (const auto& [use, position] : uses) *use = call.children[position + 1];
   });
   return result;
+}
+
+Case with_substitute(Case test_case, const std::string& name, const Node& substitute) {
+  walk_code(test_case, [&](Node& node) {
+    if (node.kind == Kind::kVariable && node.name == name) node = substitute;
+  });
+  return without_unused_parameters(std::move(test_case));
+}
+
+bool is_assigned(const Case& test_case, const std::string& name) {
+  bool assigned = false;
+  walk_code(test_case, [&](const Node& node) {
+    const bool stores = node.kind == Kind::kAssign || node.kind == Kind::kUpdate;
+    assigned |= stores && node.children[0].kind == Kind::kVariable && node.children[0].name == name;
+  });
+  return assigned;
 }
 
 }  // namespace
@@ -180,11 +203,10 @@ void replace_expressions(Minimizer& minimizer) {
       Case before = minimizer.best();
       const std::array<const Node*, 1> replaced = {code_nodes(before)[index]};
       const auto hoisted = with_reference_values(before, replaced, minimizer.dialect());
-      if (hoisted && minimizer.attempt(without_dead_code(*hoisted))) return;
+      if (hoisted && attempt_tidy(minimizer, *hoisted)) return;
       // Compilers treat a constant and an argument differently, and some take only tensors.
       if (hoisted && !hoisted->parameters.empty() && hoisted->calls[0].back().value.is_scalar() &&
-          minimizer.attempt(
-              without_dead_code(with_node(before, index, hoisted->calls[0].back())))) {
+          attempt_tidy(minimizer, with_node(before, index, hoisted->calls[0].back()))) {
         return;
       }
     }
@@ -196,9 +218,33 @@ void replace_expressions(Minimizer& minimizer) {
     std::ranges::copy_if(node.children, std::back_inserter(options),
                          [](const Node& child) { return child.kind != Kind::kLiteral; });
     for (const Node& option : options) {
-      if (minimizer.attempt(without_dead_code(with_node(minimizer.best(), index, option)))) return;
+      if (attempt_tidy(minimizer, with_node(minimizer.best(), index, option))) return;
     }
   });
+}
+
+void inline_constants(Minimizer& minimizer) {
+  const Case before = minimizer.best();
+  for (const auto list : {&Case::body, &Case::preamble}) {
+    for (size_t i = 0; i < (before.*list).size(); ++i) {
+      const Node& statement = (before.*list)[i];
+      const std::string* name = statement.assigned_name();
+      if (name == nullptr || (statement.children[1].kind != Kind::kVariable &&
+                              !statement.children[1].value.is_scalar()))
+        continue;
+      Case rest = before;
+      (rest.*list).erase((rest.*list).begin() + i);
+      if (!is_assigned(rest, *name) &&
+          minimizer.attempt(with_substitute(rest, *name, statement.children[1])))
+        return inline_constants(minimizer);
+    }
+  }
+  for (size_t i = 0; i < before.parameters.size(); ++i) {
+    const Node& argument = before.calls[0][i];
+    if (argument.value.is_scalar() && !is_assigned(before, before.parameters[i]) &&
+        minimizer.attempt(with_substitute(before, before.parameters[i], argument)))
+      return inline_constants(minimizer);
+  }
 }
 
 void inline_temporaries(Minimizer& minimizer) {

@@ -104,8 +104,31 @@ std::optional<Node> under(const Operator& other, Node node) {
   return node;
 }
 
+Node whole_of(const Node& base) {
+  return Node::of(Kind::kItem, {base, Node::literal({.kind = Value::Kind::kEllipsis})});
+}
+
+// The plainest views, computations and writes, for a fault to which the operator does not matter.
+std::vector<Node> stand_ins(const Node& node) {
+  const Operator& row = *find_operator(node.name);
+  const auto operand = std::ranges::find_if(row.parameters, is_promoted, &Parameter::role);
+  if (operand == row.parameters.end() || node.form == Form::kNumpy) return {};
+  const Node& first = node.form == Form::kOut ? node.children.back()
+                                              : node.children[operand - row.parameters.begin()];
+  const Node& x = first.kind == Kind::kList && !first.children.empty() ? first.children[0] : first;
+  const bool writes = node.form == Form::kInplace || node.form == Form::kOut;
+  if (!writes && row.aliasing == Aliasing::kView) {
+    Node strided = whole_of(x);
+    const Node every_other = Node::of(Kind::kSlice, {{}, {}, Node::literal(Value::integer(2))});
+    strided.children[1] = Node::of(Kind::kTuple, {strided.children[1], every_other});
+    return {whole_of(x), strided};
+  }
+  const Form form = writes ? Form::kInplace : Form::kOperator;
+  return {{Kind::kApply, "add", {x, x}, form}, {Kind::kApply, "neg", {x}, form}};
+}
+
 std::vector<Node> plainer_applications(const Node& node) {
-  std::vector<Node> options;
+  std::vector<Node> options = stand_ins(node);
   const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
   for (std::string_view name : kPlainOperators) {
     std::optional<Node> other =
@@ -130,10 +153,33 @@ std::vector<Node> plainer_applications(const Node& node) {
 
 }  // namespace
 
+void plain_twins(Minimizer& minimizer) {
+  for_each_code_node(minimizer, [&](size_t, const Node& node) {
+    for (size_t choice = 0; node.kind == Kind::kApply && choice < stand_ins(node).size();
+         ++choice) {
+      Case candidate = minimizer.best();
+      std::vector<Node*> twins = code_nodes(candidate);
+      std::erase_if(twins, [&node](const Node* other) {
+        return other->kind != Kind::kApply || other->name != node.name || other->form != node.form;
+      });
+      if (twins.size() < 2) return;
+      // From the end, so that a node is replaced before any that holds it.
+      for (size_t i = twins.size(); i-- > 0;) *twins[i] = stand_ins(*twins[i])[choice];
+      if (minimizer.attempt(without_unused_parameters(candidate))) return;
+    }
+  });
+}
+
 void plain_operators(Minimizer& minimizer) {
   for_each_code_node(minimizer, [&](size_t index, const Node& node) {
     std::vector<Node> options;
     if (node.kind == Kind::kApply) options = plainer_applications(node);
+    if (node.kind == Kind::kItem) options.push_back(whole_of(node.children[0]));
+    for (size_t i = 0;
+         node.kind == Kind::kList && node.children.size() > 1 && i < node.children.size(); ++i) {
+      std::vector<Node>& items = options.emplace_back(node).children;
+      items.erase(items.begin() + i);
+    }
     if (node.kind == Kind::kUpdate) options.emplace_back(node).name = kPlainOperators[0];
     for (const Node& option : options) {
       if (minimizer.attempt(with_node(minimizer.best(), index, option))) return;

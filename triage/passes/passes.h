@@ -13,6 +13,8 @@ void isolate_statement(Minimizer& minimizer);
 void drop_statements(Minimizer& minimizer);
 void replace_expressions(Minimizer& minimizer);
 void inline_temporaries(Minimizer& minimizer);
+// Other names for a variable, and numbers that are passed in or kept in one.
+void inline_constants(Minimizer& minimizer);
 
 // data.cc
 void plain_arguments(Minimizer& minimizer);
@@ -20,6 +22,8 @@ void shrink_shapes(Minimizer& minimizer);
 void plain_values(Minimizer& minimizer);
 
 // operands.cc
+// Uses of one operator together, for a fault that needs them to be alike.
+void plain_twins(Minimizer& minimizer);
 void plain_operators(Minimizer& minimizer);
 void plain_scalars(Minimizer& minimizer);
 void plain_dtypes(Minimizer& minimizer);

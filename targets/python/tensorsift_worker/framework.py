@@ -39,6 +39,8 @@ class Stage:
     converts: dict[str, str] = field(default_factory=dict)
     # Its optimizing passes, in order. The option `passes=N` runs only the first N.
     passes: Sequence[str] = ()
+    # The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
+    executor: str = ""
     # Seconds after which a case counts as a hang, unless `--timeout` says otherwise.
     timeout: float | None = None
 

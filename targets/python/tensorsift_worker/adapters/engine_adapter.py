@@ -53,7 +53,7 @@ class Adapter:
             {"name": "eager"},
             {"name": "legacy", "parent": "eager"},
             {"name": "ir", "parent": "legacy", "passes": engine.pass_names()},
-            {"name": "traced", "parent": "eager", "passes": engine.pass_names()},
+            {"name": "traced", "parent": "eager", "passes": engine.pass_names(), "executor": "ir"},
         )
     )
 
