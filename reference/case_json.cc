@@ -101,6 +101,8 @@ Node node_from_json(const Json& json) {
   if (node.kind == Node::Kind::kLiteral && json.contains("value")) {
     node.value = value_from_json(json["value"]);
   }
+  if (node.kind == Node::Kind::kVariable && json.contains("default"))
+    node.value = value_from_json(json["default"]);
   if (node.kind == Node::Kind::kGlobal && json.at("form") == "nonlocal") {
     node.kind = Node::Kind::kNonlocal;
   }
@@ -176,6 +178,8 @@ Json to_json(const Node& node) {
   if (!node.name.empty()) json["name"] = node.name;
   if (!node.children.empty()) json["children"] = list_to_json(node.children);
   if (node.kind == Node::Kind::kLiteral) json["value"] = to_json(node.value);
+  if (node.kind == Node::Kind::kVariable && !node.value.is_none())
+    json["default"] = to_json(node.value);
   if (node.kind == Node::Kind::kApply) json["form"] = name_of(node.form);
   if (node.kind == Node::Kind::kGlobal) json["form"] = "global";
   if (node.kind == Node::Kind::kNonlocal) json["form"] = "nonlocal";

@@ -28,6 +28,11 @@ bool holds_a_tensor(const Value& value) {
          (value.is_sequence() && std::ranges::any_of(value.items(), &Value::is_tensor));
 }
 
+bool is_tensor_operator(const Application& use) {
+  return find_operator(use.name) != nullptr &&
+         std::ranges::count(use.operands, Container::kTensor, &OperandClass::container) > 0;
+}
+
 std::set<std::string> locals_of(const Node& definition) {
   std::set<std::string> assigned;
   std::set<std::string> declared;
@@ -228,7 +233,11 @@ Value Interpreter::call(const Node& node) {
 
 Value Interpreter::call_closure(const Closure& closure, std::span<const Value> arguments) {
   const std::vector<Node>& parameters = closure.definition->children[0].children;
-  require_modelled(parameters.size() == arguments.size(), "the wrong number of arguments");
+  // A parameter's `value` is its default.
+  require_modelled(arguments.size() <= parameters.size() &&
+                       std::ranges::all_of(std::span(parameters).subspan(arguments.size()),
+                                           &Value::is_scalar, &Node::value),
+                   "the wrong number of arguments");
   require_modelled(depth_ < kDeepestCall, "deep recursion");
   const absl::Cleanup leave = [this, caller = scope_] {
     scope_ = caller;
@@ -236,8 +245,9 @@ Value Interpreter::call_closure(const Closure& closure, std::span<const Value> a
   };
   ++depth_;
   scope_ = &scopes_.emplace_back(Scope{.parent = closure.scope});
-  for (size_t i = 0; i < arguments.size(); ++i)
-    scope_->variables[parameters[i].name] = arguments[i];
+  for (size_t i = 0; i < parameters.size(); ++i)
+    scope_->variables[parameters[i].name] =
+        i < arguments.size() ? arguments[i] : parameters[i].value;
   // An assignment makes its name local to the whole function, even if it never runs.
   for (const std::string& name : locals_of(*closure.definition))
     require_modelled(scope_->variables.contains(name) || lookup(name) == nullptr,
@@ -278,9 +288,21 @@ std::optional<Value> Interpreter::loop(const Node& node, const Node& iterable,
 
 std::optional<Value> Interpreter::attempt(const Node& node) {
   used.add(Feature::kExceptions);
+  const size_t first_use = applications.size();
+  // A framework may refuse an operator that the reference runs, and this handler would hide that.
+  const auto require_no_operator = [&] {
+    const bool is_lookup =
+        node.name == "KeyError" || node.name == "IndexError" || node.name == "AttributeError";
+    require_modelled(is_lookup || std::ranges::none_of(std::span(applications).subspan(first_use),
+                                                       is_tensor_operator),
+                     "an operator under a handler that would catch its refusal");
+  };
   try {
-    return execute(node.children[0]);
+    std::optional<Value> returned = execute(node.children[0]);
+    require_no_operator();
+    return returned;
   } catch (const Raises& error) {
+    if (error.python_class == node.name) require_no_operator();
     if (node.name != "Exception") {
       require_modelled(!error.python_class.empty() && node.name != "LookupError" &&
                            node.name != "ArithmeticError" && node.name != "BaseException",

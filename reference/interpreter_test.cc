@@ -83,6 +83,24 @@ TEST(Interpreter, HeavisideAtZeroHasTheGradientOfItsSecondOperand) {
   EXPECT_FALSE((*record.gradients[0].array)[1].real.contains(0.5));
 }
 
+TEST(Interpreter, MissingArgumentsTakeTheirDefaults) {
+  const Node a{.kind = Kind::kVariable, .name = "a", .value = Value::integer(7)};
+  const Node b{.kind = Kind::kVariable, .name = "b", .value = Value::integer(2)};
+  const Node g = define("g", {a, b}, {returns(op("sub", {"a", "b"}))});
+  EXPECT_EQ(numbers_of(run({g, returns(call({"g"}))}).result), Numbers{5});
+  EXPECT_EQ(numbers_of(run({g, returns(call({"g", 3}))}).result), Numbers{1});
+}
+
+TEST(Interpreter, AHandlerThatCouldCatchARefusalIsOutsideTheLanguage) {
+  const auto guarded = [](const char* handled) {
+    return run(
+        {named(Kind::kTry, handled, {block({assign("x", op("remainder", {"x", 2}))}), block({})}),
+         returns("x")});
+  };
+  EXPECT_THROW(guarded("ZeroDivisionError"), Unmodelled);
+  EXPECT_EQ(guarded("KeyError").status, Status::kReturned);
+}
+
 TEST(Interpreter, NonlocalWritesToTheEnclosingFrame) {
   const Node bump = node(Kind::kEvaluate, {call({"bump"})});
   const CallRecord record =

@@ -63,7 +63,8 @@ const Array& Invocation::raw(int index) const {
 
 Array Invocation::computable(const Array& array) const {
   if (array.dtype == dtype && array.is_contiguous()) return array;
-  if (is_integral(dtype) && array.rank() == 0 && array.dtype != dtype) {
+  // A tensor is cast, and wraps. Frameworks differ on a scalar.
+  if (is_integral(dtype) && array.is_scalar() && array.dtype != dtype) {
     require_modelled(
         array[0].real.low >= info(dtype).lowest && array[0].real.high <= info(dtype).highest,
         "an integer scalar that does not fit the tensor's dtype");

@@ -134,7 +134,7 @@ class Printer {
         block("try", node.children[0], depth);
         return block("except " + node.name, node.children[1], depth);
       case Kind::kDef:
-        return block("def " + node.name + "(" + listed(node.children[0].children) + ")",
+        return block("def " + node.name + "(" + parameter_list(node.children[0].children) + ")",
                      node.children[1], depth);
       case Kind::kGlobal:
         return line(depth, "global " + node.name);
@@ -210,6 +210,13 @@ class Printer {
 
   std::string listed(std::span<const Node> nodes) const {
     return absl::StrJoin(expressions(nodes), ", ");
+  }
+
+  std::string parameter_list(std::span<const Node> parameters) const {
+    return absl::StrJoin(parameters, ", ", [this](std::string* out, const Node& parameter) {
+      out->append(parameter.name);
+      if (!parameter.value.is_none()) out->append("=" + python_literal(parameter.value, dialect_));
+    });
   }
 
   const std::string& spelling(const std::string& name, Form form) const {

@@ -12,7 +12,7 @@ constexpr std::string_view kStopGradients[] = {
     // Truth values, positions and counts.
     "eq", "ne", "lt", "le", "gt", "ge", "isnan", "isinf", "isfinite", "isposinf", "isneginf",
     "isin", "signbit", "logical_and", "logical_or", "logical_xor", "logical_not", "any",
-    "all", "argmax", "argmin", "argsort", "nonzero", "count_nonzero",
+    "all", "argmax", "argmin", "argsort", "stable_argsort", "nonzero", "count_nonzero",
     // Integers only.
     "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not", "left_shift", "right_shift",
     "gcd", "lcm",

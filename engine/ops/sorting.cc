@@ -171,6 +171,7 @@ void add_sorting(Table& table) {
   const Parameter dim{"dim", kInt, int64_t{-1}};
   table.push_back(sort_row("sort", false));
   table.push_back(sort_row("argsort", true));
+  table.push_back(sort_row("stable_argsort", true));
   table.push_back({.name = "topk",
                    .parameters = {x, {"k", kInt}, dim, {"largest", kBool, true}},
                    .infer = infer_topk,

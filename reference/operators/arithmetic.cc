@@ -106,7 +106,7 @@ Rows arithmetic_operators() {
       elementwise("heaviside", {kX, {"y", Role::kMatching}}, kReals, kSame,
                   [](In x, In y) {
                     const Arithmetic& in = *x.in;
-                    if (x.may_be_nan) return in.undefined();
+                    if (x.may_be_nan) return derived(in.undefined(), y, Interval::anything());
                     return select(equal(x, in(0)), y, in(less(in(0), x)));
                   }),
       elementwise("lerp", {kX, {"y", Role::kMatching}, {"weight", Role::kMatching}}, kFloats, kSame,

@@ -60,6 +60,26 @@ Value sort(const Invocation& call, bool as_positions) {
   return Value::of(sorted_part(call, axis, call.flag(2), 0, call.raw(0).shape[axis], as_positions));
 }
 
+// Ties keep their order, in either direction. Ranges leave open what ties.
+Value stable_positions(const Invocation& call) {
+  const Array x = call.operand(0);
+  if (call.in.flushes_denormals || !std::ranges::all_of(x.storage->elements, &Element::is_point))
+    return sort(call, true);
+  const int axis = call.dim(1, x.rank());
+  const bool descending = call.flag(2);
+  return Value::of(map_lanes(call, x, axis, x.shape[axis], DType::kInt64, [&](Lane lane) {
+    std::multimap<Wide, int64_t, std::function<bool(Wide, Wide)>> order(
+        [descending](Wide a, Wide b) {
+          return descending ? sorts_before(b, a) : sorts_before(a, b);
+        });
+    for (int64_t i = 0; i < std::ssize(lane); ++i) order.emplace(lane[i].point(), i);
+    std::vector<Real> positions;
+    positions.reserve(order.size());
+    for (const auto& [value, position] : order) positions.push_back({Interval::exactly(position)});
+    return positions;
+  }));
+}
+
 Value top_k(const Invocation& call) {
   const int axis = call.dim(2, call.raw(0).rank());
   const int64_t k = call.integer(1);
@@ -163,6 +183,7 @@ Rows sorting_operators() {
       {"sort", ordering, kReals, kSame, [](const Invocation& call) { return sort(call, false); }},
       {"argsort", ordering, kReals, kIndex,
        [](const Invocation& call) { return sort(call, true); }},
+      {"stable_argsort", ordering, kReals, kIndex, stable_positions},
       {"topk",
        {kX, k, last_dim, {"largest", Role::kFlag, Value::boolean(true)}},
        kSignedReals,

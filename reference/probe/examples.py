@@ -170,6 +170,13 @@ def top_k(x, k, dim, largest):
 
 ORDERINGS = [(X, 1, False), (INTEGERS, -1, True), (HOLES, 1, True), (EMPTY, 1, False)]
 example("argsort", order, *ORDERINGS)
+TIES = np.float32([[2, 0, 2, -0.0, 1, 2]])
+example(
+    "stable_argsort",
+    lambda x, dim, down: np.argsort(-x if down else x, dim, kind="stable"),
+    (TIES, 1, False),
+    (TIES, 1, True),
+)
 example("sort", lambda x, dim, down: np.take_along_axis(x, order(x, dim, down), dim), *ORDERINGS)
 example("topk", top_k, (X, 2, 1, True), (X, 3, -1, False), (HOLES, 1, 1, True))
 example("kthvalue", lambda x, k, dim: np.sort(x, dim).take(k - 1, dim), (X, 2, 1))

@@ -27,6 +27,7 @@ _REFUSAL_TEXTS = (
     "is a viewed Tensor in dygraph",
     "use x = paddle.static.setitem",
     "not 'Variable'",
+    "Requires a hashable object",
     "paddle.base.libpaddle.pir.OpResult'",
 )
 _BACKWARD = """
