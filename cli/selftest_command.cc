@@ -37,6 +37,8 @@ void print_row(const FaultResult& result, int width) {
                      ? ""
                      : ", but it is in " + place(result.fault.stage, result.fault.pass));
   }
+  if (result.strays > 0)
+    absl::PrintF("%*s  and %d that are not due to this fault\n", width, "", result.strays);
   std::fflush(stdout);
 }
 
@@ -44,7 +46,8 @@ Json result_json(const FaultResult& result) {
   Json json = {{"name", result.fault.name},
                {"found", result.is_found()},
                {"cases", result.cases},
-               {"findings", result.findings}};
+               {"findings", result.findings},
+               {"strays", result.strays}};
   if (!result.error.empty()) json["error"] = result.error;
   if (result.is_found()) {
     json.update({{"seconds", result.seconds},
@@ -103,7 +106,8 @@ int selftest_command(const Options& options) {
   }
   if (std::ranges::any_of(results, [](const FaultResult& result) { return !result.error.empty(); }))
     return kCannotRun;
-  return placed == std::ssize(results) ? kNothingNew : kFaultMissed;
+  const bool is_clean = std::ranges::count(results, 0, &FaultResult::strays) == std::ssize(results);
+  return placed == std::ssize(results) && is_clean ? kNothingNew : kFaultMissed;
 }
 
 }  // namespace tensorsift

@@ -35,12 +35,14 @@ constexpr double kPackedShare = 0.6;
 // Of the guided cases, those that also run alone on a stage that packs. Packing can hide a bug that
 // needs the whole graph.
 constexpr int kAlonePercent = 12;
-// Of libFuzzer's mutations, those that start afresh.
-constexpr int kFreshPercent = 30;
+// Of libFuzzer's mutations, those that start afresh. Mutants share most operators with their
+// parent, so with more of them rare operators are met later.
+constexpr int kFreshPercent = 80;
 // libFuzzer asks for a cross every other time. Crosses are long, and most bugs are short.
 constexpr int kCrossPercent = 25;
 // A snippet needs the worker, and takes about four times as long as a program that does not.
 constexpr int kSnippetPercentBesideNative = 30;
+constexpr int kSweepPercent = 40;
 constexpr int kFewUnrunnable = 3;
 constexpr int kJobNiceness = 3;
 
@@ -53,7 +55,8 @@ class Job {
         profile_(target_.dialect(), features_of(target_), settings.aim),
         examiner_(target_, profile_, board, settings),
         batches_(examiner_, settings.seed),
-        choices_(settings.seed + 1) {
+        choices_(settings.seed + 1),
+        sweep_(profile_, choices_) {
     target_.runs_in_process = true;
     if (target_.eager().is_native) profile_.snippet_percent = kSnippetPercentBesideNative;
     target_.while_waiting = [this] {
@@ -105,7 +108,7 @@ class Job {
     const auto other = parent && choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
     Case child = other    ? cross(*parent, *other, profile_, choices_)
                  : parent ? mutate(*parent, profile_, choices_)
-                          : generate(profile_, choices_);
+                          : fresh_case();
     for (latest_text_ = serialize(child); latest_text_.size() > out.size();
          latest_text_ = serialize(child)) {
       child = generate(profile_, choices_);
@@ -115,6 +118,13 @@ class Job {
   }
 
  private:
+  // Other targets get the sweep of single operators in batches.
+  Case fresh_case() {
+    const bool sweeps = target_.eager().is_native && profile_.kind != CaseKind::kSnippets &&
+                        choices_.percent(kSweepPercent);
+    return sweeps ? sweep_.next(1) : generate(profile_, choices_);
+  }
+
   // The corpus may hold anything that a user dropped there.
   std::optional<Case> decode(std::string_view input) const try {
     if (input.empty()) return std::nullopt;
@@ -164,6 +174,7 @@ class Job {
   Examiner examiner_;
   Batches batches_;
   SeededChoices choices_;
+  Sweep sweep_;
   Clock::time_point started_ = Clock::now();
   bool has_bred_ = false;
   double eager_seconds_ = 0;
@@ -214,19 +225,12 @@ int run_job(const JobSettings& settings, Board& board) {
     Job job(settings, board);
     current_job = &job;
     // The supervisor watches for crashes, hangs and signals.
-    std::vector<std::string> flags = {"tensorsift",
-                                      "-seed=" + std::to_string(settings.seed % INT32_MAX + 1),
-                                      "-max_len=" + std::to_string(Board::kLargestCase),
-                                      "-len_control=0",
-                                      "-mutate_depth=2",
-                                      "-timeout=0",
-                                      "-rss_limit_mb=0",
-                                      "-reload=0",
-                                      "-reduce_inputs=0",
-                                      "-entropic=0",
-                                      "-verbosity=0",
-                                      "-print_funcs=0",
-                                      "-detect_leaks=0"};
+    std::vector<std::string> flags = {
+        "tensorsift", "-seed=" + std::to_string(settings.seed % INT32_MAX + 1),
+        "-max_len=" + std::to_string(Board::kLargestCase), "-len_control=0", "-mutate_depth=1",
+        // Loop counts follow shapes, and would make most cases look new.
+        "-use_counters=0", "-timeout=0", "-rss_limit_mb=0", "-reload=0", "-reduce_inputs=0",
+        "-entropic=0", "-verbosity=0", "-print_funcs=0", "-detect_leaks=0"};
     for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
       flags.push_back(std::string("-handle_") + signal + "=0");
     }

@@ -166,7 +166,16 @@ class OperandDrawer {
     return support_.mixes_dtypes && choices_.percent(22) ? draw_dtype(choices_, dtypes_) : x_.dtype;
   }
 
+  // Of another dtype and without axes, which makes it weak in some frameworks' promotion.
+  Node zero_dim_peer() {
+    const DType widest = python_dtype(category_of(x_.dtype));
+    const DType dtype =
+        dtypes_.contains(widest) && choices_.percent(60) ? widest : draw_dtype(choices_, dtypes_);
+    return new_tensor(draft_, dtype, {});
+  }
+
   Node peer() {
+    if (support_.mixes_dtypes && choices_.percent(10)) return zero_dim_peer();
     const auto fits = [this](const Value& value) {
       return value.is_tensor() && value.array->rank() <= x_.rank() &&
              dtypes_.contains(value.array->dtype) &&
@@ -420,7 +429,7 @@ Node new_tensor(Draft& draft, DType dtype, const Shape& shape) {
       draft.differentiates &&
       (is_float(dtype) || (is_complex(dtype) && draft.features.has(Feature::kComplexGradients)));
   if (!is_leaf && !shape.empty() && draft.features.has(Feature::kAliasing) &&
-      draft.choices.percent(14)) {
+      draft.choices.percent(22)) {
     return draft.parameter(strided_argument(draft, dtype, shape));
   }
   Array array = draw_array(draft.choices, dtype, shape, draft.flavour());
@@ -435,6 +444,10 @@ Node some_tensor(Draft& draft, DTypeSet dtypes) {
   };
   if (const auto variable = choices.percent(88) ? draft.pick_variable(fits) : std::nullopt)
     return *variable;
+  // Beyond a vector, loops are unrolled or blocked, and have another tail.
+  if (draft.most_elements == kMostElements && choices.percent(8))
+    return new_tensor(draft, draw_dtype(choices, dtypes),
+                      choices.pick<Shape>({{131}, {261}, {3, 87}}));
   const bool is_long = draft.sweep_flavour && choices.percent(55);
   const Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}})
                               : draw_shape(choices, draft.most_elements);
@@ -459,6 +472,9 @@ Node some_scalar(Draft& draft, Category category) {
   // Compilers treat these constants specially.
   const Flavour flavour = choices.percent(40) ? Flavour::kSmallWhole : draft.flavour();
   Node literal = Node::literal(draw_scalar(choices, container, dtype, flavour));
+  if (category == Category::kFloat && choices.percent(20))
+    literal.value = Value::scalar(container, dtype,
+                                  {Interval::exactly(choices.pick<Wide>({0, -0.0L, 1, -1, 0.5}))});
   return draft.features.has(Feature::kPlainArguments) && choices.percent(60)
              ? draft.parameter(literal)
              : literal;

@@ -20,17 +20,6 @@ Node draw_size(Draft& draft) {
                   {attribute(x, "shape"), integer_node(draft.choices.between(-1, rank - 1))});
 }
 
-// A tensor of one element that depends on data.
-Node draw_element(Draft& draft) {
-  Node x = some_tensor(draft, draft.dtypes);
-  const Shape shape = draft.peek(x)->array->shape;
-  if (shape.empty()) return x;
-  Node index = Node::of(Kind::kTuple, {});
-  for (int64_t extent : shape)
-    index.children.push_back(integer_node(draft.choices.below(std::max<int64_t>(extent, 1))));
-  return Node::of(Kind::kItem, {x, shape.size() == 1 ? index.children[0] : index});
-}
-
 Node draw_numpy_operand(Draft& draft, DTypeSet dtypes) {
   Choices& choices = draft.choices;
   const auto fits = [dtypes](const Value& value) {
@@ -47,6 +36,16 @@ Node draw_numpy_operand(Draft& draft, DTypeSet dtypes) {
 }
 
 }  // namespace
+
+Node draw_element(Draft& draft) {
+  Node x = some_tensor(draft, draft.dtypes);
+  const Shape shape = draft.peek(x)->array->shape;
+  if (shape.empty()) return x;
+  Node index = Node::of(Kind::kTuple, {});
+  for (int64_t extent : shape)
+    index.children.push_back(integer_node(draft.choices.below(std::max<int64_t>(extent, 1))));
+  return Node::of(Kind::kItem, {x, shape.size() == 1 ? index.children[0] : index});
+}
 
 std::string draw_symbol(Draft& draft, bool may_compare) {
   Choices& choices = draft.choices;

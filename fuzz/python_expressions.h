@@ -22,6 +22,8 @@ std::string draw_symbol(Draft& draft, bool may_compare);
 Node draw_attribute(Draft& draft, bool misused);
 // A Python or NumPy number: a variable, a size, an element of a tensor, or arithmetic on those.
 Node draw_number(Draft& draft, int depth = 2);
+// A tensor of one element that depends on data.
+Node draw_element(Draft& draft);
 // `data_percent` of them look at a tensor's data.
 Node draw_condition(Draft& draft, int data_percent);
 // `x` combined with a number, on either side.

@@ -161,7 +161,8 @@ bool add_handler(Draft& draft) {
   const Node x = any_tensor(draft);
   Node risky;
   std::string handled;
-  switch (draft.choices.weighted({50, draft.features.has(Feature::kPlainArguments) ? 30 : 0, 20})) {
+  switch (draft.choices.weighted({40, draft.features.has(Feature::kPlainArguments) ? 25 : 0,
+                                  draft.features.has(Feature::kTensorValues) ? 20 : 0, 15})) {
     case 0:
       risky = draw_attribute(draft, draft.choices.percent(60));
       handled = draft.choices.pick({"AttributeError", "TypeError"});
@@ -171,6 +172,14 @@ bool add_handler(Draft& draft) {
       handled = risky.kind == Kind::kAttribute  ? "AttributeError"
                 : risky.children[1].value.array ? "IndexError"
                                                 : "KeyError";
+      break;
+    case 2:
+      // An error that only the data can cause.
+      risky = binary("div", integer_node(6),
+                     binary("mul", call_of(attribute(draw_element(draft), "item")),
+                            integer_node(draft.choices.between(0, 1))));
+      if (draft.choices.percent(50)) risky = call_of(attribute(any_tensor(draft), "item"));
+      handled = risky.kind == Kind::kCall ? "RuntimeError" : "ZeroDivisionError";
       break;
     default:
       risky =
@@ -209,6 +218,38 @@ bool add_closure(Draft& draft) {
   statements.push_back(
       Node::assign(draft.fresh_name("v"),
                    draft.choices.percent(40) ? call_of(Node::variable(name), {once}) : once));
+  return draft.add(statements);
+}
+
+// A function with default arguments, of which the call gives some.
+bool add_defaults(Draft& draft) {
+  const std::string name = draft.fresh_name("g");
+  Node result = Node::variable(draft.fresh_name("a"));
+  Node parameters = Node::of(Kind::kTuple, {result});
+  std::vector<Node> arguments = {any_tensor(draft)};
+  for (int64_t count = draft.choices.between(1, 3); count > 0; --count) {
+    Node parameter = Node::variable(draft.fresh_name("a"));
+    result = binary(draw_symbol(draft, false), result, parameter);
+    if (arguments.size() == parameters.children.size() && draft.choices.percent(30))
+      arguments.push_back(draw_number(draft, 0));
+    parameter.value = Value::integer(draft.choices.between(1, 5));
+    parameters.children.push_back(parameter);
+  }
+  return draft.add({Node{Kind::kDef, name, {parameters, block({returning(result)})}},
+                    Node::assign(draft.fresh_name("v"), call_of(Node::variable(name), arguments))});
+}
+
+// A list that the function makes, changes under one name and reads under another.
+bool add_shared_list(Draft& draft) {
+  const Node first = Node::variable(draft.fresh_name("v"));
+  const Node second = Node::variable(draft.fresh_name("v"));
+  std::vector<Node> statements = {
+      Node::assign(first.name, Node::of(Kind::kList, {any_tensor(draft)})),
+      Node::assign(second.name, first)};
+  if (draft.choices.percent(60)) statements.push_back(draw_interruption(draft));
+  statements.push_back(evaluating(call_of(attribute(first, "append"), {tensor_or_number(draft)})));
+  statements.push_back(
+      Node::assign(draft.fresh_name("v"), Node::of(Kind::kItem, {second, integer_node(-1)})));
   return draft.add(statements);
 }
 
@@ -267,7 +308,8 @@ bool add_python_statement(Draft& draft) {
   const int numpy =
       draft.features.has(Feature::kPlainArguments) ? when(Feature::kNumpyArithmetic, 12) : 0;
   switch (draft.choices.weighted({24, 8, 8, numpy, 11, 8, 5, 3, when(Feature::kExceptions, 5), 3, 4,
-                                  when(Feature::kPlainArguments, 3), 1})) {
+                                  when(Feature::kPlainArguments, 3), 2,
+                                  when(Feature::kSideEffects, 2), 2})) {
     case 0:
       return draft.assign(draw_variation(draft, any_tensor(draft)));
     case 1:
@@ -292,6 +334,10 @@ bool add_python_statement(Draft& draft) {
       return add_global(draft);
     case 11:
       return draft.assign(draw_variation(draft, draw_entry(draft, false)));
+    case 12:
+      return add_defaults(draft);
+    case 13:
+      return add_shared_list(draft);
     default:
       return add_mistake(draft);
   }

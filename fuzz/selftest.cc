@@ -5,6 +5,7 @@
 #include <list>
 #include <thread>
 
+#include "reference/case_json.h"
 #include "reference/errors.h"
 #include "targets/text.h"
 
@@ -19,6 +20,15 @@ void keep_to_core(int core) {
   sched_setaffinity(0, sizeof(cores), &cores);
 }
 
+// Whether the engine is wrong there, or the judge, even with no fault on.
+bool is_stray(const CampaignSettings& settings, const Finding& finding) {
+  TargetSettings sound = settings.target;
+  sound.fault.clear();
+  Target target(sound);
+  return first_failure(target, parse_case(read_file(settings.out / finding.stored_case())))
+      .has_value();
+}
+
 // The body of a child process, whose last line of output is its result.
 int search(const CampaignSettings& settings, int core) try {
   keep_to_core(core);
@@ -26,9 +36,12 @@ int search(const CampaignSettings& settings, int core) try {
   const Progress progress = run_campaign(settings, {});
   std::vector<Cause> causes = causes_of(progress.findings);
   std::erase_if(causes, [](const Cause& cause) { return !cause.finding.fails_the_run(); });
+  const size_t strays =
+      std::erase_if(causes, [&](const Cause& cause) { return is_stray(settings, cause.finding); });
   const Finding first = causes.empty() ? Finding{} : causes[0].finding;
-  const Json result = {progress.tally.cases, causes.size(), first.first_seen_seconds,
-                       first.stage,          first.pass,    first.statements};
+  const Json result = {progress.tally.cases,     causes.size(), strays,
+                       first.first_seen_seconds, first.stage,   first.pass,
+                       first.statements};
   dprintf(STDOUT_FILENO, "\n%s\n", result.dump().c_str());
   return 0;
 } catch (const std::exception& error) {
@@ -60,7 +73,7 @@ struct Lane {
     if (status != 0)
       return {.fault = *fault, .error = line.empty() ? describe_status(status) : line};
     const Json json = Json::parse(line);
-    return {*fault, json[0], json[1], json[2], json[3], json[4], json[5]};
+    return {*fault, json[0], json[1], json[2], json[3], json[4], json[5], json[6]};
   }
 };
 

@@ -10,6 +10,7 @@ struct FaultResult {
   FaultDescription fault;
   int64_t cases = 0;
   int findings = 0;
+  int strays = 0;  // Findings that are there without the fault too, and so do not count.
   // Of the first finding.
   double seconds = 0;
   std::string stage;

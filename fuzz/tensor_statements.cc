@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fuzz/calls.h"
 #include "fuzz/operands.h"
 #include "fuzz/statements.h"
@@ -34,13 +36,23 @@ bool add_subscript(Draft& draft) {
       Node::of(Kind::kItem, {x, draw_subscript(draft, draft.peek(x)->array->shape)}));
 }
 
+// A tensor that depends on no data, for a compiler to fold.
+bool add_constant(Draft& draft) {
+  const Operator* row = find_operator(draft.choices.pick({"full", "full_like", "arange"}));
+  return std::ranges::count(draft.profile.operators, row) > 0 && add_application(draft, *row) &&
+         add_application(draft, draw_operator(draft));
+}
+
 // An earlier application again, or nearly so: compilers merge what they take to be the same.
 bool add_echo(Draft& draft) {
   const Node& earlier = draft.choices.pick(draft.statements());
   if (earlier.assigned_name() == nullptr || earlier.children[1].kind != Kind::kApply) return false;
   Node echo = earlier.children[1];
   Choices& choices = draft.choices;
-  Node& operand = echo.children[choices.below(echo.children.size())];
+  std::vector<Value*> scalars;
+  for (Node& operand : echo.children) {
+    if (operand.value.is_scalar()) scalars.push_back(&operand.value);
+  }
   if (choices.percent(25)) {
     // The repeat must see this write.
     const Node& x = echo.children[0];
@@ -48,12 +60,21 @@ bool add_echo(Draft& draft) {
     if (value && value->is_tensor() && draft.features.has(Feature::kMutation)) {
       if (const auto write = draw_write(draft, x)) draft.add(*write);
     }
-  } else if (operand.value.is_scalar()) {
-    operand.value = neighbour_of(choices, operand.value);
+  } else if (!scalars.empty() && choices.percent(55)) {
+    Value& scalar = *choices.pick(scalars);
+    scalar = neighbour_of(choices, scalar);
   } else if (echo.children.size() > 1 && choices.percent(50)) {
     std::swap(echo.children[0], echo.children[1]);
   }
-  return draft.assign(echo);
+  const std::string name = draft.fresh_name("v");
+  if (!draft.add(Node::assign(name, echo))) return false;
+  // Results that are returned must stay apart; operands need not.
+  if (choices.percent(60) &&
+      std::ranges::count(draft.profile.operators, find_operator("stack")) > 0) {
+    const Node pair = Node::of(Kind::kList, {earlier.children[0], Node::variable(name)});
+    draft.assign({Kind::kApply, "stack", {pair, integer_node(0)}});
+  }
+  return true;
 }
 
 }  // namespace
@@ -67,6 +88,11 @@ bool add_application(Draft& draft, const Operator& row) {
 
 std::optional<Node> draw_write(Draft& draft, const Node& x) {
   const Array array = *draft.peek(x)->array;
+  if (x.kind == Kind::kVariable && draft.choices.percent(30)) {
+    // Through a view, where a compiler that follows names loses sight of it.
+    const Node view = Node::of(Kind::kItem, {x, draw_subscript(draft, array.shape)});
+    if (draft.peek(view)) return draw_write(draft, view);
+  }
   const Node target = Node::of(Kind::kItem, {x, draw_subscript(draft, array.shape)});
   const std::optional<Value> view = draft.peek(target);
   if (!view) return std::nullopt;
@@ -89,13 +115,15 @@ bool add_tensor_statement(Draft& draft) {
   switch (
       draft.choices.weighted({84, 4 + draft.write_percent / 2,
                               draft.features.has(Feature::kMutation) ? draft.write_percent / 2 : 0,
-                              draft.length() > 0 ? 8 : 0})) {
+                              draft.length() > 0 ? 12 : 0, 4})) {
     case 0:
       return add_application(draft, draw_operator(draft));
     case 1:
       return add_subscript(draft);
     case 3:
       return add_echo(draft);
+    case 4:
+      return add_constant(draft);
     default:
       if (const auto write = draw_write(draft, some_tensor(draft, draft.dtypes)))
         return draft.add(*write);
