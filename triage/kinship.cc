@@ -1,9 +1,8 @@
 #include "triage/kinship.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 
+#include "reference/case_json.h"
 #include "triage/edits.h"
 #include "triage/signature.h"
 #include "triage/structure.h"
@@ -17,15 +16,8 @@ std::vector<Node*> applications_in(Case& test_case) {
   return nodes;
 }
 
-Pattern without_categories(const Pattern& pattern) {
-  Pattern merged;
-  for (const std::string& key : pattern)
-    merged.insert(absl::StrReplaceAll(key, {{":int", ""}, {":float", ""}, {":complex", ""}}));
-  return merged;
-}
-
 // `host` with the operators of `donor`, if they pair up within their families and some differ.
-std::optional<Case> with_operators_of(Case host, Case donor) {
+std::optional<Case> with_operators_of(Case host, Case donor, bool keeps_settings) {
   const std::vector<Node*> own = applications_in(host);
   const std::vector<Node*> others = applications_in(donor);
   if (own.size() != others.size()) return std::nullopt;
@@ -38,7 +30,8 @@ std::optional<Case> with_operators_of(Case host, Case donor) {
     if (row.family != other.family) return std::nullopt;
     Node replacement = *others[i];
     for (size_t j = 0; j < std::min(row.parameters.size(), other.parameters.size()); ++j) {
-      if (!is_plain(other.parameters[j].role) || other.parameters[j].name == row.parameters[j].name)
+      if (!is_plain(other.parameters[j].role) ||
+          (keeps_settings && other.parameters[j].name == row.parameters[j].name))
         replacement.children[j] = std::move(own[i]->children[j]);
     }
     *own[i] = std::move(replacement);
@@ -59,21 +52,40 @@ struct Needs {
   std::set<std::string> operators;
   std::string kind;
   bool writes;
+  bool has_numpy = false;
 
   Needs(const Specimen& specimen, const Dialect& dialect) : kind(specimen.kind) {
     const Evaluation evaluation = evaluate(specimen.test_case, dialect);
     uses = coarse(pattern_of(evaluation));
     if (specimen.is_compiled) structure = structure_of(specimen.test_case, evaluation);
-    for (const Application& use : evaluation.applications) operators.insert(use.name);
+    for (const Application& use : evaluation.applications) {
+      // An attribute is one thing, whether it is read or called.
+      operators.insert(use.name.substr(0, use.name.find("()")));
+      has_numpy |= std::ranges::any_of(use.operands, [](const OperandClass& operand) {
+        return operand.container == Container::kNdarray ||
+               operand.container == Container::kNumpyScalar;
+      });
+    }
     writes = evaluation.used.has(Feature::kMutation);
   }
 
   // Whether `larger` is this case again, alone or with code that consumes its wrong result.
   bool explain(const Needs& larger) const {
     if (uses == larger.uses && structure == larger.structure) return true;
+    // Categories of dtype matter little to a rarer operator's type or shape.
+    if (spreads(kind) && !has_numpy && !are_any_operators() &&
+        std::ranges::includes(larger.operators, operators))
+      return true;
     return !uses.empty() && (kind == larger.kind || spreads(kind)) &&
            std::ranges::includes(larger.uses, uses) &&
            std::ranges::includes(larger.structure, structure);
+  }
+
+  bool are_views() const {
+    return std::ranges::all_of(operators, [](const std::string& name) {
+      const Operator* row = find_operator(name);
+      return name == "[]" || (row != nullptr && row->aliasing == Aliasing::kView);
+    });
   }
 
   // Minimizing made every operator plain, so only their interplay is at fault.
@@ -88,32 +100,44 @@ struct Needs {
 
 bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const Check& check) {
   if (!a.origin.empty() && !b.origin.empty() && a.origin != b.origin) return false;
-  if (!a.error.empty() && a.error == b.error) return true;
+  // Many messages begin with the name of the operator.
+  const auto complaint = [](const std::string& error) {
+    return error.substr(std::min(error.find(' '), error.size()));
+  };
+  if (!a.error.empty() && (a.error == b.error || (!complaint(a.error).empty() &&
+                                                  complaint(a.error) == complaint(b.error))))
+    return true;
   const Needs first(a, dialect);
   const Needs second(b, dialect);
   if (first.explain(second) || second.explain(first)) return true;
   // Where Python's structure is at fault, the operators only make it visible.
-  if (!first.structure.empty() && !second.structure.empty() && a.origin == b.origin &&
-      (std::ranges::includes(first.structure, second.structure) ||
-       std::ranges::includes(second.structure, first.structure)))
+  const size_t shared = std::ranges::count_if(
+      first.structure, [&](const std::string& part) { return second.structure.contains(part); });
+  if (a.origin == b.origin && shared > 0 &&
+      shared >= std::min({size_t{2}, first.structure.size(), second.structure.size()}))
     return true;
   if (first.writes && second.writes && first.are_any_operators() && second.are_any_operators() &&
       first.uses.size() > 1 && second.uses.size() > 1)
     return true;
   if (a.kind != b.kind && !(is_wrong_value(a.kind) && is_wrong_value(b.kind))) return false;
-  if (a.is_in_pass && first.writes == second.writes) return true;
+  if (a.is_in_pass) return true;
+  if (a.kind == "alias" && a.is_compiled && first.are_views() && second.are_views()) return true;
   // Each dtype has its own kernel, but they share the checks, the promotion and the dispatch.
-  if (!is_wrong_value(a.kind) &&
-      (a.kind == "raises" ? first.operators == second.operators
-                          : without_categories(first.uses) == without_categories(second.uses)))
+  const bool is_in_a_kernel =
+      is_wrong_value(a.kind) && (a.kind != "mutation" || b.kind != "mutation");
+  if (!is_in_a_kernel && first.operators == second.operators && first.has_numpy == second.has_numpy)
     return true;
   // Like operators that each fail on the other's operands, as `sinh` and `cosh` do.
-  const auto fails = [&](const std::optional<Case>& hybrid) {
-    std::optional<Evaluation> expected = hybrid ? try_evaluate(*hybrid, dialect) : std::nullopt;
-    return expected && check(*hybrid, *std::move(expected));
+  const auto fails = [&](const Specimen& host, const Specimen& donor) {
+    std::set<std::string> tried;
+    return std::ranges::any_of(std::array{true, false}, [&](bool keeps_settings) {
+      const auto hybrid = with_operators_of(host.test_case, donor.test_case, keeps_settings);
+      if (!hybrid || !tried.insert(serialize(*hybrid)).second) return false;
+      std::optional<Evaluation> expected = try_evaluate(*hybrid, dialect);
+      return expected && check(*hybrid, *std::move(expected));
+    });
   };
-  return fails(with_operators_of(a.test_case, b.test_case)) &&
-         fails(with_operators_of(b.test_case, a.test_case));
+  return fails(a, b) && fails(b, a);
 }
 
 }  // namespace tensorsift

@@ -75,6 +75,7 @@ TEST(Kinship, AWrongTypeExplainsWhatConsumesIt) {
       case_of({returns(function("exp", {function("sin", {"x"})}))}, {tensor({1})});
   EXPECT_TRUE(kin({consumed, "", "raises"}, {alone, "", "type"}));
   EXPECT_FALSE(kin({consumed, "", "raises"}, {alone, "", "value"}));
+  EXPECT_FALSE(kin({unary("exp", 1), "", "raises"}, {alone, "", "type"}));
 }
 
 TEST(Kinship, PythonConstructsMeanNothingToAnEagerStage) {

@@ -155,7 +155,12 @@ std::vector<Node> plainer_applications(const Node& node) {
 
 void plain_twins(Minimizer& minimizer) {
   for_each_code_node(minimizer, [&](size_t, const Node& node) {
-    for (size_t choice = 0; node.kind == Kind::kApply && choice < stand_ins(node).size();
+    const auto replacements = [](const Node& twin) {
+      std::vector<Node> options = stand_ins(twin);
+      if (!options.empty()) options.insert(options.begin(), Node(options[0].children[0]));
+      return options;
+    };
+    for (size_t choice = 0; node.kind == Kind::kApply && choice < replacements(node).size();
          ++choice) {
       Case candidate = minimizer.best();
       std::vector<Node*> twins = code_nodes(candidate);
@@ -164,7 +169,7 @@ void plain_twins(Minimizer& minimizer) {
       });
       if (twins.size() < 2) return;
       // From the end, so that a node is replaced before any that holds it.
-      for (size_t i = twins.size(); i-- > 0;) *twins[i] = stand_ins(*twins[i])[choice];
+      for (size_t i = twins.size(); i-- > 0;) *twins[i] = replacements(*twins[i])[choice];
       if (minimizer.attempt(without_unused_parameters(candidate))) return;
     }
   });
