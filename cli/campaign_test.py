@@ -189,6 +189,27 @@ def test_a_waiting_hit_is_triaged_by_the_next_run(tensorsift, tmp_path):
     assert not hit.exists()
 
 
+def test_a_damaged_waiting_hit_is_named_and_set_aside(tensorsift, tmp_path):
+    hit = tmp_path / "out" / "waiting" / "engine" / "hit"
+    hit.parent.mkdir(parents=True)
+    hit.write_text("{")
+    done = tensorsift("fuzz", "--runs", 5, "--out", "out")
+    assert (done.returncode, "hit is damaged" in done.stderr) == (2, True)
+    assert hit.with_name(".damaged-hit").read_text() == "{"
+    assert tensorsift.fuzz("--runs", 5)[0] == 0
+
+
+def test_a_variant_is_listed_with_its_finding_but_known_only_by_its_own_id(tensorsift, tmp_path):
+    flags = ["--fault", "vector-extreme-drops-nan", "--kind", "programs", REPEATABLE, "--runs", 600]
+    (first,) = tensorsift.fuzz(*flags, "--ops", "amax")[1]["findings"]
+    tensorsift("accept", "out", "--known", "known.toml")
+    status, summary = tensorsift.fuzz(*flags, "--ops", "amin", "--known", "known.toml")
+    assert (status, [found["state"] for found in summary["findings"]]) == (1, ["known", "new"])
+    (both,) = tensorsift.fuzz(*flags, "--ops", "amin")[1]["findings"]
+    assert both["id"] == first["id"]
+    assert [variant["title"][:4] for variant in both["variants"]] == ["amin"]
+
+
 def test_a_resumed_campaign_searches_for_all_its_runs(tensorsift, tmp_path):
     tensorsift.fuzz("--runs", 60)
     stored = len(list(tmp_path.glob("out/corpus/*")))

@@ -144,17 +144,18 @@ Value neighbour_of(Choices& choices, const Value& scalar) {
     return Value::scalar(old.container, old.dtype, {Interval::exactly(x)});
   };
   if (is_float(old.dtype) && (value == 0 || choices.percent(10))) return like_it(-value);
-  if (old.dtype == DType::kBool && choices.percent(60)) return like_it(1 - value);
-  if (category_of(old.dtype) == Category::kInteger && value >= -2 && value < 20 &&
-      choices.percent(50))
-    return like_it(value + 1);
-  if (choices.percent(25) && (value == 0 || value == 1 || choices.percent(30))) {
+  if (old.dtype == DType::kBool && choices.percent(50)) return like_it(1 - value);
+  if (choices.percent(value == 0 || value == 1 ? 50 : 5)) {
     // Equal numbers of different types compare and hash alike.
     const DType dtype = choices.pick({DType::kBool, DType::kInt64, DType::kFloat64});
     const Container container =
-        choices.pick({old.container, Container::kPythonScalar, Container::kNumpyScalar});
+        choices.percent(70) ? old.container
+                            : choices.pick({Container::kPythonScalar, Container::kNumpyScalar});
     return Value::scalar(container, dtype, {Interval::exactly(value != 0)});
   }
+  if (category_of(old.dtype) == Category::kInteger && value >= -2 && value < 20 &&
+      choices.percent(50))
+    return like_it(value + 1);
   return draw_scalar(choices, old.container, old.dtype,
                      choices.percent(50) ? Flavour::kSmallWhole : draw_flavour(choices));
 }

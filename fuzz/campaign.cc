@@ -106,10 +106,10 @@ class Supervisor {
   }
 
   void triage(const Hit& hit, Deadline limit) {
-    // Each step costs a slow compilation, or a new worker if it still crashes.
-    const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
-                         target_.stage(hit.failure->stage).packs;
     try {
+      // Each step costs a slow compilation, or a new worker if it still crashes.
+      const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
+                           target_.stage(hit.failure->stage).packs;
       triage_.process(hit,
                       std::min(limit, after_seconds(kSecondsPerMinimization * (is_dear ? 3 : 1))));
     } catch (const std::exception& error) {
@@ -143,7 +143,7 @@ class Supervisor {
 
   // A job beats while it waits for its worker, so a silent one with a case is in the engine.
   double longest_silence(const Slot& slot) const {
-    return target_.eager().is_native && slot.board.has_case() ? target_.timeout_of(target_.eager())
+    return target_.eager().is_native && slot.board.has_case() ? target_.eager().timeout_seconds
                                                               : kSecondsToStart;
   }
 

@@ -13,6 +13,7 @@ using Kind = Node::Kind;
 constexpr int64_t kLargestResult = 1200;
 // How often a statement is kept although it says little, or repeats what is known.
 constexpr int kDullPercent = 8;
+constexpr int kDullPercentInSweep = 40;  // Where a result is undefined, a kernel may crash.
 constexpr int kKnownPercent = 6;
 
 // How often a value that nothing reads is not returned either, for a compiler to drop.
@@ -143,7 +144,8 @@ bool Draft::is_worthwhile(const std::vector<Node>& statements, size_t first_use)
       is_small &= array.size() <= kLargestResult && (!differentiates || !is_complex(array.dtype) ||
                                                      features.has(Feature::kComplexGradients));
     });
-    if (!is_small || (!is_informative(assigned->second) && !choices.percent(kDullPercent)))
+    if (!is_small || (!is_informative(assigned->second) &&
+                      !choices.percent(sweep_flavour ? kDullPercentInSweep : kDullPercent)))
       return false;
   }
   const std::span<const Application> uses = interpreter_->applications;

@@ -1,6 +1,7 @@
 #include "fuzz/exchange.h"
 
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
 #include <unistd.h>
 
 #include "reference/case_json.h"
@@ -31,13 +32,17 @@ Hit read_hit(const Path& file) try {
   }
   return hit;
 } catch (const std::exception& error) {
-  throw UserError(file.string() + " is damaged: " + error.what());
+  // Set aside, so that the next run gets past it.
+  const Path kept = file.parent_path() / (".damaged-" + file.filename().string());
+  std::filesystem::rename(file, kept);
+  throw UserError(file.string() + " is damaged, and is now " + kept.string() + ": " + error.what());
 }
 
 }  // namespace
 
 Exchange::Exchange(const Path& campaign, const Target& target)
-    : hits_(campaign / "waiting" / Path(target.framework()).filename()),
+    : hits_(campaign / "waiting" /
+            absl::StrReplaceAll(Path(target.settings().name).filename().string(), {{":", "-"}})),
       patterns_(target.settings().scratch / "patterns.json") {
   make_folder(hits_);
 }

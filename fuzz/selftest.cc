@@ -20,24 +20,20 @@ void keep_to_core(int core) {
   sched_setaffinity(0, sizeof(cores), &cores);
 }
 
-// Whether the engine is wrong there, or the judge, even with no fault on.
-bool is_stray(const CampaignSettings& settings, const Finding& finding) {
-  TargetSettings sound = settings.target;
-  sound.fault.clear();
-  Target target(sound);
-  return first_failure(target, parse_case(read_file(settings.out / finding.stored_case())))
-      .has_value();
-}
-
 // The body of a child process, whose last line of output is its result.
 int search(const CampaignSettings& settings, int core) try {
   keep_to_core(core);
   make_folder(settings.target.scratch);
-  const Progress progress = run_campaign(settings, {});
-  std::vector<Cause> causes = causes_of(progress.findings);
-  std::erase_if(causes, [](const Cause& cause) { return !cause.finding.fails_the_run(); });
-  const size_t strays =
-      std::erase_if(causes, [&](const Cause& cause) { return is_stray(settings, cause.finding); });
+  Progress progress = run_campaign(settings, {});
+  std::erase_if(progress.findings, [](const Finding& finding) { return !finding.fails_the_run(); });
+  TargetSettings without_fault = settings.target;
+  without_fault.fault.clear();
+  Target sound(without_fault);
+  const size_t strays = std::erase_if(progress.findings, [&](const Finding& finding) {
+    return first_failure(sound, parse_case(read_file(settings.out / finding.stored_case())))
+        .has_value();
+  });
+  const std::vector<Cause> causes = causes_of(progress.findings);
   const Finding first = causes.empty() ? Finding{} : causes[0].finding;
   const Json result = {progress.tally.cases,     causes.size(), strays,
                        first.first_seen_seconds, first.stage,   first.pass,

@@ -94,6 +94,17 @@ struct Needs {
       return name == "[]" || name == "[]=" || std::ranges::count(kPlainOperators, name) > 0;
     });
   }
+
+  bool is_about_a_write() const {
+    return writes &&
+           (kind == "alias" || kind == "gradient" || (are_any_operators() && uses.size() > 1));
+  }
+
+  bool only_move_data() const {
+    return std::ranges::all_of(operators, [](const std::string& name) {
+      return find_operator(name) != nullptr && find_operator(name)->family == "layout";
+    });
+  }
 };
 
 }  // namespace
@@ -116,15 +127,16 @@ bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const
   if (a.origin == b.origin && shared > 0 &&
       shared >= std::min({size_t{2}, first.structure.size(), second.structure.size()}))
     return true;
-  if (first.writes && second.writes && first.are_any_operators() && second.are_any_operators() &&
-      first.uses.size() > 1 && second.uses.size() > 1)
+  if (first.is_about_a_write() && second.is_about_a_write() &&
+      (a.kind == "gradient") == (b.kind == "gradient"))
     return true;
   if (a.kind != b.kind && !(is_wrong_value(a.kind) && is_wrong_value(b.kind))) return false;
   if (a.is_in_pass) return true;
   if (a.kind == "alias" && a.is_compiled && first.are_views() && second.are_views()) return true;
   // Each dtype has its own kernel, but they share the checks, the promotion and the dispatch.
-  const bool is_in_a_kernel =
-      is_wrong_value(a.kind) && (a.kind != "mutation" || b.kind != "mutation");
+  const bool is_in_a_kernel = is_wrong_value(a.kind) &&
+                              (a.kind != "mutation" || b.kind != "mutation") &&
+                              !first.only_move_data();
   if (!is_in_a_kernel && first.operators == second.operators && first.has_numpy == second.has_numpy)
     return true;
   // Like operators that each fail on the other's operands, as `sinh` and `cosh` do.

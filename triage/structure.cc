@@ -44,6 +44,8 @@ std::set<std::string> structure_of(const Case& test_case, const Evaluation& eval
   std::set<std::string> structure;
   if (evaluation.used.has(Feature::kTensorValues)) structure.insert("tensor data");
   walk_code(test_case, [&structure](const Node& node) {
+    if (node.kind == Kind::kAttribute && (node.name == "append" || node.name == "pop"))
+      structure.insert("list");
     if (constructs.contains(node.kind)) structure.insert(constructs.at(node.kind));
   });
   for (size_t call = 0; call < test_case.calls.size(); ++call) {

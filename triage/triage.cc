@@ -36,6 +36,14 @@ Pattern suspects_of(const Finding& finding, const Pattern& present, const Diverg
   return suspects;
 }
 
+bool suits_a_last_stage(const Target& target, const Case& test_case) {
+  const std::optional<Evaluation> evaluation = try_evaluate(test_case, target.dialect());
+  return !evaluation || std::ranges::any_of(target.stages(), [&](const Stage& stage) {
+    return target.is_leaf(stage) &&
+           target.dialect().features_of(stage.name).covers(evaluation->used);
+  });
+}
+
 Specimen specimen_of(const Finding& finding, const Case& test_case, const Stage& stage) {
   return {test_case,      finding.origin,
           finding.kind,   error_in(finding.signature, finding.origin),
@@ -55,11 +63,7 @@ bool Triage::is_on_target(const Finding& finding) const {
 
 std::string Triage::failing_state(const Finding& finding) const {
   if (finding.state == "fixed") return "regressed";
-  const auto is_listed_kin = [&](const Finding& other) {
-    return known_ids_.contains(other.id) && is_failing(other) && other.cause() == finding.cause();
-  };
-  if (known_ids_.contains(finding.id) || std::ranges::any_of(record_.findings(), is_listed_kin))
-    return "known";
+  if (known_ids_.contains(finding.id)) return "known";
   return finding.state == "regressed" ? "regressed" : "new";
 }
 
@@ -78,9 +82,14 @@ void Triage::replay_findings() {
     if (!is_on_target(finding) || finding.state == "flaky") continue;
     const Case test_case = stored_case(finding);
     const std::optional<Failure> failure = first_failure(target_, test_case);
+    // A snippet that was blamed on its executor runs only where its own stage is selected too.
+    if (!failure && finding.stage != target_.full_name(target_.eager().name) &&
+        !suits_a_last_stage(target_, test_case))
+      continue;
     const bool still_fails =
-        failure && target_.full_name(blamed_stage(target_, test_case, *failure)) == finding.stage &&
-        failure->divergence.kind == finding.kind;
+        failure && failure->divergence.kind == finding.kind &&
+        (target_.full_name(failure->stage) == finding.stage ||
+         target_.full_name(target_.stage(failure->stage).executor) == finding.stage);
     // If it outlives the finding that it was taken for, it had a cause of its own.
     if (const Finding* first = record_.find(finding.same_as);
         first != nullptr && still_fails && !is_failing(*first))
@@ -220,12 +229,6 @@ void Triage::report(const Reduced& reduced, const Pattern& unreduced, double sec
   finding.state =
       reproduces(target_, reproducer, reduced.failure) ? failing_state(finding) : "flaky";
   count_hit(finding, unreduced);
-  // A listed finding makes known those that were taken to share its cause.
-  for (Finding other : std::vector(record_.findings())) {
-    if (other.state != "new" || failing_state(other) != "known") continue;
-    other.state = "known";
-    record_.save(other);
-  }
   if (on_new_finding) on_new_finding(finding);
 }
 
