@@ -80,13 +80,14 @@ class DifferentiatedProgram : public std::enable_shared_from_this<Differentiated
 
   const Signature& signature() const { return signature_; }
   Tensors run(const Tensors& inputs);
+  // `wanted` has an entry for each input, and may go on with one for each result.
   Tensors run_backward(Tensors saved, const Tensors& cotangents, const std::vector<bool>& wanted);
   std::string text() const;
 
  private:
   struct Backward {
     Executable program;
-    std::vector<size_t> reached_inputs;  // One for each fetch.
+    std::vector<size_t> reached;  // The position in `wanted` of each fetch.
   };
 
   void connect(const Tensor& tensor, const Origin& result) const;
@@ -99,7 +100,7 @@ class DifferentiatedProgram : public std::enable_shared_from_this<Differentiated
   Tensors results_;
   Tensors saved_;                      // The placeholders that gradient operators read.
   std::optional<Executable> forward_;  // Fetches the outputs, then `saved_`.
-  // By which inputs are wanted, and which results have cotangents.
+  // By which gradients are wanted, and which results have cotangents.
   std::map<std::vector<bool>, Backward> backwards_;
   Tensors first_saved_;
 };
@@ -117,6 +118,16 @@ class ProgramRun : public Node {
       fail(ErrorKind::kNotImplemented, "no gradient through a write by a program that failed");
     }
     return program_->run_backward(std::get<Tensors>(saved[0]), cotangents, wanted);
+  }
+
+  // Inside the program, other results may have been computed from this one.
+  Tensor gradient_of_result(const Tensors& cotangents, size_t result) const override {
+    if (std::ranges::count_if(cotangents, is_present) == (is_present(cotangents[result]) ? 1 : 0)) {
+      return cotangents[result];
+    }
+    std::vector<bool> wanted(inputs.size() + result_count);
+    wanted[inputs.size() + result] = true;
+    return backward(cotangents, wanted)[inputs.size() + result];
   }
 
  private:
@@ -158,12 +169,16 @@ void DifferentiatedProgram::connect(const Tensor& tensor, const Origin& result) 
 
 void DifferentiatedProgram::connect_changed(const Tensors& inputs,
                                             const std::shared_ptr<Node>& run) const {
+  std::vector<std::pair<Tensor, Origin>> changed;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const size_t result = results_.size() - inputs.size() + i;
     if (results_[result].state()->origin.node == input_origins_[i].node) continue;
     connect(inputs[i], {run, result});
     if (!results_[result].aliases()->writes.empty()) log_write(inputs[i]);
+    changed.emplace_back(inputs[i], Origin{run, result});
   }
+  // The log is for other views. These results already account for every write of the program.
+  for (const auto& [input, result] : changed) connect(input, result);
 }
 
 Tensors DifferentiatedProgram::run(const Tensors& inputs) {
@@ -203,18 +218,21 @@ DifferentiatedProgram::Backward DifferentiatedProgram::record_backward(
     if (is_present(cotangents[i]))
       seeds[i] = recorder.feed(Tensor::placeholder(results_[i].meta()));
   }
+  const Origins result_origins = origins_of(results_);
   Origins asked = input_origins_;
+  asked.insert(asked.end(), result_origins.begin(), result_origins.end());
+  asked.resize(wanted.size());
   for (size_t i = 0; i < asked.size(); ++i) {
     if (!wanted[i]) asked[i] = {};
   }
-  const Tensors gradients = backpropagate(origins_of(results_), seeds, asked);
-  std::vector<size_t> reached_inputs;
+  const Tensors gradients = backpropagate(result_origins, seeds, asked);
+  std::vector<size_t> reached;
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (!is_present(gradients[i])) continue;
     recorder.fetch(gradients[i]);
-    reached_inputs.push_back(i);
+    reached.push_back(i);
   }
-  return {Executable(recorder.take_program(), options_), std::move(reached_inputs)};
+  return {Executable(recorder.take_program(), options_), std::move(reached)};
 }
 
 Tensors DifferentiatedProgram::run_backward(Tensors saved, const Tensors& cotangents,
@@ -227,7 +245,7 @@ Tensors DifferentiatedProgram::run_backward(Tensors saved, const Tensors& cotang
   std::ranges::copy_if(cotangents, std::back_inserter(feeds), is_present);
   const Tensors fetched = backward.program.run(feeds);
   Tensors gradients(wanted.size());
-  for (size_t i = 0; i < fetched.size(); ++i) gradients[backward.reached_inputs[i]] = fetched[i];
+  for (size_t i = 0; i < fetched.size(); ++i) gradients[backward.reached[i]] = fetched[i];
   return gradients;
 }
 

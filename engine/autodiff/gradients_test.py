@@ -23,6 +23,34 @@ def test_backward_adds_up_in_leaves_until_cleared(stage):
     assert x.grad is None
 
 
+def test_one_output_is_differentiated_by_another(stage):
+    def f(x):
+        h = x * 2
+        return h, (h * h).sum(), x + 1
+
+    x = leaf([1, 2])
+    h, y, apart = stage(f)(x)
+    assert gradients(y, h, x, apart) == [[4, 8], [8, 16], None]
+    assert gradients(y + h.sum(), h, x, y) == [[5, 9], [10, 18], 1]
+    assert gradients(h, y, h) == [None, [1, 1]]
+
+
+def test_an_output_is_differentiated_by_an_argument_that_was_written(stage):
+    h = leaf([1, 2]).clone()
+    assert gradients(stage(lambda h: h.mul_(3).square())(h), h) == [[6, 12]]
+
+
+def test_an_intermediate_is_differentiated_across_graph_breaks():
+    def f(x):
+        h = x * 2
+        y = (h * h).sum()
+        if y > 0:
+            y = y + h.sum()
+        return gradients(y, h)
+
+    assert engine.symbolic_translate(f)(leaf([1, 2])) == [[5, 9]]
+
+
 def test_a_gradient_has_the_dtype_of_its_input(stage):
     half, wide = leaf([1, 2], engine.float16), leaf(3)
     found = engine.grad(

@@ -50,6 +50,10 @@ Node::~Node() {
 
 Tensors Node::backward(const Tensors&, const std::vector<bool>&) const { return {}; }
 
+Tensor Node::gradient_of_result(const Tensors& cotangents, size_t result) const {
+  return cotangents[result];
+}
+
 Tensors execute(const Operator& op, Arguments bound) {
   if (Recorder* recorder = Recorder::active()) return recorder->record(op, bound);
   return op.run(op.kernel_for(bound), bound);
@@ -104,7 +108,9 @@ Tensors backpropagate(const Origins& outputs, const Tensors& cotangents, const O
 
   Tensors gradients;
   for (const Origin& input : inputs) {
-    gradients.push_back(input.node ? totals.of(*input.node)[input.result] : Tensor());
+    gradients.push_back(input.node
+                            ? input.node->gradient_of_result(totals.of(*input.node), input.result)
+                            : Tensor());
   }
   return gradients;
 }

@@ -20,6 +20,8 @@ class Node {
 
   // A gradient for each wanted input, from those of the results.
   virtual Tensors backward(const Tensors& cotangents, const std::vector<bool>& wanted) const;
+  // The whole gradient of a result, given what has reached each result from later steps.
+  virtual Tensor gradient_of_result(const Tensors& cotangents, size_t result) const;
 
   Origins inputs;  // Without a node where the input requires no gradient.
   size_t result_count;
