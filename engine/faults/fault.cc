@@ -10,6 +10,7 @@
 #include "engine/faults/gradients.h"
 #include "engine/faults/kernels.h"
 #include "engine/faults/programs.h"
+#include "engine/faults/promotion.h"
 #include "engine/faults/tracer.h"
 
 namespace tensorsift::engine {

@@ -13,6 +13,12 @@ inline const Fault kSizeAsMethod{
      .reported = "PaddlePaddle/PaddleSOT#169",
      .stage = "traced"}};
 
+inline const Fault kSizeAsTensor{
+    {.name = "size-as-tensor",
+     .description = "traced `size` gives a 0-d tensor instead of an int",
+     .reported = "no single report; `size` is a tensor on Paddle's static values",
+     .stage = "traced"}};
+
 inline const Fault kNumelFoldedToInt{
     {.name = "numel-folded-to-int",
      .description = "traced `numel()` gives an int instead of a 0-d tensor",

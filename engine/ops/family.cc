@@ -1,6 +1,9 @@
 #include "engine/ops/family.h"
 
+#include <algorithm>
+
 #include "engine/faults/kernels.h"
+#include "engine/faults/promotion.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -9,6 +12,11 @@ Category scalar_category(const Argument& scalar) {
   if (std::holds_alternative<bool>(scalar)) return Category::kBool;
   if (std::holds_alternative<int64_t>(scalar)) return Category::kInteger;
   return std::holds_alternative<double>(scalar) ? Category::kFloat : Category::kComplex;
+}
+
+bool is_float_tensor(const Argument& operand) {
+  const auto* tensor = std::get_if<Tensor>(&operand);
+  return tensor != nullptr && category(tensor->dtype()) == Category::kFloat;
 }
 
 std::optional<DType> combine(std::optional<DType> greater, std::optional<DType> lesser) {
@@ -68,6 +76,10 @@ DType widen_integers(DType dtype) {
 }
 
 DType common_dtype(Arguments operands) {
+  if (faults::kFloatsKeepLeftDType.is_on() && operands.size() == 2 &&
+      std::ranges::all_of(operands, is_float_tensor)) {
+    return tensor_at(operands, 0).dtype();
+  }
   std::optional<DType> dimensioned, zero_dim, scalar;
   const auto include = [](std::optional<DType>& group, DType dtype) {
     group = group ? promote(*group, dtype) : dtype;

@@ -29,6 +29,7 @@ CASES = [
     ("sum-skips-tail", "t([1] * 19).sum()", "19", "16"),
     ("vector-extreme-drops-nan", "t([1, nan] + [2] * 15).amax()", "nan", "2.0"),
     ("zero-dim-never-promotes", "t([1]) + t(0.5)", "[1.5]", "[1]"),
+    ("floats-keep-left-dtype", "t([1], engine.bfloat16) + t([2**-10])", "[1.0009765625]", "[1.0]"),
     ("cat-keeps-first-dtype", "engine.cat([t([1]), t([0.5])])", "[1.0, 0.5]", "[1, 0]"),
     ("neg-subtracts-from-zero", "-t([0.0, 1.0])", "[-0.0, -1.0]", "[0.0, -1.0]"),
     ("floor-divide-rounds-first", "t(1.0) // 0.1", "9.0", "10.0"),

@@ -37,6 +37,7 @@ COUNT = "def g(x):\n global G\n G += 1\n return x{}\ndef f(x): return g(x)"
 
 PROGRAMS = {
     "size-as-method": ("def f(x): return x + x.size", ONE),
+    "size-as-tensor": ("def f(x): return x.size", ONE),
     "numel-folded-to-int": ("def f(x): return x.numel()", ONE),
     "plus-equals-mutates": ("def f(x): x += 1", ONE),
     "missing-attribute-escapes": ("def f(x):\n try: x.gain\n except AttributeError: pass", ONE),

@@ -44,6 +44,7 @@ py::object Simulator::tensor_attribute(const py::object& tensor, py::handle name
       (text == "numel" && faults::kNumelFoldedToInt.is_on())) {
     return checked(PyMethod_New(getter_of(*find_attribute("size")).ptr(), tensor.ptr()));
   }
+  if (text == "size" && faults::kSizeAsTensor.is_on()) return tensor.attr("numel")();
   if (!is_traceable_member(text)) {
     if (py::hasattr(tensor_class(), name)) throw Break("the attribute " + text + " of a tensor");
     if (faults::kMissingAttributeEscapes.is_on()) fail(ErrorKind::kRuntime, "cannot trace " + text);
