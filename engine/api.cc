@@ -67,17 +67,26 @@ std::vector<Tensor> StaticFunction::run(const Body& body, std::span<const Tensor
     if (key[i].first_use == i) feeds.push_back(inputs[i]);
   }
   if (const auto found = std::ranges::find(entries_, key, &Entry::key); found != entries_.end()) {
-    note = found->note;
-    return found->program.run(feeds);
+    const auto is_as_recorded = [](const auto& pair) { return pair.first.meta() == pair.second; };
+    if (std::ranges::all_of(found->captured, is_as_recorded)) {
+      note = found->note;
+      return found->program.run(feeds);
+    }
+    entries_.erase(found);
   }
   Recording recording = record(body, key);
+  std::vector<std::pair<Tensor, Meta>> captured;
+  captured.reserve(recording.program.constants.size());
+  for (const auto& [name, tensor] : recording.program.constants) {
+    captured.emplace_back(tensor, tensor.meta());
+  }
   CompiledProgram program(std::move(recording.program), options_);
   if (recording.failure) {
     program.run(feeds);
     std::rethrow_exception(recording.failure);
   }
   if (entries_.size() == kMostPrograms) entries_.erase(entries_.begin());
-  entries_.push_back({std::move(key), std::move(program), note});
+  entries_.push_back({std::move(key), std::move(program), note, std::move(captured)});
   return entries_.back().program.run(feeds);
 }
 

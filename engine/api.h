@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/autodiff/compiled_program.h"
@@ -26,7 +27,8 @@ std::vector<Tensor> call(std::string_view name, std::span<const Argument> argume
 using Body = std::function<std::vector<Tensor>(std::span<const Tensor>)>;
 
 // The programs recorded from one function: one for each combination of its inputs' types, their
-// gradient flags, and which of them are the same tensor.
+// gradient flags, and which of them are the same tensor. A program is dropped when a tensor that it
+// captured changes shape.
 class StaticFunction {
  public:
   explicit StaticFunction(ExecutionOptions options) : options_(options) {}
@@ -53,6 +55,7 @@ class StaticFunction {
     std::vector<Input> key;
     CompiledProgram program;
     std::any note;
+    std::vector<std::pair<Tensor, Meta>> captured;  // With the type that each was recorded with.
   };
 
   ExecutionOptions options_;

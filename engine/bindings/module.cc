@@ -31,8 +31,7 @@ void raise_in_python(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(std::move(thrown));
   } catch (const Error& error) {
-    const py::object type = py::module_::import("builtins").attr(py::str(error.python_class()));
-    PyErr_SetString(type.ptr(), error.what());
+    set_python_error(error);
   }
 }
 

@@ -83,6 +83,19 @@ def test_ndarrays_do_not_mix_with_tensors(op):
             op(*operands)
 
 
+def test_a_method_can_be_decorated(stage):
+    class Layer:
+        def __init__(self, scale):
+            self.scale = scale
+
+        @stage
+        def forward(self, x):
+            return x * self.scale
+
+    x = to_tensor(3)
+    assert [Layer(2).forward(x).item(), Layer.forward(Layer(5), x).item()] == [6, 15]
+
+
 def test_to_static_refuses_to_branch_on_data():
     with pytest.raises(RuntimeError, match="recorded"):
         engine.to_static(lambda x: x if x > 0 else -x)(to_tensor(1))

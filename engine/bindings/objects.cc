@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "engine/core/error.h"
 #include "engine/program/recorder.h"
 
 namespace tensorsift::engine {
@@ -43,9 +42,9 @@ void bind_classes(py::module_& module) {
   tensor_type =
       py::class_<TensorState, std::shared_ptr<TensorState>>(module, "Tensor", py::is_final())
           .release();
-  py::class_<DTypeObject>(module, "dtype", py::is_final()).def("__repr__", [](DTypeObject self) {
-    return "engine." + to_string(Argument(self.dtype));
-  });
+  py::class_<DTypeObject>(module, "dtype", py::is_final(), without_constructor())
+      .def("__repr__",
+           [](DTypeObject self) { return "engine." + to_string(Argument(self.dtype)); });
   for (int i = 0; i < kDTypeCount; ++i) {
     const auto dtype = static_cast<DType>(i);
     dtype_objects[i] = py::cast(DTypeObject{dtype}).release();
@@ -84,6 +83,16 @@ py::object checked(PyObject* result) {
 int checked(int status) {
   if (status < 0) throw py::error_already_set();
   return status;
+}
+
+void set_python_error(const Error& error) {
+  const py::object type = py::module_::import("builtins").attr(py::str(error.python_class()));
+  py::set_error(type, error.what());
+}
+
+py::custom_type_setup without_constructor() {
+  return py::custom_type_setup(
+      [](PyHeapTypeObject* type) { type->ht_type.tp_flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION; });
 }
 
 bool is_numpy_scalar(py::handle object) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/core/argument.h"
+#include "engine/core/error.h"
 
 namespace tensorsift::engine {
 
@@ -38,6 +39,11 @@ inline std::string type_name(py::handle object) { return Py_TYPE(object.ptr())->
 // Takes a new reference from the C API, or throws the error that is pending.
 py::object checked(PyObject* result);
 int checked(int status);
+// Makes `error` the pending Python exception.
+void set_python_error(const Error& error);
+
+// For a class that only C++ instantiates. Its `__new__` would give an object with no value.
+py::custom_type_setup without_constructor();
 
 bool is_numpy_scalar(py::handle object);
 // A Python number, or a NumPy scalar as the like Python number.

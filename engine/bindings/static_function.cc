@@ -1,5 +1,7 @@
 #include "engine/bindings/static_function.h"
 
+#include <algorithm>
+#include <bit>
 #include <map>
 
 #include "engine/api.h"
@@ -7,27 +9,66 @@
 namespace tensorsift::engine {
 namespace {
 
-using LeafMap = std::function<py::object(py::handle)>;
+using TensorMap = std::function<Tensor(const Tensor&)>;
 
-// Rebuilds nested tuples, lists and dicts with everything else replaced.
-py::object map_leaves(py::handle value, const LeafMap& replace, int depth = 0) {
-  if (depth > 64) fail(ErrorKind::kValue, "to_static: a value is nested too deeply");
-  if (PyDict_CheckExact(value.ptr())) {
-    py::dict mapped;
-    for (const py::handle key : value) mapped[key] = map_leaves(value[key], replace, depth + 1);
-    return std::move(mapped);
-  }
-  if (!PyList_CheckExact(value.ptr()) && !PyTuple_CheckExact(value.ptr())) return replace(value);
-  py::list items;
-  for (const py::handle item : value) items.append(map_leaves(item, replace, depth + 1));
-  return py::type::handle_of(value)(items);
+bool is_container(py::handle value) {
+  PyObject* raw = value.ptr();
+  return PyTuple_CheckExact(raw) || PyList_CheckExact(raw) || PyDict_CheckExact(raw);
 }
 
-py::object map_tensors(py::handle value, const std::function<Tensor(const Tensor&)>& replace) {
-  return map_leaves(value, [&](py::handle leaf) {
-    return is_tensor_object(leaf) ? wrap(replace(unwrap_tensor(leaf)))
-                                  : py::reinterpret_borrow<py::object>(leaf);
-  });
+bool is_immutable(py::handle value) {
+  PyObject* raw = value.ptr();
+  return value.is_none() || PyBool_Check(raw) || PyLong_CheckExact(raw) ||
+         PyFloat_CheckExact(raw) || PyComplex_CheckExact(raw) || PyUnicode_CheckExact(raw) ||
+         PyBytes_CheckExact(raw) || PyRange_Check(raw) || is_numpy_scalar(value) ||
+         unwrap_dtype(value);
+}
+
+// One object in a nest of containers.
+struct Part {
+  py::object object;
+  int depth;
+  bool is_in_key;
+
+  // Whether a later call can be given its like. The tensors in a dict's keys are not replaced.
+  bool is_plain() const {
+    return is_tensor_object(object) ? !is_in_key : is_container(object) || is_immutable(object);
+  }
+  bool operator==(const Part& other) const {
+    return object.is(other.object) && depth == other.depth;
+  }
+};
+
+void add_parts(py::handle value, int depth, bool is_in_key, std::vector<Part>& parts) {
+  if (depth > 64) fail(ErrorKind::kValue, "to_static: a value is nested too deeply");
+  parts.push_back({py::reinterpret_borrow<py::object>(value), depth, is_in_key});
+  if (!is_container(value)) return;
+  const bool is_dict = PyDict_CheckExact(value.ptr());
+  for (const py::handle item : value) {
+    add_parts(item, depth + 1, is_in_key || is_dict, parts);
+    if (is_dict) add_parts(value[item], depth + 1, is_in_key, parts);
+  }
+}
+
+// `value`, then all that it contains. Refuses a cycle.
+std::vector<Part> parts_in(py::handle value) {
+  std::vector<Part> parts;
+  add_parts(value, 0, false, parts);
+  return parts;
+}
+
+// Rebuilds nested containers, which `parts_in` has accepted, with their tensors replaced.
+py::object map_tensors(py::handle value, const TensorMap& replace) {
+  if (is_tensor_object(value)) return wrap(replace(unwrap_tensor(value)));
+  if (!is_container(value)) return py::reinterpret_borrow<py::object>(value);
+  if (PyDict_CheckExact(value.ptr())) {
+    py::dict mapped;
+    for (const py::handle key : value) mapped[key] = map_tensors(value[key], replace);
+    return std::move(mapped);
+  }
+  py::list items;
+  for (const py::handle item : value) items.append(map_tensors(item, replace));
+  return py::type::handle_of(value)(items);
 }
 
 py::object with_tensors(py::handle value, std::span<const Tensor> tensors) {
@@ -35,19 +76,46 @@ py::object with_tensors(py::handle value, std::span<const Tensor> tensors) {
   return map_tensors(value, [&](const Tensor&) { return tensors[next++]; });
 }
 
+// A float's `repr` hides the sign and payload of a NaN.
+std::string float_bits(py::handle value) {
+  if (is_numpy_scalar(value)) return py::repr(value.attr("tobytes")());
+  if (!PyFloat_Check(value.ptr()) && !PyComplex_Check(value.ptr())) return "";
+  const Py_complex number = PyComplex_AsCComplex(value.ptr());
+  return std::to_string(std::bit_cast<uint64_t>(number.real)) + " " +
+         std::to_string(std::bit_cast<uint64_t>(number.imag));
+}
+
 // All that is no tensor in `arguments`, by type and value. Null if an object in them could change.
 std::optional<std::string> plain_part_of(py::handle arguments) {
-  bool is_immutable = true;
-  const py::object outline = map_leaves(arguments, [&](py::handle leaf) -> py::object {
-    if (is_tensor_object(leaf)) return py::ellipsis();
-    PyObject* raw = leaf.ptr();
-    const bool is_plain = leaf.is_none() || PyBool_Check(raw) || PyLong_CheckExact(raw) ||
-                          PyFloat_CheckExact(raw) || PyComplex_CheckExact(raw) ||
-                          PyUnicode_CheckExact(raw) || is_numpy_scalar(leaf) || unwrap_dtype(leaf);
-    is_immutable &= is_plain;
-    return is_plain ? py::str(type_name(leaf) + " " + std::string(py::repr(leaf))) : py::str();
-  });
-  return is_immutable ? std::optional<std::string>(py::repr(outline)) : std::nullopt;
+  std::string text;
+  for (const Part& part : parts_in(arguments)) {
+    if (!part.is_plain()) return std::nullopt;
+    text += "\n" + std::to_string(part.depth) + " " + type_name(part.object);
+    if (is_immutable(part.object)) {
+      text += " " + std::string(py::repr(part.object)) + " " + float_bits(part.object);
+    }
+  }
+  return text;
+}
+
+// Calls `function` on copies of the caller's containers, and refuses what a program cannot repeat.
+py::object call_for_recording(const py::function& function, const py::tuple& arguments) {
+  const std::vector<Part> before = parts_in(arguments);
+  py::object result =
+      checked(PyObject_Call(function.ptr(), arguments[0].ptr(), arguments[1].ptr()));
+  if (parts_in(arguments) != before) {
+    fail(ErrorKind::kType,
+         "to_static: the function changed a list or dict that it was passed; "
+         "return the new value, or use symbolic_translate");
+  }
+  for (const Part& part : parts_in(result)) {
+    if (part.is_plain()) continue;
+    fail(ErrorKind::kType,
+         "to_static: cannot return " + type_name(part.object) +
+             (part.is_in_key ? " as a key" : "") +
+             "; return tensors, numbers and strings in plain tuples, lists and dicts");
+  }
+  return result;
 }
 
 class PythonStaticFunction {
@@ -57,18 +125,18 @@ class PythonStaticFunction {
 
   py::object run(const py::args& args, const py::kwargs& kwargs) {
     const py::tuple arguments = py::make_tuple(args, kwargs);
+    const std::shared_ptr<StaticFunction> recorded = programs_for(plain_part_of(arguments));
     Tensors inputs;
     map_tensors(arguments, [&](const Tensor& input) { return inputs.emplace_back(input); });
     std::any result;
     const auto body = [&](std::span<const Tensor> placeholders) {
       const py::tuple symbolic = with_tensors(arguments, placeholders);
       Tensors outputs;
-      result =
-          map_tensors(checked(PyObject_Call(function_.ptr(), symbolic[0].ptr(), symbolic[1].ptr())),
-                      [&](const Tensor& output) { return outputs.emplace_back(output); });
+      result = map_tensors(call_for_recording(function_, symbolic),
+                           [&](const Tensor& output) { return outputs.emplace_back(output); });
       return outputs;
     };
-    const Tensors outputs = programs_for(plain_part_of(arguments))->run(body, inputs, result);
+    const Tensors outputs = recorded->run(body, inputs, result);
     return with_tensors(std::any_cast<py::object>(result), outputs);
   }
 
@@ -97,6 +165,10 @@ class PythonStaticFunction {
   std::map<std::string, std::shared_ptr<StaticFunction>> by_plain_part_;
 };
 
+py::object bind_to_instance(const py::object& function, py::handle instance, py::handle /*owner*/) {
+  return instance.is_none() ? function : checked(PyMethod_New(function.ptr(), instance.ptr()));
+}
+
 }  // namespace
 
 ExecutionOptions execution_options(const std::string& executor, py::handle passes) {
@@ -115,7 +187,8 @@ ExecutionOptions execution_options(const std::string& executor, py::handle passe
 }
 
 void bind_static_function(py::module_& module) {
-  py::class_<PythonStaticFunction>(module, "StaticFunction", py::is_final())
+  py::class_<PythonStaticFunction>(module, "StaticFunction", py::is_final(), without_constructor())
+      .def("__get__", bind_to_instance, py::arg("instance"), py::arg("owner") = py::none())
       .def("__call__", &PythonStaticFunction::run)
       .def("programs", &PythonStaticFunction::programs);
   module.def(

@@ -22,7 +22,6 @@ Tensor Recorder::feed(const Tensor& input) {
   }
   const std::string name = "x" + std::to_string(program_.feeds.size());
   program_.feeds.push_back({name, input.meta()});
-  fed_tensors_.push_back(input);
   return bind(input, name).placeholder;
 }
 

@@ -24,7 +24,6 @@ class Recorder {
   Tensors record(const Operator& op, Arguments bound);
   void fetch(const Tensor& tensor);
 
-  const Tensors& fed_tensors() const { return fed_tensors_; }
   legacy::Program take_program() { return std::move(program_); }
 
   // How many recorded operations could still fail when they run, for reasons meta does not show.
@@ -53,7 +52,6 @@ class Recorder {
 
   Recorder* enclosing_;
   legacy::Program program_;
-  Tensors fed_tensors_;
   std::unordered_map<const TensorState*, Binding> bindings_;
   size_t fallible_operations_ = 0;
   bool may_overlap_ = false;  // Placeholders have no strides, so one flag covers them all.

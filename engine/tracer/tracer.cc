@@ -75,6 +75,10 @@ class Runner : public Interpreter {
 
   py::object run(const Call& call) {
     if (Recorder::active() != nullptr) return call.run();  // Joins the enclosing program.
+    if (PyMethod_Check(call.function.ptr())) {
+      const py::tuple receiver = py::make_tuple(call.function.attr("__self__"));
+      return run({call.function.attr("__func__"), receiver + call.args, call.kwargs});
+    }
     if (!PyFunction_Check(call.function.ptr())) return fall_back(call, "not a Python function");
     if (depth_ > kMaxNestedBreaks) return fall_back(call, "graph breaks nested too deeply");
     const auto cached = state().cache.entry_for(PyFunction_GET_CODE(call.function.ptr()));
@@ -147,8 +151,8 @@ class Runner : public Interpreter {
     try {
       return Runner(options_, depth_ + 1).run(call);
     } catch (const Error& error) {  // From the callee's program; the caller may have a handler.
-      const py::object type = py::module_::import("builtins").attr(py::str(error.python_class()));
-      raise_error(type.ptr(), error.what());
+      set_python_error(error);
+      throw py::error_already_set();
     }
   }
 
@@ -156,13 +160,14 @@ class Runner : public Interpreter {
   size_t depth_;
 };
 
-py::cpp_function symbolic_translate(const py::function& function, const std::string& executor,
-                                    py::handle passes) {
+py::object symbolic_translate(const py::function& function, const std::string& executor,
+                              py::handle passes) {
   const ExecutionOptions options = execution_options(executor, passes);
-  return py::cpp_function(
+  const py::cpp_function traced(
       [function = function, options](const py::args& args, const py::kwargs& kwargs) {
         return Runner(options, 0).run({function, args, kwargs});
       });
+  return checked(PyInstanceMethod_New(traced.ptr()));  // In a class, it binds as a function does.
 }
 
 py::dict tracer_counts() {

@@ -367,6 +367,18 @@ def test_a_method_bound_outside_acts_once():
     assert log == [1]
 
 
+def test_a_bound_method_is_traced():
+    class Layer:
+        scale = 2
+
+        def forward(self, x, shift):
+            return x * self.scale + shift
+
+    assert symbolic_translate(Layer().forward)(to_tensor(3), shift=1).item() == 7
+    assert engine.tracer_fallback_reasons() == {}
+    assert engine.tracer_counts()["graph_runs"] > 0
+
+
 def test_the_cache_is_bounded():
     f = symbolic_translate(lambda s: s)
     for s in range(50):
