@@ -76,6 +76,13 @@ DType operand_dtype(const Operator& row, const Support& support, const Promotion
     require_modelled(parameter.role != Role::kPositive || !arguments[i].is_scalar() ||
                          (*arguments[i].array)[0].real.point() >= 0,
                      "a negative setting");
+    // Frameworks check these even where another argument makes them irrelevant.
+    if (parameter.role >= Role::kCount && parameter.role <= Role::kDims &&
+        arguments[i].is_scalar()) {
+      const Category wanted = parameter.role == Role::kFlag ? Category::kBool : Category::kInteger;
+      require_modelled(category_of(arguments[i].array->dtype) == wanted,
+                       "a count, axis or flag of another type");
+    }
     const auto fixed = support.fixed_flags.find(parameter.name);
     require_modelled(fixed == support.fixed_flags.end() || arguments[i].to_bool() == fixed->second,
                      "a flag that the framework lacks");

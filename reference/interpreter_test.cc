@@ -101,6 +101,15 @@ TEST(Interpreter, AHandlerThatCouldCatchARefusalIsOutsideTheLanguage) {
   EXPECT_EQ(guarded("KeyError").status, Status::kReturned);
 }
 
+TEST(Interpreter, AnAxisMustBeAnIntegerEvenIfItIsIgnored) {
+  const auto norm_along = [](const Term& axis) {
+    const Value yes = Value::boolean(true);
+    return run({returns(function("p_norm", {"x", 2.0, axis, 0.0, yes, yes}))}, "engine");
+  };
+  EXPECT_EQ(norm_along(0).status, Status::kReturned);
+  EXPECT_THROW(norm_along(0.0), Unmodelled);
+}
+
 TEST(Interpreter, NonlocalWritesToTheEnclosingFrame) {
   const Node bump = node(Kind::kEvaluate, {call({"bump"})});
   const CallRecord record =

@@ -9,7 +9,7 @@ std::array<uint32_t, 4> philox(std::array<uint32_t, 4> counter, std::array<uint3
   for (int round = 0; round < kRounds; ++round) {
     const std::array<uint32_t, 4> before = counter;
     // Each pair is mixed with the product of the other pair's first word.
-    for (int pair = 0; pair < 2; ++pair) {
+    for (std::size_t pair = 0; pair < 2; ++pair) {
       const uint64_t product = kMultipliers[1 - pair] * before[2 - 2 * pair];
       counter[2 * pair] = static_cast<uint32_t>(product >> 32) ^ before[2 * pair + 1] ^ key[pair];
       counter[2 * pair + 1] = static_cast<uint32_t>(product);

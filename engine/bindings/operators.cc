@@ -144,7 +144,7 @@ py::object apply_infix(const std::string& special, std::string_view name, bool r
 }
 
 template <typename Function>
-void add_method(const std::string& name, Function function) {
+void add_method(const std::string& name, const Function& function) {
   py::setattr(tensor_class(), name.c_str(),
               py::cpp_function(function, py::name(name.c_str()), py::is_method(tensor_class())));
 }
