@@ -242,7 +242,10 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
   if (form == Form::kOperator) {
     const bool has_method =
         any([](const Value& value) { return value.kind == Value::Kind::kFunction; });
-    raise_unless(!has_method || row.family == "comparison", "arithmetic on a method");
+    // NumPy tries the method with each element, so without elements nothing fails.
+    const bool is_empty =
+        any([](const Value& value) { return value.array && value.array->size() == 0; });
+    raise_unless(!has_method || is_empty || row.family == "comparison", "arithmetic on a method");
     require_modelled(!any([](const Value& value) { return !value.array; }),
                      "an operator on a non-number");
     const bool mixes = any(&Value::is_tensor) &&

@@ -168,16 +168,17 @@ void add_arithmetic_rules(Rules& rules) {
 }
 
 void add_activation_rules(Rules& rules) {
-  add_gates(rules, {
-                       {"relu", [](S s) { return 0 < s.x(); }},
-                       {"relu6", [](S s) { return (0 < s.x()) & (s.x() < 6); }},
-                       {"hardtanh", [](S s) { return abs(s.x()) < 1; }},
-                       {"hardshrink", [](S s) { return s[1] < abs(s.x()); }},
-                       {"softshrink", [](S s) { return s[1] < abs(s.x()); }},
-                       {"threshold", [](S s) { return s[1] < s.x(); }},
-                       {"clamp", within_bounds},
-                       {"nan_to_num", [](S s) { return op("isfinite", s.x()); }},
-                   });
+  add_gates(rules,
+            {
+                {"relu", [](S s) { return 0 < s.x(); }},
+                {"relu6", [](S s) { return (0 < s.x()) & (s.x() < 6); }},
+                {"hardtanh", [](S s) { return abs(s.x()) < 1; }},
+                {"hardshrink", [](S s) { return s[1] < abs(s.x()); }},
+                {"softshrink", [](S s) { return s[1] < abs(s.x()); }},
+                {"threshold", [](S s) { return op("logical_not", op("le", {s.x(), s[1]})); }},
+                {"clamp", within_bounds},
+                {"nan_to_num", [](S s) { return op("isfinite", s.x()); }},
+            });
   add_slopes(
       rules,
       {
