@@ -52,6 +52,10 @@ constexpr auto kPower = []<typename T>(T base, T exponent) {
     }
     return result;
   } else {
+    if constexpr (Float<T>) {
+      // glibc's powl(-inf, -2^63) is inf, so an even power is taken of the magnitude.
+      if (std::fmod(exponent, T(2)) == 0) base = std::abs(base);
+    }
     return exponent == T{} ? T(1) : static_cast<T>(std::pow(wider(base), wider(exponent)));
   }
 };

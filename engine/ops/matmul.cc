@@ -109,7 +109,8 @@ Tensor matrix_product(const Tensor& x, const Tensor& y, const Meta& result) {
     std::vector<T> left = load<T>(product.batched(x));
     std::vector<T> right = load<T>(product.batched(y));
     std::vector<T> values(element_count(result.shape));
-    for (int64_t i = 0; i < batches; ++i) {
+    // Eigen would offset the null data of an empty factor.
+    for (int64_t i = 0; i < batches && !left.empty() && !right.empty(); ++i) {
       // Operands are small, and Eigen's blocked product takes far longer to compile.
       matrix_at(values, i, product.rows, product.columns) +=
           matrix_at(left, i, product.rows, product.depth)
