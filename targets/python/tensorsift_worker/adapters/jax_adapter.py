@@ -41,7 +41,8 @@ class Adapter:
     version = jax.__version__
     compiler_packages = ("jax._src",)
     stages = (
-        {"name": "eager"},
+        # Even eagerly each primitive is compiled, and the gradient of a scan has hundreds.
+        {"name": "eager", "timeout": 90},
         {
             "name": "jit",
             "parent": "eager",
