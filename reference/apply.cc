@@ -257,6 +257,12 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
   }
   if (form == Form::kNumpy || (form == Form::kOperator && !any(&Value::is_tensor))) {
     require_modelled(!any(&Value::is_tensor), "a NumPy function of a tensor");
+    // np.float64 is a Python float too, so a complex number on its left takes it for one.
+    const bool is_pythons_own =
+        form == Form::kOperator && arguments.size() == 2 &&
+        arguments[0].is(Container::kPythonScalar) && is_complex(arguments[0].array->dtype) &&
+        arguments[1].is(Container::kNumpyScalar) && arguments[1].array->dtype == DType::kFloat64;
+    require_modelled(!is_pythons_own, "Python's complex arithmetic");
     const bool has_numpy = form == Form::kNumpy || any([](const Value& value) {
                              return !value.is(Container::kPythonScalar);
                            });

@@ -110,6 +110,15 @@ TEST(Interpreter, AnAxisMustBeAnIntegerEvenIfItIsIgnored) {
   EXPECT_THROW(norm_along(0.0), Unmodelled);
 }
 
+TEST(Interpreter, APythonComplexTakesANumpyFloat64ForAFloat) {
+  const Value python =
+      Value::scalar(Container::kPythonScalar, DType::kComplex128, {Interval::exactly(1)});
+  const Value numpy =
+      Value::scalar(Container::kNumpyScalar, DType::kFloat64, {Interval::exactly(1)});
+  EXPECT_TRUE(run({returns(op("add", {numpy, python}))}).result.is(Container::kNumpyScalar));
+  EXPECT_THROW(run({returns(op("add", {python, numpy}))}), Unmodelled);
+}
+
 TEST(Interpreter, NonlocalWritesToTheEnclosingFrame) {
   const Node bump = node(Kind::kEvaluate, {call({"bump"})});
   const CallRecord record =
