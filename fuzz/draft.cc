@@ -13,7 +13,7 @@ using Kind = Node::Kind;
 constexpr int64_t kLargestResult = 1200;
 // How often a statement is kept although it says little, or repeats what is known.
 constexpr int kDullPercent = 8;
-constexpr int kDullPercentInSweep = 40;  // Where a result is undefined, a kernel may crash.
+constexpr int kDullPercentInSweep = 80;  // Where a result is undefined, a kernel may crash.
 constexpr int kKnownPercent = 6;
 
 // How often a value that nothing reads is not returned either, for a compiler to drop.

@@ -126,7 +126,9 @@ std::optional<Case> generate_single(const Profile& profile, Choices& choices, co
   for (int attempt = 0; attempt < 10; ++attempt) {
     Draft draft(profile, choices);
     restrict_to_program(draft);
-    draft.sweep_flavour = choices.percent(75) ? Flavour::kSpecial : Flavour::kSpecialNonzero;
+    // One zero divisor ends an integer kernel before it meets the other values.
+    draft.sweep_flavour = choices.percent(is_integral(dtype) ? 40 : 75) ? Flavour::kSpecial
+                                                                        : Flavour::kSpecialNonzero;
     if (choices.percent(80)) draft.dtypes = {dtype};
     maybe_differentiate(draft);
     if (!add_application(draft, row)) continue;

@@ -43,6 +43,18 @@ bool add_constant(Draft& draft) {
          add_application(draft, draw_operator(draft));
 }
 
+// Writes to what the last statement read, and then uses its result, which must not have moved.
+bool add_overwrite(Draft& draft) {
+  const Node& last = draft.statements().back();
+  if (last.assigned_name() == nullptr || last.children[1].kind != Kind::kApply) return false;
+  const Node& x = last.children[1].children[0];
+  const std::optional<Value> value = x.kind == Kind::kVariable ? draft.peek(x) : std::nullopt;
+  const std::optional<Node> write =
+      value && value->is_tensor() ? draw_write(draft, x) : std::nullopt;
+  return write && draft.add(*write) &&
+         draft.assign({Kind::kApply, "add", {last.children[0], last.children[0]}, Form::kOperator});
+}
+
 // An earlier application again, or nearly so: compilers merge what they take to be the same.
 bool add_echo(Draft& draft) {
   const Node& earlier = draft.choices.pick(draft.statements());
@@ -112,10 +124,11 @@ std::optional<Node> draw_write(Draft& draft, const Node& x) {
 }
 
 bool add_tensor_statement(Draft& draft) {
-  switch (
-      draft.choices.weighted({84, 4 + draft.write_percent / 2,
-                              draft.features.has(Feature::kMutation) ? draft.write_percent / 2 : 0,
-                              draft.length() > 0 ? 12 : 0, 4})) {
+  switch (draft.choices.weighted(
+      {84, 4 + draft.write_percent / 2,
+       draft.features.has(Feature::kMutation) ? draft.write_percent / 2 : 0,
+       draft.length() > 0 ? 12 : 0, 4,
+       draft.length() > 0 && draft.features.has(Feature::kMutation) ? 8 : 0})) {
     case 0:
       return add_application(draft, draw_operator(draft));
     case 1:
@@ -124,6 +137,8 @@ bool add_tensor_statement(Draft& draft) {
       return add_echo(draft);
     case 4:
       return add_constant(draft);
+    case 5:
+      return add_overwrite(draft);
     default:
       if (const auto write = draw_write(draft, some_tensor(draft, draft.dtypes)))
         return draft.add(*write);
