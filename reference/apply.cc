@@ -262,7 +262,14 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
         form == Form::kOperator && arguments.size() == 2 &&
         arguments[0].is(Container::kPythonScalar) && is_complex(arguments[0].array->dtype) &&
         arguments[1].is(Container::kNumpyScalar) && arguments[1].array->dtype == DType::kFloat64;
-    require_modelled(!is_pythons_own, "Python's complex arithmetic");
+    if (is_pythons_own) {
+      // Python's other complex operators raise where NumPy's do not.
+      require_modelled(row.name == "add" || row.name == "sub" || row.name == "mul",
+                       "Python's complex arithmetic");
+      Value result = apply_numpy(row, form, arguments, setting);
+      result.array->container = Container::kPythonScalar;
+      return result;
+    }
     const bool has_numpy = form == Form::kNumpy || any([](const Value& value) {
                              return !value.is(Container::kPythonScalar);
                            });

@@ -116,7 +116,8 @@ TEST(Interpreter, APythonComplexTakesANumpyFloat64ForAFloat) {
   const Value numpy =
       Value::scalar(Container::kNumpyScalar, DType::kFloat64, {Interval::exactly(1)});
   EXPECT_TRUE(run({returns(op("add", {numpy, python}))}).result.is(Container::kNumpyScalar));
-  EXPECT_THROW(run({returns(op("add", {python, numpy}))}), Unmodelled);
+  EXPECT_TRUE(run({returns(op("add", {python, numpy}))}).result.is(Container::kPythonScalar));
+  EXPECT_THROW(run({returns(op("div", {python, numpy}))}), Unmodelled);
 }
 
 TEST(Interpreter, NonlocalWritesToTheEnclosingFrame) {
