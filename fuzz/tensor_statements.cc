@@ -36,10 +36,23 @@ bool add_subscript(Draft& draft) {
       Node::of(Kind::kItem, {x, draw_subscript(draft, draft.peek(x)->array->shape)}));
 }
 
+bool may_apply(const Draft& draft, const Operator* row) {
+  return std::ranges::count(draft.profile.operators, row) > 0;
+}
+
+// Writes to the first operand of an application, if that is a tensor with a name.
+bool add_write_to_operand(Draft& draft, const Node& application) {
+  const Node& x = application.children[0];
+  const std::optional<Value> value = x.kind == Kind::kVariable ? draft.peek(x) : std::nullopt;
+  if (!value || !value->is_tensor() || !draft.features.has(Feature::kMutation)) return false;
+  const std::optional<Node> write = draw_write(draft, x);
+  return write && draft.add(*write);
+}
+
 // A tensor that depends on no data, for a compiler to fold.
 bool add_constant(Draft& draft) {
   const Operator* row = find_operator(draft.choices.pick({"full", "full_like", "arange"}));
-  return std::ranges::count(draft.profile.operators, row) > 0 && add_application(draft, *row) &&
+  return may_apply(draft, row) && add_application(draft, *row) &&
          add_application(draft, draw_operator(draft));
 }
 
@@ -47,11 +60,7 @@ bool add_constant(Draft& draft) {
 bool add_overwrite(Draft& draft) {
   const Node& last = draft.statements().back();
   if (last.assigned_name() == nullptr || last.children[1].kind != Kind::kApply) return false;
-  const Node& x = last.children[1].children[0];
-  const std::optional<Value> value = x.kind == Kind::kVariable ? draft.peek(x) : std::nullopt;
-  const std::optional<Node> write =
-      value && value->is_tensor() ? draw_write(draft, x) : std::nullopt;
-  return write && draft.add(*write) &&
+  return add_write_to_operand(draft, last.children[1]) &&
          draft.assign({Kind::kApply, "add", {last.children[0], last.children[0]}, Form::kOperator});
 }
 
@@ -67,11 +76,7 @@ bool add_echo(Draft& draft) {
   }
   if (choices.percent(25)) {
     // The repeat must see this write.
-    const Node& x = echo.children[0];
-    const std::optional<Value> value = x.kind == Kind::kVariable ? draft.peek(x) : std::nullopt;
-    if (value && value->is_tensor() && draft.features.has(Feature::kMutation)) {
-      if (const auto write = draw_write(draft, x)) draft.add(*write);
-    }
+    add_write_to_operand(draft, echo);
   } else if (!scalars.empty() && choices.percent(55)) {
     Value& scalar = *choices.pick(scalars);
     scalar = neighbour_of(choices, scalar);
@@ -81,8 +86,7 @@ bool add_echo(Draft& draft) {
   const std::string name = draft.fresh_name("v");
   if (!draft.add(Node::assign(name, echo))) return false;
   // Results that are returned must stay apart; operands need not.
-  if (choices.percent(60) &&
-      std::ranges::count(draft.profile.operators, find_operator("stack")) > 0) {
+  if (choices.percent(60) && may_apply(draft, find_operator("stack"))) {
     const Node pair = Node::of(Kind::kList, {earlier.children[0], Node::variable(name)});
     draft.assign({Kind::kApply, "stack", {pair, integer_node(0)}});
   }
