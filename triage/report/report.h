@@ -1,0 +1,29 @@
+// What a command leaves for people and for CI. docs/reports.md describes it.
+#pragma once
+
+#include "triage/record.h"
+
+namespace tensorsift {
+
+// Writes report.html into the record's folder, and gives its path. It runs no case.
+Path write_report(const Record& record);
+
+// How one command ended.
+struct Outcome {
+  std::string command;  // "fuzz", "verify" or "report".
+  std::string target;
+  Path folder;
+  int exit_status = 0;
+  std::string problem;            // Why the command could not run, with exit status 2.
+  std::vector<Finding> findings;  // Those that the exit status goes by, in any state.
+  double seconds = 0;
+  // Plain sentences, such as the count of cases, or that a known finding no longer reproduces.
+  std::vector<std::string> notes;
+  Json extra = Json::object();  // That of the run, for the properties of `verify`.
+};
+
+// Both do nothing if `file` is empty. The summary is added to what the file holds.
+void write_junit(const Path& file, const Outcome& outcome);
+void write_summary(const Path& file, const Outcome& outcome);
+
+}  // namespace tensorsift
