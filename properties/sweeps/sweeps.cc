@@ -1,0 +1,7 @@
+#include "properties/property.h"
+
+namespace tensorsift {
+
+std::vector<Property> sweep_properties() { return {}; }
+
+}  // namespace tensorsift
