@@ -1,0 +1,49 @@
+// Another version of the framework. What it does not get right either is no finding of a campaign,
+// and is kept in campaign folders of its own. docs/machines.md describes them.
+#pragma once
+
+#include <array>
+
+#include "triage/triage.h"
+
+namespace tensorsift {
+
+// Within a campaign folder: what is wrong in both versions, and what the baseline cannot run.
+inline constexpr std::array<const char*, 2> kBaselineFolders = {"baseline/wrong-in-both",
+                                                                "baseline/unsupported"};
+
+class Baseline {
+ public:
+  // Starts the target's framework under `python`, without any planted fault. Throws UserError if
+  // it cannot be used there.
+  Baseline(Target& target, Record& record, const std::string& python);
+  ~Baseline();
+
+  // Follows the replay of the record. Its findings that are no better in the baseline become known.
+  void review_findings();
+  // Triages the hit and gives true, unless the baseline gets its case right.
+  bool takes(const Hit& hit, Deadline deadline);
+  bool is_right(const Case& test_case, const std::string& stage);
+
+  std::set<Pattern> failing_patterns() const;
+  // {"version", "wrong_in_both", "unsupported"}; the last two count causes.
+  Json summary() const;
+
+ private:
+  enum class Standing : uint8_t { kWrong, kUnsupported, kRight };
+  struct Shelf;
+
+  Standing standing_of(const Case& test_case, const std::string& stage);
+
+  Target& target_;
+  Record& record_;
+  Target baseline_;
+  std::array<std::unique_ptr<Shelf>, kBaselineFolders.size()> shelves_;  // By Standing.
+};
+
+// The same summary, from the folders that a merge has left.
+Json baseline_summary(const Path& campaign, const std::string& version);
+// The summary for people: one sentence, without a line end.
+std::string baseline_text(const Json& summary);
+
+}  // namespace tensorsift
