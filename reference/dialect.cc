@@ -110,6 +110,7 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
   support.mixes_dtypes = group.value("mixes_dtypes", support.mixes_dtypes);
   support.takes_scalars = group.value("takes_scalars", support.takes_scalars);
   support.update_in_place = group.value("update_in_place", support.update_in_place);
+  support.uses_tf32 = group.value("uses_tf32", support.uses_tf32);
   support.fixed_flags = group.value("fixed_flags", support.fixed_flags);
 }
 
@@ -166,9 +167,8 @@ bool Dialect::updates_in_place(const Operator& row) const {
 
 Features Dialect::features_of(const std::string& stage) const {
   Features result = features;
-  if (const auto lacks = stage_lacks.find(stage); lacks != stage_lacks.end()) {
-    result.remove(lacks->second);
-  }
+  const auto lacks = stage_lacks.find(stage.substr(0, stage.find('@')));
+  if (lacks != stage_lacks.end()) result.remove(lacks->second);
   return result;
 }
 
@@ -188,6 +188,7 @@ Dialect make_dialect(const Json& description) try {
 
       .shape_is_list = json.value("shape_is_list", false),
       .flushes_denormals = json.value("flushes_denormals", false),
+      .folds_constants = json.value("folds_constants", false),
       .zero_dim_results_are_scalars = json.value("zero_dim_results_are_scalars", false),
       .reads_before_writing = json.value("reads_before_writing", false),
       .refuses_ndarray_operands = json.value("refuses_ndarray_operands", false),

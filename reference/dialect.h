@@ -38,6 +38,7 @@ struct Support {
   bool mixes_dtypes = true;
   bool takes_scalars = true;
   bool update_in_place = false;  // Whether `x op= y` writes to x.
+  bool uses_tf32 = false;        // Whether float32 factors may first be cut to 11 bits.
   // Flags that the framework lacks, with the value at which it fixes them.
   std::map<std::string, bool> fixed_flags;
 
@@ -71,6 +72,8 @@ struct Dialect {
 
   bool shape_is_list = false;
   bool flushes_denormals = false;
+  // Whether (x + a) + b may be computed as x + (a + b) for scalars a and b, and products likewise.
+  bool folds_constants = false;
   bool zero_dim_results_are_scalars = false;
   // Whether a write reads its source in full first, so that the two may overlap.
   bool reads_before_writing = false;
@@ -90,6 +93,7 @@ struct Dialect {
 
   const Support* support(const Operator& row) const;
   bool updates_in_place(const Operator& row) const;
+  // A stage has the same features on every device.
   Features features_of(const std::string& stage) const;
   std::string spell(DType dtype) const;
 };

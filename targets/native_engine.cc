@@ -344,6 +344,12 @@ std::vector<FaultDescription> engine_faults() {
   return faults;
 }
 
+bool fault_needs_gpu(const std::string& name) {
+  return std::ranges::any_of(engine_faults(), [&name](const FaultDescription& fault) {
+    return fault.name == name && fault.device == "cuda";
+  });
+}
+
 void set_engine_fault(const std::string& name) try {
   engine::set_fault(name);
 } catch (const engine::Error& error) {

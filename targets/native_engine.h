@@ -20,9 +20,11 @@ struct FaultDescription {
   std::string stage;  // The first that it makes diverge.
   std::string pass;   // Empty unless it lies in one.
   std::string needs;  // Empty for an easy fault.
+  std::string device = "cpu";
 };
 
 std::vector<FaultDescription> engine_faults();
+bool fault_needs_gpu(const std::string& name);
 // Switches on a planted fault in this process; an empty name switches it off.
 void set_engine_fault(const std::string& name);
 

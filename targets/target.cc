@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,22 +24,13 @@ constexpr double kCompilerTimeoutSeconds = 120;
 // Compilers leak, JAX by 10 MB a program, so a worker this large is replaced.
 constexpr double kLargestWorkerMegabytes = 3000;
 
-Path install_prefix() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-}
-
-// The framework's own environment from `./dev frameworks`, or the one that we are installed in.
-std::string default_python(const std::string& framework) {
-  const Path prefix = install_prefix();
-  for (const Path& python :
-       {prefix.parent_path() / ".venvs" / framework / "bin/python", prefix / "bin/python"}) {
-    if (std::filesystem::exists(python)) return python;
-  }
-  return "python3";
+std::string without_device(const std::string& name) {
+  return std::string(absl::StripSuffix(name, kOnCuda));
 }
 
 // A path may hold colons, so a stage is only what follows the last one, after any ".py".
-std::pair<std::string, std::string> split_target(const std::string& name) {
+std::pair<std::string, std::string> split_target(const std::string& target) {
+  const std::string name = without_device(target);
   const size_t colon = name.rfind(':');
   const bool has_stage = colon != std::string::npos && !absl::EndsWith(name, ".py");
   std::string framework = has_stage ? name.substr(0, colon) : name;
@@ -98,9 +90,23 @@ std::string described(const WorkerLost& loss) {
 
 }  // namespace
 
-Target::Target(TargetSettings settings) : settings_(std::move(settings)) {
-  std::string asked;
-  std::tie(framework_, asked) = split_target(settings_.name);
+Path install_prefix() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+std::string default_python(const std::string& framework) {
+  const Path prefix = install_prefix();
+  for (const Path& python :
+       {prefix.parent_path() / ".venvs" / framework / "bin/python", prefix / "bin/python"}) {
+    if (std::filesystem::exists(python)) return python;
+  }
+  return "python3";
+}
+
+std::string device_of(std::string_view name) { return name.ends_with(kOnCuda) ? "cuda" : "cpu"; }
+
+Target::Target(TargetSettings settings)
+    : settings_(std::move(settings)), framework_(split_target(settings_.name).first) {
   const bool is_file = absl::EndsWith(framework_, ".py");
   if (!is_file && std::ranges::count(kFrameworks, framework_) == 0) {
     throw UserError("unknown target '" + framework_ + "': choose from " +
@@ -110,6 +116,15 @@ Target::Target(TargetSettings settings) : settings_(std::move(settings)) {
   if (!settings_.fault.empty() && framework_ != "engine")
     throw UserError("--fault applies only to the engine");
   set_engine_fault(settings_.fault);
+  // Without its device such a fault would pass for one that was searched for and not found.
+  if (fault_needs_gpu(settings_.fault)) {
+    if (settings_.device == "cpu")
+      throw UserError("the fault " + settings_.fault + " is on the GPU, and not on the CPU");
+    settings_.device = "cuda";
+  }
+  // The engine's worker says of each stage on the GPU whether it is usable.
+  const bool has_gpu_stages = framework_ == "engine" && settings_.device != "cpu";
+  worker_device_ = has_gpu_stages || device_for(settings_.name) == "cuda" ? "cuda" : "cpu";
   if (settings_.python.empty()) settings_.python = default_python(is_file ? "adapter" : framework_);
 
   const Json hello = start_worker();
@@ -123,33 +138,52 @@ Target::Target(TargetSettings settings) : settings_(std::move(settings)) {
   for (const Json& description : hello.at("stages")) {
     Stage& stage = all_stages_.emplace_back(stage_from(description));
     stage.timeout_seconds = settings_.timeout_seconds.value_or(stage.timeout_seconds);
+    stage.device = device_of(full_name(stage.name));
     // Options are the adapter's to interpret.
     stage.is_native =
         framework_ == "engine" && settings_.options.empty() &&
-        (stage.parent.empty() || !dialect_.features_of(stage.name).has(Feature::kPython));
+        (stage.cpu_name() == "eager" || !dialect_.features_of(stage.name).has(Feature::kPython));
   }
-  select_stages(asked);
+  select_stages(settings_.name);
+}
+
+// Empty if nothing asks for either.
+std::string Target::device_for(const std::string& name) const {
+  return settings_.device.empty() && device_of(name) == "cuda" ? "cuda" : settings_.device;
+}
+
+std::string Target::full_name(std::string_view stage) const {
+  const bool is_all_on_gpu = worker_device_ == "cuda" && framework_ != "engine";
+  return framework_ + ":" + std::string(stage) + (is_all_on_gpu ? kOnCuda : "");
 }
 
 bool Target::select(const std::string& name) {
-  const auto [framework, asked] = split_target(name);
-  if (framework != framework_) return false;
-  select_stages(asked);
-  settings_.name = name;
+  if (split_target(name).first != framework_) return false;
+  if (framework_ != "engine" && (device_for(name) == "cuda") != (worker_device_ == "cuda"))
+    return false;
+  select_stages(name);
   return true;
 }
 
-void Target::select_stages(const std::string& asked) {
+void Target::select_stages(const std::string& name) {
+  const std::string asked = split_target(name).second;
+  const auto on_gpu = std::ranges::find(all_stages_, "cuda", &Stage::device);
+  const bool has_gpu = on_gpu != all_stages_.end() && on_gpu->usable;
+  if (!has_gpu && on_gpu != all_stages_.end() && device_for(name) == "cuda")
+    throw UserError(framework_ + " cannot use device 'cuda': " + on_gpu->why);
   std::vector<std::string> wanted;
-  for (std::string name = asked; !name.empty(); name = stage(name).parent) {
-    if (!stage(name).usable)
-      throw UserError(full_name(name) + " cannot be used: " + stage(name).why);
-    wanted.push_back(name);
+  for (std::string next = asked; !next.empty(); next = stage(next).parent) {
+    if (!stage(next).usable)
+      throw UserError(full_name(next) + " cannot be used: " + stage(next).why);
+    wanted.push_back(next);
   }
   stages_.clear();
   std::ranges::copy_if(all_stages_, std::back_inserter(stages_), [&](const Stage& candidate) {
-    return asked.empty() ? candidate.usable : std::ranges::count(wanted, candidate.name) > 0;
+    return candidate.usable && (asked.empty() || std::ranges::count(wanted, candidate.cpu_name()));
   });
+  if (stages_.empty()) throw UserError(framework_ + " has no usable stage");
+  // Whatever is kept by the target's name is then kept apart for each device.
+  settings_.name = without_device(name) + (has_gpu ? kOnCuda : "");
 }
 
 const Stage& Target::stage(std::string_view name) const {
@@ -161,7 +195,9 @@ const Stage& Target::stage(std::string_view name) const {
 }
 
 bool Target::is_leaf(const Stage& stage) const {
-  return std::ranges::count(stages_, stage.name, &Stage::parent) == 0;
+  return std::ranges::none_of(stages_, [&stage](const Stage& other) {
+    return other.parent == stage.name && other.device == stage.device;
+  });
 }
 
 Command Target::python_command(const Path& script) const {
@@ -179,7 +215,7 @@ Json Target::start_worker() {
   try {
     Json hello = worker_->request({{"op", "hello"},
                                    {"framework", framework_},
-                                   {"device", settings_.device},
+                                   {"device", worker_device_},
                                    {"options", settings_.options}},
                                   kStartSeconds, while_waiting);
     if (hello.value("protocol", 0) != kProtocol)

@@ -15,10 +15,21 @@ using AdapterOptions = std::map<std::string, std::string>;
 inline constexpr std::array<std::string_view, 5> kFrameworks = {"engine", "torch", "paddle", "jax",
                                                                 "oneflow"};
 
+// Ends the name of a target or a stage that runs on the GPU, as in "torch:inductor@cuda".
+inline constexpr const char* kOnCuda = "@cuda";
+// "cuda" or "cpu", by the name of a target or a stage.
+std::string device_of(std::string_view name);
+
+// The folder that holds bin/tensorsift.
+Path install_prefix();
+// The framework's own environment from `./dev frameworks`, or the one that we are installed in.
+std::string default_python(const std::string& framework);
+
 struct TargetSettings {
   std::string name = "engine";  // "framework", "framework:stage", or the same with a file's path.
   std::string python;           // Empty for the default.
-  std::string device = "cpu";
+  // "cpu" or "cuda". If empty, the name decides; failing that, the engine adds a GPU if it has one.
+  std::string device;
   AdapterOptions options;
   std::string fault;
   std::optional<double> timeout_seconds;  // For one case on one stage, in place of its own.
@@ -38,6 +49,10 @@ struct Stage {
   double timeout_seconds = 0;
   bool is_native = false;  // Op programs can run on it without the worker.
   AdapterOptions options;  // On top of the target's.
+  std::string device = "cpu";
+
+  // The engine has each stage twice: "ir" and "ir@cuda" both give "ir".
+  std::string cpu_name() const { return name.substr(0, name.find(kOnCuda)); }
 };
 
 // What one stage did with one case.
@@ -59,27 +74,29 @@ class Target {
 
   const TargetSettings& settings() const { return settings_; }
   const std::string& framework() const { return framework_; }
+  // "cuda" if any of `stages()` runs there, else "cpu".
+  const std::string& device() const { return stages_.back().device; }
   // "torch 2.14.1 (python 3.12.1, ...)".
   const std::string& version() const { return version_; }
   const Dialect& dialect() const { return dialect_; }
   const std::vector<Stage>& all_stages() const { return all_stages_; }
-  // The stages asked for and their ancestors, parents first.
+  // The stages asked for and their ancestors, parents first. The engine's stages on the GPU follow
+  // all of their twins on the CPU, so that only what the CPU gets right is blamed on them.
   const std::vector<Stage>& stages() const { return stages_; }
   const Stage& eager() const { return stages_.front(); }
   const Stage& stage(std::string_view name) const;
-  // Switches to other stages of the same framework. False if `name` is of another one.
+  // Switches to other stages of the same framework. False if `name` needs another worker.
   bool select(const std::string& name);
   bool is_leaf(const Stage& stage) const;
-  std::string full_name(std::string_view stage) const {
-    return framework_ + ":" + std::string(stage);
-  }
+  // "torch:inductor", or "torch:inductor@cuda".
+  std::string full_name(std::string_view stage) const;
 
   // Proves that each compiling leaf really compiles, and that a wrong answer would be seen.
   void check_itself();
 
   Run run(const Stage& stage, const Case& test_case, Steps steps = Steps::kHidden);
   Run run(const Stage& stage, const Source& source, Steps steps = Steps::kHidden);
-  // All in one compilation. Nothing if it raises, crashes or hangs.
+  // All in one compilation, or before one wait for the GPU. Nothing if it raises, crashes or hangs.
   std::optional<std::vector<Run>> run_packed(const Stage& stage,
                                              std::span<const Case* const> cases);
 
@@ -94,6 +111,7 @@ class Target {
   Command python_command(const Path& script) const;
 
   // Whether native stages run op programs in this process, where a crash takes the caller too.
+  // That may start CUDA, which does not survive a fork.
   bool runs_in_process = false;
   // The share of each stage's timeout that it is given.
   double patience = 1;
@@ -105,10 +123,12 @@ class Target {
  private:
   Json start_worker();
   Json run_request(const Stage& stage, std::span<const Source> sources, Steps steps);
-  void select_stages(const std::string& asked);
+  std::string device_for(const std::string& name) const;
+  void select_stages(const std::string& name);
 
   TargetSettings settings_;
   std::string framework_;
+  std::string worker_device_;
   std::string version_;
   Dialect dialect_;
   std::vector<Stage> all_stages_;

@@ -59,7 +59,8 @@ class Adapter:
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
         if device != "cpu":
-            raise ValueError(f"the engine's Python module cannot use device '{device}'")
+            absent = {"usable": False, "why": "it has no CUDA backend"}
+            self.stages += ({"name": "eager@cuda", "parent": "eager", **absent},)
         _check_options(options)
         self.version = getattr(engine, "__version__", "embedded")
         self._static_runs = 0
