@@ -111,6 +111,7 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
   support.takes_scalars = group.value("takes_scalars", support.takes_scalars);
   support.update_in_place = group.value("update_in_place", support.update_in_place);
   support.uses_tf32 = group.value("uses_tf32", support.uses_tf32);
+  support.extra_ulps = group.value<double>("extra_ulps", support.extra_ulps);
   support.fixed_flags = group.value("fixed_flags", support.fixed_flags);
 }
 

@@ -39,6 +39,7 @@ struct Support {
   bool takes_scalars = true;
   bool update_in_place = false;  // Whether `x op= y` writes to x.
   bool uses_tf32 = false;        // Whether float32 factors may first be cut to 11 bits.
+  Wide extra_ulps = 0;           // On a float32 result, beyond what its formula allows.
   // Flags that the framework lacks, with the value at which it fixes them.
   std::map<std::string, bool> fixed_flags;
 

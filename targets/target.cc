@@ -9,9 +9,9 @@
 
 #include <algorithm>
 
-#include "reference/case_json.h"
 #include "reference/errors.h"
 #include "targets/native_engine.h"
+#include "targets/replies.h"
 #include "targets/text.h"
 
 namespace tensorsift {
@@ -19,8 +19,6 @@ namespace {
 
 constexpr int kProtocol = 1;
 constexpr double kStartSeconds = 300;
-constexpr double kEagerTimeoutSeconds = 15;
-constexpr double kCompilerTimeoutSeconds = 120;
 // Compilers leak, JAX by 10 MB a program, so a worker this large is replaced.
 constexpr double kLargestWorkerMegabytes = 3000;
 
@@ -40,49 +38,6 @@ std::pair<std::string, std::string> split_target(const std::string& target) {
   return {framework, has_stage ? name.substr(colon + 1) : ""};
 }
 
-std::vector<Value> values_from(const Json& record, const char* key, SharedStorages* shared) {
-  std::vector<Value> values;
-  if (const auto list = record.find(key); list != record.end()) {
-    for (const Json& item : *list) values.push_back(value_from_json(item, shared));
-  }
-  return values;
-}
-
-Run run_from(const Json& json) {
-  Run run{.compiled = json.at("compiled")};
-  for (const Json& call : json.at("calls")) {
-    CallRecord& record = run.calls.emplace_back();
-    SharedStorages shared;
-    if (const auto raised = call.find("raised"); raised != call.end()) {
-      record.status = CallRecord::Status::kRaised;
-      record.error = {raised->at("type"), raised->at("bases"), raised->at("message"),
-                      raised->at("where"), raised->value("refused", false)};
-    } else {
-      record.result = value_from_json(call.at("result"), &shared);
-    }
-    record.arguments = values_from(call, "arguments", &shared);
-    record.globals = value_from_json(call.at("globals"));
-    record.gradients = values_from(call, "gradients", nullptr);
-    record.steps = values_from(call, "steps", nullptr);
-  }
-  return run;
-}
-
-Stage stage_from(const Json& json) {
-  const bool is_eager = json.at("parent").is_null();
-  const double usual_timeout = is_eager ? kEagerTimeoutSeconds : kCompilerTimeoutSeconds;
-  return {.name = json.at("name"),
-          .parent = is_eager ? "" : json["parent"].get<std::string>(),
-          .usable = json.at("usable"),
-          .why = json.at("why"),
-          .packs = json.at("packs"),
-          .compiles = json.at("compiles"),
-          .passes = json.at("passes"),
-          .executor = json.at("executor"),
-          .timeout_seconds =
-              json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>()};
-}
-
 std::string described(const WorkerLost& loss) {
   const std::string last_words = last_line(loss.log);
   return std::string(" (") + loss.what() + ")" + (last_words.empty() ? "" : ": " + last_words);
@@ -96,8 +51,10 @@ Path install_prefix() {
 
 std::string default_python(const std::string& framework) {
   const Path prefix = install_prefix();
-  for (const Path& python :
-       {prefix.parent_path() / ".venvs" / framework / "bin/python", prefix / "bin/python"}) {
+  // A wheel's launcher names the interpreter that it is installed in.
+  const char* named = std::getenv("TENSORSIFT_PYTHON");
+  for (const Path& python : {prefix.parent_path() / ".venvs" / framework / "bin/python",
+                             Path(named != nullptr ? named : ""), prefix / "bin/python"}) {
     if (std::filesystem::exists(python)) return python;
   }
   return "python3";
