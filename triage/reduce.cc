@@ -80,13 +80,16 @@ std::string blamed_stage(Target& target, const Case& test_case, const Failure& f
 }
 
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
-                        Deadline deadline) {
+                        Deadline deadline, const Admits& admits) {
   const double patience = failure.divergence.kind == "hang" ? kPatienceWithHangs : 1;
-  const auto check = [&target, patience, on_stage = check_on(target, target.stage(failure.stage))](
+  const auto check = [&target, patience, admits, stage = failure.stage,
+                      on_stage = check_on(target, target.stage(failure.stage))](
                          const Case& candidate, Evaluation expected) {
     target.patience = patience;
     const absl::Cleanup restore = [&target] { target.patience = 1; };
-    return on_stage(candidate, std::move(expected));
+    std::optional<Divergence> divergence = on_stage(candidate, std::move(expected));
+    if (divergence && admits && !admits(candidate, stage)) divergence.reset();
+    return divergence;
   };
   return {test_case, failure.divergence, target.dialect(), check, deadline};
 }

@@ -20,8 +20,11 @@ struct Reduced {
 // The stage of the failure, or the one that runs that stage's graphs, if the fault lies there.
 std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure);
 
+// Whether a smaller case that diverges on a stage may stand for the larger one.
+using Admits = std::function<bool(const Case&, const std::string& stage)>;
+
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
-                        Deadline deadline);
+                        Deadline deadline, const Admits& admits = nullptr);
 
 // Finishes what `minimizer` has begun on `stage`, and names the first stage at which the result
 // diverges, which may be an earlier one by then.

@@ -10,6 +10,11 @@ using Kind = Node::Kind;
 // For the imports, on top of the time that the case itself may take.
 constexpr double kStartSeconds = 120;
 
+Path kept_log(const Target& target, const Path& reproducer) {
+  const size_t name = std::hash<std::string>{}(target.settings().python + reproducer.string());
+  return target.settings().scratch / ("failed-" + std::to_string(name) + ".log");
+}
+
 }  // namespace
 
 std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
@@ -28,18 +33,37 @@ std::string reproducer_text(Target& target, const Source& source, const Failure&
   return target.request(message).at("text");
 }
 
-bool reproduces(Target& target, const Path& reproducer, const Failure& failure) {
+Command reproducer_command(const Target& target, const Path& reproducer) {
   Command command = target.python_command(reproducer);
   // Keeps the reproducer's folder off sys.path, where its neighbours could hide a module.
   command.environment["PYTHONSAFEPATH"] = "1";
+  command.environment["PYTHONFAULTHANDLER"] = "1";
+  command.environment["PYTHONUNBUFFERED"] = "1";
+  return command;
+}
+
+std::optional<int> run_to_end(Target& target, const Command& command, double seconds) {
   Process process(command);
-  const Deadline deadline =
-      after_seconds(kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
+  const Deadline deadline = after_seconds(seconds);
   while (!process.wait_until(std::min(deadline, after_seconds(0.1))) && Clock::now() < deadline) {
     if (target.while_waiting) target.while_waiting();
   }
-  const std::optional<int> status = process.poll();
-  return status && WIFEXITED(*status) && WEXITSTATUS(*status) == 1;
+  return process.poll();
+}
+
+bool reproduces(Target& target, const Path& reproducer, const Failure& failure) {
+  const Command command = reproducer_command(target, reproducer);
+  const std::optional<int> status = run_to_end(
+      target, command, kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
+  if (!status || !WIFEXITED(*status) || WEXITSTATUS(*status) != 1) return false;
+  std::error_code ignored;
+  std::filesystem::rename(command.log, kept_log(target, reproducer), ignored);
+  return true;
+}
+
+std::string failing_output(const Target& target, const Path& reproducer) {
+  const Path log = kept_log(target, reproducer);
+  return std::filesystem::exists(log) ? read_file(log) : "";
 }
 
 Case with_tidy_names(Case test_case) {

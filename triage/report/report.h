@@ -9,7 +9,7 @@ namespace tensorsift {
 Path write_report(const Record& record);
 
 // How one command ended.
-struct Outcome {
+struct Conclusion {
   std::string command;  // "fuzz", "verify" or "report".
   std::string target;
   Path folder;
@@ -23,7 +23,7 @@ struct Outcome {
 };
 
 // Both do nothing if `file` is empty. The summary is added to what the file holds.
-void write_junit(const Path& file, const Outcome& outcome);
-void write_summary(const Path& file, const Outcome& outcome);
+void write_junit(const Path& file, const Conclusion& conclusion);
+void write_summary(const Path& file, const Conclusion& conclusion);
 
 }  // namespace tensorsift
