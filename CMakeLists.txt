@@ -18,16 +18,9 @@ add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializ
                     -ffp-contract=off)
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Only the engine is instrumented, as it is what the fuzzer tests.
-option(TENSORSIFT_INSTRUMENT "Build the engine with ASan, UBSan and line coverage" OFF)
-if(TENSORSIFT_INSTRUMENT)
-  # Jobs and workers end by a signal, so counters go straight to their file.
-  set(ENGINE_INSTRUMENTATION -O1 -gline-tables-only -fsanitize=address,undefined
-      -fno-sanitize-recover=all -fprofile-instr-generate -fcoverage-mapping
-      "SHELL:-mllvm -runtime-counter-relocation")
-  # The module loads into a plain Python, so the sanitizers' runtime is a shared library.
-  add_link_options(-fsanitize=address,undefined -shared-libsan -fprofile-instr-generate)
-endif()
+set(TENSORSIFT_INSTRUMENTATION "" CACHE STRING
+  "Compiler flags, such as sanitizers, for the engine and whatever else a fuzzer tests")
+add_link_options("SHELL:${TENSORSIFT_INSTRUMENTATION}")
 
 include(CTest)
 if(BUILD_TESTING)
@@ -50,7 +43,7 @@ endfunction()
 function(tensorsift_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
-  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/main|/fuzz/standalone/[^/]*)\\.cc$")
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
   add_library(tensorsift_${folder} STATIC ${sources})
   target_link_libraries(tensorsift_${folder} ${ARGN})
@@ -66,7 +59,7 @@ find_package(tomlplusplus REQUIRED)
 add_subdirectory(reference)
 add_subdirectory(engine)
 foreach(target tensorsift_engine tensorsift_engine_module)
-  target_compile_options(${target} PRIVATE ${ENGINE_INSTRUMENTATION})
+  target_compile_options(${target} PRIVATE "SHELL:${TENSORSIFT_INSTRUMENTATION}")
 endforeach()
 if(EXISTS ${PROJECT_SOURCE_DIR}/cuda/CMakeLists.txt)
   add_subdirectory(cuda)
@@ -76,3 +69,8 @@ add_subdirectory(triage)
 add_subdirectory(fuzz)
 add_subdirectory(properties)
 add_subdirectory(cli)
+
+# A wheel holds all of the above inside the package, and this starts it.
+if(SKBUILD)
+  install(FILES cli/launcher.py DESTINATION . RENAME __main__.py)
+endif()

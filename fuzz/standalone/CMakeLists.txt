@@ -1,0 +1,30 @@
+# Standard libFuzzer binaries, built by the target `fuzzers` into the folder of that name.
+set(TENSORSIFT_FUZZING_ENGINE -fsanitize=fuzzer CACHE STRING "What gives the fuzzers their main()")
+
+add_library(tensorsift_harness OBJECT EXCLUDE_FROM_ALL harness.cc damage.cc)
+add_custom_target(fuzzers)
+foreach(name engine_fuzzer case_fuzzer reply_fuzzer)
+  add_executable(${name} EXCLUDE_FROM_ALL ${name}.cc)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+  target_link_libraries(${name} PRIVATE
+    ${TENSORSIFT_FUZZING_ENGINE} tensorsift_harness tensorsift_fuzz)
+  target_link_options(${name} PRIVATE -Wl,--as-needed)
+  add_dependencies(fuzzers ${name})
+endforeach()
+
+# To the engine's fuzzer the reference is only the judge, and is left fast. To the other two it is
+# the code under test, so they get an instrumented copy, whose objects the linker takes first.
+if(TENSORSIFT_INSTRUMENTATION)
+  get_target_property(sources tensorsift_reference SOURCES)
+  foreach(name replies python_printer python_literals)
+    list(APPEND sources ${PROJECT_SOURCE_DIR}/targets/${name}.cc)
+  endforeach()
+  add_library(tensorsift_readers OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(tensorsift_readers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(tensorsift_readers PRIVATE tomlplusplus::tomlplusplus)
+  target_compile_options(tensorsift_readers PRIVATE
+    "SHELL:${TENSORSIFT_INSTRUMENTATION}" -fsanitize-coverage=inline-8bit-counters,pc-table)
+  foreach(name case_fuzzer reply_fuzzer)
+    target_link_libraries(${name} PRIVATE tensorsift_readers)
+  endforeach()
+endif()

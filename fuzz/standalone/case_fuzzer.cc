@@ -1,0 +1,39 @@
+// Reads damaged stored cases as `replay` does. Each must be refused with a cause, or else survive
+// being stored again, evaluated and printed.
+#include "fuzz/generator.h"
+#include "fuzz/standalone/harness.h"
+#include "reference/case_json.h"
+#include "reference/errors.h"
+#include "reference/evaluation.h"
+#include "targets/python_printer.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kFreshPercent = 3;
+
+const Dialect& dialect() { return builtin_dialect("engine"); }
+
+}  // namespace
+
+bool test_input(std::string_view input) {
+  Case test_case;
+  try {
+    test_case = parse_case(input);
+  } catch (const UserError&) {
+    return true;
+  }
+  const std::string stored = serialize(test_case);
+  if (serialize(parse_case(stored)) != stored) fail("the case changes each time it is stored");
+  if (try_evaluate(test_case, dialect())) print_snippet(test_case, dialect());
+  return true;
+}
+
+std::string breed_input(std::string_view input, std::string_view other, Choices& choices) {
+  static const Profile profile(dialect(), dialect().features);
+  if (input.starts_with('{') && !choices.percent(kFreshPercent))
+    return damage_json(input, other, choices);
+  return serialize(generate(profile, choices));
+}
+
+}  // namespace tensorsift
