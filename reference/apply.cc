@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference/invocation.h"
+#include "reference/liberties.h"
 #include "reference/promotion.h"
 
 namespace tensorsift {
@@ -114,8 +115,9 @@ Value compute(const Operator& row, const Support& support, const Promotion& rule
   } else if (is_integral(dtype) && support.result == Result::kWidened) {
     dtype = DType::kInt64;
   }
-  return row.evaluate({arguments, dtype, result_dtype(support.result, dtype),
-                       setting.arithmetic(dtype, support.accuracy), setting.generator});
+  return evaluate_with_liberties(row, support, setting.dialect,
+                                 {arguments, dtype, result_dtype(support.result, dtype),
+                                  setting.arithmetic(dtype, support.accuracy), setting.generator});
 }
 
 const Support& support_in(const Dialect& dialect, const Operator& row, Form form) {

@@ -25,6 +25,8 @@ struct Element {
   bool is_point() const { return real.is_point() && imag.is_point(); }
 };
 
+struct ConstantChain;
+
 struct Storage {
   std::vector<Element> elements;
   // A framework may or may not share this memory with another storage, as after reshaping a
@@ -34,6 +36,8 @@ struct Storage {
   bool repeats_eager = false;
   // It belongs to an argument that requires gradients.
   bool is_differentiated = false;
+  // Set where a dialect folds constants, if this is another storage plus or times scalars.
+  std::shared_ptr<const ConstantChain> chain;
 };
 
 struct Array {
