@@ -16,7 +16,19 @@ struct Options {
   bool target_was_given = false;
   CampaignSettings campaign;
   Path known;
-  std::vector<Path> files;
+  KnownLimits limits;  // For the entries that `accept` adds.
+  Path junit;
+  Path summary;
+  std::string shard;
+  std::string ray;
+  std::string ray_python;
+  Path relay;
+  bool jobs_were_given = false;
+  std::vector<std::string> arguments;  // As they were typed, less the program's name.
+  std::vector<Path> files;             // Or the folders to merge.
+  std::vector<std::string> properties;
+  bool lists = false;
+  bool is_short = false;
   std::vector<std::string> faults;
   Path out;
   int64_t count = 0;
@@ -24,6 +36,12 @@ struct Options {
 };
 
 int fuzz_command(const Options& options);
+int ray_command(const Options& options);
+int node_command(const Options& options);
+int verify_command(const Options& options);
+int report_command(const Options& options);
+int merge_command(const Options& options);
+int prune_command(const Options& options);
 int selftest_command(const Options& options);
 int accept_command(const Options& options);
 int generate_command(const Options& options);

@@ -38,6 +38,13 @@ void add_duration(CLI::App& command, const std::string& flag, const std::string&
       ->type_name("TIME");
 }
 
+void add_device_flag(CLI::App& command, TargetSettings& target) {
+  command
+      .add_option("--device", target.device,
+                  "Default: the CPU, and for the engine also a usable GPU")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+}
+
 void add_target_flags(CLI::App& command, Options& options) {
   TargetSettings& target = options.target;
   command
@@ -45,8 +52,7 @@ void add_target_flags(CLI::App& command, Options& options) {
                   "framework[:stage], or an adapter's .py file (default: engine)")
       ->each([&options](const std::string&) { options.target_was_given = true; });
   command.add_option("--python", target.python, "The interpreter that has the framework");
-  command.add_option("--device", target.device, "Where the framework computes (default: cpu)")
-      ->check(CLI::IsMember({"cpu", "cuda"}));
+  add_device_flag(command, target);
   command.add_option("--fault", target.fault, "Switch on a planted fault of the engine");
   add_duration(command, "--timeout",
                "For one case on one stage (default: 120s; 15s on eager; 2s on the engine)",
@@ -76,9 +82,19 @@ void add_blind_flag(CLI::App& command, CampaignSettings& campaign) {
       "Generate every case afresh, without coverage");
 }
 
+void add_aim_flags(CLI::App& command, CampaignSettings& campaign) {
+  add_seed_flag(command, campaign);
+  command.add_option("--ops", campaign.aim.operators, "Only these operators, separated by commas")
+      ->delimiter(',');
+  command
+      .add_option("--dtypes", campaign.aim.dtypes,
+                  "Only inputs of these dtypes, separated by commas")
+      ->delimiter(',');
+}
+
 void add_generator_flags(CLI::App& command, Options& options) {
   Aim& aim = options.campaign.aim;
-  add_seed_flag(command, options.campaign);
+  add_aim_flags(command, options.campaign);
   command
       .add_option_function<std::string>(
           "--kind",
@@ -87,10 +103,36 @@ void add_generator_flags(CLI::App& command, Options& options) {
           },
           "Default: both")
       ->check(CLI::IsMember({"snippets", "programs"}));
-  command.add_option("--ops", aim.operators, "Only these operators, separated by commas")
-      ->delimiter(',');
-  command.add_option("--dtypes", aim.dtypes, "Only inputs of these dtypes, separated by commas")
-      ->delimiter(',');
+}
+
+void add_gate_flags(CLI::App& command, Options& options) {
+  command.add_option("--known", options.known, "Findings listed in this file do not fail the run");
+  command.add_option("--junit", options.junit, "Write the result to this file as JUnit XML");
+  command.add_option("--summary", options.summary, "Add the result to this file as Markdown");
+}
+
+void add_jobs_flag(CLI::App& command, Options& options) {
+  command.add_option("--jobs", options.campaign.jobs, "Default: all cores")
+      ->check(CLI::Range(1, 1024))
+      ->each([&options](const std::string&) { options.jobs_were_given = true; });
+}
+
+void add_machine_flags(CLI::App& command, Options& options) {
+  CampaignSettings& campaign = options.campaign;
+  command
+      .add_option("--shard", options.shard,
+                  "Be one of N campaigns that share a search; `merge` combines them")
+      ->type_name("I/N");
+  command.add_option("--ray", options.ray, "Run the jobs on this Ray cluster")
+      ->type_name("ADDRESS");
+  command.add_option("--ray-python", options.ray_python, "The interpreter that has Ray")
+      ->type_name("PATH");
+  // How the launcher runs one node's share.
+  command.add_option("--relay", options.relay)->group("");
+  command
+      .add_option("--baseline-python", campaign.baseline_python,
+                  "Report only what is right in the framework that this interpreter has")
+      ->type_name("PATH");
 }
 
 void add_campaign_flags(CLI::App& command, Options& options) {
@@ -99,11 +141,12 @@ void add_campaign_flags(CLI::App& command, Options& options) {
                [&campaign](double seconds) { campaign.seconds = seconds; });
   command.add_option("--runs", campaign.runs, "Stop after this many cases")
       ->check(CLI::PositiveNumber);
-  command.add_option("--jobs", campaign.jobs, "Default: all cores")->check(CLI::Range(1, 1024));
+  add_jobs_flag(command, options);
   command.add_option("--out", options.out,
                      "The campaign folder; an existing one resumes (default: tensorsift-out)");
-  command.add_option("--known", options.known, "Findings listed in this file do not fail the run");
+  add_gate_flags(command, options);
   add_blind_flag(command, campaign);
+  add_machine_flags(command, options);
   command.parse_complete_callback([&] {
     if (!campaign.seconds && !campaign.runs) campaign.seconds = kDefaultSeconds;
     if (options.out.empty())
@@ -112,10 +155,42 @@ void add_campaign_flags(CLI::App& command, Options& options) {
   });
 }
 
+void add_verify_flags(CLI::App& command, Options& options) {
+  add_target_flags(command, options);
+  add_aim_flags(command, options.campaign);
+  command.add_option("--property", options.properties, "Only these, separated by commas")
+      ->delimiter(',');
+  command.add_flag("--list", options.lists, "List the properties, and check none");
+  command.add_flag("--short", options.is_short, "Check the short form of each property");
+  command.add_option("--runs", options.campaign.runs, "Cases for each property")
+      ->check(CLI::PositiveNumber);
+  add_jobs_flag(command, options);
+  command.add_option("--out", options.out,
+                     "The folder for findings and the report (default: tensorsift-out/verify)");
+  add_gate_flags(command, options);
+  command.parse_complete_callback([&options] {
+    const std::string& fault = options.target.fault;
+    if (options.out.empty())
+      options.out = "tensorsift-out/verify" + (fault.empty() ? "" : "-" + fault);
+  });
+}
+
+void add_accept_flags(CLI::App& command, Options& options) {
+  command.add_option("folder", options.out)->required();
+  command.add_option("--known", options.known, "The file to add them to")->required();
+  command
+      .add_option("--versions", options.limits.versions,
+                  "Only for these versions of the framework, such as '2.14.*' or '<2.15'")
+      ->allow_extra_args(false);
+  command.add_option("--device", options.limits.device, "Only for this device")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+}
+
 void add_selftest_flags(CLI::App& command, Options& options) {
   CampaignSettings& campaign = options.campaign;
   command.add_option("--fault", options.faults, "Only these faults, separated by commas")
       ->delimiter(',');
+  add_device_flag(command, options.target);
   add_duration(command, "--time", "How long to search for each (default: 60s)",
                [&campaign](double seconds) { campaign.seconds = seconds; });
   add_duration(command, "--linger",
@@ -156,6 +231,8 @@ int run(int argc, char** argv) {
   add_generator_flags(fuzz, options);
   add_campaign_flags(fuzz, options);
 
+  add_verify_flags(command("verify", "Check the properties", verify_command), options);
+
   add_selftest_flags(command("selftest", "Fuzz each planted fault of the engine", selftest_command),
                      options);
 
@@ -176,9 +253,22 @@ int run(int argc, char** argv) {
   add_target_flags(generate, options);
   add_generator_flags(generate, options);
 
-  CLI::App& accept = command("accept", "Take a campaign's findings as known", accept_command);
-  accept.add_option("folder", options.out)->required();
-  accept.add_option("--known", options.known, "The file to add them to")->required();
+  CLI::App& report = command("report", "Write a campaign's report", report_command);
+  report.add_option("folder", options.out)->required();
+  add_gate_flags(report, options);
+
+  add_accept_flags(command("accept", "Take a campaign's findings as known", accept_command),
+                   options);
+
+  CLI::App& merge = command("merge", "Combine campaign folders", merge_command);
+  merge.add_option("folders", options.files)->required();
+  merge.add_option("--out", options.out, "The folder to add them to")->required();
+  add_gate_flags(merge, options);
+  add_target_flags(merge, options);
+
+  CLI::App& prune = command("prune", "Reduce a corpus to what adds coverage", prune_command);
+  prune.add_option("folder", options.out)->required();
+  add_target_flags(prune, options);
 
   add_target_flags(
       command("targets", "List the targets, and say which are usable here", targets_command),
@@ -195,6 +285,7 @@ int run(int argc, char** argv) {
   catch_stop_signals();
   const ScratchFolder scratch;
   options.target.scratch = scratch.path();
+  options.arguments.assign(argv + 1, argv + argc);
   return chosen(options);
 }
 

@@ -6,15 +6,6 @@
 
 namespace tensorsift {
 
-Tally& Tally::operator+=(const Tally& other) {
-  for (int64_t Tally::* count :
-       {&Tally::cases, &Tally::valid, &Tally::inconclusive, &Tally::unsupported, &Tally::compiled,
-        &Tally::elements, &Tally::unconstrained_elements, &Tally::hits, &Tally::unrunnable}) {
-    this->*count += other.*count;
-  }
-  return *this;
-}
-
 Board& Board::create() {
   void* memory =
       mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

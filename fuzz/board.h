@@ -7,22 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "triage/tally.h"
+
 namespace tensorsift {
-
-struct Tally {
-  int64_t cases = 0;
-  int64_t valid = 0;  // Neither invalid on purpose nor refused by the framework.
-  int64_t inconclusive = 0;
-  int64_t unsupported = 0;
-  int64_t compiled = 0;  // Cases of which a compiled graph ran.
-  int64_t elements = 0;
-  int64_t unconstrained_elements = 0;
-  int64_t hits = 0;
-  // Cases that the worker could not load: a defect of ours or an adapter's.
-  int64_t unrunnable = 0;
-
-  Tally& operator+=(const Tally& other);
-};
 
 class Board {
  public:

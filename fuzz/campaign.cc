@@ -48,7 +48,8 @@ class Supervisor {
         listener_(listener),
         target_(settings.target),
         record_(settings.out),
-        triage_(target_, record_, settings.known_ids),
+        run_(begin_run("fuzz", settings.target, settings.seed)),
+        triage_(target_, record_, run_, settings.known),
         exchange_(settings.out, target_) {
     triage_.on_new_finding = listener.on_finding;
   }
@@ -205,6 +206,7 @@ class Supervisor {
   const CampaignListener& listener_;
   Target target_;
   Record record_;
+  RunRecord run_;
   Triage triage_;
   Exchange exchange_;
   std::list<Slot> slots_;

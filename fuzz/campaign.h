@@ -2,6 +2,8 @@
 #pragma once
 
 #include "fuzz/job.h"
+#include "fuzz/shard.h"
+#include "triage/known_findings.h"
 #include "triage/record.h"
 
 namespace tensorsift {
@@ -10,13 +12,16 @@ struct CampaignSettings {
   TargetSettings target;
   Aim aim;
   Path out;
-  std::set<std::string> known_ids;
+  KnownFindings known;
+  Shard shard;
+  std::string baseline_python;  // If given, only what is right under it is reported.
   std::optional<double> seconds;
   std::optional<double> seconds_after_finding;  // The search ends this long after its first.
   std::optional<int64_t> runs;
   uint64_t seed = 0;
   int jobs = 1;
   bool guided = true;
+  bool reloads_corpus = false;  // Jobs take in what others add to it while they run.
 };
 
 struct Progress {
@@ -31,11 +36,16 @@ struct Progress {
   int64_t unconfirmed_hits = 0;
   int64_t untriable_hits = 0;     // On which triage itself failed.
   std::vector<Finding> findings;  // Those on the target's stages.
+  std::vector<KnownVerdict> known;
+  std::vector<std::string> notes;  // Further sentences for the summary.
+  Json extra = Json::object();     // Further fields for `--json`.
 };
 
 struct CampaignListener {
   std::function<void(const Progress&)> on_progress;
   std::function<void(const Finding&)> on_finding;
+  // Called while triage is idle, and may add findings to the record.
+  std::function<void(Record&, Target&)> between_hits;
 };
 
 // Throws UserError if the campaign cannot run, or has shown nothing because no case was judged or

@@ -14,6 +14,7 @@ struct JobSettings {
   uint64_t seed = 0;
   bool guided = true;  // Whether coverage picks the cases to mutate.
   Clock::time_point campaign_start;
+  bool reloads_corpus = false;
 };
 
 // Beside the corpus: the latest case that could not be run, and why.

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "reference/errors.h"
+#include "targets/replies.h"
 
 namespace tensorsift {
 namespace {
@@ -71,10 +72,7 @@ nlohmann::json Worker::request(const nlohmann::json& message, double timeout_sec
       unsent.remove_prefix(count);
     }
   }
-  nlohmann::json reply = nlohmann::json::parse(answer, nullptr, false);
-  if (!reply.is_object()) throw UserError("the worker's answer is not a JSON object");
-  if (reply.contains("error")) throw UserError(reply["error"].get<std::string>());
-  return reply;
+  return parse_reply(answer);
 }
 
 }  // namespace tensorsift

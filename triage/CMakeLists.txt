@@ -1,10 +1,12 @@
 find_package(SQLiteCpp REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(pugixml REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 
 tensorsift_library(triage
   PUBLIC tensorsift_targets
-  PRIVATE SQLiteCpp SQLite::SQLite3 tomlplusplus::tomlplusplus absl::str_format ${RE2_LIBRARY})
+  PRIVATE SQLiteCpp SQLite::SQLite3 tomlplusplus::tomlplusplus absl::str_format absl::time
+    pugixml::pugixml ${RE2_LIBRARY})
 if(TARGET triage_test)
   target_link_libraries(triage_test PRIVATE tensorsift_engine_coverage)
 endif()

@@ -1,58 +1,179 @@
 #include "triage/known_findings.h"
 
+#include <absl/strings/str_replace.h>
 #include <toml++/toml.h>
 
-#include <sstream>
+#include <algorithm>
 
+#include "reference/case_json.h"
 #include "reference/errors.h"
+#include "triage/version_range.h"
 
 namespace tensorsift {
 namespace {
 
 constexpr int kFormatVersion = 1;
+constexpr const char* kHeading =
+    "# Findings that do not fail `tensorsift fuzz --known`. Comments stay where you put them.\n"
+    "# To limit an entry, add `versions = \"<2.15\"` or `device = \"cuda\"` to it.\n"
+    "version = 1\n";
 
-}  // namespace
+// What is wrong, and where in the file.
+struct Flaw {
+  toml::source_position where;
+  std::string what;
+};
 
-std::set<std::string> read_known_findings(const Path& path) {
-  const auto problem = [&path](const toml::source_region& where, std::string_view what) {
-    return UserError(path.string() + ", line " + std::to_string(where.begin.line) + ": " +
+std::string text_of(const toml::node& node, const std::string& key) {
+  if (!node.is_string()) throw Flaw{node.source().begin, "`" + key + "` needs text in quotes"};
+  return node.as_string()->get();
+}
+
+void read_field(KnownEntry& entry, const std::string& key, const toml::node& value) try {
+  if (key == "id") {
+    entry.id = text_of(value, key);
+  } else if (key == "stage" || key == "title") {
+    (key == "stage" ? entry.stage : entry.title) = text_of(value, key);
+  } else if (key == "case") {
+    entry.test_case = parse_case(text_of(value, key));
+  } else if (key == "device") {
+    entry.limits.device = text_of(value, key);
+    if (entry.limits.device != "cpu" && entry.limits.device != "cuda")
+      throw UserError(R"(`device` is "cpu" or "cuda")");
+  } else if (key == "versions") {
+    const toml::array ranges =
+        value.is_array() ? *value.as_array() : toml::array{text_of(value, key)};
+    if (ranges.empty() || !ranges.is_homogeneous<std::string>())
+      throw UserError("`versions` needs a range in quotes, or a list of them");
+    for (const toml::node& range : ranges)
+      is_in_range("", entry.limits.versions.emplace_back(text_of(range, key)));
+  } else if (key == "version" || key == "devices") {
+    // Other keys are the user's own, but passing over these would lift a limit.
+    throw UserError("an entry is limited by `versions` and `device`, not by `" + key + "`");
+  }
+} catch (const UserError& error) {
+  throw Flaw{value.source().begin, error.what()};
+}
+
+KnownFindings entries_of(const toml::table& file) {
+  if (file["version"].value<int>() != kFormatVersion)
+    throw Flaw{file.source().begin, "`version = 1` is needed"};
+  KnownFindings known;
+  const toml::node* entries = file.get("finding");
+  if (entries == nullptr) return known;
+  if (!entries->is_array_of_tables())
+    throw Flaw{entries->source().begin, "each entry starts with [[finding]]"};
+  for (const toml::node& table : *entries->as_array()) {
+    KnownEntry& entry = known.emplace_back();
+    if (!(*table.as_table())["id"].is_string())
+      throw Flaw{table.source().begin, "the finding needs an `id`, in quotes"};
+    for (const auto& [key, value] : *table.as_table()) read_field(entry, std::string(key), value);
+  }
+  return known;
+}
+
+KnownFindings parse_known_findings(const std::string& text, const Path& path) {
+  const auto problem = [&path](const toml::source_position& where, std::string_view what) {
+    return UserError(path.string() + ", line " + std::to_string(where.line) + ": " +
                      std::string(what));
   };
   try {
-    const toml::table file = toml::parse(read_file(path));
-    if (file["version"].value<int>() != kFormatVersion)
-      throw problem(file.source(), "`version = 1` is needed");
-    std::set<std::string> ids;
-    const toml::node* entries = file.get("finding");
-    if (entries == nullptr) return ids;
-    if (!entries->is_array_of_tables())
-      throw problem(entries->source(), "each entry starts with [[finding]]");
-    for (const toml::node& entry : *entries->as_array()) {
-      const auto id = (*entry.as_table())["id"].value<std::string>();
-      if (!id) throw problem(entry.source(), "the finding needs an `id`, in quotes");
-      ids.insert(*id);
-    }
-    return ids;
+    return entries_of(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw problem(error.source(), error.description());
+    throw problem(error.source().begin, error.description());
+  } catch (const Flaw& flaw) {
+    throw problem(flaw.where, flaw.what);
   }
 }
 
-int accept_findings(const Path& path, std::span<const Finding> findings) {
-  const bool exists = std::filesystem::exists(path);
-  const std::set<std::string> listed = exists ? read_known_findings(path) : std::set<std::string>{};
-  std::ostringstream text;
-  text << (exists ? read_file(path)
-                  : "# Findings that do not fail `tensorsift fuzz --known`.\nversion = 1\n");
+bool is_listed(const Finding& finding, const KnownFindings& known, const std::string& version) {
+  const std::string on_cpu = absl::StrReplaceAll(finding.signature, {{"@cuda", ""}});
+  const bool is_on_cpu = on_cpu == finding.signature;
+  return std::ranges::any_of(known, [&](const KnownEntry& entry) {
+    return (entry.id == finding.id || (!is_on_cpu && entry.id == id_of(on_cpu))) &&
+           entry.limits.allow(version, is_on_cpu ? "cpu" : "cuda");
+  });
+}
+
+// That of the framework in which the finding last failed.
+std::string version_of(const Finding& finding, const Record& record) {
+  const RunRecord* run = record.find_run(finding.last_run);
+  return run != nullptr ? run->version : "";
+}
+
+// One line. JSON's escapes are TOML's too, and it mends text that is not UTF-8.
+std::string field(const std::string& key, const Json& value) {
+  const std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return key + " = " + absl::StrReplaceAll(text, {{"\x7f", "\\u007f"}}) + "\n";
+}
+
+std::string entry_text(const Finding& finding, const Record& record, const KnownLimits& limits) {
+  std::string text = "\n[[finding]]\n" + field("id", finding.id) + field("stage", finding.stage) +
+                     field("title", finding.title);
+  if (const auto& versions = limits.versions; !versions.empty())
+    text += field("versions", versions.size() == 1 ? Json(versions[0]) : Json(versions));
+  if (!limits.device.empty()) text += field("device", limits.device);
+  if (finding.is_script) return text;
+  const std::string stored = to_json(record.stored_case(finding)).dump();
+  const bool needs_escapes = stored.find('\'') != std::string::npos;
+  return text + (needs_escapes ? field("case", stored) : "case = '" + stored + "'\n");
+}
+
+}  // namespace
+
+bool KnownLimits::allow(const std::string& version, const std::string& used_device) const {
+  const auto holds = [&](const std::string& range) {
+    return is_in_range(version_in(version), range);
+  };
+  return (device.empty() || device == used_device) &&
+         (versions.empty() || std::ranges::any_of(versions, holds));
+}
+
+KnownFindings read_known_findings(const Path& path) {
+  return path.empty() ? KnownFindings{} : parse_known_findings(read_file(path), path);
+}
+
+bool is_accepted(const Finding& finding, const Record& record, const KnownFindings& known,
+                 const std::string& version) {
+  return is_listed(finding, known, version) ||
+         std::ranges::any_of(record.findings(), [&](const Finding& other) {
+           return other.cause() == finding.cause() && other.fails_reliably() &&
+                  is_listed(other, known, version);
+         });
+}
+
+void apply_known(Record& record, const KnownFindings& known) {
+  for (Finding finding : std::vector(record.findings())) {
+    if (finding.state != "new" && finding.state != "known") continue;
+    const char* state =
+        is_accepted(finding, record, known, version_of(finding, record)) ? "known" : "new";
+    if (std::exchange(finding.state, state) != state) record.save(finding);
+  }
+}
+
+int accept_findings(const Path& path, const Record& record, const KnownLimits& limits) {
+  for (const std::string& range : limits.versions) is_in_range("", range);
+  std::string text = std::filesystem::exists(path) ? read_file(path) : "";
+  if (text.empty()) text = kHeading;
+  const KnownFindings known = parse_known_findings(text, path);
+  const bool has_crlf = text.find("\r\n") != std::string::npos;
+  std::string entries = text.ends_with('\n') ? "" : "\n";
   int added = 0;
-  for (const Finding& finding : findings) {
-    if (!finding.fails_the_run() || listed.contains(finding.id)) continue;
-    text << "\n[[finding]]\n"
-         << toml::table{{"id", finding.id}, {"stage", finding.stage}, {"title", finding.title}}
-         << "\n";
+  for (const Finding& finding : record.findings()) {
+    const bool is_there = std::ranges::any_of(known, [&](const KnownEntry& entry) {
+      return entry.id == finding.id && entry.limits.versions == limits.versions &&
+             entry.limits.device == limits.device;
+    });
+    if (!finding.fails_the_run() || is_there ||
+        is_listed(finding, known, version_of(finding, record)))
+      continue;
+    entries += entry_text(finding, record, limits);
     ++added;
   }
-  write_file(path, text.str());
+  if (added > 0) text += has_crlf ? absl::StrReplaceAll(entries, {{"\n", "\r\n"}}) : entries;
+  // A file with `finding = [...]` cannot be appended to, and must not be left broken.
+  parse_known_findings(text, path);
+  write_file(path, text);
   return added;
 }
 

@@ -52,8 +52,8 @@ Specimen specimen_of(const Finding& finding, const Case& test_case, const Stage&
 
 }  // namespace
 
-Triage::Triage(Target& target, Record& record, std::set<std::string> known_ids)
-    : target_(target), record_(record), known_ids_(std::move(known_ids)) {}
+Triage::Triage(Target& target, Record& record, RunRecord& run, KnownFindings known)
+    : target_(target), record_(record), run_(run), known_(std::move(known)) {}
 
 bool Triage::is_on_target(const Finding& finding) const {
   return std::ranges::any_of(target_.stages(), [&](const Stage& stage) {
@@ -63,24 +63,15 @@ bool Triage::is_on_target(const Finding& finding) const {
 
 std::string Triage::failing_state(const Finding& finding) const {
   if (finding.state == "fixed") return "regressed";
-  if (known_ids_.contains(finding.id)) return "known";
+  if (is_accepted(finding, record_, known_, target_.version())) return "known";
   return finding.state == "regressed" ? "regressed" : "new";
-}
-
-Case Triage::stored_case(const Finding& finding) const {
-  const Path path = record_.folder() / finding.stored_case();
-  const std::string text = read_file(path);
-  try {
-    return parse_case(text);
-  } catch (const UserError& error) {
-    throw UserError(path.string() + ": " + error.what());
-  }
 }
 
 void Triage::replay_findings() {
   for (Finding finding : std::vector(record_.findings())) {
     if (!is_on_target(finding) || finding.state == "flaky") continue;
-    const Case test_case = stored_case(finding);
+    if (finding.is_script) continue;
+    const Case test_case = record_.stored_case(finding);
     const std::optional<Failure> failure = first_failure(target_, test_case);
     // A snippet that was blamed on its executor runs only where its own stage is selected too.
     if (!failure && finding.stage != target_.full_name(target_.eager().name) &&
@@ -152,13 +143,16 @@ const Finding* Triage::explained_by(const Case& test_case, const Failure& failur
   return nullptr;
 }
 
-void Triage::count_hit(Finding finding, const std::optional<Pattern>& pattern) {
+std::string Triage::count_hit(Finding finding, const std::optional<Pattern>& pattern) {
   ++finding.hits;
   if (pattern) finding.patterns.insert(*pattern);
+  finding.last_run = run_.id;
+  ++finding.hits_by_run[run_.id];
   record_.save(finding);
+  return finding.id;
 }
 
-void Triage::process(const Hit& hit, Deadline deadline) {
+std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
   const Dialect& dialect = target_.dialect();
   const Pattern whole = pattern_of(evaluate(hit.test_case, dialect));
   const auto learnt = whole.size() == 1 ? std::optional(whole) : std::nullopt;
@@ -171,7 +165,7 @@ void Triage::process(const Hit& hit, Deadline deadline) {
     failure = first_failure(target_, hit.test_case);
   if (!failure) {
     ++unconfirmed_hits_;
-    return;
+    return std::nullopt;
   }
   if (const Finding* repeat = obvious_repeat(*failure, whole, true))
     return count_hit(*repeat, learnt);
@@ -182,7 +176,36 @@ void Triage::process(const Hit& hit, Deadline deadline) {
   const Pattern core = pattern_of(minimizer.best(), dialect);
   if (const Finding* repeat = obvious_repeat({failure->stage, minimizer.divergence()}, core, true))
     return count_hit(*repeat);
-  report(reduce_case(target_, failure->stage, minimizer), core, hit.seconds);
+  return report(reduce_case(target_, failure->stage, minimizer), core, hit.seconds);
+}
+
+std::optional<std::string> Triage::process_script(const Source& source, const std::string& subject,
+                                                  const std::string& title, double seconds) {
+  const Ruling ruling = compare_with_eager(target_, target_.eager(), source);
+  if (ruling.verdict != Verdict::kDiverge) return std::nullopt;
+  const std::string stage = target_.full_name(ruling.failure->stage);
+  const std::string& kind = ruling.failure->divergence.kind;
+  const std::string signature = stage + " | " + kind + " | " + subject;
+  const Finding* earlier = record_.find(id_of(signature));
+  if (earlier != nullptr && is_failing(*earlier)) return count_hit(*earlier);
+  Finding finding = earlier != nullptr ? *earlier
+                                       : Finding{.id = id_of(signature),
+                                                 .signature = signature,
+                                                 .title = title,
+                                                 .kind = kind,
+                                                 .stage = stage,
+                                                 .hits = 0,
+                                                 .first_seen_seconds = seconds,
+                                                 .is_script = true};
+  const Path reproducer = record_.folder() / finding.reproducer();
+  make_folder(reproducer.parent_path());
+  write_file(record_.folder() / finding.stored_script(), source.text);
+  write_file(reproducer, reproducer_text(target_, source, *ruling.failure, title));
+  finding.state =
+      reproduces(target_, reproducer, *ruling.failure) ? failing_state(finding) : "flaky";
+  count_hit(finding);
+  if (on_new_finding) on_new_finding(finding);
+  return finding.id;
 }
 
 // The id under which earlier findings of the same cause stand, if there are any.
@@ -191,16 +214,16 @@ std::string Triage::kin_of(const Finding& finding, const Reduced& reduced) {
   const Check check = check_on(target_, stage);
   for (const Finding& other : record_.findings()) {
     if (!is_failing(other) || other.stage != finding.stage || other.pass != finding.pass ||
-        other.cause() == finding.id)
+        other.cause() == finding.id || other.is_script)
       continue;
     if (are_kin(specimen_of(finding, *reduced.test_case, stage),
-                specimen_of(other, stored_case(other), stage), target_.dialect(), check))
+                specimen_of(other, record_.stored_case(other), stage), target_.dialect(), check))
       return other.cause();
   }
   return "";
 }
 
-void Triage::report(const Reduced& reduced, const Pattern& unreduced, double seconds) {
+std::string Triage::report(const Reduced& reduced, const Pattern& unreduced, double seconds) {
   const Case& smallest = *reduced.test_case;
   const Pattern pattern = pattern_of(smallest, target_.dialect());
   const std::string stage = target_.full_name(blamed_stage(target_, smallest, reduced.failure));
@@ -230,6 +253,7 @@ void Triage::report(const Reduced& reduced, const Pattern& unreduced, double sec
       reproduces(target_, reproducer, reduced.failure) ? failing_state(finding) : "flaky";
   count_hit(finding, unreduced);
   if (on_new_finding) on_new_finding(finding);
+  return finding.id;
 }
 
 }  // namespace tensorsift

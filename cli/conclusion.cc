@@ -1,0 +1,61 @@
+#include "cli/conclusion.h"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "cli/output.h"
+#include "triage/report/report.h"
+
+namespace tensorsift {
+namespace {
+
+void tell_ci(const Options& options, const Outcome& outcome) {
+  write_junit(options.junit, outcome);
+  write_summary(options.summary, outcome);
+}
+
+}  // namespace
+
+CampaignSettings campaign_settings(const Options& options) {
+  CampaignSettings settings = options.campaign;
+  settings.target = options.target;
+  settings.out = options.out;
+  settings.known = read_known_findings(options.known);
+  settings.shard = parse_shard(options.shard);
+  return settings;
+}
+
+int conclude(const std::string& command, const Options& options, const Progress& result) {
+  const Outcome outcome{.command = command,
+                        .target = options.target.name,
+                        .folder = options.out,
+                        .exit_status = exit_status_of(result.findings),
+                        .findings = result.findings,
+                        .seconds = result.seconds,
+                        .notes = campaign_notes(result, options)};
+  const Path report = write_report(Record(options.out, Record::Access::kRead));
+  if (options.json) {
+    Json json = summary_json(result, options.campaign.seed);
+    json["report"] = report.filename();
+    print_json(json);
+  } else {
+    print_findings(result.findings, options.out);
+    absl::PrintF("\n%s\nReport: %s\n%s\n", absl::StrJoin(outcome.notes, "\n"), report.string(),
+                 verdict_line(result.findings));
+  }
+  tell_ci(options, outcome);
+  return outcome.exit_status;
+}
+
+void report_failure(const std::string& command, const Options& options,
+                    const std::string& problem) try {
+  tell_ci(options, {.command = command,
+                    .target = options.target.name,
+                    .folder = options.out,
+                    .exit_status = kCannotRun,
+                    .problem = problem});
+} catch (const std::exception& error) {
+  absl::FPrintF(stderr, "tensorsift: %s\n", error.what());
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,168 @@
+#include "cli/output.h"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <unistd.h>
+
+namespace tensorsift {
+namespace {
+
+// In a log, a progress line now and then shows that the campaign is alive.
+constexpr double kSecondsBetweenLogLines = 30;
+constexpr const char* kClearLine = "\r\x1b[K";
+
+std::string state_of(const Finding& finding) {
+  if (finding.state != "flaky" || finding.attempts == 0) return finding.state;
+  return absl::StrFormat("flaky (%d of %d)", finding.failures, finding.attempts);
+}
+
+}  // namespace
+
+std::string counted(int64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+double percent(int64_t part, int64_t whole) { return whole == 0 ? 0 : 100.0 * part / whole; }
+
+ProgressLine::ProgressLine()
+    : is_terminal_(isatty(STDERR_FILENO) != 0), next_log_line_(kSecondsBetweenLogLines) {}
+
+void ProgressLine::show(double seconds, const std::string& text) {
+  if (!is_terminal_ && seconds < next_log_line_) return;
+  next_log_line_ = seconds + kSecondsBetweenLogLines;
+  clear();
+  absl::FPrintF(stderr, "%4.0f s  %s%s", seconds, text, is_terminal_ ? "" : "\n");
+}
+
+void ProgressLine::show(const Progress& progress) {
+  show(progress.seconds, absl::StrFormat("%s  %d cases, %d compiled, %s, %d to triage",
+                                         progress.is_searching ? "searching" : "triaging ",
+                                         progress.tally.cases, progress.tally.compiled,
+                                         counted(causes_of(progress.findings).size(), "finding"),
+                                         progress.waiting_hits));
+}
+
+void ProgressLine::announce(const Finding& finding) const {
+  clear();
+  absl::FPrintF(stderr, "%s %s  %s: %s\n", finding.same_as.empty() ? state_of(finding) : "also",
+                finding.id, finding.stage, finding.title);
+}
+
+void ProgressLine::clear() const {
+  if (is_terminal_) std::fputs(kClearLine, stderr);
+}
+
+Json finding_json(const Finding& finding) {
+  Json json = {{"id", finding.id},
+               {"title", finding.title},
+               {"kind", finding.kind},
+               {"stage", finding.stage},
+               {"state", finding.state},
+               {"statements", finding.statements},
+               {"hits", finding.hits},
+               {"first_seen_seconds", finding.first_seen_seconds},
+               {"reproducer", finding.reproducer()},
+               {"signature", finding.signature},
+               {"pass", finding.pass.empty() ? Json() : Json(finding.pass)}};
+  if (finding.state == "flaky" && finding.attempts > 0) {
+    json["attempts"] = finding.attempts;
+    json["failures"] = finding.failures;
+    json["rate"] = static_cast<double>(finding.failures) / finding.attempts;
+  }
+  return json;
+}
+
+Json findings_json(std::span<const Finding> findings) {
+  Json list = Json::array();
+  for (const Cause& cause : causes_of(findings)) {
+    Json entry = finding_json(cause.finding);
+    entry["variants"] = Json::array();
+    for (const Finding& variant : cause.variants)
+      entry["variants"].push_back(finding_json(variant));
+    list.push_back(entry);
+  }
+  return list;
+}
+
+Json summary_json(const Progress& result, uint64_t seed) {
+  Json json = {{"version", result.version},
+               {"seed", seed},
+               {"unconfirmed_hits", result.unconfirmed_hits},
+               {"untriaged_hits", result.waiting_hits},
+               {"interrupted", result.was_interrupted},
+               {"seconds", result.seconds},
+               {"cpu_seconds", result.cpu_seconds},
+               {"findings", findings_json(result.findings)},
+               {"known", Json::array()}};
+  for (const auto& [name, count] : kTallyFields) json[name] = result.tally.*count;
+  for (const KnownVerdict& entry : result.known) {
+    json["known"].push_back(
+        {{"id", entry.id}, {"title", entry.title}, {"status", entry.status}, {"why", entry.why}});
+  }
+  json.update(result.extra);
+  return json;
+}
+
+void print_findings(std::span<const Finding> findings, const Path& folder) {
+  for (const auto& [finding, variants] : causes_of(findings)) {
+    absl::PrintF("\n%s %s  %s, %s, %s, %s\n  %s\n  %s\n", state_of(finding), finding.id,
+                 finding.stage, finding.kind, counted(finding.statements, "statement"),
+                 counted(finding.hits, "hit"), finding.title,
+                 (folder / finding.reproducer()).string());
+    for (const Finding& variant : variants)
+      absl::PrintF("  also %s: %s\n", variant.id, variant.title);
+  }
+}
+
+std::vector<std::string> known_notes(std::span<const KnownVerdict> known) {
+  std::vector<std::string> notes;
+  std::map<std::string, std::vector<std::string>> unchecked;
+  for (const KnownVerdict& entry : known) {
+    if (entry.status == "unchecked") unchecked[entry.why].push_back(entry.id);
+    if (entry.status != "gone") continue;
+    notes.push_back("Known finding " + entry.id + " no longer reproduces" +
+                    (entry.title.empty() ? "" : ": " + entry.title));
+  }
+  for (const auto& [why, ids] : unchecked)
+    notes.push_back("Known but not checked (" + why + "): " + absl::StrJoin(ids, ", "));
+  return notes;
+}
+
+std::vector<std::string> campaign_notes(const Progress& result, const Options& options) {
+  const Tally& tally = result.tally;
+  std::vector<std::string> notes = {
+      absl::StrFormat("%s, seed %d%s", result.version, options.campaign.seed,
+                      result.was_interrupted ? ", interrupted" : ""),
+      absl::StrFormat(
+          "%s in %.0f s: %.1f%% valid, %.1f%% inconclusive, %.1f%% unsupported, %d compiled",
+          counted(tally.cases, "case"), result.seconds, percent(tally.valid, tally.cases),
+          percent(tally.inconclusive, tally.cases), percent(tally.unsupported, tally.cases),
+          tally.compiled)};
+  if (result.unconfirmed_hits > 0) {
+    notes.push_back(counted(result.unconfirmed_hits, "hit") + " did not happen again: see " +
+                    (options.out / "unconfirmed").string());
+  }
+  if (result.waiting_hits > 0) {
+    notes.push_back(counted(result.waiting_hits, "hit") +
+                    " had no time to be triaged; the same --out goes on with them");
+  }
+  if (tally.unrunnable > 0) {
+    notes.push_back(counted(tally.unrunnable, "case") + " could not be run: see " +
+                    (options.out / kUnrunnableFile).string());
+  }
+  std::ranges::copy(result.notes, std::back_inserter(notes));
+  std::ranges::move(known_notes(result.known), std::back_inserter(notes));
+  return notes;
+}
+
+std::string verdict_line(std::span<const Finding> findings) {
+  const int64_t fresh =
+      std::ranges::count_if(causes_of(findings), &Finding::fails_the_run, &Cause::finding);
+  return fresh == 0 ? "Nothing new found." : counted(fresh, "new finding") + ".";
+}
+
+int exit_status_of(std::span<const Finding> findings) {
+  return std::ranges::any_of(findings, &Finding::fails_the_run) ? kNewFinding : kNothingNew;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,42 @@
+// What a run counts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <utility>
+
+namespace tensorsift {
+
+struct Tally {
+  int64_t cases = 0;
+  int64_t valid = 0;  // Neither invalid on purpose nor refused by the framework.
+  int64_t inconclusive = 0;
+  int64_t unsupported = 0;
+  int64_t compiled = 0;  // Cases of which a compiled graph ran.
+  int64_t elements = 0;
+  int64_t unconstrained_elements = 0;
+  int64_t hits = 0;
+  // Cases that the worker could not load: a defect of ours or an adapter's.
+  int64_t unrunnable = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+// Each count with its name in JSON.
+inline constexpr auto kTallyFields = std::to_array<std::pair<const char*, int64_t Tally::*>>(
+    {{"cases", &Tally::cases},
+     {"valid", &Tally::valid},
+     {"inconclusive", &Tally::inconclusive},
+     {"unsupported", &Tally::unsupported},
+     {"compiled", &Tally::compiled},
+     {"elements", &Tally::elements},
+     {"unconstrained_elements", &Tally::unconstrained_elements},
+     {"hits", &Tally::hits},
+     {"unrunnable", &Tally::unrunnable}});
+
+inline Tally& Tally::operator+=(const Tally& other) {
+  for (const auto& [name, count] : kTallyFields) this->*count += other.*count;
+  return *this;
+}
+
+}  // namespace tensorsift
