@@ -16,16 +16,15 @@ const Dialect& dialect() { return builtin_dialect("engine"); }
 
 }  // namespace
 
-bool test_input(std::string_view input) {
-  Case test_case;
-  try {
-    test_case = parse_case(input);
-  } catch (const UserError&) {
-    return true;
-  }
-  const std::string stored = serialize(test_case);
+bool test_input(std::string_view input) try {
+  const std::optional<Case> test_case = case_in(input);
+  if (!test_case) return true;
+  const std::string stored = serialize(*test_case);
   if (serialize(parse_case(stored)) != stored) fail("the case changes each time it is stored");
-  if (try_evaluate(test_case, dialect())) print_snippet(test_case, dialect());
+  evaluate(*test_case, dialect());
+  print_snippet(*test_case, dialect());
+  return true;
+} catch (const Unmodelled&) {
   return true;
 }
 

@@ -1,5 +1,6 @@
 // The mutator of the fuzzers for readers.
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "fuzz/standalone/harness.h"
 

@@ -31,11 +31,9 @@ const Profile& profile() {
   return started;
 }
 
-std::optional<Case> program_in(std::string_view input) try {
-  Case test_case = parse_case(input);
-  return test_case.is_program() ? std::optional(std::move(test_case)) : std::nullopt;
-} catch (const UserError&) {
-  return std::nullopt;
+std::optional<Case> program_in(std::string_view input) {
+  std::optional<Case> test_case = case_in(input);
+  return test_case && test_case->is_program() ? std::move(test_case) : std::nullopt;
 }
 
 Case fresh_program(Choices& choices) {

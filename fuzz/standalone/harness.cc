@@ -3,6 +3,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <span>
+
+#include "reference/case_json.h"
+#include "reference/errors.h"
 
 namespace tensorsift {
 namespace {
@@ -24,6 +28,12 @@ size_t breed(std::string_view input, std::string_view other, unsigned seed,
 void fail(const std::string& message) {
   std::fprintf(stderr, "tensorsift: %s\n", message.c_str());
   std::abort();
+}
+
+std::optional<Case> case_in(std::string_view text) try {
+  return parse_case(text);
+} catch (const UserError&) {
+  return std::nullopt;
 }
 
 }  // namespace tensorsift

@@ -1,10 +1,10 @@
 // What the standalone libFuzzer binaries share.
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <span>
+#include <optional>
 
 #include "fuzz/choices.h"
+#include "reference/case.h"
 
 namespace tensorsift {
 
@@ -16,6 +16,9 @@ std::string breed_input(std::string_view input, std::string_view other, Choices&
 
 // libFuzzer then saves the input.
 [[noreturn]] void fail(const std::string& message);
+
+// Nothing if the reader refuses the text.
+std::optional<Case> case_in(std::string_view text);
 
 // Damages one place of a JSON text, perhaps with a part of `donor`. Most results are still JSON,
 // since changed bytes seldom get past its parser.
