@@ -10,7 +10,9 @@
 namespace tensorsift {
 namespace {
 
-constexpr int kFreshPercent = 3;
+constexpr int kFreshPercent = 5;
+// More damage to what is refused already seldom gets further.
+constexpr int kFreshPercentIfRefused = 30;
 
 const Dialect& dialect() { return builtin_dialect("engine"); }
 
@@ -30,7 +32,7 @@ bool test_input(std::string_view input) try {
 
 std::string breed_input(std::string_view input, std::string_view other, Choices& choices) {
   static const Profile profile(dialect(), dialect().features);
-  if (input.starts_with('{') && !choices.percent(kFreshPercent))
+  if (!choices.percent(case_in(input) ? kFreshPercent : kFreshPercentIfRefused))
     return damage_json(input, other, choices);
   return serialize(generate(profile, choices));
 }

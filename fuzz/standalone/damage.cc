@@ -12,6 +12,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kBytesPercent = 10;
+constexpr int kDigitsPercent = 30;
 // Copying and printing JSON recurse.
 constexpr int kDeepest = 300;
 
@@ -23,6 +24,10 @@ struct Place {
 Json parse_shallow(std::string_view text) {
   const auto keep = [](int depth, Json::parse_event_t, Json&) { return depth <= kDeepest; };
   return Json::parse(text, keep, false);
+}
+
+std::string printed(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 void collect(Json& json, const std::string& key, std::vector<Place>& places) {
@@ -46,6 +51,16 @@ Json odd_value(Choices& choices) {
                              1LL << 32, Limits::max(), Limits::min()});
 }
 
+// An array's bytes, with the same length: small numbers, and the ends of an integer's range.
+std::string with_other_digits(std::string hex, Choices& choices) {
+  const std::string_view word = choices.pick<std::string_view>(
+      {"00", "03", "ff", "80", "ffffffffffffffff", "ffffffffffffff7f", "0000000000000080",
+       "0000000001000000", "0000001000000000"});
+  if (word.size() <= hex.size())
+    hex.replace(choices.below(hex.size() / word.size()) * word.size(), word.size(), word);
+  return hex;
+}
+
 void change_in_kind(Json& value, Choices& choices) {
   if (value.is_string()) {
     value = with_other_bytes(value.get<std::string>());
@@ -66,6 +81,15 @@ std::string damage_json(std::string_view text, std::string_view donor, Choices& 
     return with_other_bytes(std::string(text));
   std::vector<Place> places;
   collect(json, "", places);
+  if (choices.percent(kDigitsPercent)) {
+    std::erase_if(places, [](const Place& place) {
+      return place.key != "bytes" || !place.value->is_string();
+    });
+    if (places.empty()) return std::string(text);
+    Json& hex = *choices.pick(places).value;
+    hex = with_other_digits(hex, choices);
+    return printed(json);
+  }
   const Place place = choices.pick(places);
   Json other = parse_shallow(donor);
   if (!other.is_discarded()) collect(other, "", places);
@@ -81,7 +105,7 @@ std::string damage_json(std::string_view text, std::string_view donor, Choices& 
     });
     *place.value = *choices.pick(places).value;
   }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return printed(json);
 }
 
 }  // namespace tensorsift

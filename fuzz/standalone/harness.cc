@@ -1,6 +1,7 @@
 // libFuzzer's entry points.
 #include "fuzz/standalone/harness.h"
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
@@ -41,7 +42,9 @@ std::optional<Case> case_in(std::string_view text) try {
 // Puts defaults before the user's flags, which override them.
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   // Cases outgrow libFuzzer's 4096 bytes. Loop counts follow shapes, and would make most look new.
-  static std::array<std::string, 2> defaults = {"-max_len=65536", "-use_counters=0"};
+  // One change of a tree is as large as many of bytes.
+  static std::array<std::string, 3> defaults = {"-max_len=65536", "-use_counters=0",
+                                                "-mutate_depth=2"};
   static std::vector<char*> arguments(*argv, *argv + *argc + 1);
   for (std::string& flag : defaults) arguments.insert(arguments.begin() + 1, flag.data());
   *argc += defaults.size();
