@@ -28,6 +28,9 @@ class Board {
   void note_case(std::string_view text);
   bool has_case() const { return length_ > 0; }
   std::string noted_case() const { return {text_.data(), length_}; }
+  // The note is several cases, one a line. If the job dies of them, the next finds the one to
+  // blame.
+  bool holds_batch = false;
 
   static constexpr size_t kLargestCase = 1 << 18;
 

@@ -135,7 +135,7 @@ class Supervisor {
     const JobSettings job{settings_.target, settings_.aim,
                           record_.corpus(), settings_.seed + 7919 * starts_++,
                           settings_.guided, search_start_};
-    slot.board.note_case("");
+    if (!slot.board.holds_batch) slot.board.note_case("");
     // It has no heartbeat while its worker imports the framework.
     slot.last_heartbeat = slot.board.heartbeat;
     slot.last_alive = after_seconds(kSecondsToStart);
@@ -175,6 +175,7 @@ class Supervisor {
       fatal_error_ = last_words;
       return;
     }
+    if (slot.board.holds_batch) return start(slot);
     if (const std::string noted = slot.board.noted_case(); !noted.empty()) {
       exchange_.submit({parse_case(noted), std::nullopt, seconds_since(search_start_)});
     } else if (++unexplained_deaths_ >= kMostUnexplainedDeaths) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "fuzz/batches.h"
+#include "fuzz/device_batches.h"
 #include "fuzz/generator.h"
 #include "fuzz/mutator.h"
 #include "reference/case_json.h"
@@ -32,6 +33,9 @@ void credit_coverage(std::string_view words) {
 // Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
 constexpr double kEagerShare = 0.06;
 constexpr double kPackedShare = 0.6;
+// The same for batches on the engine's GPU. Snippets need time too, unless there are to be none.
+constexpr double kDeviceShare = 0.5;
+constexpr double kDeviceShareOfPrograms = 0.85;
 // Of the guided cases, those that also run alone on a stage that packs. Packing can hide a bug that
 // needs the whole graph.
 constexpr int kAlonePercent = 12;
@@ -55,6 +59,7 @@ class Job {
         profile_(target_.dialect(), features_of(target_), settings.aim),
         examiner_(target_, profile_, board, settings),
         batches_(examiner_, settings.seed),
+        device_batches_(examiner_, board, settings.seed + 2),
         choices_(settings.seed + 1),
         sweep_(profile_, choices_) {
     target_.runs_in_process = true;
@@ -69,17 +74,23 @@ class Job {
   bool test(std::string_view input) try {
     return examine(input);
   } catch (const std::runtime_error& error) {
+    note_unrunnable(error);
+    return false;
+  }
+
+  void note_unrunnable(const std::runtime_error& error) {
     // One bad case must not end a campaign, but a worker that fails on most must.
     if (++board_.tally.unrunnable > kFewUnrunnable + board_.tally.cases / 10)
       throw UserError(error.what());
     write_file(settings_.corpus.parent_path() / kUnrunnableFile,
                error.what() + ("\n" + board_.noted_case()));
     board_.note_case("");
+    board_.holds_batch = false;
     target_.on_coverage = nullptr;
-    return false;
   }
 
   bool examine(std::string_view input) {
+    device_batches_.trace_lost_batch();
     if (has_bred_) run_due_batches();
     if (examiner_.is_done()) throw Interrupted{};
     const std::optional<Case> test_case = decode(input);
@@ -103,6 +114,8 @@ class Job {
   // Writes a mutation of `first`, or a cross with `second`, to `out`.
   size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
     has_bred_ = true;
+    // Here, as within a test libFuzzer would credit their coverage to its input.
+    run_due_device_batches();
     const auto parent =
         !settings_.guided || choices_.percent(kFreshPercent) ? std::nullopt : decode(first);
     const auto other = parent && choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
@@ -151,20 +164,31 @@ class Job {
     }
   }
 
-  // The engine is quick enough for libFuzzer to drive all of its cases.
+  void run_if_due(double& spent, double share, const std::function<void()>& run) {
+    while (spent <= share * seconds_since(started_) && !examiner_.is_done()) {
+      const auto start = Clock::now();
+      run();
+      spent += seconds_since(start);
+    }
+  }
+
+  // The engine is quick enough for libFuzzer to drive all of its cases on the CPU.
   void run_due_batches() {
     if (target_.eager().is_native || profile_.kind == CaseKind::kSnippets) return;
-    const auto run_if_due = [this](double& spent, double share, void (Batches::*run)()) {
-      while (spent <= share * seconds_since(started_) && !examiner_.is_done()) {
-        const auto start = Clock::now();
-        (batches_.*run)();
-        spent += seconds_since(start);
-      }
-    };
     const bool has_only_eager = target_.stages().size() == 1;
-    run_if_due(eager_seconds_, has_only_eager ? kPackedShare : kEagerShare, &Batches::run_eager);
+    run_if_due(eager_seconds_, has_only_eager ? kPackedShare : kEagerShare,
+               [this] { batches_.run_eager(); });
     if (std::ranges::any_of(target_.stages(), &Stage::packs))
-      run_if_due(packed_seconds_, kPackedShare, &Batches::run_packed);
+      run_if_due(packed_seconds_, kPackedShare, [this] { batches_.run_packed(); });
+  }
+
+  void run_due_device_batches() try {
+    if (!device_batches_.applies() || profile_.kind == CaseKind::kSnippets) return;
+    run_if_due(device_seconds_,
+               profile_.kind == CaseKind::kPrograms ? kDeviceShareOfPrograms : kDeviceShare,
+               [this] { device_batches_.run(); });
+  } catch (const std::runtime_error& error) {
+    note_unrunnable(error);
   }
 
   const JobSettings& settings_;
@@ -173,12 +197,14 @@ class Job {
   Profile profile_;
   Examiner examiner_;
   Batches batches_;
+  DeviceBatches device_batches_;
   SeededChoices choices_;
   Sweep sweep_;
   Clock::time_point started_ = Clock::now();
   bool has_bred_ = false;
   double eager_seconds_ = 0;
   double packed_seconds_ = 0;
+  double device_seconds_ = 0;
   // What the mutator made last, which is what libFuzzer runs next.
   Case latest_;
   std::string latest_text_;

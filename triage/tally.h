@@ -13,6 +13,7 @@ struct Tally {
   int64_t inconclusive = 0;
   int64_t unsupported = 0;
   int64_t compiled = 0;  // Cases of which a compiled graph ran.
+  int64_t batched = 0;   // Programs of eight operators or more that ran in batches on the GPU.
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
   int64_t hits = 0;
@@ -29,6 +30,7 @@ inline constexpr auto kTallyFields = std::to_array<std::pair<const char*, int64_
      {"inconclusive", &Tally::inconclusive},
      {"unsupported", &Tally::unsupported},
      {"compiled", &Tally::compiled},
+     {"batched", &Tally::batched},
      {"elements", &Tally::elements},
      {"unconstrained_elements", &Tally::unconstrained_elements},
      {"hits", &Tally::hits},
