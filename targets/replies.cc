@@ -44,6 +44,7 @@ Json parse_reply(std::string_view line) {
 }
 
 Run run_from(const Json& json) try {
+  if (!json.at("compiled").is_number_integer()) throw UserError("`compiled` is no integer");
   Run run{.compiled = json.at("compiled")};
   for (const Json& call : json.at("calls")) {
     CallRecord& record = run.calls.emplace_back();
