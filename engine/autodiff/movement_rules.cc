@@ -5,6 +5,7 @@
 #include "engine/autodiff/rule.h"
 #include "engine/faults/gradients.h"
 #include "engine/ops/family.h"
+#include "engine/program/kernel_registry.h"
 
 namespace tensorsift::engine::autodiff {
 namespace {
@@ -47,7 +48,7 @@ Term sources_of(S s) {
       arguments[i] = marked.empty() ? Argument(0.0) : Argument(marked[0]);
     }
   }
-  return s.forward.run(s.forward.kernel_for(arguments), arguments)[0];
+  return run_eagerly(s.forward, arguments)[0];
 }
 
 Term moved(S s) { return send_back(s.dy, sources_of(s), s.input.shape()); }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/faults/gradients.h"
+#include "engine/program/kernel_registry.h"
 #include "engine/program/recorder.h"
 
 namespace tensorsift::engine::autodiff {
@@ -56,7 +57,7 @@ Tensor Node::gradient_of_result(const Tensors& cotangents, size_t result) const 
 
 Tensors execute(const Operator& op, Arguments bound) {
   if (Recorder* recorder = Recorder::active()) return recorder->record(op, bound);
-  return op.run(op.kernel_for(bound), bound);
+  return run_eagerly(op, bound);
 }
 
 Tensor execute(std::string_view name, Arguments arguments) {

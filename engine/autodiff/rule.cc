@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/elements.h"
+#include "engine/program/kernel_registry.h"
 
 namespace tensorsift::engine::autodiff {
 namespace {
@@ -31,7 +32,7 @@ Term Step::operator[](size_t parameter) const {
   return converted(converted(as_tensor(arguments[parameter]), result_dtype), dy.dtype());
 }
 
-Tensors Step::results() const { return forward.run(forward.kernel_for(arguments), arguments); }
+Tensors Step::results() const { return run_eagerly(forward, arguments); }
 
 Term Step::y() const { return converted(results()[0], dy.dtype()); }
 

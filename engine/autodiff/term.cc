@@ -2,8 +2,9 @@
 
 #include <numeric>
 
+#include "engine/core/device_backend.h"
 #include "engine/core/elements.h"
-#include "engine/ops/operator.h"
+#include "engine/program/kernel_registry.h"
 
 namespace tensorsift::engine::autodiff {
 namespace {
@@ -18,7 +19,7 @@ Term::Term(double constant) : Tensor(as_tensor(constant)) {}
 Term op(std::string_view name, std::initializer_list<Argument> arguments) {
   const Operator& row = find_operator(name);
   const std::vector<Argument> bound = row.bind(arguments);
-  return row.run(row.kernel_for(bound), bound)[0];
+  return run_eagerly(row, bound)[0];
 }
 
 Term op(std::string_view name, In x) { return op(name, {Argument(x)}); }
@@ -57,12 +58,16 @@ Term sum_to(In x, const Shape& shape) {
 }
 
 Term numbered(const Shape& shape) {
+  if (DeviceBackend* device = running_device()) return device->numbered(shape);
   std::vector<double> numbers(element_count(shape));
   std::iota(numbers.begin(), numbers.end(), 1.0);
   return make_tensor({DType::kFloat64, shape}, numbers);
 }
 
 Term send_back(In dy, In sources, const Shape& shape, bool accumulates) {
+  if (DeviceBackend* device = running_device()) {
+    return device->send_back(dy, sources, shape, accumulates);
+  }
   using Widest = std::complex<double>;
   const std::vector<Widest> terms = load<Widest>(dy);
   const std::vector<int64_t> numbers = load<int64_t>(sources);

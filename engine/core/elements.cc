@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "engine/core/device_backend.h"
 #include "engine/core/error.h"
 #include "engine/core/narrow_float.h"
 #include "engine/faults/kernels.h"
@@ -91,13 +92,13 @@ struct Runs {
 };
 
 // Calls `visit` with each element's number in C order, and its address.
-template <typename Stored, typename Visitor>
-void for_each_element(const Runs& runs, std::byte* storage, const Visitor& visit) {
+template <typename Stored, typename Byte, typename Visitor>
+void for_each_element(const Runs& runs, Byte* storage, const Visitor& visit) {
   const int64_t length = runs.length;
   const int64_t step = runs.stride * int64_t{sizeof(Stored)};
   size_t next = 0;
   for (const int64_t start : runs.starts) {
-    std::byte* const first = storage + start * sizeof(Stored);
+    Byte* const first = storage + start * sizeof(Stored);
     for (int64_t i = 0; i < length; ++i) visit(next++, first + i * step);
   }
 }
@@ -116,11 +117,11 @@ Tensor scalar_tensor(DType dtype, T value) {
 
 template <typename T>
 std::vector<T> load(const Tensor& tensor) {
-  std::byte* storage = tensor.storage();
+  const std::byte* storage = tensor.storage().read();
   const Runs runs(tensor);
   std::vector<T> values(tensor.numel());
   with_storage_type(tensor.dtype(), [&]<typename Stored>(Stored) {
-    for_each_element<Stored>(runs, storage, [data = values.data()](size_t i, std::byte* address) {
+    for_each_element<Stored>(runs, storage, [data = values.data()](size_t i, auto* address) {
       Stored stored;
       std::memcpy(&stored, address, sizeof stored);
       data[i] = convert<T>(stored);
@@ -131,7 +132,7 @@ std::vector<T> load(const Tensor& tensor) {
 
 template <typename T>
 void store(const Tensor& tensor, const std::vector<T>& values) {
-  std::byte* storage = tensor.storage();
+  std::byte* storage = tensor.storage().write();
   if (tensor.numel() != values.size()) fail(ErrorKind::kRuntime, "wrong number of elements");
   const Runs runs(tensor);
   with_storage_type(tensor.dtype(), [&]<typename Stored>(Stored) {
@@ -155,9 +156,9 @@ template void store(const Tensor&, const std::vector<std::complex<double>>&);
 
 void copy_elements(const Tensor& target, const Tensor& source, std::span<const int64_t> positions) {
   const Runs runs(target);
-  const std::byte* from = source.storage();
+  const std::byte* from = source.storage().read();
   with_storage_type(target.dtype(), [&]<typename Stored>(Stored) {
-    for_each_element<Stored>(runs, target.storage(), [&](size_t i, std::byte* address) {
+    for_each_element<Stored>(runs, target.storage().write(), [&](size_t i, std::byte* address) {
       std::memmove(address, from + positions[i] * sizeof(Stored), sizeof(Stored));
     });
   });
@@ -166,6 +167,7 @@ void copy_elements(const Tensor& target, const Tensor& source, std::span<const i
 void assign(const Tensor& target, const Tensor& source) {
   const Tensor from = source.broadcast_to(target.shape());
   if (target.numel() == 0 || is_same_view(target, from)) return;
+  if (DeviceBackend* device = running_device()) return device->assign(target, from);
   const bool may_overlap =
       from.storage_id() == target.storage_id() && !faults::kOverlappingCopyStreams.is_on();
   if (from.dtype() == target.dtype() && !may_overlap) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "engine/core/host_device.h"
+
 namespace tensorsift::engine {
 
 // A 16-bit IEEE-style float, for storage only. It rounds once, to nearest even, from any source.
@@ -12,11 +14,12 @@ template <int kFractionBits>
 class NarrowFloat {
  public:
   NarrowFloat() = default;
-  explicit NarrowFloat(double value)
+  TENSORSIFT_HOST_DEVICE explicit NarrowFloat(double value)
       : bits_((std::signbit(value) ? kSign : 0) | encode(std::abs(value))) {}
-  explicit NarrowFloat(int64_t value) : NarrowFloat(with_sticky_bit(value)) {}
+  TENSORSIFT_HOST_DEVICE explicit NarrowFloat(int64_t value)
+      : NarrowFloat(with_sticky_bit(value)) {}
 
-  float widen() const {
+  TENSORSIFT_HOST_DEVICE float widen() const {
     const int magnitude = bits_ & ~kSign;
     const int field = std::max(magnitude >> kFractionBits, 1);
     float value = std::numeric_limits<float>::quiet_NaN();
@@ -33,7 +36,7 @@ class NarrowFloat {
   static constexpr int kBias = (1 << (14 - kFractionBits)) - 1;
   static constexpr int kInfinity = (2 * kBias + 1) << kFractionBits;
 
-  static int encode(double magnitude) {
+  TENSORSIFT_HOST_DEVICE static int encode(double magnitude) {
     if (std::isnan(magnitude)) return kInfinity | (1 << (kFractionBits - 1));
     if (magnitude == 0) return 0;
     const int exponent = std::max(std::ilogb(magnitude), 1 - kBias);
@@ -44,7 +47,7 @@ class NarrowFloat {
   }
 
   // An exact double that rounds as `value` would: low bits collapse into one that breaks ties.
-  static double with_sticky_bit(int64_t value) {
+  TENSORSIFT_HOST_DEVICE static double with_sticky_bit(int64_t value) {
     constexpr int64_t kExactLimit = int64_t{1} << 53;
     constexpr int64_t kLowBits = 0xfff;
     const bool inexact = (value > kExactLimit || value < -kExactLimit) && (value & kLowBits) != 0;

@@ -24,7 +24,7 @@ std::string to_string(const Meta& meta) {
 Tensor Tensor::zeros(DType dtype, Shape shape) {
   const size_t size = element_count(shape) * item_size(dtype);
   auto state = std::make_shared<TensorState>();
-  state->storage = std::make_shared<std::byte[]>(std::max<size_t>(size, 1));
+  state->storage = std::make_shared<Storage>(std::max<size_t>(size, 1));
   state->strides = contiguous_strides(shape);
   state->meta = {dtype, std::move(shape)};
   return Tensor(std::move(state));
@@ -35,7 +35,7 @@ Tensor Tensor::from_bytes(DType dtype, Shape shape, std::span<const std::byte> c
     fail(ErrorKind::kValue, "the number of bytes does not fit " + to_string({dtype, shape}));
   }
   Tensor tensor = zeros(dtype, std::move(shape));
-  std::ranges::copy(c_order_bytes, tensor.storage());
+  std::ranges::copy(c_order_bytes, tensor.storage().write());
   return tensor;
 }
 
@@ -74,7 +74,7 @@ const std::shared_ptr<Aliases>& Tensor::aliases() const {
 }
 
 std::vector<std::byte> Tensor::to_bytes() const {
-  const std::byte* source = storage();
+  const std::byte* source = storage().read();
   const size_t size = item_size(dtype());
   std::vector<std::byte> bytes(numel() * size);
   std::byte* target = bytes.data();
@@ -85,9 +85,9 @@ std::vector<std::byte> Tensor::to_bytes() const {
   return bytes;
 }
 
-std::byte* Tensor::storage() const {
+Storage& Tensor::storage() const {
   if (is_placeholder()) fail(ErrorKind::kRuntime, "a placeholder has no data");
-  return state_->storage.get();
+  return *state_->storage;
 }
 
 std::vector<int64_t> Tensor::positions() const {

@@ -9,6 +9,7 @@
 
 #include "engine/core/dtype.h"
 #include "engine/core/shape.h"
+#include "engine/core/storage.h"
 
 namespace tensorsift::engine {
 
@@ -57,7 +58,7 @@ struct TensorState {
   Meta meta;
   Strides strides;
   int64_t offset = 0;
-  std::shared_ptr<std::byte[]> storage;  // Null in a placeholder.
+  std::shared_ptr<Storage> storage;  // Null in a placeholder.
   bool stop_gradient = true;
   Origin origin;
   std::shared_ptr<Aliases> aliases;  // Null until needed.
@@ -95,8 +96,8 @@ class Tensor {
   const std::shared_ptr<Aliases>& aliases() const;
 
   std::vector<std::byte> to_bytes() const;  // In C order.
-  // The start of the storage, not of this view. Throws for a placeholder.
-  std::byte* storage() const;
+  // The whole of it, not only this view. Throws for a placeholder.
+  Storage& storage() const;
   // Each element's position in the storage, in C order.
   std::vector<int64_t> positions() const;
 

@@ -14,6 +14,7 @@ struct FaultInfo {
   std::string_view pass;      // Of the `ir` stage, if it lies in one.
   // What beyond one operator on plain values it takes to show it. Empty for an easy fault.
   std::string_view needs;
+  std::string_view device = "cpu";  // "cuda" if it shows only under that backend.
 };
 
 // Defining one, in a header of this folder, adds it to the catalogue.

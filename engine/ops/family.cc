@@ -40,17 +40,20 @@ Operator in_place_variant(const Operator& op) {
     check_storable(result, target);
     return {target};
   };
-  variant.kernel.function = [infer = op.infer, compute = op.kernel.function](
-                                Arguments arguments, const Metas&) -> Tensors {
-    const Tensor& target = tensor_at(arguments, 0);
-    check_writable(target);
-    assign(target, compute(arguments, infer(arguments))[0]);
-    return {target};
-  };
+  variant.kernel.function = in_place_kernel(op, op.kernel.function);
   return variant;
 }
 
 }  // namespace
+
+Kernel::Function in_place_kernel(const Operator& op, Kernel::Function compute) {
+  return [infer = op.infer, compute = std::move(compute)](Arguments arguments, const Metas&) {
+    const Tensor& target = tensor_at(arguments, 0);
+    check_writable(target);
+    assign(target, compute(arguments, infer(arguments))[0]);
+    return Tensors{target};
+  };
+}
 
 void add_with_in_place(Table& table, Operator op) {
   table.push_back(in_place_variant(op));

@@ -34,6 +34,8 @@ void add_gradient_operators(Table& table);  // Last, as it reads the others.
 
 // Adds `op`, and `op_`, which writes the result into its first argument.
 void add_with_in_place(Table& table, Operator op);
+// The kernel of `op_`, from one of `op`.
+Kernel::Function in_place_kernel(const Operator& op, Kernel::Function compute);
 
 inline const Tensor& tensor_at(Arguments arguments, size_t i) {
   return std::get<Tensor>(arguments[i]);

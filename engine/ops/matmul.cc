@@ -1,6 +1,7 @@
 // Sums of products.
 #include "engine/ops/matmul.h"
 
+#include "engine/core/device_backend.h"
 #include "engine/ops/eigen.h"
 #include "engine/ops/rows.h"
 #include "engine/ops/views.h"
@@ -105,6 +106,10 @@ Tensors linear(Arguments arguments, const Metas& results) {
 Tensor matrix_product(const Tensor& x, const Tensor& y, const Meta& result) {
   const Product product(x.shape(), y.shape());
   const int64_t batches = element_count(product.batch);
+  if (DeviceBackend* device = running_device()) {
+    return device->matrix_product(product.batched(x), product.batched(y),
+                                  {batches, product.rows, product.depth, product.columns}, result);
+  }
   return with_compute_type(x.dtype(), [&]<typename T>(T) {
     std::vector<T> left = load<T>(product.batched(x));
     std::vector<T> right = load<T>(product.batched(y));

@@ -101,7 +101,7 @@ Tensors triangle(Arguments arguments, const Metas&) {
     const int64_t line = faults::kTriangleSpansBatch.is_on() ? row : row % rows;
     const int64_t edge = std::clamp<int64_t>(line + diagonal + kLower, 0, columns);
     // Zero is all zero bytes in every dtype.
-    std::memset(result.storage() + (row * columns + (kLower ? edge : 0)) * size, 0,
+    std::memset(result.storage().write() + (row * columns + (kLower ? edge : 0)) * size, 0,
                 (kLower ? columns - edge : edge) * size);
   }
   return {result};

@@ -105,14 +105,19 @@ bool Operator::has_tensor_attribute(Arguments bound) const {
 }
 
 Tensors Operator::run(const Kernel& chosen, Arguments bound) const {
+  const auto run_on = [&](Arguments arguments) {
+    const Metas results = infer(arguments);
+    const KernelScope scope(chosen.backend);
+    return chosen.function(arguments, results);
+  };
   try {
-    if (!has_tensor_attribute(bound)) return chosen.function(bound, infer(bound));
+    if (!has_tensor_attribute(bound)) return run_on(bound);
     std::vector<Argument> read(bound.begin(), bound.end());
     for (size_t i = 0; i < read.size(); ++i) {
       if (is_given_as_tensor(parameters[i], read[i]))
         read[i] = read_integers(parameters[i], read[i]);
     }
-    return chosen.function(read, infer(read));
+    return run_on(read);
   } catch (const Error& error) {
     fail_in(*this, error.kind(), error.what());
   }

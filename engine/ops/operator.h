@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/core/argument.h"
+#include "engine/core/backend.h"
 #include "engine/core/error.h"
 
 namespace tensorsift::engine {
@@ -47,6 +48,13 @@ struct Kernel {
   Function function;
   std::string_view name;  // Only where it is not the operator's.
   bool cpu_only = false;  // No other backend may stand in for it.
+  Backend backend = Backend::kCpu;
+};
+
+// What an elementwise operator converts its operands to before it computes.
+struct OperandDTypes {
+  DType tensors;
+  DType scalars;
 };
 
 // What an operator does to its first argument, which it then returns.
@@ -72,6 +80,8 @@ struct Operator {
   bool is_elementwise = false;
   // A result may share storage with a tensor argument. Passes take all others for fresh.
   bool may_return_view = false;
+  // Of an elementwise operator, given its result's dtype. Unset if all operands take that.
+  std::function<OperandDTypes(Arguments, DType)> operand_dtypes;
 
   // Checks the arguments' types and fills in defaults.
   std::vector<Argument> bind(Arguments arguments) const;

@@ -22,5 +22,16 @@ TEST(Philox, OnlySeedZeroAdvancesTheGlobalGenerator) {
   EXPECT_EQ(draw_words(7, 3), own);
 }
 
+TEST(Philox, ExponentialsAreWithinTwoUlpOfTheLogarithm) {
+  for (const uint64_t word : draw_words(3, 20000)) {
+    const double small = std::ldexp(word >> (11 + word % 53), -53);
+    for (const double fraction : {unit_fraction(word, 53), small, 1 - 0x1p-53 - small}) {
+      const long double exact = -std::log1p(-static_cast<long double>(fraction));
+      const double ulp = std::nextafter(static_cast<double>(exact), INFINITY) - double(exact);
+      ASSERT_LE(std::abs(unit_exponential(fraction) - exact), 2 * ulp) << fraction;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tensorsift::engine

@@ -29,23 +29,31 @@ void optimize(ir::Program& program, size_t count) {
 std::span<const std::string_view> pass_names() { return kPassNames; }
 
 Executable::Executable(legacy::Program program, ExecutionOptions options)
-    : source_(std::move(program)), backend_(options.backend) {
-  const size_t passes = options.passes.value_or(kPasses.size());
-  if (passes > kPasses.size())
+    : source_(std::move(program)), options_(options) {
+  if (options.passes > kPasses.size())
     fail(ErrorKind::kValue, "there are only " + std::to_string(kPasses.size()) + " passes");
-  if (options.executor == Executor::kLegacy) return;
-  ir::Program translated = translate(source_);
-  optimize(translated, passes);
-  lowered_ = std::make_shared<ir::KernelProgram>(
-      ir::lower(std::move(translated), backend_, kernel_registry()));
+  if (options.executor == Executor::kIr) lowered();
+}
+
+const ir::KernelProgram& Executable::lowered() const {
+  std::shared_ptr<const ir::KernelProgram>& kept = lowered_[static_cast<size_t>(backend())];
+  if (kept == nullptr) {
+    ir::Program translated = translate(source_);
+    optimize(translated, options_.passes.value_or(kPasses.size()));
+    kept = std::make_shared<ir::KernelProgram>(
+        ir::lower(std::move(translated), backend(), kernel_registry()));
+  }
+  return *kept;
 }
 
 Tensors Executable::run(std::span<const Tensor> feeds) const {
-  return lowered_ ? ir::run(*lowered_, feeds) : legacy::run(source_, feeds, backend_);
+  return options_.executor == Executor::kIr ? ir::run(lowered(), feeds)
+                                            : legacy::run(source_, feeds, backend());
 }
 
 std::string Executable::text() const {
-  return lowered_ ? ir::to_string(lowered_->program) : legacy::to_string(source_);
+  return options_.executor == Executor::kIr ? ir::to_string(lowered().program)
+                                            : legacy::to_string(source_);
 }
 
 }  // namespace tensorsift::engine

@@ -1,6 +1,7 @@
 // A recorded program, made ready for one of the executors.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,8 +21,8 @@ struct ExecutionOptions {
   Executor executor = Executor::kIr;
   // How many of `pass_names()` to run, from the first. All of them if unset.
   std::optional<size_t> passes;
-  // An operator with no kernel there runs on the CPU.
-  Backend backend = Backend::kCpu;
+  // If unset, the current one at each run. An operator with no kernel there runs on the CPU.
+  std::optional<Backend> backend;
 };
 
 // The optimizing passes of the `ir` executor, in the order in which they run.
@@ -36,9 +37,12 @@ class Executable {
   const legacy::Program& source() const { return source_; }
 
  private:
+  Backend backend() const { return options_.backend.value_or(current_backend()); }
+  const ir::KernelProgram& lowered() const;
+
   legacy::Program source_;
-  Backend backend_;
-  std::shared_ptr<const ir::KernelProgram> lowered_;  // Null under the legacy executor.
+  ExecutionOptions options_;
+  mutable std::array<std::shared_ptr<const ir::KernelProgram>, 2> lowered_;  // By backend.
 };
 
 }  // namespace tensorsift::engine

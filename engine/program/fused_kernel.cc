@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "engine/core/device_backend.h"
 #include "engine/faults/programs.h"
 
 namespace tensorsift::engine::ir {
@@ -37,8 +38,8 @@ class Source {
     }
     Tensor block = Tensor::zeros(whole_.dtype(), {length});
     const size_t size = item_size(whole_.dtype());
-    const std::byte* from = whole_.storage();
-    std::byte* to = block.storage();
+    const std::byte* from = whole_.storage().read();
+    std::byte* to = block.storage().write();
     const bool has_dense_rows = whole_.strides().back() == 1;
     while (length > 0) {
       const int64_t run =
@@ -89,6 +90,9 @@ void run_body(const Program& program, const Operation& fused, int64_t length,
 }  // namespace
 
 void run_fused(const Program& program, const Operation& fused, std::vector<Argument>& values) {
+  if (fused.body[0].choice.key.backend == Backend::kCuda) {
+    return linked_device_backend()->run_fused(program, fused, values);
+  }
   const Shape& shape = program.meta_of(fused.body[0].results[0]).shape;
   std::vector<Source> sources;
   fused.for_each_value([&](Value value) {
@@ -112,8 +116,8 @@ void run_fused(const Program& program, const Operation& fused, std::vector<Argum
     run_body(program, fused, length, values);
     for (size_t i = 0; i < results.size(); ++i) {
       const size_t size = item_size(results[i].dtype());
-      std::memcpy(results[i].storage() + start * size,
-                  std::get<Tensor>(values[fused.results[i]]).storage(), length * size);
+      std::memcpy(results[i].storage().write() + start * size,
+                  std::get<Tensor>(values[fused.results[i]]).storage().read(), length * size);
     }
   }
 

@@ -1,5 +1,6 @@
 #include "engine/program/kernel_registry.h"
 
+#include "engine/core/device_backend.h"
 #include "engine/program/selected_rows.h"
 
 namespace tensorsift::engine {
@@ -55,7 +56,8 @@ KernelRegistry::KernelRegistry() {
 
 void KernelRegistry::add(std::string_view name, KernelKey key, Kernel::Function function) {
   const auto entry = entries_.try_emplace(std::string(name)).first;
-  entry->second.push_back({key, {std::move(function), entry->first}});
+  entry->second.push_back(
+      {key, {.function = std::move(function), .name = entry->first, .backend = key.backend}});
 }
 
 KernelChoice KernelRegistry::choose(const Operator& op, const Kernel& row_kernel,
@@ -85,8 +87,21 @@ const Kernel* KernelRegistry::find(const Operator& op, const Kernel& row_kernel,
 }
 
 KernelRegistry& kernel_registry() {
-  static KernelRegistry registry;
+  static KernelRegistry registry = [] {
+    KernelRegistry filled;
+    if (DeviceBackend* device = linked_device_backend()) device->add_kernels(filled);
+    return filled;
+  }();
   return registry;
+}
+
+Tensors run_eagerly(const Operator& op, Arguments bound) {
+  const Kernel& row_kernel = op.kernel_for(bound);
+  const Backend backend = current_backend();
+  if (backend == Backend::kCpu) return op.run(row_kernel, bound);
+  // By name, since a gradient operator holds a copy of its row.
+  const KernelKey key{.backend = backend, .dtype = key_dtype(definition_of(op.name), bound)};
+  return op.run(*kernel_registry().choose(op, row_kernel, key).kernel, bound);
 }
 
 }  // namespace tensorsift::engine

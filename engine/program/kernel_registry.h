@@ -6,7 +6,6 @@
 #include <string>
 #include <unordered_map>
 
-#include "engine/program/backend.h"
 #include "engine/program/definition.h"
 
 namespace tensorsift::engine {
@@ -52,6 +51,10 @@ class KernelRegistry {
   std::unordered_map<std::string, std::deque<Entry>> entries_;
 };
 
+// Also holds the CUDA backend's kernels, if that is linked.
 KernelRegistry& kernel_registry();
+
+// Runs `op` at once, on the current backend.
+Tensors run_eagerly(const Operator& op, Arguments bound);
 
 }  // namespace tensorsift::engine

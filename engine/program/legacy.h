@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "engine/program/backend.h"
 #include "engine/program/definition.h"
 
 namespace tensorsift::engine::legacy {

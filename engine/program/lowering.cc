@@ -1,5 +1,7 @@
 #include "engine/program/lowering.h"
 
+#include <algorithm>
+
 #include "engine/faults/programs.h"
 
 namespace tensorsift::engine::ir {
@@ -7,8 +9,14 @@ namespace {
 
 void choose_kernel(Operation& operation, const Program& program, Backend backend,
                    const KernelRegistry& registry) {
-  // Blocks are sized for the CPU's cache.
-  for (Operation& inner : operation.body) choose_kernel(inner, program, Backend::kCpu, registry);
+  for (Operation& inner : operation.body) choose_kernel(inner, program, backend, registry);
+  // A fused operation is one kernel, so its members go where all of them can.
+  const auto fell_back = [&](const Operation& inner) {
+    return inner.choice.key.backend != backend;
+  };
+  if (std::ranges::any_of(operation.body, fell_back)) {
+    choose_kernel(operation, program, Backend::kCpu, registry);
+  }
   if (operation.code != OpCode::kApply) return;
   const Definition& definition = *operation.definition;
   const Operator& op = *definition.op;

@@ -7,11 +7,6 @@
 namespace tensorsift::engine {
 namespace {
 
-int significand_bits(DType dtype) {
-  if (dtype == DType::kBFloat16) return 8;
-  return dtype == DType::kFloat16 ? 11 : dtype == DType::kFloat32 ? 24 : 53;
-}
-
 // Each is a number of the result's dtype, so none rounds up to 1.
 std::vector<double> draw_fractions(int64_t own_seed, const Meta& result) {
   std::vector<double> fractions;
@@ -129,7 +124,7 @@ Metas infer_exponential(Arguments arguments) {
 Tensors exponential(Arguments arguments, const Metas& results) {
   const double rate = attribute_at(arguments, 1);
   std::vector<double> values = draw_fractions(0, results[0]);
-  for (double& value : values) value = -std::log1p(-value) / rate;
+  for (double& value : values) value = unit_exponential(value) / rate;
   return {make_tensor(results[0], values)};
 }
 
@@ -144,6 +139,11 @@ Tensors random_seed(Arguments arguments, const Metas& results) {
   const int64_t given = int_at(arguments, 0);
   if (given != 0 && !bool_at(arguments, 1)) return {make_tensor(results[0], std::vector{given})};
   return {draw_integers(0, 1, int64_t{1} << 31, results[0])};
+}
+
+const Kernel* choose_seed_kernel(Arguments arguments) {
+  static const Kernel forced{.function = random_seed, .cpu_only = true};
+  return bool_at(arguments, 2) ? &forced : nullptr;
 }
 
 }  // namespace
@@ -176,6 +176,7 @@ void add_sampling(Table& table) {
        .parameters = {own_seed, {"deterministic", kBool, false}, {"force_cpu", kBool, false}},
        .infer = infer_random_seed,
        .kernel = {random_seed},
+       .choose_kernel = choose_seed_kernel,
        .is_random = true});
   add_with_in_place(table, {.name = "exponential",
                             .parameters = {{"x", kTensor}, {"lam", kScalar, 1.0}},

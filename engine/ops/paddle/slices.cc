@@ -1,5 +1,6 @@
 // Operators that repeat or regroup slices.
 #include "engine/ops/paddle/families.h"
+#include "engine/ops/views.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -81,7 +82,7 @@ Tensors pixel_unshuffle(Arguments arguments, const Metas& results) {
   blocks.shape.insert(blocks.shape.begin() + channel + 1, {factor, factor});
   blocks.strides.insert(blocks.strides.begin() + channel + 1,
                         {x.strides()[height], x.strides()[width]});
-  return {Tensor::from_bytes(x.dtype(), results[0].shape, x.view(std::move(blocks)).to_bytes())};
+  return {reshaped(copy_as(x.view(std::move(blocks)), x.dtype()), results[0].shape)};
 }
 
 }  // namespace

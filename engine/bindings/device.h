@@ -1,7 +1,9 @@
 #pragma once
 
+#include "engine/bindings/objects.h"
+
 namespace tensorsift::engine {
 
-enum class Backend { kCpu, kCuda };
+void bind_device(py::module_& module);
 
 }  // namespace tensorsift::engine
