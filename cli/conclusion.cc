@@ -9,9 +9,9 @@
 namespace tensorsift {
 namespace {
 
-void tell_ci(const Options& options, const Outcome& outcome) {
-  write_junit(options.junit, outcome);
-  write_summary(options.summary, outcome);
+void tell_ci(const Options& options, const Conclusion& conclusion) {
+  write_junit(options.junit, conclusion);
+  write_summary(options.summary, conclusion);
 }
 
 }  // namespace
@@ -26,13 +26,17 @@ CampaignSettings campaign_settings(const Options& options) {
 }
 
 int conclude(const std::string& command, const Options& options, const Progress& result) {
-  const Outcome outcome{.command = command,
-                        .target = options.target.name,
-                        .folder = options.out,
-                        .exit_status = exit_status_of(result.findings),
-                        .findings = result.findings,
-                        .seconds = result.seconds,
-                        .notes = campaign_notes(result, options)};
+  std::vector<std::string> notes = campaign_notes(result, options);
+  // It counts by property, in a note of its own.
+  if (command == "verify") notes.erase(notes.begin() + 1);
+  const Conclusion conclusion{.command = command,
+                              .target = options.target.name,
+                              .folder = options.out,
+                              .exit_status = exit_status_of(result.findings),
+                              .findings = result.findings,
+                              .seconds = result.seconds,
+                              .notes = notes,
+                              .extra = result.extra};
   const Path report = write_report(Record(options.out, Record::Access::kRead));
   if (options.json) {
     Json json = summary_json(result, options.campaign.seed);
@@ -40,11 +44,11 @@ int conclude(const std::string& command, const Options& options, const Progress&
     print_json(json);
   } else {
     print_findings(result.findings, options.out);
-    absl::PrintF("\n%s\nReport: %s\n%s\n", absl::StrJoin(outcome.notes, "\n"), report.string(),
+    absl::PrintF("\n%s\nReport: %s\n%s\n", absl::StrJoin(conclusion.notes, "\n"), report.string(),
                  verdict_line(result.findings));
   }
-  tell_ci(options, outcome);
-  return outcome.exit_status;
+  tell_ci(options, conclusion);
+  return conclusion.exit_status;
 }
 
 void report_failure(const std::string& command, const Options& options,
