@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/profile.h"
-#include "targets/trial.h"
+#include "triage/run_record.h"
 
 namespace tensorsift {
 
@@ -18,6 +18,9 @@ struct Table {
   std::vector<std::vector<Cell>> rows;
 };
 
+Json to_json(const Table& table);
+Table table_from_json(const Json& json);
+
 // A case that diverged. Triage confirms and minimizes it, as it does a campaign's hit.
 struct Violation {
   Case test_case;
@@ -31,6 +34,7 @@ struct ScriptViolation {
   Source source;
   std::string subject;  // What tells it from the property's other violations, as "uniform".
   std::string title;
+  std::string stage;  // If given, it is this stage that differs from eager.
 };
 
 struct Outcome {
@@ -41,6 +45,8 @@ struct Outcome {
   std::vector<Violation> violations;
   std::vector<ScriptViolation> script_violations;
   std::vector<Table> tables;
+  int64_t inconclusive = 0;  // Cases of either kind with a call that the reference cannot decide.
+  OperatorCounts operators;
 };
 
 struct Ground {
@@ -57,6 +63,8 @@ struct Property {
   std::function<Outcome(const Ground&)> check;
   bool is_exhaustive = false;  // Unless `Ground::is_short`.
 };
+
+std::vector<Property> all_properties();
 
 // Each file of properties gives its own.
 std::vector<Property> sweep_properties();

@@ -62,6 +62,12 @@ void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& e
   }
 }
 
+Node add_parameter(Case& test_case, const Value& argument) {
+  test_case.parameters.push_back(test_case.fresh_name("x"));
+  for (Call& call : test_case.calls) call.push_back(Node::literal(argument));
+  return Node::variable(test_case.parameters.back());
+}
+
 Case without_unused_parameters(Case test_case) {
   for (size_t i = test_case.parameters.size(); i-- > 0;) {
     const std::string& name = test_case.parameters[i];

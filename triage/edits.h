@@ -14,6 +14,8 @@ std::vector<Node*> code_nodes(Case& test_case);
 // Calls `edit` on every literal in the calls' arguments, and keeps what it gives.
 void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& edit);
 
+// A new parameter, which every call passes `argument`.
+Node add_parameter(Case& test_case, const Value& argument);
 // Drops parameters that nothing reads.
 Case without_unused_parameters(Case test_case);
 // Also drops assignments and definitions that nothing reads, even if they write or raise.

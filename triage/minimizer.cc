@@ -23,6 +23,20 @@ bool is_same_failure(const Divergence& a, const Divergence& b) {
   return kind(a) == kind(b) && a.error.type == b.error.type && a.error.where == b.error.where;
 }
 
+size_t pass_count() { return kAllPasses.size(); }
+
+std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, size_t pass) {
+  std::vector<Case> proposed;
+  const auto decline = [&proposed](const Case& candidate, const Evaluation&) {
+    proposed.push_back(candidate);
+    return std::nullopt;
+  };
+  // Any case may crash, so none is passed over for what it returns.
+  Minimizer minimizer(test_case, {.kind = "crash"}, dialect, decline, Deadline::max());
+  kAllPasses[pass](minimizer);
+  return proposed;
+}
+
 Minimizer::Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
                      Deadline deadline)
     : best_(std::move(failing)),

@@ -42,6 +42,11 @@ class Minimizer {
   std::set<std::string> tried_;
 };
 
+// For a driver that does its own shrinking: what one of the passes proposes, each simpler than
+// `test_case` and in the dialect's language.
+std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, size_t pass);
+size_t pass_count();
+
 // Whether two divergences of one stage are the same failure.
 bool is_same_failure(const Divergence& a, const Divergence& b);
 

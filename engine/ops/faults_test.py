@@ -53,6 +53,13 @@ CASES = [
     ("descending-sort-reverses-ties", "t([5, 7, 5]).argsort(0, True)", "[1, 0, 2]", "[1, 2, 0]"),
     ("variance-cancels", "t([10000.0, 10001.0, 10002.0]).var()", "1.0", "0.0"),
     ("ndarray-left", "type(np.ones(3) + x).__name__", "TypeError", "ndarray"),
+    ("rate-taken-for-scale", "t([0.0] * 999).exponential(lam=9).mean() < 1", "True", "False"),
+    (
+        "seed-keeps-position",
+        "len({engine.seed(1) or engine.uniform([1]).item() for _ in 'ab'})",
+        "1",
+        "2",
+    ),
     ("numpy-bool-as-float", "x[0] + np.True_", "[2, 3, 10]", "[2.0, 3.0, 10.0]"),
     ("numpy-complex64-as-float", "t(1.0) + np.complex64(1j)", "(1+1j)", "1.0"),
 ]

@@ -1,0 +1,173 @@
+"""`verify` as a user runs it. The sweeps have tests of their own."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+# Each property, a planted fault that breaks it, and operators that reach the fault quickly.
+BROKEN_BY = [
+    ("operators-match-reference", "floor-divide-rounds-first", "floor_divide"),
+    ("integer-limits-are-survived", "lowest-by-minus-one-traps", "remainder"),
+    ("degenerate-shapes-work", "empty-reduction-is-zero", "prod"),
+    ("invalid-calls-raise", "in-place-skips-cast-check", "mul"),
+    ("views-share-writes", "flatten-copies-zero-dim", "flatten"),
+    ("inputs-are-unchanged", "plus-equals-mutates", "add"),
+    ("gradients-match-reference", "acos-gradient-sign", "acos"),
+    ("gradients-compose", "shared-value-gradient-overwritten", "mul,sin"),
+    ("forms-agree", "in-place-skips-cast-check", "div"),
+    ("layout-is-irrelevant", "argmax-in-storage-order", "argmax"),
+    ("position-is-irrelevant", "vector-extreme-drops-nan", "amax"),
+    ("batching-is-irrelevant", "triangle-spans-batch", "tril"),
+    ("identities-change-nothing", "fold-drops-float-plus-zero", "neg"),
+    ("repeats-stay-apart", "cse-merges-returned-results", "sin"),
+    ("attributes-agree", "size-as-method", "neg"),
+    ("scalars-work-on-either-side", "numpy-scalar-right", "add"),
+    ("ndarrays-are-refused", "ndarray-left", "add"),
+    ("tracing-changes-nothing", "lost-global-write", "add"),
+    ("cached-calls-equal-fresh", "guard-ignores-extents", "add"),
+    ("graph-breaks-change-nothing", "resume-restarts-loop", "add"),
+    ("legacy-ops-translate", "pixel-unshuffle-lacks-definition", "pixel_unshuffle"),
+    ("inferred-meta-is-executed", "dpsgd-lacks-infer-meta", "dpsgd"),
+    ("attribute-types-agree", "frobenius-norm-axis-stays-attribute", "frobenius_norm"),
+    ("attribute-and-tensor-forms-agree", "repeats-tensor-ignored", "repeat_interleave"),
+    ("declared-types-translate", "raw-declaration-taken-as-dtype", "randint"),
+    ("kernel-keys-are-registered", "seed-kernel-key-is-int64", "random_seed"),
+    ("flags-select-kernels", "unique-ignores-is-sorted", "unique"),
+    ("scalars-keep-their-precision", "inserted-scalars-are-float32", "full_like"),
+    ("feeds-reach-the-program", "feed-declared-float32", "zeros_like"),
+    ("stages-draw-alike", "exponential-loses-lambda", "exponential"),
+    ("list-operands-combine", "combine-moves-repeated-operand", "add_n"),
+    ("executors-agree", "fusion-tiles-broadcast-operand", "add,mul"),
+    ("same-seed-same-values", "seed-keeps-position", "uniform"),
+    ("distributions-are-right", "rate-taken-for-scale", "exponential"),
+]
+
+
+def verify(tensorsift, *arguments):
+    return tensorsift.json("verify", "--seed", 1, "--out", "out", "--timeout", "20s", *arguments)
+
+
+def statuses(result):
+    return {entry["name"]: entry["status"] for entry in result["properties"]}
+
+
+def test_each_law_has_a_fault_that_breaks_it(tensorsift):
+    _, listed = tensorsift.json("verify", "--list")
+    laws = {entry["name"] for entry in listed if not entry["exhaustive"]}
+    assert len(laws) >= 25
+    assert laws == {name for name, _, _ in BROKEN_BY} | {"bad-feeds-are-named"}
+
+
+@pytest.mark.parametrize(("name", "fault", "operators"), BROKEN_BY)
+def test_a_fault_breaks_its_law(tensorsift, name, fault, operators):
+    status, result = verify(tensorsift, "--property", name, "--fault", fault, "--ops", operators)
+    (entry,) = result["properties"]
+    assert (status, entry["status"]) == (1, "failed")
+    findings = [f for cause in result["findings"] for f in [cause, *cause["variants"]]]
+    assert set(entry["findings"]) <= {finding["id"] for finding in findings}
+
+
+@pytest.mark.parametrize(
+    ("defect", "title"),
+    [
+        ("[declared[0] if x is None else x for x in feeds]", "a missing feed"),
+        (
+            "[x if x is None else x.astype(engine.bool).astype(engine.float32) for x in feeds]",
+            "dtype",
+        ),
+    ],
+)
+def test_an_executor_that_makes_up_feeds_breaks_their_law(
+    tensorsift, tmp_path, monkeypatch, defect, title
+):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from tensorsift import engine\n"
+        "run = engine.run_program\n"
+        f"engine.run_program = lambda f, declared, feeds, **k: run(f, declared, {defect}, **k)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    status, result = verify(tensorsift, "--property", "bad-feeds-are-named")
+    assert (status, statuses(result)) == (1, {"bad-feeds-are-named": "failed"})
+    assert all(title in finding["title"] for finding in result["findings"])
+
+
+def test_the_short_form_passes_on_the_engine(tensorsift):
+    status, result = verify(tensorsift, "--short", "--device", "cpu")
+    assert (status, result["findings"]) == (0, [])
+    others = {name for name, status in statuses(result).items() if status != "passed"}
+    assert all("device" in name for name in others)
+    assert not any(entry["exhaustive"] for entry in result["properties"])
+
+
+def test_a_finding_has_a_reproducer_and_a_life(tensorsift, tmp_path):
+    asked = ["--property", "distributions-are-right,gradients-match-reference", "--ops", "acos"]
+    faulty = [*asked, "--fault", "acos-gradient-sign,rate-taken-for-scale"]
+    status, result = verify(tensorsift, *faulty)
+    assert (status, len(result["findings"])) == (1, 2)
+    for finding in result["findings"]:
+        for fault, expected in [(faulty[-1], 1), ("", 0)]:
+            command = [sys.executable, tmp_path / "out" / finding["reproducer"]]
+            done = subprocess.run(command, env={**os.environ, "TENSORSIFT_FAULT": fault})
+            assert done.returncode == expected
+    assert tensorsift("accept", "out", "--known", "known.toml").returncode == 0
+    status, result = verify(tensorsift, *faulty, "--known", "known.toml")
+    assert (status, set(statuses(result).values())) == (0, {"failed"})
+    status, result = verify(tensorsift, *asked)
+    assert (status, {finding["state"] for finding in result["findings"]}) == (0, {"fixed"})
+
+
+def test_a_seed_fixes_the_cases_whatever_else_runs(tensorsift, tmp_path):
+    def checked(folder, *arguments):
+        law = ["--property", "forms-agree", "--fault", "in-place-skips-cast-check", "--runs", 60]
+        _, result = tensorsift.json("verify", "--out", folder, *law, *arguments)
+        entry = next(entry for entry in result["properties"] if entry["name"] == "forms-agree")
+        return entry, [
+            (tmp_path / folder / f["reproducer"]).read_text() for f in result["findings"]
+        ]
+
+    first = checked("a", "--seed", 3)
+    assert first[1]
+    assert first == checked("b", "--seed", 3, "--property", "attributes-agree", "--jobs", 2)
+    assert first != checked("c", "--seed", 4)
+
+
+def test_what_meets_no_case_is_vacuous(tensorsift):
+    laws = "legacy-ops-translate,stages-draw-alike,gradients-match-reference,forms-agree"
+    aim = ["--target", "engine:eager", "--ops", "bitwise_and", "--runs", 20]
+    status, result = verify(tensorsift, "--property", laws, *aim)
+    assert status == 0
+    assert [name for name, status in statuses(result).items() if status != "vacuous"] == [
+        "forms-agree"
+    ]
+    done = tensorsift("verify", "--property", "legacy-ops-translate", *aim)
+    assert done.returncode == 2
+    assert "vacuous" in done.stdout and "nothing was shown" in done.stderr
+
+
+def test_what_is_wrong_in_every_form_is_found_but_not_blamed_on_forms(tensorsift):
+    laws = "layout-is-irrelevant,ndarrays-are-refused"
+    aim = ["--fault", "neg-subtracts-from-zero", "--ops", "neg", "--runs", 60]
+    status, result = verify(tensorsift, "--property", laws, *aim)
+    assert (status, len(result["findings"])) == (1, 1)
+    assert set(statuses(result).values()) == {"passed"}
+
+
+def test_an_unknown_property_is_refused(tensorsift):
+    done = tensorsift("verify", "--property", "forms-agre")
+    assert done.returncode == 2
+    assert "unknown property 'forms-agre'" in done.stderr
+
+
+def test_an_interrupted_run_passes_nothing_that_it_has_not_checked(tensorsift, tmp_path):
+    laws = "distributions-are-right,forms-agree"
+    command = [tensorsift.path, "verify", "--property", laws, "--runs", "100000000", "--out", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        while not (tmp_path / "out" / "campaign.sqlite").exists():
+            assert process.poll() is None
+        process.send_signal(signal.SIGINT)
+        output = process.stdout.read()
+    assert process.returncode == 2
+    assert "passed" not in output

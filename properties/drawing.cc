@@ -1,0 +1,87 @@
+#include "properties/drawing.h"
+
+#include <algorithm>
+
+#include "fuzz/generator.h"
+#include "fuzz/statements.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kAttempts = 4;
+constexpr int64_t kSmallTensor = 24;
+
+}  // namespace
+
+std::vector<const Operator*> Drawing::operators(const OperatorTest& test) const {
+  std::vector<const Operator*> passing = profile.operators;
+  if (test) std::erase_if(passing, [&test](const Operator* row) { return !test(*row); });
+  return passing;
+}
+
+std::vector<std::pair<const Operator*, DType>> Drawing::signatures(const OperatorTest& test) const {
+  std::vector<std::pair<const Operator*, DType>> pairs;
+  for (const Operator* row : operators(test)) {
+    const DTypeSet taken = profile.dialect.support(*row)->dtypes & profile.dtypes;
+    for (DType dtype : kAllDTypes) {
+      if (taken.contains(dtype)) pairs.emplace_back(row, dtype);
+    }
+  }
+  return pairs;
+}
+
+std::optional<Case> draw_snippet(const Drawing& drawing, const Write& write) {
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    Draft draft(drawing.profile, drawing.choices);
+    draft.most_elements = kSmallTensor;
+    if (write(draft)) return draft.finish();
+  }
+  return std::nullopt;
+}
+
+std::optional<Case> draw_program(const Drawing& drawing, const Write& write) {
+  return draw_snippet(drawing, [&write](Draft& draft) {
+    restrict_to_program(draft);
+    return write(draft);
+  });
+}
+
+std::optional<Case> draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
+                                             const Write& prepare) {
+  const std::optional<const Operator*> row = drawing.in_turn(drawing.operators(test));
+  if (!row) return std::nullopt;
+  const Support& support = *drawing.profile.dialect.support(**row);
+  const bool must_write =
+      !support.has(Form::kFunction) && !support.has(Form::kMethod) && !support.has(Form::kOperator);
+  return draw_program(drawing, [&](Draft& draft) {
+    if (!must_write) draft.features.remove(Feature::kMutation);
+    draft.dtypes = draft.dtypes & support.dtypes;
+    return (!prepare || prepare(draft)) && add_application(draft, **row);
+  });
+}
+
+bool differentiate(Draft& draft) {
+  const DTypeSet complexes =
+      draft.features.has(Feature::kComplexGradients) && draft.choices.percent(25) ? kComplexes
+                                                                                  : DTypeSet{};
+  const DTypeSet wide = draft.dtypes & (DTypeSet{DType::kFloat32, DType::kFloat64} | complexes);
+  if (!draft.features.has(Feature::kGradients) || wide.empty()) return false;
+  draft.dtypes = wide;
+  draft.differentiate();
+  return true;
+}
+
+bool offer_tensor(Draft& draft, Array tensor) {
+  draft.parameter(Node::literal(Value::of(std::move(tensor))));
+  return draft.add(std::vector<Node>{});
+}
+
+OperatorTest has_role(std::vector<Role> roles) {
+  return [roles = std::move(roles)](const Operator& row) {
+    return std::ranges::any_of(row.parameters, [&roles](const Parameter& parameter) {
+      return std::ranges::count(roles, parameter.role) > 0;
+    });
+  };
+}
+
+}  // namespace tensorsift

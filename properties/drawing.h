@@ -1,0 +1,49 @@
+// What laws draw their cases with: the campaign's generator, aimed at one thing at a time.
+#pragma once
+
+#include "fuzz/draft.h"
+
+namespace tensorsift {
+
+using OperatorTest = std::function<bool(const Operator&)>;
+
+struct Drawing {
+  const Profile& profile;
+  Choices& choices;
+  // Counts a law's cases, from a start that its seed picks.
+  uint64_t turn = 0;
+
+  // In as many turns as there are items, each comes up once. Nothing if there is none.
+  template <typename Item>
+  std::optional<Item> in_turn(const std::vector<Item>& items) const {
+    // A prime stride spreads a few turns over the whole list.
+    constexpr uint64_t kStride = 1'000'003;
+    if (items.empty()) return std::nullopt;
+    return items[turn % items.size() * kStride % items.size()];
+  }
+
+  // Those of the profile that pass `test`, or all.
+  std::vector<const Operator*> operators(const OperatorTest& test = nullptr) const;
+  // Each of these with each dtype that it takes.
+  std::vector<std::pair<const Operator*, DType>> signatures(
+      const OperatorTest& test = nullptr) const;
+};
+
+using Write = std::function<bool(Draft&)>;
+
+// A case of small tensors with one call, if `write` fills a draft within a few attempts.
+std::optional<Case> draw_snippet(const Drawing& drawing, const Write& write);
+std::optional<Case> draw_program(const Drawing& drawing, const Write& write);
+// A program that applies the operator whose turn it is, and writes to no tensor. `prepare` may set
+// the draft up first.
+std::optional<Case> draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
+                                             const Write& prepare = nullptr);
+
+// Sets the draft up for gradients, unless its dialect or dtypes have none.
+bool differentiate(Draft& draft);
+// Makes it likely that the next application takes this tensor as its first operand.
+bool offer_tensor(Draft& draft, Array tensor);
+
+OperatorTest has_role(std::vector<Role> roles);
+
+}  // namespace tensorsift

@@ -1,0 +1,106 @@
+// Tensors among Python's own values, and tracers.
+#include "fuzz/calls.h"
+#include "fuzz/generator.h"
+#include "fuzz/python_expressions.h"
+#include "fuzz/statements.h"
+#include "properties/law.h"
+#include "properties/twins/twins.h"
+
+namespace tensorsift {
+namespace {
+
+using Drawn = std::optional<Case>;
+
+Drawn attribute_use(const Drawing& drawing) {
+  return draw_snippet(drawing, [](Draft& draft) {
+    // A computed tensor is a tracer's own object, and may have other attributes than an argument.
+    if (draft.choices.percent(60) && !add_tensor_statement(draft)) return false;
+    const bool misused = draft.choices.percent(35);
+    const Node use = Node::assign(draft.fresh_name("v"), draw_attribute(draft, misused));
+    return misused ? draft.add_raising(use) : draft.add(use);
+  });
+}
+
+Drawn tensor_and_scalar(const Drawing& drawing) {
+  return draw_snippet(drawing, [&drawing](Draft& draft) {
+    Choices& choices = draft.choices;
+    const DType dtype = *drawing.in_turn(std::vector(kAllDTypes.begin(), kAllDTypes.end()));
+    if (dtype == DType::kBFloat16) return false;  // NumPy has none.
+    const Node x = some_tensor(draft, draft.dtypes);
+    const Flavour flavour = choices.pick({Flavour::kSmallWhole, Flavour::kPositive});
+    const Node scalar = draft.parameter(
+        Node::literal(draw_scalar(choices, Container::kNumpyScalar, dtype, flavour)));
+    return draft.assign(binary(draw_symbol(draft, true), x, scalar));
+  });
+}
+
+Drawn tensor_and_ndarray(const Drawing& drawing) {
+  return draw_snippet(drawing, [](Draft& draft) {
+    Choices& choices = draft.choices;
+    const Node x = some_tensor(draft, draft.dtypes);
+    const DType dtype = choices.pick({DType::kFloat32, DType::kFloat64, DType::kInt64});
+    Array array = draw_array(choices, dtype, draft.peek(x)->array->shape, Flavour::kPositive);
+    array.container = Container::kNdarray;
+    const Node other = draft.parameter(Node::literal(Value::of(std::move(array))));
+    const std::string symbol = draw_symbol(draft, false);
+    return draft.add_raising(Node::assign(
+        "v", choices.percent(50) ? binary(symbol, other, x) : binary(symbol, x, other)));
+  });
+}
+
+Drawn snippet(const Drawing& drawing) {
+  return draw_snippet(drawing, [](Draft& draft) {
+    add_statements(draft, draft.choices.between(1, 3));
+    return draft.length() > 0;
+  });
+}
+
+Drawn snippet_called_again(const Drawing& drawing) {
+  Drawn drawn = snippet(drawing);
+  if (drawn) add_varied_calls(*drawn, 2, drawing.profile, drawing.choices);
+  return drawn;
+}
+
+}  // namespace
+
+std::vector<Law> python_laws() {
+  return {
+      {.name = "attributes-agree",
+       .statement = "An attribute, read or called, gives the promised type and value, or raises.",
+       .needs = {Feature::kPython},
+       .runs = 400,
+       .draw = attribute_use},
+      {.name = "scalars-work-on-either-side",
+       .statement =
+           "A Python or NumPy scalar on either side of a tensor gives the promised tensor.",
+       .needs = {Feature::kPython, Feature::kPlainArguments},
+       .runs = 250,
+       .draw = tensor_and_scalar,
+       .twins = with_scalars_moved},
+      {.name = "ndarrays-are-refused",
+       .statement = "Where it is promised, an ndarray on either side of a tensor is a TypeError.",
+       .needs = {Feature::kPython, Feature::kPlainArguments, Feature::kErrors},
+       .runs = 60,
+       .draw = tensor_and_ndarray},
+      {.name = "tracing-changes-nothing",
+       .statement = "A traced function has the results and the side effects of the plain one.",
+       .reach = Reach::kTracers,
+       .runs = 600,
+       .draw = snippet},
+      {.name = "cached-calls-equal-fresh",
+       .statement = "A call gives the same after other calls as it does alone.",
+       .reach = Reach::kCompilers,
+       .runs = 400,
+       .draw = snippet_called_again,
+       .twins = each_call_alone},
+      {.name = "graph-breaks-change-nothing",
+       .statement = "A graph break before any statement changes nothing.",
+       .reach = Reach::kTracers,
+       .needs = {Feature::kTensorValues},
+       .runs = 200,
+       .draw = snippet,
+       .twins = with_graph_breaks},
+  };
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,206 @@
+#include "properties/scripts.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "fuzz/choices.h"
+#include "targets/snippet_file.h"
+#include "targets/text.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kSampleSize = 100'000;
+// For each sample. The bound on its distribution is that of Dvoretzky, Kiefer and Wolfowitz.
+constexpr double kFalseAlarmRate = 1e-9;
+
+struct Script {
+  std::string subject;
+  std::string definitions;  // Among them `f`, which returns "as promised" or what is wrong.
+};
+
+Outcome run_scripts(const std::vector<Script>& scripts, Target& target) {
+  Outcome outcome;
+  for (const Script& script : scripts) {
+    const Source source{absl::StrCat(
+        "import numpy as np\n", absl::StrJoin(target.dialect().imports, "\n"), "\n\n\n",
+        script.definitions,
+        "\n\ndef inputs():\n    return [()]\n\n\ndef expected():\n    return [\"as promised\"]\n")};
+    const Ruling ruling = compare_with_eager(target, target.eager(), source);
+    ++(ruling.verdict == Verdict::kUnsupported ? outcome.inapplicable : outcome.cases);
+    if (!ruling.failure || std::ranges::count(outcome.script_violations, script.subject,
+                                              &ScriptViolation::subject) > 0)
+      continue;
+    outcome.script_violations.push_back(
+        {source, script.subject,
+         script.subject + ": " + first_line(ruling.failure->divergence.actual)});
+  }
+  if (scripts.empty()) outcome.note = "the dialect has no spelling for it, or no such stage runs";
+  return outcome;
+}
+
+struct Distribution {
+  std::string name;
+  DTypeSet dtypes;
+  std::vector<std::pair<std::string, std::string>> arguments;
+  // Points, each with the share of all values that are at most as large.
+  std::vector<std::pair<double, double>> cumulative;
+};
+
+Distribution integers(int64_t low, int64_t count) {
+  Distribution drawn{"randint",
+                     {DType::kInt32, DType::kInt64},
+                     {{"{low}", absl::StrCat(low)}, {"{high}", absl::StrCat(low + count)}}};
+  for (int64_t eighth = 0; eighth <= 8; ++eighth) {
+    const int64_t below = count * eighth / 8;
+    drawn.cumulative.emplace_back(low + below - 1, static_cast<double>(below) / count);
+  }
+  return drawn;
+}
+
+std::vector<Distribution> draw_distributions(Choices& choices) {
+  const DTypeSet floats = {DType::kFloat32, DType::kFloat64};
+  const double start = choices.pick({-3.0, -1.0, 0.0, 2.5});
+  const double scale = choices.pick({0.25, 0.5, 2.0, 4.0});
+  const auto text = [](double x) { return absl::StrFormat("%.2f", x); };
+  Distribution uniform{
+      "uniform", floats, {{"{low}", text(start)}, {"{high}", text(start + scale)}}};
+  Distribution normal{"normal", floats, {{"{mean}", text(start)}, {"{deviation}", text(scale)}}};
+  Distribution exponential{"exponential", floats, {{"{rate}", text(scale)}}};
+  for (int eighth = 0; eighth <= 8; ++eighth) {
+    const double z = (eighth - 4) / 2.0;
+    uniform.cumulative.emplace_back(start + scale * eighth / 8, eighth / 8.0);
+    normal.cumulative.emplace_back(start + scale * z, std::erfc(-z / std::numbers::sqrt2) / 2);
+    exponential.cumulative.emplace_back(eighth / 2.0 / scale, -std::expm1(-eighth / 2.0));
+  }
+  // A remainder of 32 random bits is visibly uneven on the wide range.
+  return {uniform, normal, exponential, integers(choices.between(-5, 5), choices.between(2, 8)),
+          integers(0, int64_t{3} << 29)};
+}
+
+// `check` gives the lines of `f` that follow the definition of `draw`.
+std::vector<Script> sampling_scripts(const Ground& ground, const std::string& purpose,
+                                     const std::function<std::string(const Distribution&)>& check) {
+  const Dialect& dialect = ground.target.dialect();
+  if (!dialect.literals.contains("seed") || !dialect.literals.contains("to_numpy")) return {};
+  SeededChoices choices(ground.seed);
+  std::vector<Script> scripts;
+  for (Distribution& distribution : draw_distributions(choices)) {
+    const auto sampler = dialect.literals.find("draw_" + distribution.name);
+    if (sampler == dialect.literals.end()) continue;
+    distribution.arguments.emplace_back("{count}", absl::StrCat(kSampleSize));
+    for (DType dtype : kAllDTypes) {
+      if (!(distribution.dtypes & ground.profile.dtypes).contains(dtype)) continue;
+      const std::string sample =
+          absl::StrReplaceAll(absl::StrReplaceAll(sampler->second, distribution.arguments),
+                              {{"{dtype}", dialect.spell(dtype)}});
+      scripts.push_back(
+          {purpose + distribution.name,
+           absl::StrCat("def draw(seed):\n    ", dialect.literals.at("seed"), "\n    x = ", sample,
+                        "\n    return ", dialect.literals.at("to_numpy"), "\n\n\ndef f():\n",
+                        "    seed = ", choices.between(1, 1000), "\n", check(distribution),
+                        "    return \"as promised\"\n")});
+    }
+  }
+  return scripts;
+}
+
+Outcome check_seeds(const Ground& ground) {
+  const auto check = [](const Distribution&) {
+    return R"(    first, other, again = draw(seed), draw(seed + 1), draw(seed)
+    if not np.array_equal(first, again):
+        return "other values from the same seed"
+    if np.array_equal(first, other):
+        return "the same values from another seed"
+)";
+  };
+  return run_scripts(sampling_scripts(ground, "seeding of ", check), ground.target);
+}
+
+Outcome check_distributions(const Ground& ground) {
+  const double margin = std::sqrt(std::log(2 / kFalseAlarmRate) / (2 * kSampleSize));
+  const auto check = [margin](const Distribution& distribution) {
+    const auto pair = [](std::string* out, const std::pair<double, double>& point) {
+      absl::StrAppendFormat(out, "        (%.12g, %.5f),\n", point.first, point.second);
+    };
+    return absl::StrFormat(R"(    sample = draw(seed)
+    for point, share in [
+%s    ]:
+        found = np.mean(sample <= point)
+        # A right generator is ever this far off with a probability below %g.
+        if abs(found - share) > %.4f:
+            return f"{found:.1%%} are at most {point}, not {share:.1%%}"
+)",
+                           absl::StrJoin(distribution.cumulative, "", pair), kFalseAlarmRate,
+                           std::ceil(margin * 1e4 + 0.1) / 1e4);
+  };
+  Outcome outcome = run_scripts(sampling_scripts(ground, "distribution of ", check), ground.target);
+  if (outcome.cases > 0) {
+    outcome.note = absl::StrFormat("%d values a case; a false alarm has a probability below %g",
+                                   kSampleSize, outcome.cases * kFalseAlarmRate);
+  }
+  return outcome;
+}
+
+Outcome check_bad_feeds(const Ground& ground) {
+  const Dialect& dialect = ground.target.dialect();
+  const auto runner = dialect.literals.find("add_feeds");
+  struct Feed {
+    const char* subject;
+    const char* entry;
+    const char* if_accepted;
+    const char* clues;  // Of which a clear error has one.
+  };
+  constexpr const char* kMustConvert =
+      R"(return "as promised" if total.tolist() == [2, 3, 4] else f"{total}, not [2, 3, 4]")";
+  const std::array<Feed, 4> feeds = {
+      {{"a missing feed", "", R"(return "no error")", R"("x1",)"},
+       {"a feed of another shape", R"(, "x1": np.ones(4, "float32"))", R"(return "no error")",
+        R"("x1", "shape", "dim")"},
+       {"a feed of another dtype", R"(, "x1": np.array([1, 2, 3], "float64"))", kMustConvert,
+        R"("x1", "type")"},
+       {"a feed of another dtype", R"(, "x1": np.array([1, 2, 3], "int32"))", kMustConvert,
+        R"("x1", "type")"}}};
+  std::vector<Script> scripts;
+  for (const Stage& stage : ground.target.stages()) {
+    if (runner == dialect.literals.end() || stage.name != stage.cpu_name() || !stage.compiles ||
+        dialect.features_of(stage.name).has(Feature::kPython))
+      continue;
+    for (const Feed& feed : feeds) {
+      scripts.push_back(
+          {absl::StrCat(feed.subject, " under ", stage.name),
+           absl::StrFormat(R"(%s
+
+def f():
+    try:
+        total = add_feeds("%s", {"x0": np.ones(3, "float32")%s})
+    except Exception as error:
+        is_clear = any(clue in str(error).lower() for clue in (%s))
+        return "as promised" if is_clear else f"an error that does not name it: {error}"
+    %s
+)",
+                           runner->second, stage.name, feed.entry, feed.clues, feed.if_accepted)});
+    }
+  }
+  return run_scripts(scripts, ground.target);
+}
+
+}  // namespace
+
+std::vector<Property> script_properties() {
+  return {{"same-seed-same-values",
+           "A sampler repeats its values for a seed, and only for that seed.", check_seeds},
+          {"distributions-are-right",
+           "Uniform, normal, exponential and integer samples have their distributions.",
+           check_distributions},
+          {"bad-feeds-are-named",
+           "A missing or mismatched feed gives an error that names it, or is converted.",
+           check_bad_feeds}};
+}
+
+}  // namespace tensorsift
