@@ -59,6 +59,13 @@ std::string identifier(const Json& json) {
   return name;
 }
 
+// The JSON library would cast 0.5 or 1e300.
+Shape shape_from_json(const Json& json) {
+  require_modelled(std::ranges::all_of(json, &Json::is_number_integer),
+                   "a shape holds something other than integers");
+  return json.get<Shape>();
+}
+
 Value array_from_json(const Json& json, Container container, SharedStorages* shared) {
   const auto dtype_name = json.at("dtype").get<std::string>();
   const auto dtype = dtype_named(dtype_name);
@@ -67,11 +74,11 @@ Value array_from_json(const Json& json, Container container, SharedStorages* sha
   require_modelled(hex.size() % 2 == 0 && std::ranges::all_of(hex, absl::ascii_isxdigit),
                    "an array's bytes are not hexadecimal");
   Array array =
-      from_bytes(absl::HexStringToBytes(hex), *dtype, json.at("shape").get<Shape>(), container);
+      from_bytes(absl::HexStringToBytes(hex), *dtype, shape_from_json(json.at("shape")), container);
   require_modelled(!array.is_scalar() || array.rank() == 0, "a scalar has a shape");
   array.requires_grad = json.value("requires_grad", false);
   const auto storage = json.find("storage");
-  if (shared != nullptr && storage != json.end() && storage->is_number()) {
+  if (shared != nullptr && storage != json.end() && storage->is_number_integer()) {
     array.join_storage((*shared)[storage->get<int64_t>()]);
   }
   return Value::of(std::move(array));

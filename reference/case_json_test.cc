@@ -103,6 +103,7 @@ TEST(StoredCase, BadFieldsAreUserErrors) {
       {"/calls/0/0/value/bytes", R"("003c")"},
       {"/calls/0/0/value/bytes", R"("003c00zz")"},
       {"/calls/0/0/value/shape", "[-1, -2]"},
+      {"/calls/0/0/value/shape", "[2.5]"},
       {"/calls/0/0/value/shape", "[4294967296, 4294967296]"},
       {"/calls/0/0/value/type", R"("python")"},
   };
