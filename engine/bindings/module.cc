@@ -6,6 +6,7 @@
 #include "engine/bindings/attributes.h"
 #include "engine/bindings/coverage.h"
 #include "engine/bindings/device.h"
+#include "engine/bindings/fed_program.h"
 #include "engine/bindings/gradients.h"
 #include "engine/bindings/operators.h"
 #include "engine/bindings/static_function.h"
@@ -45,6 +46,7 @@ void bind_module(py::module_& module) {
   bind_operators(module);
   bind_gradients(module);
   bind_static_function(module);
+  bind_fed_program(module);
   bind_device(module);
   module.def("seed", seed_from_python, py::arg("seed"));
   module.def("take_coverage", coverage_bytes);

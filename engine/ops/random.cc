@@ -1,5 +1,7 @@
 #include "engine/ops/random.h"
 
+#include "engine/faults/sampling.h"
+
 namespace tensorsift::engine {
 namespace {
 
@@ -7,7 +9,9 @@ RandomStream next_global_stream;
 
 }  // namespace
 
-void seed(uint64_t key) { next_global_stream = {key, 0}; }
+void seed(uint64_t key) {
+  next_global_stream = {key, faults::kSeedKeepsPosition.is_on() ? next_global_stream.number : 0};
+}
 
 RandomStream take_stream(int64_t own_seed) {
   const RandomStream stream =

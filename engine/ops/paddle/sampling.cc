@@ -1,6 +1,7 @@
 // Random operators. Element i of a result comes from word i of one stream.
 #include <cmath>
 
+#include "engine/faults/sampling.h"
 #include "engine/ops/paddle/families.h"
 #include "engine/ops/random.h"
 
@@ -124,7 +125,8 @@ Metas infer_exponential(Arguments arguments) {
 Tensors exponential(Arguments arguments, const Metas& results) {
   const double rate = attribute_at(arguments, 1);
   std::vector<double> values = draw_fractions(0, results[0]);
-  for (double& value : values) value = unit_exponential(value) / rate;
+  const double divisor = faults::kRateTakenForScale.is_on() ? 1 / rate : rate;
+  for (double& value : values) value = unit_exponential(value) / divisor;
   return {make_tensor(results[0], values)};
 }
 
