@@ -1,9 +1,303 @@
-#include "cli/commands.h"
+// `fuzz --ray`: the hub, which keeps the campaign's folder, and what each node runs.
+//
+// The hub shares a folder with its launcher, fuzz/python/run_on_ray.py:
+//   plan.json     what to run        files/     what that command reads
+//   in/, out/     parcels            backlog/   a parcel of waiting hits, for shard 1
+//   stop          there after Ctrl-C
+//   status.json   how the shards fare
+//   problem       why the launcher gave up
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "cli/combining.h"
+#include "cli/conclusion.h"
+#include "cli/output.h"
+#include "fuzz/relay.h"
 #include "reference/errors.h"
+#include "targets/native_engine.h"
+#include "targets/text.h"
+#include "triage/report/report.h"
 
 namespace tensorsift {
+namespace {
 
-int ray_command(const Options&) { throw UserError("ray is not built yet"); }
-int node_command(const Options&) { throw UserError("--ray is not built yet"); }
+namespace fs = std::filesystem;
+
+constexpr double kSecondsToJoin = 120;
+// A little more than the launcher gives the nodes.
+constexpr double kSecondsToStop = 3;
+constexpr const char* kKnownFile = "known.toml";
+// A waiting hit that a node has been given. It is still a waiting hit if that node never finishes.
+constexpr const char* kLent = ".lent";
+// A node's exit status if it did not finish its share. The launcher takes it for lost.
+constexpr int kNodeStopped = 3;
+
+bool needs_gpu(const TargetSettings& target) {
+  return target.device == "cuda" || (target.device.empty() && (device_of(target.name) == "cuda" ||
+                                                               fault_needs_gpu(target.fault)));
+}
+
+// A node has another working folder. A bare name is left to its PATH.
+std::string program_path(const std::string& program) {
+  return Path(program).has_parent_path() ? fs::absolute(program).string() : program;
+}
+
+// The launcher adds the shard, and its share of the jobs, the runs and the time.
+std::vector<std::string> node_arguments(const Options& options) {
+  const TargetSettings& target = options.target;
+  const CampaignSettings& campaign = options.campaign;
+  std::vector<std::string> arguments = {fs::read_symlink("/proc/self/exe"), "fuzz"};
+  const auto add = [&arguments](const char* flag, const std::string& value) {
+    if (!value.empty()) arguments.push_back(absl::StrCat(flag, "=", value));
+  };
+  const bool is_file = target.name.find(".py") != std::string::npos;
+  add("--target", is_file ? fs::absolute(target.name).string() : target.name);
+  add("--python", program_path(target.python));
+  add("--baseline-python", program_path(campaign.baseline_python));
+  // The engine would use any GPU that it finds, also one that Ray has given to someone else.
+  add("--device", needs_gpu(target) ? "cuda" : "cpu");
+  add("--fault", target.fault);
+  if (target.timeout_seconds) add("--timeout", absl::StrCat(*target.timeout_seconds));
+  for (const auto& [key, value] : target.options) add("--option", absl::StrCat(key, "=", value));
+  add("--seed", std::to_string(campaign.seed));
+  if (campaign.aim.kind != CaseKind::kBoth)
+    add("--kind", campaign.aim.kind == CaseKind::kSnippets ? "snippets" : "programs");
+  add("--ops", absl::StrJoin(campaign.aim.operators, ","));
+  add("--dtypes", absl::StrJoin(campaign.aim.dtypes, ","));
+  if (!options.known.empty()) add("--known", kKnownFile);
+  if (!campaign.guided) arguments.emplace_back("--blind");
+  return arguments;
+}
+
+Json plan_of(const Options& options) {
+  Json plan = {{"address", options.ray},
+               {"command", node_arguments(options)},
+               {"needs_gpu", needs_gpu(options.target)}};
+  if (options.campaign.seconds) plan["seconds"] = *options.campaign.seconds;
+  if (options.campaign.runs) plan["runs"] = *options.campaign.runs;
+  if (options.jobs_were_given) plan["jobs"] = options.campaign.jobs;
+  return plan;
+}
+
+class Hub {
+ public:
+  explicit Hub(const Options& options)
+      : options_(options),
+        known_(read_known_findings(options.known)),
+        folder_(options.target.scratch / "ray"),
+        record_(options.out),
+        first_run_(record_.runs().size()),
+        relay_(folder_, Relay::Role::kHub),
+        targets_(options) {}
+
+  Progress run() {
+    prepare();
+    const std::string python =
+        options_.ray_python.empty() ? default_python("ray") : options_.ray_python;
+    Process launcher(
+        Command{.arguments = {python, install_prefix() / "share/tensorsift/run_on_ray.py", folder_},
+                .log = folder_ / "log"});
+    follow(launcher);
+    const std::optional<int> exit = launcher.poll();
+    launcher.kill();
+    take_news();
+    settle_backlog();
+
+    const Progress result = progress();
+    std::string problem;
+    if (exit.value_or(0) != 0 && !stop_requested()) {
+      problem = fs::exists(folder_ / "problem")
+                    ? read_file(folder_ / "problem")
+                    : "the Ray launcher ended with " + describe_status(*exit) + ": " +
+                          last_line(read_file(folder_ / "log"));
+    } else if (exit_status_of(result.findings) == kNothingNew &&
+               result.tally.cases == result.tally.unsupported) {
+      problem = "no case was judged";
+    }
+    if (problem.empty()) return result;
+    if (!record_.runs().empty()) write_report(record_);
+    throw UserError(problem);
+  }
+
+ private:
+  void prepare() {
+    write_file(folder_ / "plan.json", plan_of(options_).dump());
+    make_folder(folder_ / "files");
+    if (!options_.known.empty())
+      write_file(folder_ / "files" / kKnownFile, read_file(options_.known));
+    relay_.send(record_);
+    const Path waiting = record_.folder() / "waiting";
+    const Record backlog(folder_ / "backlog");
+    for (Path hit : files_under(waiting)) {
+      const Path found = waiting / hit;
+      if (hit.extension() == kLent) hit.replace_extension();
+      const Path copy = backlog.folder() / "waiting" / hit;
+      make_folder(copy.parent_path());
+      write_file(copy, read_file(found));
+      fs::rename(found, lent_.emplace_back((waiting / hit).concat(kLent)));
+    }
+  }
+
+  // Those that shard 1 had no time for have come back under their own names.
+  void settle_backlog() {
+    const Json finished = status_.value("finished", Json::array());
+    const bool is_settled = std::count(finished.begin(), finished.end(), 1) > 0;
+    for (const Path& hit : lent_) {
+      std::error_code gone;
+      if (is_settled) {
+        fs::remove(hit, gone);
+      } else {
+        fs::rename(hit, Path(hit).replace_extension(), gone);
+      }
+    }
+  }
+
+  void follow(Process& launcher) {
+    const Deadline join_by = after_seconds(kSecondsToJoin);
+    while (!launcher.poll() && !stop_requested()) {
+      take_news();
+      relay_.send(record_);
+      if (status_.empty() && Clock::now() > join_by)
+        throw UserError("the Ray cluster at " + options_.ray + " does not answer");
+      Progress now = progress();
+      now.is_searching = true;
+      line_.show(now);
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    write_file(folder_ / "stop", "");
+    for (const Deadline limit = after_seconds(kSecondsToStop);
+         !launcher.poll() && !status_.empty() && Clock::now() < limit;) {
+      take_news();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  }
+
+  void take_news() {
+    std::vector<std::string> changed;
+    try {
+      changed = relay_.receive(record_, std::ref(targets_));
+    } catch (const Interrupted&) {
+      // The parcel is still there, and is merged next time without running anything.
+    }
+    // A variant of a known finding may have come from a node that had not met that one.
+    if (!known_.empty() && !changed.empty() && options_.campaign.baseline_python.empty())
+      apply_known(record_, known_);
+    for (const std::string& id : changed) {
+      const Finding& finding = *record_.find(id);
+      if (finding.state != "fixed" && announced_.insert(id).second) line_.announce(finding);
+    }
+    if (!fs::exists(folder_ / "status.json")) return;
+    const size_t told = losses().size();
+    status_ = Json::parse(read_file(folder_ / "status.json"));
+    const std::vector<std::string> all = losses();
+    for (const std::string& loss : std::span(all).subspan(told)) {
+      line_.clear();
+      absl::FPrintF(stderr, "%s\n", loss);
+    }
+  }
+
+  std::vector<std::string> losses() const {
+    return status_.value("losses", std::vector<std::string>());
+  }
+
+  Progress progress() const {
+    Progress sum = sum_of_runs(record_, first_run_, known_);
+    // The folder's other findings are on other targets.
+    const auto runs = std::span(record_.runs()).subspan(first_run_);
+    std::erase_if(sum.findings, [&runs](const Finding& finding) {
+      return std::ranges::none_of(runs, [&finding](const RunRecord& run) {
+        return run.id == finding.checked_in || finding.hits_by_run.contains(run.id);
+      });
+    });
+    sum.seconds = seconds_since(start_);
+    sum.was_interrupted = stop_requested();
+    const int shards = status_.value("shards", 0);
+    sum.extra["ray"] = {{"shards", shards}, {"lost", losses().size()}};
+    sum.notes.push_back("Ran " + counted(shards, "shard") + " on Ray");
+    std::ranges::copy(losses(), std::back_inserter(sum.notes));
+    std::ranges::copy(targets_.notes(), std::back_inserter(sum.notes));
+    return sum;
+  }
+
+  const Options& options_;
+  KnownFindings known_;
+  Path folder_;
+  Record record_;
+  size_t first_run_;
+  Relay relay_;
+  TargetsOnDemand targets_;
+  ProgressLine line_;
+  Json status_ = Json::object();
+  std::vector<Path> lent_;
+  std::set<std::string> announced_;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace
+
+int ray_command(const Options& options) {
+  Progress result;
+  try {
+    if (!options.shard.empty()) throw UserError("--ray makes its own shards: leave out --shard");
+    result = Hub(options).run();
+  } catch (const std::exception& error) {
+    report_failure("fuzz", options, error.what());
+    throw;
+  }
+  return conclude("fuzz", options, result);
+}
+
+int node_command(const Options& options) {
+  // Ray kills its worker outright when the node or the hub goes away.
+  const pid_t parent = getppid();
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  CampaignSettings settings = campaign_settings(options);
+  settings.out = options.target.scratch / "campaign";
+  settings.reloads_corpus = settings.guided;
+  Relay relay(options.relay, Relay::Role::kNode);
+  {
+    // What the hub knows comes first, so that the campaign resumes from it.
+    Record record(settings.out);
+    relay.receive(record, [](const Finding&, const Record&) { return nullptr; });
+  }
+  // Sending only reads the record, so it can go on during a long minimization.
+  const Record* open_record = nullptr;
+  const CampaignListener listener{
+      .on_progress =
+          [&](const Progress&) {
+            if (open_record != nullptr) relay.send(*open_record);
+          },
+      .between_hits =
+          [&](Record& record, Target& target) {
+            open_record = &record;
+            relay.receive(record, [&target](const Finding&, const Record&) { return &target; });
+          }};
+  std::optional<std::string> problem;
+  try {
+    run_campaign(settings, listener);
+  } catch (const UserError& error) {
+    problem = error.what();
+  } catch (const Interrupted&) {
+    problem = "interrupted";
+  }
+  if (getppid() != parent) {
+    // Nobody is left to fetch a parcel, or to tidy up.
+    std::error_code ignored;
+    for (const char* name : {"in", "out", "log", kKnownFile})
+      fs::remove_all(options.relay / name, ignored);
+    fs::remove(options.relay, ignored);
+    return kNodeStopped;
+  }
+  relay.send_last(Record(settings.out, Record::Access::kRead));
+  if (stop_requested()) return kNodeStopped;
+  if (problem) throw UserError(*problem);
+  return kNothingNew;
+}
 
 }  // namespace tensorsift

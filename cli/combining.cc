@@ -1,0 +1,93 @@
+#include "cli/combining.h"
+
+#include <absl/strings/str_join.h>
+
+#include "reference/errors.h"
+#include "triage/baseline.h"
+#include "triage/merge.h"
+
+namespace tensorsift {
+namespace {
+
+// The latest word on each entry, unless some machine still saw it fail.
+std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const Record& record,
+                                      std::span<const RunRecord* const> runs) {
+  std::vector<KnownVerdict> verdicts;
+  for (const KnownEntry& entry : known) {
+    if (std::ranges::count(verdicts, entry.id, &KnownVerdict::id) > 0) continue;
+    KnownVerdict verdict{entry.id, entry.title, "unchecked", "no run replayed it"};
+    for (const RunRecord* run : runs) {
+      const auto found = std::ranges::find(run->known, entry.id, &KnownVerdict::id);
+      if (found != run->known.end() &&
+          (found->status != "unchecked" || verdict.status == "unchecked"))
+        verdict = *found;
+    }
+    if (const Finding* finding = record.find(entry.id);
+        finding != nullptr && finding->state == "known")
+      verdict = {entry.id, entry.title, "reproduces"};
+    verdicts.push_back(verdict);
+  }
+  return verdicts;
+}
+
+}  // namespace
+
+Target* TargetsOnDemand::operator()(const Finding& finding, const Record& record) {
+  if (stop_requested()) return nullptr;
+  const std::string framework = framework_of(finding);
+  const auto miss = [&](const std::string& why) {
+    notes_.insert("Some findings on " + framework + " may share a cause, which only running " +
+                  "them could show: " + why);
+    return nullptr;
+  };
+  TargetSettings settings = options_.target;
+  if (!options_.target_was_given) {
+    // A folder may come from anywhere, so a file that it names is never run.
+    if (std::ranges::count(kFrameworks, framework) == 0) return miss("give --target");
+    settings.name = framework;
+  }
+  if (settings.device.empty()) settings.device = device_of(finding.stage);
+  if (const RunRecord* run = record.find_run(finding.checked_in); run && settings.fault.empty())
+    settings.fault = run->fault;
+  const auto [entry, is_new] =
+      targets_.try_emplace(absl::StrJoin({settings.name, settings.device, settings.fault}, " "));
+  try {
+    if (is_new) entry->second = std::make_unique<Target>(settings);
+  } catch (const UserError& error) {
+    return miss(error.what());
+  }
+  return entry->second.get();
+}
+
+Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings& known) {
+  std::vector<const RunRecord*> runs;
+  for (const RunRecord& run : std::span(record.runs()).subspan(first_run)) runs.push_back(&run);
+  std::ranges::sort(runs, {}, &RunRecord::started);
+
+  Progress sum{.is_searching = false, .findings = record.findings()};
+  std::set<std::string> versions;
+  std::string baseline;
+  double covered_until = 0;
+  for (const RunRecord* run : runs) {
+    sum.tally += run->tally;
+    sum.cpu_seconds += run->cpu_seconds;
+    sum.unconfirmed_hits += run->unconfirmed_hits;
+    // Time in which several ran counts once.
+    const double end = run->started + run->seconds;
+    sum.seconds += std::max(0.0, end - std::max(covered_until, run->started));
+    covered_until = std::max(covered_until, end);
+    if (!run->version.empty()) versions.insert(run->version);
+    if (run->extra.contains("baseline")) baseline = run->extra["baseline"].value("version", "");
+  }
+  sum.version = versions.empty() ? "unknown version" : absl::StrJoin(versions, "; ");
+  sum.waiting_hits = files_under(record.folder() / "waiting").size();
+  sum.known = verdicts_on(known, record, runs);
+  sum.extra["runs"] = runs.size();
+  if (!baseline.empty()) {
+    sum.extra["baseline"] = baseline_summary(record.folder(), baseline);
+    sum.notes.push_back(baseline_text(sum.extra["baseline"]));
+  }
+  return sum;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,28 @@
+// What `merge` and `fuzz --ray` share: each speaks for runs that took place elsewhere.
+#pragma once
+
+#include "cli/commands.h"
+#include "triage/relatives.h"
+
+namespace tensorsift {
+
+// Starts a framework only when findings cannot be compared without it, and does without one that
+// is not usable here.
+class TargetsOnDemand {
+ public:
+  explicit TargetsOnDemand(const Options& options) : options_(options) {}
+
+  Target* operator()(const Finding& finding, const Record& record);
+  // A sentence for each that was missed.
+  const std::set<std::string>& notes() const { return notes_; }
+
+ private:
+  const Options& options_;
+  std::map<std::string, std::unique_ptr<Target>> targets_;
+  std::set<std::string> notes_;
+};
+
+// The runs of the record from the one at `first_run` on, as one campaign with all its findings.
+Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings& known);
+
+}  // namespace tensorsift
