@@ -176,6 +176,8 @@ class Check:
             on_error = f"0 if {_quoted(wanted)} in [c.__name__ for c in type(error).__mro__] else 1"
         else:
             expected, on_error = ("an error", "0") if must_raise else ("no error", "1")
+        is_unexpected = not (wanted or must_raise)
+        self._modules += ["traceback"] * is_unexpected
         return [
             *self._set_up(),
             f"print({_quoted('expected: ' + expected)})",
@@ -183,6 +185,7 @@ class Check:
             *_indented(self._whole_call()),
             "    shown = repr(result)",
             "except Exception as error:",
+            *["    traceback.print_exc()"] * is_unexpected,
             '    print("actual:  ", type(error).__name__, error)',
             f"    return {on_error}",
             'print("actual:  ", shown)',

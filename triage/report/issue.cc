@@ -1,0 +1,104 @@
+#include "triage/report/issue.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "triage/report/text.h"
+
+namespace tensorsift {
+namespace {
+
+// GitHub takes 65,536 characters.
+constexpr size_t kLongestReproducer = 30000;
+
+std::string text_of(const Json& object, const char* key) { return object.value(key, ""); }
+
+std::string fact_text(const Finding& finding, const Json& details) {
+  const Json& fact = details.at("fact");
+  std::string text = "The first stage that is wrong is " + markdown_code(text_of(fact, "stage"));
+  if (!finding.pass.empty()) text += ", after its pass " + markdown_code(finding.pass);
+  if (fact.value("calls", 1) > 1) {
+    absl::StrAppend(&text, ", on call ", fact.at("call").get<int>() + 1, " of ",
+                    fact.at("calls").get<int>());
+  }
+  text += ".\n\n";
+  const std::string place = text_of(fact, "place");
+  if (!place.empty()) text += "- In: " + markdown_code(place) + "\n";
+  text += "- Expected: " + markdown_code(text_of(fact, "expected")) + "\n";
+  text += "- Actual: " + markdown_code(text_of(fact, "actual")) + "\n";
+  if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
+  if (finding.state == "flaky") text += "\nThe reproducer does not fail on every run.\n";
+  return text;
+}
+
+std::string ladder_text(const Json& stages) {
+  std::string text = "| stage | verdict | result | note |\n| --- | --- | --- | --- |\n";
+  for (const Json& rung : stages) {
+    const std::string verdict = text_of(rung, "verdict");
+    const std::string words = verdict == "agree"     ? "right"
+                              : verdict == "diverge" ? "**wrong**"
+                              : verdict == "skipped" ? "not run"
+                                                     : verdict;
+    // Only the note of a stage that failed can quote the framework.
+    const std::string note = text_of(rung, "note");
+    absl::StrAppend(&text, "| ", markdown_code(text_of(rung, "stage"), true), " | ", words, " | ",
+                    markdown_code(text_of(rung, "result"), true), " | ",
+                    verdict == "agree" || verdict == "skipped" ? markdown_words(note)
+                                                               : markdown_code(note, true),
+                    " |\n");
+  }
+  return text;
+}
+
+std::string baseline_text(const Json& baseline) {
+  const std::string note = text_of(baseline, "note");
+  if (baseline.at("verdict") == "skipped") return markdown_words(note) + "\n";
+  std::string text = "With every float input and cast widened to float64, eager gives " +
+                     markdown_code(text_of(baseline, "result")) + ".";
+  return text + (note.empty() ? "" : " " + markdown_code(note)) + "\n";
+}
+
+std::string elements_text(const Finding& finding, const Json& elements) {
+  std::string text = markdown_words(text_of(elements, "note")) +
+                     " The allowed range is computed apart from the framework, in extended "
+                     "precision, and covers rounding, fusion and any order of summation.\n\n" +
+                     markdown_table(elements);
+  if (finding.stage.starts_with("torch:")) {
+    text += elements.at("within_default_tolerances") == true
+                ? "\nThe difference is **within** the default tolerances of "
+                  "`torch.testing.assert_close`.\n"
+                : "\nThe difference is beyond the default tolerances of "
+                  "`torch.testing.assert_close`.\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string issue_text(const Finding& finding, const Json& details, const std::string& reproducer) {
+  std::string text =
+      "# " + markdown_code("[" + text_of(details.at("fact"), "stage") + "] " + finding.title) +
+      "\n\n" + fact_text(finding, details);
+  const auto add = [&text](std::string_view heading, const std::string& body) {
+    text.append("\n## ").append(heading).append("\n\n").append(body);
+  };
+  add("Reproducer",
+      (reproducer.size() > kLongestReproducer ? "Its start; attach `reproducer.py`.\n\n" : "") +
+          markdown_block(clipped(reproducer, kLongestReproducer), "python"));
+  for (const auto& [key, heading] :
+       {std::pair("output", "Output"), std::pair("python_stack", "Python stack"),
+        std::pair("native_stack", "Native stack")}) {
+    if (!text_of(details, key).empty()) add(heading, markdown_block(text_of(details, key), "text"));
+  }
+  add("Ablation", ladder_text(details.at("stages")));
+  if (!details.at("baseline").is_null())
+    add("Higher-precision baseline", baseline_text(details["baseline"]));
+  if (!details.at("elements").is_null())
+    add("Differing elements", elements_text(finding, details["elements"]));
+  std::string versions;
+  for (const Json& line : details.at("environment"))
+    versions += line[0].get<std::string>() + ": " + line[1].get<std::string>() + "\n";
+  add("Versions", markdown_block(versions, "text"));
+  return text + "\nFound by a fuzzer: tensorsift, finding " + markdown_code(finding.id) + ".\n";
+}
+
+}  // namespace tensorsift
