@@ -1,8 +1,79 @@
-#include "cli/commands.h"
+// `report`.
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "cli/conclusion.h"
+#include "cli/output.h"
 #include "reference/errors.h"
+#include "triage/known_findings.h"
+#include "triage/report/report.h"
 
 namespace tensorsift {
+namespace {
 
-int report_command(const Options&) { throw UserError("report is not built yet"); }
+// Why a folder without a new finding is still no evidence that there is none.
+std::string gap_in(std::span<const RunRecord> runs) {
+  if (runs.empty()) return "";
+  if (std::ranges::max_element(runs, {}, &RunRecord::started)->status == "failed")
+    return "the folder's latest run failed";
+  const auto judged_nothing = [](const RunRecord& run) {
+    return run.tally.cases == run.tally.unsupported;
+  };
+  return std::ranges::all_of(runs, judged_nothing) ? "no case was judged" : "";
+}
+
+Conclusion conclusion_of(const Record& record) {
+  Conclusion conclusion{.command = "report",
+                        .folder = record.folder(),
+                        .exit_status = exit_status_of(record.findings()),
+                        .findings = record.findings()};
+  std::vector<RunRecord> runs = record.runs();
+  std::ranges::sort(runs, {}, &RunRecord::started);
+  Tally tally;
+  for (const RunRecord& run : runs) {
+    tally += run.tally;
+    conclusion.seconds += run.seconds;
+    if (run.command == "verify") conclusion.extra = run.extra;
+  }
+  if (!runs.empty()) {
+    conclusion.target = runs.back().target;
+    conclusion.notes = {runs.back().version,
+                        absl::StrFormat("%s in %s, %d compiled", counted(tally.cases, "case"),
+                                        counted(runs.size(), "run"), tally.compiled)};
+    std::erase(conclusion.notes, "");
+    std::ranges::move(known_notes(runs.back().known), std::back_inserter(conclusion.notes));
+  }
+  if (conclusion.exit_status == kNothingNew) conclusion.problem = gap_in(runs);
+  if (!conclusion.problem.empty()) conclusion.exit_status = kCannotRun;
+  return conclusion;
+}
+
+Conclusion render(const Options& options) try {
+  Record record(options.out, Record::Access::kRead);
+  if (!options.known.empty()) apply_known(record, read_known_findings(options.known));
+  const Path report = write_report(record);
+  if (options.json) {
+    print_json({{"report", report.filename()}, {"findings", findings_json(record.findings())}});
+  } else {
+    absl::PrintF("Report: %s\n%s\n", report.string(), verdict_line(record.findings()));
+  }
+  return conclusion_of(record);
+} catch (const UserError& error) {
+  report_failure("report", options, error.what());
+  throw;
+}
+
+}  // namespace
+
+int report_command(const Options& options) {
+  const Conclusion conclusion = render(options);
+  // Without these it is asked only to render, and has done so.
+  if (options.known.empty() && options.junit.empty() && options.summary.empty()) return kNothingNew;
+  write_junit(options.junit, conclusion);
+  write_summary(options.summary, conclusion);
+  if (!conclusion.problem.empty()) absl::FPrintF(stderr, "tensorsift: %s\n", conclusion.problem);
+  return conclusion.exit_status;
+}
 
 }  // namespace tensorsift

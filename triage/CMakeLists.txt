@@ -10,3 +10,4 @@ tensorsift_library(triage
 if(TARGET triage_test)
   target_link_libraries(triage_test PRIVATE tensorsift_engine_coverage)
 endif()
+include(report/page.cmake)

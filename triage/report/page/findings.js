@@ -1,0 +1,203 @@
+// The list of findings, with its filters and its order.
+
+const STATES = ["regressed", "new", "flaky", "known", "fixed"];
+const VERDICT_WORDS = { agree: "right", diverge: "wrong", skipped: "not run" };
+
+const members = (finding) => [finding, ...(finding.variants ?? [])];
+const failsTheRun = (finding) => finding.state === "new" || finding.state === "regressed";
+const totalHits = (finding) => sum(members(finding).map((member) => member.hits));
+const verdictWord = (rung) => VERDICT_WORDS[rung.verdict] ?? rung.verdict;
+const rungsOf = (finding) => (Array.isArray(finding.details?.stages) ? finding.details.stages : []);
+
+function ladderMarks(finding) {
+  const rungs = rungsOf(finding).filter((rung) => rung.verdict !== "skipped");
+  const label = rungs.map((rung) => `${rung.stage}: ${verdictWord(rung)}`).join(", ");
+  return html(
+    "span.marks",
+    { title: label, role: "img", "aria-label": label },
+    rungs.map((rung) => html("i", { "data-status": rung.verdict })),
+  );
+}
+
+function factList(finding) {
+  const fact = finding.details?.fact ?? {};
+  const facts = [
+    ["Expected", fact.expected],
+    ["Actual", fact.actual],
+    ["In", [fact.place, fact.calls > 1 && `call ${fact.call + 1} of ${fact.calls}`].filter(Boolean).join(", ")],
+    ["After pass", finding.pass],
+    ["Raised in", finding.origin],
+    ["Fails in", finding.attempts > 0 && `${finding.failures} of ${counted(finding.attempts, "run")}`],
+  ];
+  return html(
+    "dl.facts",
+    facts.map(([name, value]) => value && [html("dt", name), html(name === "Actual" ? "dd.marked" : "dd", value)]),
+  );
+}
+
+function ladderTable({ stages, baseline }) {
+  const rows = [...stages, baseline].filter(Boolean).map((rung) => [
+    rung.stage,
+    badge(rung.verdict, verdictWord(rung)),
+    [rung.result && html("code", rung.result), rung.note && html("div.quiet", rung.note)],
+  ]);
+  return rows.length
+    ? table("table.ladder", ["Stage", "Verdict", "Result"], rows)
+    : html("p.quiet", "The campaign was stopped before the stages were run again.");
+}
+
+function attachments(finding) {
+  const { original, output, environment } = finding.details ?? {};
+  const part = (title, build) => folded("details.part", title, build);
+  return [
+    finding.issue && part("Issue, in Markdown", () => codeBlock(finding.issue)),
+    finding.details &&
+      part(`Reproducer: ${finding.path}`, () => [codeBlock(finding.reproducer, true), output && codeBlock(output)]),
+    original &&
+      part(
+        `Before minimizing: ${counted(original.statements, "statement")}, ${counted(original.calls, "call")}`,
+        () => codeBlock(original.source, true),
+      ),
+    environment &&
+      part("Versions and hardware", () =>
+        html("dl.facts", environment.map(([name, value]) => [html("dt", name), html("dd", value)])),
+      ),
+  ];
+}
+
+function findingBody(finding) {
+  const { details } = finding;
+  const stacks = [["Python stack", details?.python_stack], ["Native stack", details?.native_stack]];
+  return [
+    finding.problems.map((problem) => html("p.problem", problem)),
+    details
+      ? html(
+          "div.sides",
+          codeBlock(details.source, true),
+          html("div", factList(finding), ladderTable(details)),
+        )
+      : [factList(finding), html("p.quiet", finding.path), codeBlock(finding.reproducer, true)],
+    details?.elements && [
+      html("p.caption", details.elements.note),
+      table("table.values.elements", details.elements.columns, details.elements.rows),
+    ],
+    stacks.map(([title, stack]) => stack && [html("p.caption", title), codeBlock(stack)]),
+    html("div.parts", attachments(finding)),
+    finding.variants?.length > 0 && [
+      html("p.caption", "Variants, which seem to have the same cause"),
+      html("div.list", finding.variants.map(findingRow)),
+    ],
+  ];
+}
+
+function findingRow(finding) {
+  const variants = finding.variants?.length;
+  const summary = [
+    badge(finding.state),
+    html(
+      "span.title",
+      finding.title,
+      " ",
+      html("code.quiet", finding.id),
+      variants > 0 && html("span.variants", `+${counted(variants, "variant")}`),
+    ),
+    html("span.stage", ladderMarks(finding), finding.stage),
+    html("span.kind", finding.kind),
+    html("span.figure", grouped(finding.statements)),
+    html("span.figure", grouped(totalHits(finding))),
+    html("span.figure", duration(finding.seconds)),
+  ];
+  return fill(folded("details.finding", summary, () => findingBody(finding)), { id: `finding-${finding.id}` }, []);
+}
+
+class FindingList {
+  constructor(findings) {
+    const by = (key) => (a, b) => key(a) - key(b);
+    const byText = (field) => (a, b) => a[field].localeCompare(b[field], "en");
+    this.orders = {
+      State: by((finding) => STATES.indexOf(finding.state)),
+      Finding: byText("title"),
+      Stage: byText("stage"),
+      Kind: byText("kind"),
+      Size: by((finding) => finding.statements),
+      Hits: by(totalHits),
+      Seen: by((finding) => finding.seconds),
+    };
+    this.findings = findings;
+    this.rows = new Map(findings.map((finding) => [finding, findingRow(finding)]));
+    this.order = "State";
+    this.direction = 1;
+
+    const update = () => this.update();
+    this.search = html("input", { type: "search", placeholder: "Search titles, ids and code", "aria-label": "Search", input: update });
+    this.filters = ["state", "stage", "kind"].map((field) =>
+      html(
+        "select",
+        { name: field, "aria-label": field, change: update },
+        html("option", { value: "" }, `Any ${field}`),
+        distinct(findings.flatMap(members).map((finding) => finding[field]))
+          .sort()
+          .map((value) => html("option", { value }, value)),
+      ),
+    );
+    const hints = { Size: "Statements in the minimized case", Seen: "First seen, into its run" };
+    this.headings = Object.keys(this.orders).map((name) =>
+      html("button", { name, title: hints[name], click: () => this.sortBy(name) }, name),
+    );
+    this.count = html("span.count.quiet", { role: "status" });
+    this.body = html("div.rows");
+    this.node = section(
+      "findings",
+      "Findings",
+      findings.length
+        ? [
+            html("div.filters", this.search, this.filters, this.count),
+            html("div.list", html("div.headings", this.headings), this.body),
+          ]
+        : html("p.card.quiet", "There are none."),
+    );
+    update();
+  }
+
+  sortBy(name) {
+    this.direction = name === this.order ? -this.direction : name === "Hits" ? -1 : 1;
+    this.order = name;
+    this.update();
+  }
+
+  matches(finding) {
+    const text = [finding.id, finding.title, finding.stage, finding.details?.source ?? finding.reproducer]
+      .join("\n")
+      .toLowerCase();
+    return (
+      this.filters.every(({ name, value }) => !value || finding[name] === value) &&
+      this.search.value.toLowerCase().split(/\s+/).every((word) => text.includes(word))
+    );
+  }
+
+  update() {
+    const shown = this.findings
+      .filter((finding) => members(finding).some((member) => this.matches(member)))
+      .sort((a, b) => this.direction * this.orders[this.order](a, b));
+    this.body.replaceChildren(...shown.map((finding) => this.rows.get(finding)));
+    if (!shown.length) this.body.append(html("p.empty.quiet", "No finding matches."));
+    this.count.textContent = `${shown.length} of ${this.findings.length}`;
+    for (const heading of this.headings) {
+      heading.dataset.order = heading.name !== this.order ? "" : this.direction > 0 ? "up" : "down";
+    }
+  }
+
+  // Opens a finding or a variant, whatever the filters say.
+  reveal(id) {
+    const finding = this.findings.find((first) => members(first).some((member) => member.id === id));
+    if (!finding) return;
+    for (const control of [this.search, ...this.filters]) control.value = "";
+    this.update();
+    this.rows.get(finding).unfold();
+    const row = document.getElementById(`finding-${id}`);
+    row.unfold();
+    row.scrollIntoView();
+  }
+}
+
+const findingLink = (id, label = id) => html("a", { href: `#finding-${id}` }, label);
