@@ -1,6 +1,7 @@
 #include "reference/dtype.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace tensorsift {
@@ -65,9 +66,15 @@ Wide round_to(Wide value, DType dtype) {
   if (dtype == DType::kFloat64) return static_cast<double>(value);
   if (value == 0 || !std::isfinite(value)) return value;
   const DTypeInfo& format = info(dtype);
-  const int exponent = std::ilogb(std::max(std::abs(value), format.smallest_normal));
-  const Wide gap = std::scalbn(format.epsilon, exponent);
-  const Wide rounded = std::rint(value / gap) * gap;
+  // The sweeps round millions of numbers, and libm's long double functions are slow. Beside `shift`
+  // the last place of Wide is that of the format, so the addition does the rounding.
+  constexpr uint64_t kExponentBits = 0x7FF0'0000'0000'0000;
+  constexpr Wide kShift = 1.5L / std::numeric_limits<Wide>::epsilon();
+  const double size = std::clamp(std::abs(value), format.smallest_normal, 2 * format.highest);
+  const auto power = std::bit_cast<double>(std::bit_cast<uint64_t>(size) & kExponentBits);
+  const Wide shift = power * format.epsilon * kShift;
+  const Wide rounded = (value + shift) - shift;
+  if (rounded == 0) return value * 0;
   if (std::abs(rounded) <= format.highest) return rounded;
   return std::copysign(std::numeric_limits<Wide>::infinity(), value);
 }
