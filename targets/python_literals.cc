@@ -1,11 +1,14 @@
 #include "targets/python_literals.h"
 
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "reference/element_bytes.h"
 #include "reference/number_text.h"
 
 namespace tensorsift {
@@ -13,6 +16,8 @@ namespace {
 
 // From this size on, an array of one repeated value reads better as `full`.
 constexpr int64_t kShortestFull = 4;
+// From this size on nobody reads the numbers, and Python takes far longer to parse them than bytes.
+constexpr int64_t kShortestHex = 4096;
 
 std::string real_text(Wide x, DType dtype) {
   if (dtype == DType::kBool) return x != 0 ? "True" : "False";
@@ -37,6 +42,14 @@ std::string nested(std::span<const std::string> elements, std::span<const int64_
   return text + "]";
 }
 
+// An expression for the nested lists of the elements.
+std::string hex_data(Array array) {
+  if (array.dtype == DType::kBFloat16) array.dtype = DType::kFloat32;
+  return absl::StrCat("np.frombuffer(bytes.fromhex(\"", absl::BytesToHexString(to_bytes(array)),
+                      "\"), \"", std::string(name_of(array.dtype)), "\").reshape(",
+                      shape_text(array.shape), ").tolist()");
+}
+
 // A dialect may spell one dtype's literals in its own way, as "tensor_bfloat16".
 const std::string& pattern(const Dialect& dialect, const std::string& key, DType dtype) {
   const auto own = dialect.literals.find(key + "_" + std::string(name_of(dtype)));
@@ -49,16 +62,26 @@ std::string array_literal(const Array& array, const Dialect& framework) {
       array.container == Container::kTensor ? framework : builtin_dialect("numpy");
   const std::string dtype = dialect.spell(array.dtype);
   if (array.is_scalar()) return dtype + "(" + element_text(array[0], array.dtype) + ")";
-  std::vector<std::string> elements;
-  for (int64_t position : array.positions()) {
-    elements.push_back(element_text(array.storage->elements[position], array.dtype));
-  }
+  const std::vector<int64_t> positions = array.positions();
+  const auto text_at = [&array](int64_t position) {
+    return element_text(array.storage->elements[position], array.dtype);
+  };
+  const std::string first = positions.empty() ? "0" : text_at(positions[0]);
   const bool is_full =
-      elements.empty() || (elements.size() >= kShortestFull &&
-                           std::ranges::count(elements, elements[0]) == elements.size());
+      positions.empty() ||
+      (positions.size() >= kShortestFull &&
+       std::ranges::all_of(positions, [&](int64_t at) { return text_at(at) == first; }));
+  std::string data;
+  if (!is_full && positions.size() >= kShortestHex) {
+    data = hex_data(array);
+  } else if (!is_full) {
+    std::vector<std::string> elements(positions.size());
+    std::ranges::transform(positions, elements.begin(), text_at);
+    data = nested(elements, array.shape);
+  }
   std::string text = absl::StrReplaceAll(pattern(dialect, is_full ? "full" : "tensor", array.dtype),
-                                         {{"{data}", is_full ? "" : nested(elements, array.shape)},
-                                          {"{value}", elements.empty() ? "0" : elements[0]},
+                                         {{"{data}", data},
+                                          {"{value}", first},
                                           {"{shape}", shape_text(array.shape)},
                                           {"{dtype}", dtype},
                                           {"{name}", std::string(name_of(array.dtype))}});

@@ -32,6 +32,15 @@ TEST(Printer, LeavesOutDefaultKeywords) {
   EXPECT_EQ(printed(op("clamp", {"x", Value{}, 1.5}, Form::kInplace)), "x.clamp_(max=1.5)");
 }
 
+TEST(Printer, GivesLongArraysAsBytes) {
+  Numbers numbers(4096, 1);
+  EXPECT_EQ(printed(tensor(numbers)), "torch.full((4096,), 1.0, dtype=torch.float32)");
+  numbers[0] = -2;
+  const std::string text = printed(tensor(numbers, DType::kBFloat16));
+  EXPECT_THAT(text, HasSubstr("torch.tensor(np.frombuffer(bytes.fromhex(\"000000c00000803f"));
+  EXPECT_THAT(text, HasSubstr("\"float32\").reshape((4096,)).tolist(), dtype=torch.bfloat16)"));
+}
+
 TEST(Printer, BuildsOverlappingArgumentsStepByStep) {
   const Case overlapping{.parameters = {"x", "y"},
                          .body = nodes({returns("y")}),
