@@ -45,6 +45,13 @@ inline const Fault kFloorDivideRoundsFirst{
      .stage = "eager",
      .needs = "a quotient that rounds up to a whole number, or an infinity"}};
 
+inline const Fault kIntegerFloorDivideTruncates{
+    {.name = "integer-floor-divide-truncates",
+     .description = "integer `//` rounds toward zero, so 1 // -18 is 0",
+     .reported = "no single report; a quotient that truncates, as in corpus/oneflow",
+     .stage = "eager",
+     .needs = "integers of opposite signs that do not divide"}};
+
 inline const Fault kIntegerFmaxRounds{
     {.name = "integer-fmax-rounds",
      .description = "integer `fmax` goes through float32",

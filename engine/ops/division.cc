@@ -28,8 +28,8 @@ Division<T> truncated_division(T a, T b) {
 
 Division<int64_t> floor_division(int64_t a, int64_t b) {
   const auto [quotient, remainder] = truncated_division(a, b);
-  if (remainder != 0 && (remainder < 0) != (b < 0)) return {quotient - 1, remainder + b};
-  return {quotient, remainder};
+  if (remainder == 0 || (remainder < 0) == (b < 0)) return {quotient, remainder};
+  return {faults::kIntegerFloorDivideTruncates.is_on() ? quotient : quotient - 1, remainder + b};
 }
 
 // Python's algorithm. fmod is exact, whereas floor(a / b) is off by one if the quotient rounds up.

@@ -33,6 +33,7 @@ CASES = [
     ("cat-keeps-first-dtype", "engine.cat([t([1]), t([0.5])])", "[1.0, 0.5]", "[1, 0]"),
     ("neg-subtracts-from-zero", "-t([0.0, 1.0])", "[-0.0, -1.0]", "[0.0, -1.0]"),
     ("floor-divide-rounds-first", "t(1.0) // 0.1", "9.0", "10.0"),
+    ("integer-floor-divide-truncates", "t(1) // -18", "-1", "0"),
     ("integer-fmax-rounds", "t(16777217).fmax(t(0))", "16777217", "16777216"),
     ("narrow-ignores-offset", "x[1].narrow(0, 1, 2)", "[5, 6]", "[2, 9]"),
     ("argmax-in-storage-order", "x.T.argmax()", "4", "2"),
