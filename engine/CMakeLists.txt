@@ -50,6 +50,7 @@ function(engine_package target folder)
   # Its time goes into CPython, so more optimization would only lengthen the build.
   target_compile_options(${target} PRIVATE ${ENGINE_COVERAGE} -O1)
   target_link_libraries(${target} PRIVATE tensorsift_engine tensorsift_engine_coverage)
+  set_property(GLOBAL APPEND PROPERTY TENSORSIFT_ENGINE_MODULES ${target})  # cuda/ links itself in.
   configure_file(python/tensorsift/__init__.py ${package}/__init__.py COPYONLY)
 endfunction()
 
@@ -75,5 +76,8 @@ endforeach()
 
 set(ENGINE_INSTALL_DIR
   lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/tensorsift)
+if(SKBUILD)
+  set(ENGINE_INSTALL_DIR .)  # A wheel installs into the package.
+endif()
 install(TARGETS tensorsift_engine_module LIBRARY DESTINATION ${ENGINE_INSTALL_DIR})
 install(FILES python/tensorsift/__init__.py DESTINATION ${ENGINE_INSTALL_DIR})

@@ -33,6 +33,7 @@ void bind_device(py::module_& module) {
         return to_string(cuda_placement(find_operator(name).name).kind);
       },
       py::arg("operator"));
+  module.def("synchronize", [] { fetch({}); });
   module.def("device_counts", counts_by_name);
 }
 

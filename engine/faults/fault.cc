@@ -7,6 +7,7 @@
 #include "engine/core/error.h"
 // The catalogue lists every fault, also those planted in code that only the Python module has.
 #include "engine/faults/bindings.h"
+#include "engine/faults/device.h"
 #include "engine/faults/gradients.h"
 #include "engine/faults/kernels.h"
 #include "engine/faults/programs.h"
@@ -29,12 +30,18 @@ Fault::Fault(const FaultInfo& info) : FaultInfo(info) {
 
 std::span<const Fault* const> all_faults() { return catalogue(); }
 
-void set_fault(std::string_view name) {
-  const auto found = std::ranges::find(catalogue(), name, &Fault::name);
-  if (found == catalogue().end() && !name.empty()) {
-    fail(ErrorKind::kValue, "unknown fault '" + std::string(name) + "'");
+void set_fault(std::string_view names) {
+  std::vector<const Fault*> named;
+  for (size_t start = 0; !names.empty() && start <= names.size();) {
+    const std::string_view name = names.substr(start, names.find(',', start) - start);
+    const auto found = std::ranges::find(catalogue(), name, &Fault::name);
+    if (found == catalogue().end()) {
+      fail(ErrorKind::kValue, "unknown fault '" + std::string(name) + "'");
+    }
+    named.push_back(*found);
+    start += name.size() + 1;
   }
-  Fault::active_ = name.empty() ? nullptr : *found;
+  for (const Fault* fault : catalogue()) fault->is_on_ = std::ranges::count(named, fault) > 0;
 }
 
 }  // namespace tensorsift::engine

@@ -24,17 +24,18 @@ class Fault : public FaultInfo {
   Fault(const Fault&) = delete;
   Fault& operator=(const Fault&) = delete;
 
-  bool is_on() const { return active_ == this; }
+  bool is_on() const { return is_on_; }
 
  private:
-  friend void set_fault(std::string_view name);
-  static inline const Fault* active_ = nullptr;
+  friend void set_fault(std::string_view names);
+  mutable bool is_on_ = false;
 };
 
 // By name.
 std::span<const Fault* const> all_faults();
 
-// Switches one fault on for the whole process, or none if `name` is empty. An unknown name throws.
-void set_fault(std::string_view name);
+// Switches on, for the whole process, just the faults that `names` lists between commas. An unknown
+// name throws, and changes nothing.
+void set_fault(std::string_view names);
 
 }  // namespace tensorsift::engine

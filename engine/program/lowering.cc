@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/faults/device.h"
 #include "engine/faults/programs.h"
 
 namespace tensorsift::engine::ir {
@@ -25,6 +26,12 @@ void choose_kernel(Operation& operation, const Program& program, Backend backend
   if (faults::kSeedKernelKeyIsInt64.is_on() && definition.is("random_seed"))
     key.dtype = DType::kInt64;
   const bool ignores_attributes = faults::kUniqueIgnoresIsSorted.is_on() && definition.is("unique");
+  if (faults::kUniqueRawPlacedOnDevice.is_on() && backend == Backend::kCuda &&
+      definition.is("unique")) {
+    if (!op.kernel_for(types).cpu_only) key.backend = Backend::kCpu;
+    operation.choice = registry.choose(op, op.kernel, key);
+    return;
+  }
   operation.choice =
       registry.choose(op, ignores_attributes ? op.kernel : op.kernel_for(types), key);
   if (faults::kMomentumAxisSoughtAsAttribute.is_on() && op.name.starts_with("sparse_momentum")) {

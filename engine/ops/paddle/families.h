@@ -18,6 +18,8 @@ void check_index_vector(const Tensor& index);
 // The elements of `index`, each of which must be in [0, extent).
 std::vector<int64_t> load_positions(const Tensor& index, int64_t extent);
 
+// Each position in [0, extent), as often as `repeats`, a number or a vector, says.
+std::vector<int64_t> repeated_positions(const Argument& repeats, int64_t extent);
 // A copy of the slices of `x` along `dim` that `positions` lists.
 Tensor take_slices(const Tensor& x, size_t dim, const std::vector<int64_t>& positions);
 // Zeros of `shape`, with slice i of `source` along `dim` added to slice `positions[i]`.

@@ -29,14 +29,7 @@ Metas infer_repeat_interleave(Arguments arguments) {
 Tensors repeat_interleave(Arguments arguments, const Metas&) {
   const Tensor& x = tensor_at(arguments, 0);
   const size_t dim = wrap_dim(int_at(arguments, 2), x.rank());
-  std::vector<int64_t> positions;
-  int64_t slice = 0;
-  for (const int64_t repeats :
-       load<int64_t>(as_tensor(arguments[1]).broadcast_to({x.shape()[dim]}))) {
-    check_repeats(repeats, 0);
-    positions.insert(positions.end(), repeats, slice++);
-  }
-  return {take_slices(x, dim, positions)};
+  return {take_slices(x, dim, repeated_positions(arguments[1], x.shape()[dim]))};
 }
 
 bool has_tensor_repeats(Arguments arguments) { return is_tensor(arguments[1]); }
@@ -86,6 +79,16 @@ Tensors pixel_unshuffle(Arguments arguments, const Metas& results) {
 }
 
 }  // namespace
+
+std::vector<int64_t> repeated_positions(const Argument& repeats, int64_t extent) {
+  std::vector<int64_t> positions;
+  int64_t slice = 0;
+  for (const int64_t count : load<int64_t>(as_tensor(repeats).broadcast_to({extent}))) {
+    check_repeats(count, 0);
+    positions.insert(positions.end(), count, slice++);
+  }
+  return positions;
+}
 
 void add_slices(Table& table) {
   table.push_back({.name = "repeat_interleave",
