@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The shell steps of action.yml. Its inputs arrive as INPUT_* variables.
 set -euo pipefail
+shopt -s inherit_errexit
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 wheels=$RUNNER_TEMP/tensorsift-wheel

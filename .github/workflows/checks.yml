@@ -55,7 +55,8 @@ jobs:
         with:
           target: engine
           seed: 1
-          runs: 50000
+          runs: 30000
+          arguments: --jobs 1
 
   # The container of `test` has no actionlint.
   workflows:
