@@ -12,6 +12,7 @@
 #include "engine/faults/kernels.h"
 #include "engine/faults/programs.h"
 #include "engine/faults/promotion.h"
+#include "engine/faults/sampling.h"
 #include "engine/faults/tracer.h"
 
 namespace tensorsift::engine {
