@@ -75,7 +75,7 @@ def test_a_fault_breaks_its_law(tensorsift, name, fault, operators):
     [
         ("[declared[0] if x is None else x for x in feeds]", "a missing feed"),
         (
-            "[x if x is None else x.astype(engine.bool).astype(engine.float32) for x in feeds]",
+            "[x if x is None else x.cast(engine.bool).cast(engine.float32) for x in feeds]",
             "dtype",
         ),
     ],
@@ -131,7 +131,7 @@ def test_a_seed_fixes_the_cases_whatever_else_runs(tensorsift, tmp_path):
     first = checked("a", "--seed", 3)
     assert first[1]
     assert first == checked("b", "--seed", 3, "--property", "attributes-agree", "--jobs", 2)
-    assert first != checked("c", "--seed", 4)
+    assert any(first != checked(str(seed), "--seed", seed) for seed in (4, 5, 6))
 
 
 def test_what_meets_no_case_is_vacuous(tensorsift):

@@ -37,6 +37,19 @@ bool is_within(Reach reach, const Stage& stage, const Target& target) {
   return false;
 }
 
+bool lost_the_worker(const Violation& violation) {
+  const std::string& kind = violation.failure.divergence.kind;
+  return kind == "crash" || kind == "hang";
+}
+
+std::set<std::string> operators_in(const Case& test_case) {
+  std::set<std::string> names;
+  walk_code(test_case, [&names](const Node& node) {
+    if (node.kind == Node::Kind::kApply) names.insert(node.name);
+  });
+  return names;
+}
+
 class LawCheck {
  public:
   LawCheck(const Law& law, const Ground& ground)
@@ -108,7 +121,7 @@ class LawCheck {
 
   bool is_new_violation(const std::optional<Case>& drawn) {
     ++turns_;
-    Verdict verdict = drawn ? examine(*drawn) : Verdict{};
+    Verdict verdict = drawn && !would_lose_the_worker(*drawn) ? examine(*drawn) : Verdict{};
     ++(verdict.applies ? outcome_.cases : outcome_.inapplicable);
     outcome_.inconclusive += verdict.is_inconclusive;
     if (!verdict.violation || is_repeat(*verdict.violation)) return false;
@@ -117,8 +130,7 @@ class LawCheck {
         keep(*std::move(verdict.violation));
       return false;
     }
-    const std::string& kind = verdict.violation->failure.divergence.kind;
-    steps_left_ = is_slow_ || kind == "crash" || kind == "hang" ? kDearShrinkSteps : kShrinkSteps;
+    steps_left_ = is_slow_ || lost_the_worker(*verdict.violation) ? kDearShrinkSteps : kShrinkSteps;
     smallest_ = std::move(verdict.violation);
     return true;
   }
@@ -132,6 +144,15 @@ class LawCheck {
       return false;
     smallest_ = std::move(violation);
     return true;
+  }
+
+  // A new worker takes seconds, so operators that have ended one are left alone.
+  bool would_lose_the_worker(const Case& test_case) const {
+    return std::ranges::any_of(outcome_.violations, [&](const Violation& earlier) {
+      if (!lost_the_worker(earlier)) return false;
+      const std::set<std::string> culprits = operators_in(earlier.test_case);
+      return !culprits.empty() && std::ranges::includes(operators_in(test_case), culprits);
+    });
   }
 
   // Whether one that was kept fails in the same way, with the same error or within this case.

@@ -45,7 +45,7 @@ def _refuse(node: ast.AST, reason: str = "is outside the case language") -> NotL
 
 def _parameters(function: ast.FunctionDef) -> list[str]:
     given = function.args
-    fancy = given.vararg or given.kwarg or given.kwonlyargs or given.posonlyargs or given.defaults
+    fancy = given.vararg or given.kwarg or given.kwonlyargs or given.posonlyargs
     if fancy or function.decorator_list:
         raise _refuse(function, "has a decorator, or more than plain parameters")
     return [parameter.arg for parameter in given.args]
@@ -88,6 +88,8 @@ class _Lifter:
             for name, value in self._snippet.data().items()
             if name in used and name not in self._imports
         ]
+        if function.args.defaults:
+            raise _refuse(function, "has defaults")
         parameters = _parameters(function)
         body = self._statements(function.body)
         calls = [values.arguments(parameters, arguments) for arguments in inputs]
@@ -175,12 +177,20 @@ class _Lifter:
                 blocks = (self._block(node.body), self._block(handler.body))
                 return make_node("try", *blocks, name=name)
         if isinstance(node, ast.FunctionDef):
-            names = (make_node("variable", name=name) for name in _parameters(node))
-            children = (make_node("tuple", *names), self._block(node.body))
+            children = (make_node("tuple", *self._signature(node)), self._block(node.body))
             return make_node("def", *children, name=node.name)
         if isinstance(node, (ast.Global, ast.Nonlocal)) and len(node.names) == 1:
             return make_node("outer", name=node.names[0], form=type(node).__name__.lower())
         raise _refuse(node)
+
+    def _signature(self, function: ast.FunctionDef) -> list[Node]:
+        parameters = [make_node("variable", name=name) for name in _parameters(function)]
+        for parameter, default in zip(reversed(parameters), reversed(function.args.defaults)):
+            value = self._expression(default).get("value")
+            if value is None or ast.unparse(default) == "None":
+                raise _refuse(default, "is a default other than a constant number")
+            parameter["default"] = value
+        return parameters
 
     def _update(self, node: ast.AugAssign) -> Node:
         for spelling, bindings in self._matcher.matches(

@@ -92,6 +92,8 @@ def test_layout_and_identity_of_arguments_survive(worker):
         {"body": "return x.strides"},
         {"body": "return x < y < 2"},
         {"body": "while x: pass"},
+        {"body": "def g(a=x): return a"},
+        {"body": "def g(a=None): return a"},
         {"body": "return 2**70"},
         {"body": "return x", "preamble": "np.seterr(all='ignore')"},
         {"body": "return x", "calls": "(a[::2], 0)"},
