@@ -3,7 +3,7 @@ set(TENSORSIFT_CUDA AUTO CACHE STRING "Compile the kernels for a GPU: ON, OFF, o
 set(TENSORSIFT_CUDA_ARCHITECTURE 90 CACHE STRING "The oldest GPU to run on; later ones get PTX")
 
 if(TENSORSIFT_CUDA STREQUAL "AUTO")
-  # NOT YET: find_package(CUDAToolkit 12 QUIET)
+  find_package(CUDAToolkit 12 QUIET)
 elseif(TENSORSIFT_CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
 endif()

@@ -113,7 +113,7 @@ TENSORSIFT_HOST_DEVICE inline int64_t integer_function(Function function, DType 
 
 // By Smith's method, which never squares the divisor.
 TENSORSIFT_HOST_DEVICE inline Number complex_quotient(const Number& a, const Number& b) {
-  if (!is_nonzero(b)) return number(a.real / 0.0, a.imag / 0.0);
+  if (!is_nonzero(b)) return number(a.real / b.real, a.imag / b.real);
   if (std::fabs(b.real) >= std::fabs(b.imag)) {
     const double ratio = b.imag / b.real;
     const double scale = b.real + b.imag * ratio;

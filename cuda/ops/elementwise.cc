@@ -68,8 +68,10 @@ Step step_of(const engine::Operator& op, Function function, Arguments arguments,
 }
 
 // A kernel cannot throw, so the host looks at integer divisors and exponents first.
-void check_second_operand(const Step& step, const Tensor& operand) {
+void check_second_operand(const engine::Operator& op, const Step& step, Arguments arguments) {
   const engine::KernelScope host(engine::Backend::kCpu);
+  if (!op.fails_on_data(arguments)) return;
+  const Tensor operand = engine::as_tensor(arguments[1]);
   for (const int64_t value :
        engine::load<int64_t>(promoted(operand, step.dtype, operand.shape()))) {
     if (step.function == "pow"_fn && value < 0) {
@@ -88,9 +90,8 @@ Tensor run_operator(const engine::Operator& op, Function function, Arguments arg
   for (const Argument& argument : arguments) {
     if (is_operand(argument)) operands.push_back(engine::as_tensor(argument));
   }
-  if (op.fails_on_data != nullptr && op.fails_on_data(arguments) &&
-      engine::element_count(result.shape) > 0) {
-    check_second_operand(step, operands[1]);
+  if (op.fails_on_data != nullptr && engine::element_count(result.shape) > 0) {
+    check_second_operand(op, step, arguments);
   }
   return map_step(step, operands, result);
 }
