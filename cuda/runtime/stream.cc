@@ -55,9 +55,10 @@ void Buffer::request() {
 }
 
 void Buffer::download(std::span<std::byte> target) {
+  Stream& device = stream();  // After a fork, even the twin is gone.
   if (offset_ < slab_->stale_end && slab_->stale_begin < offset_ + size_) {
     request();
-    stream().fetch();
+    device.fetch();
   }
   std::memcpy(target.data(), slab_->twin + offset_, target.size());
 }

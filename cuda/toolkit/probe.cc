@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <string>
 
@@ -17,7 +18,6 @@
 namespace tensorsift::cuda {
 namespace {
 
-constexpr const char* kDriver = "libcuda.so.1";
 constexpr unsigned kPatienceSeconds = 60;
 
 std::string version_text(int version) {
@@ -27,10 +27,10 @@ std::string version_text(int version) {
 engine::CudaStatus ask_driver() {
   int driver = 0;
   cudaDriverGetVersion(&driver);
-  if (driver == 0) return {.problem = "no NVIDIA driver is installed"};
   cudaDeviceProp device{};
   const cudaError_t error = cudaGetDeviceProperties(&device, 0);
   if (error == cudaErrorInsufficientDriver) {
+    if (driver == 0) return {.problem = "no NVIDIA driver is installed"};
     return {.problem = "the driver is for CUDA " + version_text(driver) +
                        ", and this build needs " + version_text(CUDART_VERSION)};
   }
@@ -45,6 +45,15 @@ engine::CudaStatus ask_driver() {
   return {.name = std::string(device.name) + ", CUDA " + version_text(driver)};
 }
 
+// As by another library in this process. Asking does not start it.
+bool is_driver_started() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) return false;
+  const auto count_devices = reinterpret_cast<int (*)(int*)>(dlsym(driver, "cuDeviceGetCount"));
+  int count = 0;
+  return count_devices != nullptr && count_devices(&count) == 0;
+}
+
 // The answer is a sign and then a name or a problem, in one write, which a pipe does not split.
 [[noreturn]] void answer(int pipe) {
   signal(SIGALRM, SIG_DFL);
@@ -57,8 +66,7 @@ engine::CudaStatus ask_driver() {
 }  // namespace
 
 engine::CudaStatus gpu_status() {
-  // Another library may have started CUDA here, and then a child could not.
-  if (dlopen(kDriver, RTLD_LAZY | RTLD_NOLOAD) != nullptr) return ask_driver();
+  if (is_driver_started()) return ask_driver();  // A child could not.
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {.problem = std::strerror(errno)};
   const pid_t child = fork();
