@@ -4,6 +4,7 @@ namespace tensorsift::cuda::test {
 namespace {
 
 using Memory = DeviceTest;
+using MemoryFaults = DeviceTest;  // Apart, as compute-sanitizer would report them.
 
 TEST_F(Memory, ABatchOfProgramsSharesItsCopiesAndOneSync) {
   Tensors tensors;
@@ -60,12 +61,12 @@ TEST_F(Memory, ALargeResultComesBackOnlyWhenRead) {
   EXPECT_EQ(device_counts().downloads - before, 1);
 }
 
-TEST_F(Memory, RunningOutIsAnErrorThatLeavesTheDeviceUsable) {
+TEST_F(MemoryFaults, RunningOutIsAnErrorThatLeavesTheDeviceUsable) {
   EXPECT_THROW(op("arange", {int64_t{1} << 37}), Error);
   EXPECT_EQ(doubles(op("neg", {floats({1, 2})})), (std::vector<double>{-1, -2}));
 }
 
-TEST_F(Memory, AChildForkedAfterItsUseEndsWithAMessage) {
+TEST_F(MemoryFaults, AChildForkedAfterItsUseEndsWithAMessage) {
   fetch(Tensors{op("neg", {floats({1, 2})})});
   GTEST_FLAG_SET(death_test_style, "fast");
   EXPECT_DEATH(op("neg", {floats({1, 2})}), "CUDA error: this process was forked");
