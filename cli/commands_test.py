@@ -114,6 +114,7 @@ def test_lists(tensorsift):
         (["fuzz", "--option", "colour=red"], "colour"),
         (["fuzz", "--known", "missing.toml"], "missing.toml"),
         (["fuzz", "--out", "/dev/null/out"], "/dev/null/out"),
+        (["prune", "nowhere"], "not a campaign folder"),
         (["accept", "nowhere", "--known", "k.toml"], "not a campaign folder"),
     ],
 )

@@ -1,11 +1,10 @@
-// `fuzz`, `accept` and `generate`.
+// `fuzz` and `generate`.
 #include <absl/strings/str_format.h>
 
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "fuzz/generator.h"
 #include "reference/errors.h"
-#include "triage/known_findings.h"
 #include "triage/reproducer.h"
 
 namespace tensorsift {
@@ -24,19 +23,6 @@ int fuzz_command(const Options& options) {
     throw;
   }
   return conclude("fuzz", options, result);
-}
-
-int prune_command(const Options&) { throw UserError("prune is not built yet"); }
-
-int accept_command(const Options& options) {
-  const int added =
-      accept_findings(options.known, Record(options.out, Record::Access::kRead), options.limits);
-  if (options.json) {
-    print_json({{"accepted", added}});
-  } else {
-    absl::PrintF("Added %s to %s.\n", counted(added, "finding"), options.known.string());
-  }
-  return kNothingNew;
 }
 
 int generate_command(const Options& options) {

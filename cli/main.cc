@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "reference/errors.h"
+#include "targets/process_groups.h"
 
 namespace tensorsift {
 namespace {
@@ -53,7 +54,8 @@ void add_target_flags(CLI::App& command, Options& options) {
       ->each([&options](const std::string&) { options.target_was_given = true; });
   command.add_option("--python", target.python, "The interpreter that has the framework");
   add_device_flag(command, target);
-  command.add_option("--fault", target.fault, "Switch on a planted fault of the engine");
+  command.add_option("--fault", target.fault,
+                     "Switch on planted faults of the engine, separated by commas");
   add_duration(command, "--timeout",
                "For one case on one stage (default: 120s; 15s on eager; 2s on the engine)",
                [&target](double seconds) { target.timeout_seconds = seconds; });
@@ -210,6 +212,7 @@ void add_selftest_flags(CLI::App& command, Options& options) {
 }
 
 int run(int argc, char** argv) {
+  catch_stop_signals();
   Options options;
   options.campaign.seed = std::random_device()() % 1'000'000;
   options.campaign.jobs = static_cast<int>(usable_cores().size());
@@ -282,8 +285,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kNothingNew : kCannotRun;
   }
-  catch_stop_signals();
   const ScratchFolder scratch;
+  const Janitor janitor(scratch.path());
   options.target.scratch = scratch.path();
   options.arguments.assign(argv + 1, argv + argc);
   return chosen(options);

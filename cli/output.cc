@@ -4,6 +4,8 @@
 #include <absl/strings/str_join.h>
 #include <unistd.h>
 
+#include "triage/triage.h"
+
 namespace tensorsift {
 namespace {
 
@@ -14,6 +16,24 @@ constexpr const char* kClearLine = "\r\x1b[K";
 std::string state_of(const Finding& finding) {
   if (finding.state != "flaky" || finding.attempts == 0) return finding.state;
   return absl::StrFormat("flaky (%d of %d)", finding.failures, finding.attempts);
+}
+
+// Kinship is a guess, so people should see what has passed by it.
+std::vector<std::string> variant_notes(const Progress& result) {
+  const auto is_listed = [&result](const Finding& finding) {
+    return std::ranges::count(result.known, finding.id, &KnownVerdict::id) > 0;
+  };
+  std::vector<std::string> notes;
+  for (const Finding& finding : result.findings) {
+    if (finding.state != "known" || is_listed(finding)) continue;
+    const auto kin = std::ranges::find_if(result.findings, [&](const Finding& other) {
+      return other.cause() == finding.cause() && is_listed(other);
+    });
+    if (kin == result.findings.end()) continue;
+    notes.push_back(finding.id + " is not listed, but passes as a variant of " + kin->id + ": " +
+                    finding.title);
+  }
+  return notes;
 }
 
 }  // namespace
@@ -140,7 +160,7 @@ std::vector<std::string> campaign_notes(const Progress& result, const Options& o
           tally.compiled)};
   if (result.unconfirmed_hits > 0) {
     notes.push_back(counted(result.unconfirmed_hits, "hit") + " did not happen again: see " +
-                    (options.out / "unconfirmed").string());
+                    (options.out / kUnconfirmedFolder).string());
   }
   if (result.waiting_hits > 0) {
     notes.push_back(counted(result.waiting_hits, "hit") +
@@ -151,6 +171,7 @@ std::vector<std::string> campaign_notes(const Progress& result, const Options& o
                     (options.out / kUnrunnableFile).string());
   }
   std::ranges::copy(result.notes, std::back_inserter(notes));
+  std::ranges::move(variant_notes(result), std::back_inserter(notes));
   std::ranges::move(known_notes(result.known), std::back_inserter(notes));
   return notes;
 }

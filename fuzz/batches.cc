@@ -70,7 +70,7 @@ Batches::Batches(Examiner& examiner, uint64_t seed)
       packed_sweep_(examiner.profile(), choices_) {}
 
 void Batches::run_eager() {
-  const Deadline deadline = after_seconds(0.05);
+  const Deadline deadline = examiner_.is_repeatable() ? Deadline::max() : after_seconds(0.05);
   for (int i = 0; i < kEagerCasesPerTurn && Clock::now() < deadline && !examiner_.is_done(); ++i) {
     const Case test_case = choices_.percent(70)
                                ? eager_sweep_.next(2)

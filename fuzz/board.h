@@ -7,17 +7,24 @@
 #include <string>
 #include <string_view>
 
-#include "triage/tally.h"
+#include "targets/shared_memory.h"
+#include "triage/run_record.h"
 
 namespace tensorsift {
 
 class Board {
  public:
   // One per job, shared with the children of this process.
-  static Board& create();
+  static Board& create() { return create_shared<Board>(); }
 
   // Only the job writes these. A torn read would misstate a progress line and no more.
   Tally tally;
+  // By the index of the operator in its table.
+  OperatorCount& count_of(size_t row, DType dtype) {
+    return counts_.at(row)[static_cast<size_t>(dtype)];
+  }
+  // What has gone to the corpus of earlier runs.
+  double replay_seconds = 0;
   // The job's share of `--runs`, or negative for no limit.
   int64_t quota = -1;
   std::atomic<bool> should_stop = false;
@@ -25,7 +32,7 @@ class Board {
   std::atomic<int64_t> heartbeat = 0;
 
   // The case about to run in the job's own process; empty when there is none.
-  void note_case(std::string_view text);
+  void note_case(std::string_view text) { length_ = text.copy(text_.data(), text_.size()); }
   bool has_case() const { return length_ > 0; }
   std::string noted_case() const { return {text_.data(), length_}; }
   // The note is several cases, one a line. If the job dies of them, the next finds the one to
@@ -35,6 +42,9 @@ class Board {
   static constexpr size_t kLargestCase = 1 << 18;
 
  private:
+  static constexpr size_t kMostOperators = 1024;
+
+  std::array<std::array<OperatorCount, kAllDTypes.size()>, kMostOperators> counts_;
   size_t length_ = 0;
   std::array<char, kLargestCase> text_;
 };

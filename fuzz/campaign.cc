@@ -1,109 +1,133 @@
 #include "fuzz/campaign.h"
 
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-
-#include <list>
 #include <thread>
 
-#include "fuzz/exchange.h"
+#include "fuzz/crew.h"
 #include "reference/case_json.h"
 #include "reference/errors.h"
-#include "targets/text.h"
+#include "targets/children.h"
+#include "triage/baseline.h"
+#include "triage/report/report.h"
 
 namespace tensorsift {
 namespace {
 
 constexpr double kSecondsPerMinimization = 60;
-constexpr double kSecondsToStart = 300;
 // After the search, triage may take this long, or half as long as the search if that is more.
 constexpr double kShortestWrapUp = 45;
-// A job that dies this often between cases has a defect of ours in it.
-constexpr int kMostUnexplainedDeaths = 5;
+constexpr double kSecondsBetweenSamples = 0.25;
+constexpr double kSecondsBetweenSaves = 2;
+constexpr std::chrono::milliseconds kIdlePause{5};
+constexpr const char* kNothingJudged = "no case was judged";
 
-double cpu_seconds_so_far() {
-  double total = 0;
-  for (int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    getrusage(who, &usage);
-    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
-      total += time.tv_sec + time.tv_usec * 1e-6;
-  }
-  return total;
+// Why a campaign without a new finding has shown nothing. Empty if it has.
+std::string shortfall_of(const Progress& result, const Path& folder) {
+  if (std::ranges::any_of(result.findings, &Finding::fails_the_run)) return "";
+  if (result.untriable_hits > 0)
+    return "a case diverged but could not be triaged: see " + (folder / kUnrunnableFile).string();
+  const std::string prefix = result.was_interrupted ? "interrupted: " : "";
+  if (result.tally.cases == result.tally.unsupported) return prefix + kNothingJudged;
+  if (result.needs_compiling && result.tally.compiled == 0)
+    return prefix + "no case was compiled, so nothing was shown";
+  return "";
 }
 
-struct Slot {
-  Board& board = Board::create();
-  Path log;
-  std::optional<Process> process;
-  int64_t last_heartbeat = 0;
-  Clock::time_point last_alive;
-};
+// Leaves the run's row and the report, and throws `problem`.
+[[noreturn]] void give_up(Record& record, RunRecord& run, const std::string& problem) {
+  if (run.status != "interrupted") run.status = "failed";
+  run.extra["problem"] = problem;
+  try {
+    record.save(run);
+    write_report(record);
+  } catch (const UserError& error) {
+    if (error.what() != problem) throw UserError(problem + "; and " + error.what());
+  }
+  throw UserError(problem);
+}
 
 class Supervisor {
  public:
-  Supervisor(const CampaignSettings& settings, const CampaignListener& listener)
+  Supervisor(const CampaignSettings& settings, const CampaignListener& listener, Target& target,
+             RunRecord& run)
       : settings_(settings),
         listener_(listener),
-        target_(settings.target),
+        target_(target),
+        run_(run),
         record_(settings.out),
-        run_(begin_run("fuzz", settings.target, settings.seed)),
         triage_(target_, record_, run_, settings.known),
         exchange_(settings.out, target_) {
     triage_.on_new_finding = listener.on_finding;
   }
 
   Progress run() {
+    std::string problem;
     try {
-      // Checks the aim before any job starts.
-      const Profile profile(target_.dialect(), features_of(target_), settings_.aim);
-      target_.check_itself();
-      triage_.replay_findings();
-      exchange_.publish(triage_.failing_patterns());
+      prepare();
       search();
       wrap_up();
+      run_.status = "finished";
     } catch (const Interrupted&) {
-      was_interrupted_ = true;
+      run_.status = "interrupted";
+    } catch (const std::exception& error) {
+      problem = error.what();
     }
-    for (Slot& slot : slots_) slot.process.reset();
+    if (crew_) crew_->dismiss();
+    target_.while_waiting = nullptr;
     target_.restart();
-    // The jobs' workers have become our children; their time counts once they are reaped.
-    // A child that we did not start, such as the shell's `tee`, must not keep us waiting.
-    for (const Deadline limit = after_seconds(0.5);
-         Clock::now() < limit && waitpid(-1, nullptr, WNOHANG) >= 0;) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-    return progress();
+    Progress result = progress();
+    baseline_.reset();
+    result.cpu_seconds = cpu_seconds_so_far();
+    note(result);
+    if (problem.empty()) problem = shortfall_of(result, settings_.out);
+    if (!problem.empty()) give_up(record_, run_, problem);
+    record_.save(run_);
+    return result;
   }
 
  private:
+  void prepare() {
+    run_.describe(target_);
+    record_.save(run_);
+    if (!settings_.baseline_python.empty()) {
+      baseline_.emplace(target_, record_, settings_.baseline_python);
+      triage_.admits = [this](const Case& test_case, const std::string& stage) {
+        return baseline_->is_right(test_case, stage);
+      };
+    }
+    target_.check_itself();
+    triage_.replay_findings();
+    if (baseline_) baseline_->review_findings();
+    publish_patterns();
+  }
+
   void search() {
     search_start_ = Clock::now();
     if (settings_.seconds) search_end_ = after_seconds(*settings_.seconds);
-    for (int i = 0; i < settings_.jobs; ++i) {
-      Slot& slot = slots_.emplace_back();
-      slot.log = settings_.target.scratch / ("job-" + std::to_string(i) + ".log");
-      if (settings_.runs) slot.board.quota = (*settings_.runs + i) / settings_.jobs;
-      start(slot);
-    }
+    crew_.emplace(settings_, target_, record_.corpus(), exchange_);
     target_.while_waiting = [this] { tend(); };
-    while (is_searching()) {
-      if (stop_requested()) throw Interrupted{};
-      if (!triage_one(Deadline::max())) std::this_thread::sleep_for(std::chrono::milliseconds(20));
-      tend();
-      if (fatal_error_) throw UserError(*fatal_error_);
+    while (crew_->is_working()) {
+      if (!take_turn(Deadline::max())) std::this_thread::sleep_for(kIdlePause);
     }
   }
 
   void wrap_up() {
     const Deadline deadline =
         after_seconds(std::max(kShortestWrapUp, seconds_since(search_start_) / 2));
-    while (Clock::now() < deadline && triage_one(deadline)) tend();
+    while (Clock::now() < deadline && take_turn(deadline)) {
+    }
   }
 
-  bool triage_one(Deadline limit) {
-    return exchange_.take([&](const Hit& hit) { triage(hit, limit); });
+  // Whether there was a hit to triage.
+  bool take_turn(Deadline limit) {
+    if (stop_requested()) throw Interrupted{};
+    const bool took = exchange_.take([&](const Hit& hit) { triage(hit, limit); });
+    if (listener_.between_hits) {
+      listener_.between_hits(record_, target_);
+      publish_patterns();
+    }
+    tend();
+    if (fatal_error_) throw UserError(*fatal_error_);
+    return took;
   }
 
   void triage(const Hit& hit, Deadline limit) {
@@ -111,132 +135,114 @@ class Supervisor {
       // Each step costs a slow compilation, or a new worker if it still crashes.
       const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
                            target_.stage(hit.failure->stage).packs;
-      triage_.process(hit,
-                      std::min(limit, after_seconds(kSecondsPerMinimization * (is_dear ? 3 : 1))));
+      const Deadline deadline =
+          std::min(limit, after_seconds(kSecondsPerMinimization * (is_dear ? 3 : 1)));
+      if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
     } catch (const std::exception& error) {
       // The other hits are still worth their triage.
       ++untriable_hits_;
       write_file(record_.folder() / kUnrunnableFile,
                  error.what() + ("\n" + serialize(hit.test_case)));
     }
-    if (std::set<Pattern> patterns = triage_.failing_patterns(); patterns != published_) {
-      exchange_.publish(published_ = std::move(patterns));
-    }
+    // While the hit is still queued, as a repeatable job waits for that to end.
+    publish_patterns();
     if (settings_.seconds_after_finding &&
         std::ranges::any_of(record_.findings(), &Finding::fails_the_run))
       search_end_ = std::min(search_end_, after_seconds(*settings_.seconds_after_finding));
   }
 
-  bool is_searching() const {
-    return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.process.has_value(); });
-  }
-
-  void start(Slot& slot) {
-    const JobSettings job{settings_.target, settings_.aim,
-                          record_.corpus(), settings_.seed + 7919 * starts_++,
-                          settings_.guided, search_start_};
-    if (!slot.board.holds_batch) slot.board.note_case("");
-    // It has no heartbeat while its worker imports the framework.
-    slot.last_heartbeat = slot.board.heartbeat;
-    slot.last_alive = after_seconds(kSecondsToStart);
-    slot.process.emplace(slot.log, [&] { return run_job(job, slot.board); });
-  }
-
-  // A job beats while it waits for its worker, so a silent one with a case is in the engine.
-  double longest_silence(const Slot& slot) const {
-    return target_.eager().is_native && slot.board.has_case() ? target_.eager().timeout_seconds
-                                                              : kSecondsToStart;
+  void publish_patterns() {
+    std::set<Pattern> patterns = triage_.failing_patterns();
+    if (baseline_) patterns.merge(baseline_->failing_patterns());
+    exchange_.publish(patterns);
   }
 
   // Watches the jobs and the clock. Triage calls it too while it waits for its worker.
-  void tend() {
-    const bool is_time_up = Clock::now() >= search_end_;
-    for (Slot& slot : slots_) {
-      if (!slot.process) continue;
-      slot.board.should_stop = is_time_up;
-      if (slot.board.heartbeat != slot.last_heartbeat) {
-        slot.last_heartbeat = slot.board.heartbeat;
-        slot.last_alive = Clock::now();
-      }
-      if (seconds_since(slot.last_alive) > longest_silence(slot)) slot.process->kill();
-      if (const std::optional<int> status = slot.process->poll()) bury(slot, *status);
-    }
-    if (listener_.on_progress && Clock::now() > next_report_) {
-      next_report_ = after_seconds(0.25);
-      listener_.on_progress(progress());
-    }
-  }
-
-  void bury(Slot& slot, int status) {
-    slot.process.reset();
-    if (status == 0) return;
-    const std::string last_words = last_line(read_file(slot.log));
-    if (WIFEXITED(status) && WEXITSTATUS(status) == kJobCannotRun) {
-      fatal_error_ = last_words;
-      return;
-    }
-    if (slot.board.holds_batch) return start(slot);
-    if (const std::string noted = slot.board.noted_case(); !noted.empty()) {
-      exchange_.submit({parse_case(noted), std::nullopt, seconds_since(search_start_)});
-    } else if (++unexplained_deaths_ >= kMostUnexplainedDeaths) {
-      fatal_error_ =
-          "jobs keep dying between cases (" + describe_status(status) + "): " + last_words;
-      return;
-    }
-    if (!slot.board.should_stop) start(slot);
+  void tend() try {
+    crew_->tend(fatal_error_ || Clock::now() >= search_end_);
+    if (Clock::now() < next_sample_) return;
+    next_sample_ = after_seconds(kSecondsBetweenSamples);
+    const Progress now = progress();
+    note(now);
+    if (listener_.on_progress) listener_.on_progress(now);
+    if (Clock::now() < next_save_) return;
+    next_save_ = after_seconds(kSecondsBetweenSaves);
+    record_.save(run_);
+  } catch (const UserError& error) {
+    fatal_error_ = fatal_error_.value_or(error.what());
   }
 
   Progress progress() const {
     Progress now{.version = target_.version(),
-                 .is_searching = is_searching(),
-                 .was_interrupted = was_interrupted_,
+                 .needs_compiling = std::ranges::any_of(target_.stages(), &Stage::compiles),
+                 .is_searching = crew_ && crew_->is_working(),
+                 .was_interrupted = run_.status == "interrupted",
+                 .tally = crew_ ? crew_->tally() : Tally{},
                  .seconds = seconds_since(search_start_),
                  .cpu_seconds = cpu_seconds_so_far(),
                  .waiting_hits = static_cast<int64_t>(exchange_.pending()),
-                 .unconfirmed_hits = triage_.unconfirmed_hits(),
-                 .untriable_hits = untriable_hits_};
-    now.tally.unrunnable = untriable_hits_;
-    for (const Slot& slot : slots_) now.tally += slot.board.tally;
+                 .unconfirmed_hits = run_.unconfirmed_hits,
+                 .untriable_hits = untriable_hits_,
+                 .known = run_.known};
+    now.tally.unrunnable += untriable_hits_;
+    now.extra["coverage"] = crew_ ? crew_->coverage() : 0;
     std::ranges::copy_if(record_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
-    now.needs_compiling = std::ranges::any_of(target_.stages(), &Stage::compiles);
+    if (baseline_) {
+      now.extra["baseline"] = baseline_->summary();
+      now.notes.push_back(baseline_text(now.extra["baseline"]));
+    }
     return now;
+  }
+
+  // Brings the run's row up to date, in memory.
+  void note(const Progress& now) {
+    run_.seconds = now.seconds;
+    run_.cpu_seconds = now.cpu_seconds;
+    run_.tally = now.tally;
+    run_.extra.update(now.extra);
+    run_.extra["untriaged_hits"] = now.waiting_hits;
+    if (!crew_) return;
+    crew_->copy_counts_to(run_.operators);
+    run_.add_sample({now.seconds, now.tally.cases, crew_->coverage(),
+                     std::ranges::count_if(causes_of(now.findings), &Finding::fails_reliably,
+                                           &Cause::finding)});
   }
 
   const CampaignSettings& settings_;
   const CampaignListener& listener_;
-  Target target_;
+  Target& target_;
+  RunRecord& run_;
   Record record_;
-  RunRecord run_;
   Triage triage_;
   Exchange exchange_;
-  std::list<Slot> slots_;
-  std::set<Pattern> published_;
+  std::optional<Baseline> baseline_;
+  std::optional<Crew> crew_;
   Clock::time_point search_start_ = Clock::now();
   Deadline search_end_ = Deadline::max();
-  Deadline next_report_;
-  uint64_t starts_ = 0;
-  int unexplained_deaths_ = 0;
+  Deadline next_sample_;
+  Deadline next_save_;
   int64_t untriable_hits_ = 0;
   // Not thrown where it is noticed, as that may be deep inside triage.
   std::optional<std::string> fatal_error_;
-  bool was_interrupted_ = false;
 };
 
 }  // namespace
 
 Progress run_campaign(const CampaignSettings& settings, const CampaignListener& listener) {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const Progress result = Supervisor(settings, listener).run();
-  if (std::ranges::any_of(result.findings, &Finding::fails_the_run)) return result;
-  if (result.untriable_hits > 0) {
-    throw UserError("a case diverged but could not be triaged: see " +
-                    (settings.out / kUnrunnableFile).string());
+  RunRecord run = begin_run("fuzz", settings.target, settings.seed);
+  if (settings.shard.count > 1) run.extra["shard"] = settings.shard.text();
+  std::optional<Target> target;
+  try {
+    target.emplace(settings.target);
+  } catch (const Interrupted&) {
+    Record record(settings.out);
+    run.status = "interrupted";
+    give_up(record, run, std::string("interrupted: ") + kNothingJudged);
   }
-  if (result.tally.cases == result.tally.unsupported) throw UserError("no case was judged");
-  if (result.needs_compiling && result.tally.compiled == 0)
-    throw UserError("no case was compiled, so nothing was shown");
-  return result;
+  // Checks the aim before the folder is touched.
+  const Profile profile(target->dialect(), features_of(*target), settings.aim);
+  return Supervisor(settings, listener, *target, run).run();
 }
 
 }  // namespace tensorsift

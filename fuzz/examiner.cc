@@ -1,5 +1,7 @@
 #include "fuzz/examiner.h"
 
+#include <thread>
+
 #include "triage/edits.h"
 
 namespace tensorsift {
@@ -23,7 +25,20 @@ Examiner::Examiner(Target& target, Profile& profile, Board& board, const JobSett
       profile_(profile),
       board_(board),
       exchange_(settings.corpus.parent_path(), target),
-      campaign_start_(settings.campaign_start) {}
+      campaign_start_(settings.campaign_start),
+      is_repeatable_(settings.is_repeatable) {
+  learn_of_findings();
+}
+
+void Examiner::learn_of_findings() {
+  // Else the case at which the steering changes would depend on how fast triage is.
+  while (is_repeatable_ && !board_.should_stop && exchange_.pending() > 0) {
+    ++board_.heartbeat;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  next_refresh_ = after_seconds(0.1);
+  if (auto patterns = exchange_.fresh_patterns()) profile_.steering.set_known(*std::move(patterns));
+}
 
 bool Examiner::is_done() const {
   return board_.should_stop || (board_.quota >= 0 && board_.tally.cases >= board_.quota);
@@ -31,11 +46,7 @@ bool Examiner::is_done() const {
 
 std::optional<Trial> Examiner::begin(const Case& test_case) {
   ++board_.heartbeat;
-  if (Clock::now() > next_refresh_) {
-    next_refresh_ = after_seconds(0.1);
-    if (auto patterns = exchange_.fresh_patterns())
-      profile_.steering.set_known(*std::move(patterns));
-  }
+  if (!is_repeatable_ && Clock::now() > next_refresh_) learn_of_findings();
   std::optional<Evaluation> expected = try_evaluate(test_case, profile_.dialect);
   if (!expected || !profile_.features.covers(expected->used)) return std::nullopt;
   Tally& tally = board_.tally;
@@ -49,6 +60,10 @@ std::optional<Trial> Examiner::begin(const Case& test_case) {
   tally.valid += !refused && !must_raise;
   tally.elements += trial.eager_judgement().elements;
   tally.unconstrained_elements += trial.eager_judgement().unconstrained_elements;
+  for_each_tested(trial, [this](size_t row, DType dtype, bool was_refused) {
+    OperatorCount& count = board_.count_of(row, dtype);
+    ++(was_refused ? count.refused : count.judged);
+  });
   // A wrong step is the cause of whatever goes wrong after it.
   const bool has_wrong_step = !must_raise && test_case.body.size() > 2 && !trial.eager().empty() &&
                               submit_wrong_step(trial);
@@ -99,6 +114,7 @@ void Examiner::end(const Trial& trial) {
 void Examiner::submit(const Case& test_case, const Failure& failure) {
   ++board_.tally.hits;
   exchange_.submit({test_case, failure, seconds_since(campaign_start_)});
+  if (is_repeatable_) learn_of_findings();
 }
 
 }  // namespace tensorsift

@@ -17,10 +17,13 @@ class Examiner {
 
   // Whether the job should run no more cases.
   bool is_done() const;
+  // If so, the clock must not decide what runs.
+  bool is_repeatable() const { return is_repeatable_; }
   Target& target() { return target_; }
   const Profile& profile() const { return profile_; }
 
  private:
+  void learn_of_findings();
   void submit(const Case& test_case, const Failure& failure);
   bool submit_wrong_step(const Trial& trial);
 
@@ -29,6 +32,7 @@ class Examiner {
   Board& board_;
   Exchange exchange_;
   Clock::time_point campaign_start_;
+  bool is_repeatable_;
   Deadline next_refresh_;
 };
 

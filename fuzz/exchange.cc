@@ -24,7 +24,8 @@ std::vector<Path> queued_files(const Path& folder) {
 
 Hit read_hit(const Path& file) try {
   const Json json = Json::parse(read_file(file));
-  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds")};
+  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds"),
+          json.value("death", "")};
   if (const auto failure = json.find("failure"); failure != json.end()) {
     hit.failure = {failure->at("stage"),
                    {.kind = failure->at("kind"),
@@ -49,6 +50,7 @@ Exchange::Exchange(const Path& campaign, const Target& target)
 
 void Exchange::submit(const Hit& hit) {
   Json json = {{"case", to_json(hit.test_case)}, {"seconds", hit.seconds}};
+  if (!hit.death.empty()) json["death"] = hit.death;
   std::string kind;
   if (hit.failure) {
     const Divergence& divergence = hit.failure->divergence;
@@ -85,15 +87,15 @@ bool Exchange::take(const std::function<void(const Hit&)>& process) {
 size_t Exchange::pending() const { return queued_files(hits_).size(); }
 
 void Exchange::publish(const std::set<Pattern>& patterns) {
-  write_file(patterns_, Json(patterns).dump());
+  const std::string text = Json(patterns).dump();
+  if (text != std::exchange(latest_patterns_, text)) write_file(patterns_, text);
 }
 
 std::optional<std::set<Pattern>> Exchange::fresh_patterns() {
-  std::error_code missing;
-  const auto written = std::filesystem::last_write_time(patterns_, missing);
-  if (missing || written == patterns_read_) return std::nullopt;
-  patterns_read_ = written;
-  return Json::parse(read_file(patterns_)).get<std::set<Pattern>>();
+  // By content, as two writes may get the same time.
+  const std::string text = read_file(patterns_);
+  if (text == std::exchange(latest_patterns_, text)) return std::nullopt;
+  return Json::parse(text).get<std::set<Pattern>>();
 }
 
 }  // namespace tensorsift

@@ -25,7 +25,7 @@ class Exchange {
   Path patterns_;
   std::map<std::string, int> submitted_;
   int64_t serial_ = 0;
-  std::filesystem::file_time_type patterns_read_ = std::filesystem::file_time_type::min();
+  std::string latest_patterns_;  // As they were last written or read.
 };
 
 }  // namespace tensorsift

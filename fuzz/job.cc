@@ -3,13 +3,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <cstring>
-
-#include "fuzz/batches.h"
+#include "fuzz/breeder.h"
 #include "fuzz/device_batches.h"
-#include "fuzz/generator.h"
-#include "fuzz/mutator.h"
-#include "reference/case_json.h"
 #include "reference/errors.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
@@ -17,18 +12,6 @@ extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
 
 namespace tensorsift {
 namespace {
-
-// How libFuzzer sees the coverage of a worker. It clears and scans all of them on every run.
-__attribute__((section("__libfuzzer_extra_counters"), used)) std::array<uint8_t, 1 << 15>
-    worker_counters;
-
-void credit_coverage(std::string_view words) {
-  for (size_t offset = 0; offset + sizeof(uint32_t) <= words.size(); offset += sizeof(uint32_t)) {
-    uint32_t word = 0;
-    std::memcpy(&word, words.data() + offset, sizeof(word));
-    worker_counters[(word >> 8) % worker_counters.size()] |= word & 0xFF;
-  }
-}
 
 // Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
 constexpr double kEagerShare = 0.06;
@@ -39,30 +22,31 @@ constexpr double kDeviceShareOfPrograms = 0.85;
 // Of the guided cases, those that also run alone on a stage that packs. Packing can hide a bug that
 // needs the whole graph.
 constexpr int kAlonePercent = 12;
-// Of libFuzzer's mutations, those that start afresh. Mutants share most operators with their
-// parent, so with more of them rare operators are met later.
-constexpr int kFreshPercent = 80;
-// libFuzzer asks for a cross every other time. Crosses are long, and most bugs are short.
-constexpr int kCrossPercent = 25;
 // A snippet needs the worker, and takes about four times as long as a program that does not.
 constexpr int kSnippetPercentBesideNative = 30;
-constexpr int kSweepPercent = 40;
+// A repeatable job goes by these rough costs of a case in place of the clock.
+constexpr double kEagerCost = 1;
+constexpr double kCompiledCost = 30;
+constexpr double kPackedCost = 100;
 constexpr int kFewUnrunnable = 3;
 constexpr int kJobNiceness = 3;
 
 class Job {
  public:
-  Job(const JobSettings& settings, Board& board)
+  Job(const JobSettings& settings, Board& board, Coverage& coverage)
       : settings_(settings),
         board_(board),
+        coverage_(coverage),
         target_(settings.target),
         profile_(target_.dialect(), features_of(target_), settings.aim),
         examiner_(target_, profile_, board, settings),
         batches_(examiner_, settings.seed),
         device_batches_(examiner_, board, settings.seed + 2),
-        choices_(settings.seed + 1),
-        sweep_(profile_, choices_) {
+        breeder_(profile_, settings, target_.eager().is_native),
+        choices_(settings.seed + 3) {
     target_.runs_in_process = true;
+    // A first batch on eager alone would be all of a short run.
+    if (settings.is_repeatable) spent_on_eager_ = kCompiledCost;
     if (target_.eager().is_native) profile_.snippet_percent = kSnippetPercentBesideNative;
     target_.while_waiting = [this] {
       ++board_.heartbeat;
@@ -72,12 +56,25 @@ class Job {
 
   // Whether the input is worth keeping.
   bool test(std::string_view input) try {
-    return examine(input);
+    device_batches_.trace_lost_batch();
+    if (has_bred_) run_due_batches();
+    if (examiner_.is_done()) throw Interrupted{};
+    if (!has_bred_) return replay(input);
+    return (breeder_.made(input) || is_ours(input)) && examine(input);
   } catch (const std::runtime_error& error) {
     note_unrunnable(error);
     return false;
   }
 
+  // Writes a mutation of `first`, or a cross with `second`, to `out`.
+  size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
+    if (!std::exchange(has_bred_, true)) started_ = Clock::now();
+    // Here, as within a test libFuzzer would credit their coverage to its input.
+    run_due_device_batches();
+    return breeder_.breed(first, second, out);
+  }
+
+ private:
   void note_unrunnable(const std::runtime_error& error) {
     // One bad case must not end a campaign, but a worker that fails on most must.
     if (++board_.tally.unrunnable > kFewUnrunnable + board_.tally.cases / 10)
@@ -89,15 +86,30 @@ class Job {
     target_.on_coverage = nullptr;
   }
 
+  // Whether this job is the one to run a file of the corpus.
+  bool is_ours(std::string_view stored) const {
+    const size_t hash = std::hash<std::string_view>{}(stored);
+    return hash % settings_.count == settings_.index && !settings_.deadly.contains(hash);
+  }
+
+  bool replay(std::string_view stored) {
+    const bool is_time_up =
+        settings_.replay_seconds && board_.replay_seconds > *settings_.replay_seconds;
+    if (is_time_up || !is_ours(stored)) return false;
+    const Clock::time_point start = Clock::now();
+    const bool is_kept = examine(stored);
+    board_.replay_seconds += seconds_since(start);
+    return is_kept;
+  }
+
   bool examine(std::string_view input) {
-    device_batches_.trace_lost_batch();
-    if (has_bred_) run_due_batches();
-    if (examiner_.is_done()) throw Interrupted{};
-    const std::optional<Case> test_case = decode(input);
+    const std::optional<Case> test_case = breeder_.decode(input);
     if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()))
       return false;
     board_.note_case(input);
-    if (settings_.guided) target_.on_coverage = credit_coverage;
+    reported_.clear();
+    if (settings_.guided)
+      target_.on_coverage = [this](std::string_view words) { reported_ += words; };
     const int64_t cases_before = board_.tally.cases;
     std::optional<Trial> trial = examiner_.begin(*test_case);
     // Running the corpus again does not use up `--runs`.
@@ -108,43 +120,14 @@ class Job {
     }
     target_.on_coverage = nullptr;
     board_.note_case("");
-    return trial && !trial->failure() && !trial->refused_call();
-  }
-
-  // Writes a mutation of `first`, or a cross with `second`, to `out`.
-  size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
-    has_bred_ = true;
-    // Here, as within a test libFuzzer would credit their coverage to its input.
-    run_due_device_batches();
-    const auto parent =
-        !settings_.guided || choices_.percent(kFreshPercent) ? std::nullopt : decode(first);
-    const auto other = parent && choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
-    Case child = other    ? cross(*parent, *other, profile_, choices_)
-                 : parent ? mutate(*parent, profile_, choices_)
-                          : fresh_case();
-    for (latest_text_ = serialize(child); latest_text_.size() > out.size();
-         latest_text_ = serialize(child)) {
-      child = generate(profile_, choices_);
-    }
-    latest_ = std::move(child);
-    return latest_text_.copy(reinterpret_cast<char*>(out.data()), out.size());
-  }
-
- private:
-  // Other targets get the sweep of single operators in batches.
-  Case fresh_case() {
-    const bool sweeps = target_.eager().is_native && profile_.kind != CaseKind::kSnippets &&
-                        choices_.percent(kSweepPercent);
-    return sweeps ? sweep_.next(1) : generate(profile_, choices_);
-  }
-
-  // The corpus may hold anything that a user dropped there.
-  std::optional<Case> decode(std::string_view input) const try {
-    if (input.empty()) return std::nullopt;
-    if (input == latest_text_) return latest_;
-    return parse_case(input);
-  } catch (const UserError&) {
-    return std::nullopt;
+    const bool is_dear = !target_.eager().is_native && target_.stages().size() > 1;
+    if (has_bred_) cost_ += is_dear ? kCompiledCost : kEagerCost;
+    if (!trial || trial->failure() || trial->refused_call()) return false;
+    breeder_.consider(input, *trial);
+    credit_to_libfuzzer(reported_);
+    // What another job has reached is in the corpus already.
+    const bool is_new_in_worker = coverage_.add_reported(reported_);
+    return coverage_.add_own() || is_new_in_worker || !breeder_.made(input);
   }
 
   void run_stages(Trial& trial) {
@@ -164,11 +147,15 @@ class Job {
     }
   }
 
-  void run_if_due(double& spent, double share, const std::function<void()>& run) {
-    while (spent <= share * seconds_since(started_) && !examiner_.is_done()) {
-      const auto start = Clock::now();
+  double elapsed() const { return settings_.is_repeatable ? cost_ : seconds_since(started_); }
+
+  void run_if_due(double& spent, double share, double case_cost, const std::function<void()>& run) {
+    while (spent <= share * elapsed() && !examiner_.is_done()) {
+      const double start = elapsed();
+      const int64_t cases_before = board_.tally.cases;
       run();
-      spent += seconds_since(start);
+      cost_ += case_cost * std::max<int64_t>(1, board_.tally.cases - cases_before);
+      spent += elapsed() - start;
     }
   }
 
@@ -176,38 +163,38 @@ class Job {
   void run_due_batches() {
     if (target_.eager().is_native || profile_.kind == CaseKind::kSnippets) return;
     const bool has_only_eager = target_.stages().size() == 1;
-    run_if_due(eager_seconds_, has_only_eager ? kPackedShare : kEagerShare,
+    run_if_due(spent_on_eager_, has_only_eager ? kPackedShare : kEagerShare, kEagerCost,
                [this] { batches_.run_eager(); });
     if (std::ranges::any_of(target_.stages(), &Stage::packs))
-      run_if_due(packed_seconds_, kPackedShare, [this] { batches_.run_packed(); });
+      run_if_due(spent_on_packs_, kPackedShare, kPackedCost, [this] { batches_.run_packed(); });
   }
 
   void run_due_device_batches() try {
     if (!device_batches_.applies() || profile_.kind == CaseKind::kSnippets) return;
-    run_if_due(device_seconds_,
+    run_if_due(spent_on_device_,
                profile_.kind == CaseKind::kPrograms ? kDeviceShareOfPrograms : kDeviceShare,
-               [this] { device_batches_.run(); });
+               kEagerCost, [this] { device_batches_.run(); });
   } catch (const std::runtime_error& error) {
     note_unrunnable(error);
   }
 
   const JobSettings& settings_;
   Board& board_;
+  Coverage& coverage_;
   Target target_;
   Profile profile_;
   Examiner examiner_;
   Batches batches_;
   DeviceBatches device_batches_;
+  Breeder breeder_;
   SeededChoices choices_;
-  Sweep sweep_;
+  std::string reported_;  // The worker's coverage of the current case.
   Clock::time_point started_ = Clock::now();
   bool has_bred_ = false;
-  double eager_seconds_ = 0;
-  double packed_seconds_ = 0;
-  double device_seconds_ = 0;
-  // What the mutator made last, which is what libFuzzer runs next.
-  Case latest_;
-  std::string latest_text_;
+  double cost_ = 0;
+  double spent_on_eager_ = 0;
+  double spent_on_packs_ = 0;
+  double spent_on_device_ = 0;
 };
 
 // libFuzzer's callbacks take no context.
@@ -244,22 +231,25 @@ Features features_of(const Target& target) {
   return features;
 }
 
-int run_job(const JobSettings& settings, Board& board) {
+int run_job(const JobSettings& settings, Board& board, Coverage& coverage) {
   // Triage goes first: until a hit is a finding, the jobs keep running into it.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kJobNiceness);
   return or_exit([&] {
-    Job job(settings, board);
+    Job job(settings, board, coverage);
     current_job = &job;
     // The supervisor watches for crashes, hangs and signals.
     std::vector<std::string> flags = {
         "tensorsift", "-seed=" + std::to_string(settings.seed % INT32_MAX + 1),
         "-max_len=" + std::to_string(Board::kLargestCase), "-len_control=0", "-mutate_depth=1",
         // Loop counts follow shapes, and would make most cases look new.
-        "-use_counters=0", "-timeout=0", "-rss_limit_mb=0", "-reload=0", "-reduce_inputs=0",
-        "-entropic=0", "-verbosity=0", "-print_funcs=0", "-detect_leaks=0"};
+        "-use_counters=0", "-timeout=0", "-rss_limit_mb=0", "-reduce_inputs=0", "-entropic=0",
+        "-verbosity=0", "-print_funcs=0", "-detect_leaks=0"};
     for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
       flags.push_back(std::string("-handle_") + signal + "=0");
     }
+    flags.emplace_back(settings.reloads_corpus ? "-reload=2" : "-reload=0");
+    // Where time may not suffice for the whole corpus, each run takes another part of it.
+    if (settings.replay_seconds) flags.emplace_back("-prefer_small=0");
     // libFuzzer saves what it finds slow, by default in the working folder.
     flags.push_back("-artifact_prefix=" + settings.target.scratch.string() + "/");
     flags.push_back(std::filesystem::absolute(settings.corpus));

@@ -117,7 +117,7 @@ class Verifier {
     }
     for (const ScriptViolation& script : outcome.script_violations)
       blame(triage_.process_script(script.source, script.subject, script.title,
-                                   seconds_since(start_)));
+                                   seconds_since(start_), script.stage));
     if (result.status == "failed") return;
     result.status = was_violated ? "unconfirmed" : outcome.cases == 0 ? "vacuous" : "passed";
   }
@@ -149,7 +149,6 @@ class Verifier {
   Verification end(const char* status) {
     target_.while_waiting = nullptr;
     target_.restart();
-    reap_orphans();
     save(status);
     Progress progress{.version = target_.version(),
                       .was_interrupted = run_.status == "interrupted",
@@ -178,7 +177,6 @@ class Verifier {
 }  // namespace
 
 Verification verify(const VerifySettings& settings, const VerifyListener& listener) {
-  adopt_orphans();
   return Verifier(settings, listener).run();
 }
 

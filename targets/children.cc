@@ -1,24 +1,10 @@
 #include "targets/children.h"
 
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
-#include <thread>
-
-#include "targets/process.h"
+#include <initializer_list>
 
 namespace tensorsift {
-
-void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
-
-void reap_orphans() {
-  // A child that we did not start, such as the shell's `tee`, must not keep us waiting.
-  for (const Deadline limit = after_seconds(0.5);
-       Clock::now() < limit && waitpid(-1, nullptr, WNOHANG) >= 0;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-}
 
 double cpu_seconds_so_far() {
   double total = 0;

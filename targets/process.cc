@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include <thread>
 
 #include "reference/errors.h"
+#include "targets/process_groups.h"
 
 namespace tensorsift {
 namespace {
@@ -48,7 +48,10 @@ double seconds_since(Clock::time_point start) {
 }
 
 void catch_stop_signals() {
-  for (int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { stop_signal = 1; });
+  const auto note = [](int) { stop_signal = 1; };
+  for (int number : {SIGINT, SIGTERM}) std::signal(number, note);
+  // Under nohup, a closed terminal is no request to stop.
+  if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
 }
 
 bool stop_requested() { return stop_signal != 0; }
@@ -68,11 +71,13 @@ Process::Process(const Command& command)
 
 Process::Process(const Path& log, const std::function<int()>& body) {
   std::fflush(nullptr);
+  prepare_for_group();
+  const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) throw UserError(std::string("cannot start a process: ") + std::strerror(errno));
   setpgid(pid_, pid_);  // On both sides, so that it holds whichever runs first.
   if (pid_ > 0) return;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  enrol_group(parent);
   // Crashes are routine here, and a framework's core file takes gigabytes.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -88,7 +93,7 @@ std::optional<int> Process::poll() {
   int status = 0;
   if (!status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
     status_ = status;
-    ::kill(-pid_, SIGKILL);
+    end_group(pid_);
   }
   return status_;
 }
@@ -107,6 +112,7 @@ void Process::kill() {
   int status = 0;
   waitpid(pid_, &status, 0);
   status_ = status;
+  end_group(pid_);
 }
 
 std::string describe_status(int wait_status) {

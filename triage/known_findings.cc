@@ -7,6 +7,7 @@
 
 #include "reference/case_json.h"
 #include "reference/errors.h"
+#include "targets/snippet_file.h"
 #include "triage/version_range.h"
 
 namespace tensorsift {
@@ -36,6 +37,10 @@ void read_field(KnownEntry& entry, const std::string& key, const toml::node& val
     (key == "stage" ? entry.stage : entry.title) = text_of(value, key);
   } else if (key == "case") {
     entry.test_case = parse_case(text_of(value, key));
+  } else if (key == "options") {
+    if (!value.is_table()) throw UserError("`options` needs a table, as { fullgraph = \"true\" }");
+    for (const auto& [name, setting] : *value.as_table())
+      entry.options[std::string(name)] = text_of(setting, key);
   } else if (key == "device") {
     entry.limits.device = text_of(value, key);
     if (entry.limits.device != "cpu" && entry.limits.device != "cuda")
@@ -114,6 +119,8 @@ std::string entry_text(const Finding& finding, const Record& record, const Known
     text += field("versions", versions.size() == 1 ? Json(versions[0]) : Json(versions));
   if (!limits.device.empty()) text += field("device", limits.device);
   if (finding.is_script) return text;
+  for (const auto& [name, value] : options_of(finding, record))
+    text += field("options." + Json(name).dump(), value);
   const std::string stored = to_json(record.stored_case(finding)).dump();
   const bool needs_escapes = stored.find('\'') != std::string::npos;
   return text + (needs_escapes ? field("case", stored) : "case = '" + stored + "'\n");
@@ -127,6 +134,15 @@ bool KnownLimits::allow(const std::string& version, const std::string& used_devi
   };
   return (device.empty() || device == used_device) &&
          (versions.empty() || std::ranges::any_of(versions, holds));
+}
+
+AdapterOptions options_of(const Finding& finding, const Record& record) {
+  const Path reproducer = record.folder() / finding.reproducer();
+  if (!std::filesystem::exists(reproducer)) return {};
+  AdapterOptions options = read_header(reproducer).options;
+  // A case that asks for this itself gets it in any run.
+  if (!finding.is_script && record.stored_case(finding).dynamic) options.erase("dynamic");
+  return options;
 }
 
 KnownFindings read_known_findings(const Path& path) {

@@ -21,9 +21,13 @@ struct KnownEntry {
   KnownLimits limits;
   // The minimized case, by which a run that starts afresh can tell whether the finding is gone.
   std::optional<Case> test_case;
+  AdapterOptions options;  // Under which it was found.
 };
 
 using KnownFindings = std::vector<KnownEntry>;
+
+// The `--option`s under which the finding was made, as its reproducer's header gives them.
+AdapterOptions options_of(const Finding& finding, const Record& record);
 
 // Nothing for an empty path. Throws UserError, with the line, if the file is not valid.
 KnownFindings read_known_findings(const Path& path);

@@ -51,6 +51,7 @@ RunRecord begin_run(std::string command, const TargetSettings& target, uint64_t 
 
 void RunRecord::describe(const Target& started_target) {
   version = started_target.version();
+  device = started_target.device();
   const Dialect& dialect = started_target.dialect();
   for (const auto& [row, support] : dialect.operators) {
     for (DType dtype : kAllDTypes) {
@@ -143,7 +144,8 @@ RunRecord run_from_json(const Json& json) {
                 .unconfirmed_hits = json.at("unconfirmed_hits"),
                 .known = json.at("known"),
                 .extra = json.at("extra")};
-  for (const auto& [name, count] : kTallyFields) run.tally.*count = json.at("tally").at(name);
+  for (const auto& [name, count] : kTallyFields)
+    run.tally.*count = json.at("tally").value(name, int64_t{0});
   for (const Json& sample : json.at("samples"))
     run.samples.push_back({sample.at(0), sample.at(1), sample.at(2), sample.at(3)});
   for (const auto& [name, dtypes] : json.at("operators").items()) {

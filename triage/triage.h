@@ -1,4 +1,5 @@
 // Turns the hits of a campaign into findings: one per signature, each with a proven reproducer.
+// triage.cc handles hits, and replay.cc earlier findings.
 #pragma once
 
 #include "triage/known_findings.h"
@@ -7,11 +8,15 @@
 
 namespace tensorsift {
 
+// In a campaign folder: the cases of hits that did not happen again.
+inline constexpr const char* kUnconfirmedFolder = "unconfirmed";
+
 // A case that diverged in a job.
 struct Hit {
   Case test_case;
   std::optional<Failure> failure;  // Unknown if the job died of it.
   double seconds = 0;              // Into the campaign.
+  std::string death;               // How the job died, if it did.
 };
 
 class Triage {
@@ -19,39 +24,51 @@ class Triage {
   // Findings are marked with `run`, which also gets the verdicts on the known ones.
   Triage(Target& target, Record& record, RunRecord& run, KnownFindings known);
 
-  // Runs the record's earlier findings on this target again, and updates their states.
+  // Runs the record's earlier findings on this target again, and updates their states. Then does
+  // the same for the known ones that the record lacks, and adds those that still fail.
   void replay_findings();
   // Minimizing stops at `deadline`, with what it has by then. Gives the id of the finding that the
   // hit came down to, if any.
   std::optional<std::string> process(const Hit& hit, Deadline deadline);
-  // The same for a snippet outside the case language, whose `expected()` the eager stage does not
-  // meet. It is not minimized, and `subject` alone tells it from others of its kind.
+  // The same for a snippet outside the case language, which `stage` (by default the eager one) runs
+  // wrongly. It is not minimized, and `subject` alone tells it from others of its kind.
   std::optional<std::string> process_script(const Source& source, const std::string& subject,
-                                            const std::string& title, double seconds);
+                                            const std::string& title, double seconds,
+                                            const std::string& stage = "");
 
   // What the findings that still fail look like, for jobs to steer away from.
   std::set<Pattern> failing_patterns() const;
-  bool is_on_target(const Finding& finding) const;
-  int64_t unconfirmed_hits() const { return unconfirmed_hits_; }
+  bool is_on_target(const Finding& finding) const { return stage_named(finding.stage) != nullptr; }
+  int64_t unconfirmed_hits() const { return run_.unconfirmed_hits; }
 
   std::function<void(const Finding&)> on_new_finding;
   // If set, minimizing keeps to the cases that it admits.
   std::function<bool(const Case&, const std::string& stage)> admits;
 
  private:
-  const Finding* obvious_repeat(const Failure& failure, const Pattern& pattern,
-                                bool stage_is_first) const;
-  const Finding* explained_by(const Case& test_case, const Failure& failure);
-  std::string count_hit(Finding finding, const std::optional<Pattern>& pattern = std::nullopt);
-  std::string kin_of(const Finding& finding, const Reduced& reduced);
-  std::string report(const Reduced& reduced, const Pattern& unreduced, double seconds);
+  const Stage* stage_named(const std::string& full_name) const;
   std::string failing_state(const Finding& finding) const;
+  void save(Finding finding);
+  void note_verdict(const std::string& id, const std::string& status, const std::string& why = "");
+
+  Finding finding_of(const Reduced& reduced, double seconds);
+  std::string kin_of(const Finding& finding, const Reduced& reduced);
+  void write_files(const Finding& finding, const Reduced& reduced);
+  std::string report(Finding finding, const Reduced& reduced, const Case& original);
+  bool fails_again(const Reduced& reduced);
+  std::string count_hit(Finding finding, const std::optional<Pattern>& pattern = std::nullopt);
+  void keep_unconfirmed(const Hit& hit);
+
+  void replay(Finding finding);
+  void replay(const KnownEntry& entry);
+  void restate_accepted();
+  Reduced as_it_stands(const Case& test_case, const Failure& failure);
 
   Target& target_;
   Record& record_;
   RunRecord& run_;
   KnownFindings known_;
-  int64_t unconfirmed_hits_ = 0;
+  std::map<std::string, int> measurements_;  // Of each flaky finding, in this run.
 };
 
 }  // namespace tensorsift

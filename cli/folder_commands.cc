@@ -1,0 +1,67 @@
+// `accept` and `prune`.
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "cli/output.h"
+#include "fuzz/prune.h"
+#include "reference/errors.h"
+
+namespace tensorsift {
+namespace {
+
+// Under another target, most of a corpus would seem to add nothing.
+std::string only_target_of(const Record& record) {
+  std::set<std::string> names;
+  for (const RunRecord& run : record.runs()) {
+    if (run.command == "fuzz" && run.tally.cases > 0) names.insert(run.target);
+  }
+  if (names.size() == 1) return *names.begin();
+  throw UserError(record.folder().string() +
+                  (names.empty() ? " does not say what it was run on"
+                                 : " was run on " + absl::StrJoin(names, " and ")) +
+                  ": choose with --target");
+}
+
+}  // namespace
+
+int accept_command(const Options& options) {
+  const Record record(options.out, Record::Access::kRead);
+  const int added = accept_findings(options.known, record, options.limits);
+  if (options.json) {
+    print_json({{"accepted", added}});
+  } else {
+    absl::PrintF("Added %s to %s.\n", counted(added, "finding"), options.known.string());
+  }
+  return kNothingNew;
+}
+
+int prune_command(const Options& options) {
+  if (!Record::exists_in(options.out))
+    throw UserError(options.out.string() + " is not a campaign folder");
+  // For writing, which keeps campaigns out meanwhile.
+  const Record record(options.out);
+  TargetSettings settings = options.target;
+  if (!options.target_was_given) settings.name = only_target_of(record);
+  Target target(settings);
+  const Clock::time_point start = Clock::now();
+  ProgressLine line;
+  const Pruning result = prune_corpus(target, record.corpus(), [&](const Pruning& now) {
+    line.show(seconds_since(start), absl::StrFormat("%d of %d cases", now.examined, now.files));
+  });
+  line.clear();
+  if (options.json) {
+    print_json({{"target", settings.name},
+                {"kept", result.files - result.removed},
+                {"removed", result.removed},
+                {"unjudged", result.unjudged},
+                {"coverage", result.coverage}});
+    return kNothingNew;
+  }
+  absl::PrintF("Kept %d of %s, with the same coverage of %s.\n", result.files - result.removed,
+               counted(result.files, "file"), settings.name);
+  if (result.unjudged > 0)
+    absl::PrintF("Of those, %d cannot run on it or diverge.\n", result.unjudged);
+  return kNothingNew;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,37 @@
+// What all the jobs of a run have reached, in memory that they share.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+namespace tensorsift {
+
+class Coverage {
+ public:
+  // Shared with the children of this process.
+  static Coverage& create();
+
+  // Each gives whether there is anything new in it.
+  // What a worker has reported, as words of (id << 8) | count.
+  bool add_reported(std::string_view words);
+  // What the engine has run in this process since libFuzzer last cleared its counters.
+  bool add_own();
+
+  int64_t size() const { return size_; }
+
+ private:
+  static constexpr size_t kIds = 1 << 24;
+
+  bool add(size_t place);
+
+  std::atomic<int64_t> size_ = 0;
+  // A worker's ids, then our own counters. Fresh pages are zero, and most are never touched.
+  std::array<uint8_t, 2 * kIds> is_reached_;
+};
+
+// Shows a worker's words to libFuzzer.
+void credit_to_libfuzzer(std::string_view words);
+
+}  // namespace tensorsift

@@ -1,0 +1,171 @@
+// The part of Triage that runs earlier findings again: the record's, and those known from a file.
+#include <algorithm>
+
+#include "triage/flakiness.h"
+#include "triage/report/dossier.h"
+#include "triage/reproducer.h"
+#include "triage/triage.h"
+
+namespace tensorsift {
+namespace {
+
+// For a stored case that now fails in another way, and so is a hit like any other.
+constexpr double kSecondsToMinimize = 60;
+
+constexpr const char* kFailsOtherwise = "its case fails in another way";
+constexpr const char* kNotRun = "its stage is not run";
+
+// One run of a stored case or script.
+struct Rerun {
+  std::optional<Failure> failure;
+  bool reached_stage = false;  // Without which passing shows nothing.
+};
+
+Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) {
+  std::optional<Evaluation> expected = try_evaluate(test_case, target.dialect());
+  if (!expected) return {};
+  Trial trial(target, test_case, *std::move(expected));
+  trial.run_all();
+  // A snippet that was blamed on its executor runs only where its own stage is selected too.
+  const auto runs_it = [&](const Stage& other) {
+    return (&other == &stage || other.executor == stage.name) &&
+           (other.parent.empty() || trial.suits(other));
+  };
+  const auto runner = std::ranges::find_if(target.stages(), runs_it);
+  const auto failed = trial.failure()
+                          ? std::ranges::find(target.stages(), trial.failure()->stage, &Stage::name)
+                          : target.stages().end();
+  return {trial.failure(), runner != target.stages().end() && runner <= failed};
+}
+
+Rerun rerun_script(Target& target, const Stage& stage, const Source& source) {
+  const Ruling ruling = compare_with_eager(target, stage, source);
+  return {ruling.verdict == Verdict::kDiverge ? ruling.failure : std::nullopt, true};
+}
+
+bool shows(const Rerun& rerun, const Finding& finding, const Target& target) {
+  const std::optional<Failure>& failure = rerun.failure;
+  return failure && failure->divergence.kind == finding.kind &&
+         (target.full_name(failure->stage) == finding.stage ||
+          target.full_name(target.stage(failure->stage).executor) == finding.stage);
+}
+
+// Why a case that does not show its finding is no proof that it is gone. Empty if it is.
+std::string doubt_about(const Rerun& rerun, const AdapterOptions& needed, const Target& target) {
+  if (!rerun.reached_stage) return rerun.failure ? kFailsOtherwise : kNotRun;
+  return std::ranges::includes(target.settings().options, needed) ? ""
+                                                                  : "it was found with an --option";
+}
+
+}  // namespace
+
+void Triage::replay_findings() {
+  // Beforehand too, as the run may be interrupted.
+  restate_accepted();
+  for (const KnownEntry& entry : known_) note_verdict(entry.id, "unchecked", "the run ended first");
+  // Replaying may add findings, and those need no replay.
+  for (size_t i = 0, count = record_.findings().size(); i < count; ++i)
+    replay(record_.findings()[i]);
+  for (const KnownEntry& entry : known_) {
+    if (record_.find(entry.id) == nullptr) replay(entry);
+  }
+  restate_accepted();
+}
+
+// A variant is known through its kin, whose state may have been settled after its own.
+void Triage::restate_accepted() {
+  for (Finding finding : std::vector(record_.findings())) {
+    if (!is_on_target(finding) || (finding.state != "new" && finding.state != "known")) continue;
+    const std::string state = failing_state(finding);
+    if (std::exchange(finding.state, state) != state) record_.save(finding);
+  }
+}
+
+Reduced Triage::as_it_stands(const Case& test_case, const Failure& failure) {
+  Minimizer idle = minimizer_for(target_, test_case, failure, Deadline::min());
+  return reduce_case(target_, failure.stage, idle);
+}
+
+void Triage::replay(Finding finding) {
+  const Stage* stage = stage_named(finding.stage);
+  if (stage == nullptr) return note_verdict(finding.id, "unchecked", kNotRun);
+  const Path& folder = record_.folder();
+  const Case test_case = finding.is_script ? Case{} : record_.stored_case(finding);
+  const Source script{finding.is_script ? read_file(folder / finding.stored_script()) : ""};
+  const auto run_once = [&] {
+    return finding.is_script ? rerun_script(target_, *stage, script)
+                             : rerun_case(target_, *stage, test_case);
+  };
+  const Rerun rerun = run_once();
+  bool fails = shows(rerun, finding, target_);
+  const bool fails_otherwise = !fails && rerun.failure && !finding.is_script;
+  const std::string doubt = fails ? "" : doubt_about(rerun, options_of(finding, record_), target_);
+  if (doubt.empty()) {
+    // One run is no ground for a change of state.
+    const bool was_flaky = finding.state == "flaky";
+    const bool is_steady =
+        (!was_flaky && fails == finding.fails_reliably()) ||
+        keeps_giving(fails, finding.kind, [&] { return shows(run_once(), finding, target_); });
+    bool is_flaky = false;
+    if (was_flaky || !is_steady) {
+      const bool seen_failing = fails || !is_steady;
+      measure_rate(target_, folder, *stage, seen_failing, finding);
+      fails = finding.failures == finding.attempts;
+      is_flaky = !fails && (seen_failing || finding.failures > 0);
+    }
+    // If it outlives the finding that it was taken for, it had a cause of its own.
+    if (const Finding* first = record_.find(finding.same_as);
+        first != nullptr && fails && !first->fails_reliably())
+      finding.same_as.clear();
+    finding.state = is_flaky ? "flaky" : fails ? failing_state(finding) : "fixed";
+    save(finding);
+  } else {
+    note_verdict(finding.id, "unchecked", doubt);
+  }
+  if (fails_otherwise && finding.state != "flaky") {
+    note_verdict(finding.id, "unchecked", kFailsOtherwise);
+    process({test_case, rerun.failure}, after_seconds(kSecondsToMinimize));
+  }
+  // It has none if it came from a known file or an earlier format, or if its run was killed.
+  const Path issue = folder / finding.reproducer().replace_filename("issue.md");
+  if (finding.fails_the_run() && shows(rerun, finding, target_) &&
+      !std::filesystem::exists(issue)) {
+    write_dossier(target_, folder, finding, test_case,
+                  finding.is_script ? Reduced{script, *rerun.failure, finding.title}
+                                    : as_it_stands(test_case, *rerun.failure));
+  }
+}
+
+void Triage::replay(const KnownEntry& entry) {
+  if (!entry.test_case) return note_verdict(entry.id, "unchecked", "not met, and it has no `case`");
+  const Stage* stage = stage_named(entry.stage);
+  if (stage == nullptr) return note_verdict(entry.id, "unchecked", kNotRun);
+  const Case& test_case = *entry.test_case;
+  const Rerun rerun = rerun_case(target_, *stage, test_case);
+  if (!rerun.failure) {
+    std::string doubt = doubt_about(rerun, entry.options, target_);
+    const auto fails = [&] { return rerun_case(target_, *stage, test_case).failure.has_value(); };
+    if (doubt.empty() && !keeps_giving(false, "", fails)) doubt = "flaky";
+    return note_verdict(entry.id, doubt.empty() ? "gone" : "unchecked", doubt);
+  }
+  const Reduced reduced = as_it_stands(test_case, *rerun.failure);
+  Finding finding = finding_of(reduced, 0);
+  if (finding.id != entry.id) {
+    note_verdict(entry.id, "unchecked", kFailsOtherwise);
+    process({test_case, rerun.failure}, after_seconds(kSecondsToMinimize));
+    return;
+  }
+  if (failing_state(finding) != "known") {
+    report(finding, reduced, test_case);
+    return;
+  }
+  // A project may know hundreds, so they are spared the fresh process and the dossier.
+  finding.title = reduced.title;
+  finding.statements = reduced.statements;
+  finding.same_as = kin_of(finding, reduced);
+  finding.state = "known";
+  write_files(finding, reduced);
+  save(finding);
+}
+
+}  // namespace tensorsift
