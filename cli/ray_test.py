@@ -7,6 +7,7 @@ only loopback.
 import contextlib
 import json
 import os
+import secrets
 import shutil
 import signal
 import sqlite3
@@ -44,6 +45,7 @@ class Cluster:
         self.python = python
         # Ray's sockets go here, and their paths must be short.
         self.folder = tempfile.mkdtemp(prefix="ray-")
+        self.token = secrets.token_hex(32)
         self.children = []
         holder = ["unshare", "-n", "sh", "-c", "ip link set lo up && echo up && exec cat"]
         self.holder = subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -56,6 +58,9 @@ class Cluster:
             **os.environ,
             "TEST_NODE": node,
             "TMPDIR": self.folder,
+            "HOME": self.folder,
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": self.token,
             "RAY_USAGE_STATS_ENABLED": "0",
         }
         inside = ["nsenter", "--net", "--target", self.holder.pid, *command]
