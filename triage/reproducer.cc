@@ -39,6 +39,10 @@ Command reproducer_command(const Target& target, const Path& reproducer) {
   command.environment["PYTHONSAFEPATH"] = "1";
   command.environment["PYTHONFAULTHANDLER"] = "1";
   command.environment["PYTHONUNBUFFERED"] = "1";
+  // A graph that a worker left in PyTorch's cache may fail a script that passes anywhere else. A
+  // new key hides those graphs, and keeps the kernels and headers, which take long to compile.
+  command.environment["TORCH_COMPILE_CACHE_KEY_TAG"] =
+      std::to_string(Clock::now().time_since_epoch().count());
   return command;
 }
 

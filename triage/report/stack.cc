@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "triage/report/text.h"
 #include "triage/reproducer.h"
 
 namespace tensorsift {
@@ -10,6 +11,8 @@ namespace {
 // Most of it goes to reading the symbols of a large framework.
 constexpr double kSecondsUnderDebugger = 120;
 constexpr int kMostFrames = 30;
+// The name of a template's instance can fill a page.
+constexpr size_t kLongestFrame = 300;
 
 // gdb gives its child a process group of its own. Back in gdb's, it ends with it, and so do the
 // compilers that it starts.
@@ -38,7 +41,7 @@ std::string native_stack(Target& target, const Path& reproducer) {
   Command command = reproducer_command(target, reproducer);
   const std::string python = command.arguments[0];
   command.log.replace_extension(".gdb");
-  command.arguments = {"gdb", "-nx", "-batch", "-readnever"};
+  command.arguments = {"gdb", "-nx", "-batch"};
   for (const char* setting : {"debuginfod enabled off", "auto-load off", "print thread-events off",
                               "print frame-arguments none", "disable-randomization off"}) {
     command.arguments.insert(command.arguments.end(), {"-iex", std::string("set ") + setting});
@@ -53,7 +56,7 @@ std::string native_stack(Target& target, const Path& reproducer) {
   for (const std::string& line : lines_of(read_file(command.log))) {
     if (line.starts_with("#0 ")) stack.clear();
     if (line.starts_with("#0 ") || (line.starts_with('#') && !stack.empty()))
-      stack.append(line).append("\n");
+      stack.append(clipped(line, kLongestFrame)).append("\n");
   }
   return stack;
 }

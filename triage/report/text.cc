@@ -103,7 +103,7 @@ std::string clipped(std::string_view text, size_t length) {
 }
 
 std::string markdown_words(std::string_view text) {
-  constexpr std::string_view kAnywhere = "\\`*_[]<>|~&#$@:";
+  constexpr std::string_view kAnywhere = "\\`*_[]<>|~&#$@";
   constexpr std::string_view kAtTheStart = "-+=";
   const std::string line = one_line(text);
   std::string result;
@@ -113,7 +113,7 @@ std::string markdown_words(std::string_view text) {
       result += '\\';
     result += character;
   }
-  return result;
+  return absl::StrReplaceAll(result, {{"://", "\\://"}, {"www.", "www\\."}});
 }
 
 std::string markdown_code(std::string_view text, bool in_table) {
