@@ -9,6 +9,10 @@ namespace {
 
 // GitHub takes 65,536 characters.
 constexpr size_t kLongestReproducer = 30000;
+constexpr const char* kPyTorchStages =
+    "The stages after eager are backends of `torch.compile`; `dynamo` is `backend=\"eager\"`.\n\n";
+
+bool is_on_pytorch(const Finding& finding) { return finding.stage.starts_with("torch:"); }
 
 std::string text_of(const Json& object, const char* key) { return object.value(key, ""); }
 
@@ -26,7 +30,10 @@ std::string fact_text(const Finding& finding, const Json& details) {
   text += "- Expected: " + markdown_code(text_of(fact, "expected")) + "\n";
   text += "- Actual: " + markdown_code(text_of(fact, "actual")) + "\n";
   if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
-  if (finding.state == "flaky") text += "\nThe reproducer does not fail on every run.\n";
+  if (finding.state == "flaky") {
+    absl::StrAppend(&text, "\nIt does not fail every time: ", finding.failures, " of ",
+                    finding.attempts, " fresh processes did.\n");
+  }
   return text;
 }
 
@@ -62,7 +69,7 @@ std::string elements_text(const Finding& finding, const Json& elements) {
                      " The allowed range is computed apart from the framework, in extended "
                      "precision, and covers rounding, fusion and any order of summation.\n\n" +
                      markdown_table(elements);
-  if (finding.stage.starts_with("torch:")) {
+  if (is_on_pytorch(finding)) {
     text += elements.at("within_default_tolerances") == true
                 ? "\nThe difference is **within** the default tolerances of "
                   "`torch.testing.assert_close`.\n"
@@ -89,7 +96,8 @@ std::string issue_text(const Finding& finding, const Json& details, const std::s
         std::pair("native_stack", "Native stack")}) {
     if (!text_of(details, key).empty()) add(heading, markdown_block(text_of(details, key), "text"));
   }
-  add("Ablation", ladder_text(details.at("stages")));
+  add("Ablation",
+      (is_on_pytorch(finding) ? kPyTorchStages : "") + ladder_text(details.at("stages")));
   if (!details.at("baseline").is_null())
     add("Higher-precision baseline", baseline_text(details["baseline"]));
   if (!details.at("elements").is_null())

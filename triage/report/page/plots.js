@@ -90,6 +90,6 @@ function plotsSection({ runs, findings }) {
       plot("Cases", "case", lines(1)),
     ),
     sampled.length > 1 &&
-      html("p.quiet", `The latest of ${sampled.length} runs is in colour, and the others are grey.`),
+      html("p.notes.quiet", `The latest of ${sampled.length} runs is in colour, and the others are grey.`),
   );
 }
