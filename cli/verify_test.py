@@ -46,6 +46,36 @@ BROKEN_BY = [
 ]
 
 
+# The faults that copy reported defects of Paddle, OneFlow and PyTorch, and a property that finds
+# each without being aimed.
+REPORTED_DEFECTS = {
+    "size-as-method": "attributes-agree",
+    "size-as-tensor": "attributes-agree",
+    "numel-folded-to-int": "attributes-agree",
+    "plus-equals-mutates": "inputs-are-unchanged",
+    "pixel-unshuffle-lacks-definition": "legacy-ops-translate",
+    "imag-has-extra-output": "legacy-ops-translate",
+    "dpsgd-lacks-infer-meta": "inferred-meta-is-executed",
+    "exponential-loses-lambda": "stages-draw-alike",
+    "frobenius-norm-axis-stays-attribute": "attribute-types-agree",
+    "momentum-axis-sought-as-attribute": "attribute-types-agree",
+    "repeats-tensor-ignored": "attribute-and-tensor-forms-agree",
+    "raw-declaration-taken-as-dtype": "declared-types-translate",
+    "seed-kernel-key-is-int64": "kernel-keys-are-registered",
+    "unique-ignores-is-sorted": "flags-select-kernels",
+    "combine-moves-repeated-operand": "list-operands-combine",
+    "feed-declared-float32": "feeds-reach-the-program",
+    "shape-only-input-not-fed": "feeds-reach-the-program",
+    "inserted-scalars-are-float32": "scalars-keep-their-precision",
+    "numpy-scalar-left": "scalars-work-on-either-side",
+    "numpy-scalar-right": "scalars-work-on-either-side",
+    "numpy-bool-as-float": "scalars-work-on-either-side",
+    "numpy-complex64-as-float": "scalars-work-on-either-side",
+    "ndarray-left": "ndarrays-are-refused",
+    "floats-keep-left-dtype": "promotion-table",
+}
+
+
 def verify(tensorsift, *arguments):
     return tensorsift.json("verify", "--seed", 1, "--out", "out", "--timeout", "20s", *arguments)
 
@@ -68,6 +98,14 @@ def test_a_fault_breaks_its_law(tensorsift, name, fault, operators):
     assert (status, entry["status"]) == (1, "failed")
     findings = [f for cause in result["findings"] for f in [cause, *cause["variants"]]]
     assert set(entry["findings"]) <= {finding["id"] for finding in findings}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(("fault", "name"), REPORTED_DEFECTS.items())
+def test_a_reported_defect_is_found_unaided(tensorsift, fault, name, seed):
+    status, result = tensorsift.json("verify", "--property", name, "--fault", fault, "--seed", seed)
+    assert (status, statuses(result)) == (1, {name: "failed"})
 
 
 @pytest.mark.parametrize(

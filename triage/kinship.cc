@@ -1,5 +1,7 @@
 #include "triage/kinship.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 
 #include "reference/case_json.h"
@@ -52,7 +54,7 @@ struct Needs {
   std::set<std::string> operators;
   std::string kind;
   bool writes;
-  bool has_numpy = false;
+  std::set<Category> numpy_operands;
 
   Needs(const Specimen& specimen, const Dialect& dialect) : kind(specimen.kind) {
     const Evaluation evaluation = evaluate(specimen.test_case, dialect);
@@ -61,10 +63,10 @@ struct Needs {
     for (const Application& use : evaluation.applications) {
       // An attribute is one thing, whether it is read or called.
       operators.insert(use.name.substr(0, use.name.find("()")));
-      has_numpy |= std::ranges::any_of(use.operands, [](const OperandClass& operand) {
-        return operand.container == Container::kNdarray ||
-               operand.container == Container::kNumpyScalar;
-      });
+      for (const auto& [container, dtype] : use.operands) {
+        if (container == Container::kNdarray || container == Container::kNumpyScalar)
+          numpy_operands.insert(category_of(dtype));
+      }
     }
     writes = evaluation.used.has(Feature::kMutation);
   }
@@ -73,12 +75,14 @@ struct Needs {
   bool explain(const Needs& larger) const {
     if (uses == larger.uses && structure == larger.structure) return true;
     // Categories of dtype matter little to a rarer operator's type or shape.
-    if (spreads(kind) && !has_numpy && !are_any_operators() &&
+    if (spreads(kind) && numpy_operands.empty() && !are_any_operators() &&
         std::ranges::includes(larger.operators, operators))
       return true;
+    // An in-place form runs the operator itself, and then writes.
+    Pattern run = larger.uses;
+    for (const std::string& use : larger.uses) run.insert(absl::StrReplaceAll(use, {{"_(", "("}}));
     return !uses.empty() && (kind == larger.kind || spreads(kind)) &&
-           std::ranges::includes(larger.uses, uses) &&
-           std::ranges::includes(larger.structure, structure);
+           std::ranges::includes(run, uses) && std::ranges::includes(larger.structure, structure);
   }
 
   bool are_views() const {
@@ -137,8 +141,11 @@ bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const
   const bool is_in_a_kernel = is_wrong_value(a.kind) &&
                               (a.kind != "mutation" || b.kind != "mutation") &&
                               !first.only_move_data();
-  if (!is_in_a_kernel && first.operators == second.operators && first.has_numpy == second.has_numpy)
-    return true;
+  // Each category of NumPy scalar is unpacked to its dtype by code of its own.
+  const bool has_like_operands =
+      a.kind == "dtype" ? first.numpy_operands == second.numpy_operands
+                        : first.numpy_operands.empty() == second.numpy_operands.empty();
+  if (!is_in_a_kernel && first.operators == second.operators && has_like_operands) return true;
   // Like operators that each fail on the other's operands, as `sinh` and `cosh` do.
   const auto fails = [&](const Specimen& host, const Specimen& donor) {
     std::set<std::string> tried;

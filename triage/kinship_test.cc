@@ -54,6 +54,24 @@ TEST(Kinship, OneOperatorOnOtherOperandsStaysApartUnlessItPromotesWrongly) {
   EXPECT_TRUE(kin({adding(1), "", "dtype"}, {adding(1.5), "", "dtype"}));
 }
 
+TEST(Kinship, NumpyScalarsOfTwoCategoriesThatPromoteWronglyStayApart) {
+  const auto adding = [](DType dtype) {
+    const Value scalar = Value::scalar(Container::kNumpyScalar, dtype, {Interval::exactly(1)});
+    return case_of({returns(op("add", {"x", scalar}))}, {tensor({1})});
+  };
+  const Case with_bool = adding(DType::kBool);
+  const Case with_complex = adding(DType::kComplex64);
+  EXPECT_FALSE(kin({with_bool, "", "dtype"}, {with_complex, "", "dtype"}));
+  EXPECT_TRUE(kin({with_bool, "", "type"}, {with_complex, "", "type"}));
+}
+
+TEST(Kinship, AnInPlaceFormHasTheFaultsOfItsOperator) {
+  const Case in_place =
+      case_of({returns(op("acos", {op("add", {"x", "x"})}, Form::kInplace))}, {tensor({0.25})});
+  EXPECT_TRUE(kin({unary("acos", 0.5)}, {in_place}));
+  EXPECT_FALSE(kin({unary("asin", 0.5)}, {in_place}));
+}
+
 TEST(Kinship, ErrorsFromDifferentPlacesStayApart) {
   const Case a = unary("sinh", 1);
   EXPECT_FALSE(kin({a, "lowering.py:lower"}, {a, "guards.py:check"}));

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -36,6 +37,14 @@ def full_name(name: str) -> str:
     return _USUAL_ALIASES.get(root, root) + dot + rest
 
 
+@functools.cache
+def _parsed(template: str) -> ast.expr:
+    try:
+        return ast.parse(re.sub(r"\{(\w+)\}", _HOLE + r"\1", template), mode="eval").body
+    except SyntaxError:
+        raise RequestError(f"template {template!r} is not an expression") from None
+
+
 class Spelling:
     def __init__(self, entry: dict[str, Any]) -> None:
         self.operator: str = entry["operator"]
@@ -44,11 +53,7 @@ class Spelling:
         self.optional = {
             parameter["name"] for parameter in self.parameters if "default" in parameter
         }
-        text = re.sub(r"\{(\w+)\}", _HOLE + r"\1", entry["template"])
-        try:
-            self.pattern = ast.parse(text, mode="eval").body
-        except SyntaxError:
-            raise RequestError(f"template {entry['template']!r} is not an expression") from None
+        self.pattern = _parsed(entry["template"])
 
 
 def _hole_name(node: object) -> str | None:
