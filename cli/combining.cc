@@ -49,8 +49,9 @@ Target* TargetsOnDemand::operator()(const Finding& finding, const Record& record
   if (settings.device.empty()) settings.device = device_of(finding.stage);
   if (const RunRecord* run = record.find_run(finding.checked_in); run && settings.fault.empty())
     settings.fault = run->fault;
-  const auto [entry, is_new] =
-      targets_.try_emplace(absl::StrJoin({settings.name, settings.device, settings.fault}, " "));
+  if (settings.options.empty()) settings.options = options_of(finding, record);
+  const auto [entry, is_new] = targets_.try_emplace(
+      Json::array({settings.name, settings.device, settings.fault, settings.options}).dump());
   try {
     if (is_new) entry->second = std::make_unique<Target>(settings);
   } catch (const UserError& error) {
@@ -68,6 +69,7 @@ Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings
   std::set<std::string> versions;
   std::string baseline;
   double covered_until = 0;
+  int64_t coverage = 0;
   for (const RunRecord* run : runs) {
     sum.tally += run->tally;
     sum.cpu_seconds += run->cpu_seconds;
@@ -76,12 +78,15 @@ Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings
     const double end = run->started + run->seconds;
     sum.seconds += std::max(0.0, end - std::max(covered_until, run->started));
     covered_until = std::max(covered_until, end);
+    // Which edges each run reached is not kept, so this is a lower bound on their union.
+    if (!run->samples.empty()) coverage = std::max(coverage, run->samples.back().coverage);
     if (!run->version.empty()) versions.insert(run->version);
     if (run->extra.contains("baseline")) baseline = run->extra["baseline"].value("version", "");
   }
   sum.version = versions.empty() ? "unknown version" : absl::StrJoin(versions, "; ");
   sum.waiting_hits = files_under(record.folder() / "waiting").size();
   sum.known = verdicts_on(known, record, runs);
+  sum.extra["coverage"] = coverage;
   sum.extra["runs"] = runs.size();
   if (!baseline.empty()) {
     sum.extra["baseline"] = baseline_summary(record.folder(), baseline);

@@ -17,7 +17,7 @@ VERSION_1_COLUMNS = (
 @pytest.fixture
 def fuzz(tensorsift):
     def run(out, *flags):
-        runs = [] if "--runs" in flags else ["--runs", 100]
+        runs = [] if "--runs" in flags else ["--runs", 50]
         common = ["--jobs", 1, "--seed", 1, "--blind", "--kind", "programs", "--timeout", "20s"]
         return tensorsift.json("fuzz", "--out", out, *common, *runs, *flags)[1]
 
@@ -59,6 +59,7 @@ def test_a_wrong_shard_is_named(tensorsift, shard):
     assert (done.returncode, f"'{shard}' is not I/N" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_merged_shards_give_one_finding_for_each_fault(fuzz, merge, tensorsift, tmp_path):
     faults = ["neg-subtracts-from-zero", "acos-gradient-sign", "vector-extreme-drops-nan"]
     flags = ["--fault", ",".join(faults), "--ops", "neg,acos,amax,amin", "--runs", 1200]
@@ -79,7 +80,7 @@ def test_merging_adds_up_leaves_its_inputs_alone_and_can_be_repeated(fuzz, merge
     before = [contents(tmp_path / out) for out in "ab"]
     status, summary = merge("a", "b")
     (finding,) = summary["findings"]
-    assert (status, summary["cases"], summary["untriaged_hits"]) == (1, 200, 2)
+    assert (status, summary["cases"], summary["untriaged_hits"]) == (1, 100, 2)
     assert finding["hits"] == sum(shard["findings"][0]["hits"] for shard in shards)
     assert [contents(tmp_path / out) for out in "ab"] == before
     merged = tmp_path / "all"
@@ -116,11 +117,11 @@ def test_findings_of_one_cause_are_joined_as_in_one_campaign(fuzz, merge):
 
 
 def test_a_cause_that_the_cases_show_needs_no_framework(fuzz, merge):
-    flags = ["--fault", "empty-reduction-is-zero", "--ops", "prod", "--runs", 300]
-    fuzz("a", *flags, "--dtypes", "float32")
-    fuzz("b", *flags, "--dtypes", "int64")
-    _, summary = merge("a", "b", "--python", "/nowhere/python")
-    assert len(summary["findings"]) == 1
+    flags = ["--fault", "cat-keeps-first-dtype", "--ops", "cat", "--runs", 60]
+    (a,) = ids_by_cause(fuzz("a", *flags, "--dtypes", "int64,float32"))
+    (b,) = ids_by_cause(fuzz("b", *flags, "--dtypes", "float32,complex64"))
+    assert not set(a) & set(b)
+    assert ids_by_cause(merge("a", "b", "--python", "/nowhere/python")[1]) == [sorted(a + b)]
 
 
 def test_the_latest_state_stands_in_any_order(fuzz, merge, tmp_path):

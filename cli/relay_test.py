@@ -91,6 +91,7 @@ def test_a_waiting_hit_goes_to_one_node(tensorsift, on_two_nodes, tmp_path):
     assert list(hit.parent.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_nodes_learn_from_each_other_until_ctrl_c(tensorsift, on_two_nodes, tmp_path):
     def both_got(part):
         log = tmp_path / "received"

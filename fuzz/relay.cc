@@ -72,12 +72,10 @@ void Relay::send_changes(const Record& record, bool is_last) {
   const std::vector<Path> cases = changed_cases(record.corpus());
   std::vector<const RunRecord*> runs;
   for (const RunRecord& run : record.runs()) {
-    // A node needs only the runs that date the states of findings.
-    const bool is_due =
-        role_ == Role::kHub
-            ? std::ranges::count(findings, run.id, &Finding::checked_in) > 0
-            : std::exchange(sent_runs_[run.id], run.seconds) != run.seconds || is_last;
-    if (is_due) runs.push_back(&run);
+    // A finding's state cannot be weighed without its run. Nodes need no other runs.
+    const bool dates_a_finding = std::ranges::count(findings, run.id, &Finding::checked_in) > 0;
+    const bool has_gone_on = std::exchange(sent_runs_[run.id], run.seconds) != run.seconds;
+    if (dates_a_finding || (role_ == Role::kNode && (has_gone_on || is_last))) runs.push_back(&run);
   }
   if (findings.empty() && cases.empty() && runs.empty() && !is_last) return;
 
