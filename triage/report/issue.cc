@@ -29,6 +29,8 @@ std::string fact_text(const Finding& finding, const Json& details) {
   if (!place.empty()) text += "- In: " + markdown_code(place) + "\n";
   text += "- Expected: " + markdown_code(text_of(fact, "expected")) + "\n";
   text += "- Actual: " + markdown_code(text_of(fact, "actual")) + "\n";
+  if (finding.kind == "gradient")
+    text += "- Upstream gradient: `(1 + i % 7) / 4` for element `i` of each output\n";
   if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
   if (finding.state == "flaky") {
     absl::StrAppend(&text, "\nIt does not fail every time: ", finding.failures, " of ",

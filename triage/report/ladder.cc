@@ -103,6 +103,7 @@ class Climber {
       return skipped("Outside the campaign's target.");
     if (expected_ && !stage.parent.empty() && !rules_of(stage).features.covers(expected_->used))
       return skipped("This stage does not promise all that the case uses.");
+    if (!expected_ && !is_blamed(stage)) return skipped("The snippet is written for one stage.");
     if (Clock::now() > deadline_ && !is_blamed(stage))
       return skipped("The stages before it took too long.");
     try {

@@ -27,7 +27,7 @@ function header(data) {
   ];
   return html(
     "header",
-    html("h1", html("span.quiet", "tensorsift "), targets || "report", verdict(data)),
+    html("h1", html("span.quiet", `tensorsift ${latest?.command ?? ""}`), targets || "report", verdict(data)),
     facts && html("p.quiet", facts.filter(Boolean).join(" · ")),
   );
 }
@@ -35,7 +35,7 @@ function header(data) {
 function figures({ runs, findings, tested }) {
   const total = (field) => sum(runs.map((run) => run.tally[field]));
   const share = (field) => `${((100 * total(field)) / Math.max(1, total("cases"))).toFixed(1)}%`;
-  const figure = (value, name, more) => html("div.card", html("b", value), ` ${name}`, html("div.quiet", more));
+  const figure = (value, name, ...more) => html("div.card", html("b", value), ` ${name}`, html("div.quiet", more));
   const states = STATES.map((state) => [findings.filter((finding) => finding.state === state).length, state]);
   const variants = sum(findings.map((finding) => finding.variants.length));
   const pairs = Object.values(tested).flatMap(pairsOf);
@@ -53,7 +53,8 @@ function figures({ runs, findings, tested }) {
       figure(
         grouped(total("cases")),
         "cases",
-        `${grouped(total("compiled"))} compiled, ${share("unsupported")} refused, ${share("inconclusive")} inconclusive`,
+        runs.some((run) => run.command !== "verify") && `${grouped(total("compiled"))} compiled, `,
+        `${share("unsupported")} refused, ${share("inconclusive")} inconclusive`,
       ),
       pairs.length > 0 &&
         figure(

@@ -68,7 +68,7 @@ function plot(title, unit, lines) {
 }
 
 function plotsSection({ runs, findings }) {
-  const sampled = runs.filter((run) => run.samples.length);
+  const sampled = runs.filter((run) => run.command !== "verify" && run.samples.length);
   if (!sampled.length) {
     // A folder from before runs were recorded knows when each finding was first seen.
     if (runs.length || !findings.length) return null;
