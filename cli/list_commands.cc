@@ -32,8 +32,16 @@ void add_stages(const TargetSettings& settings, Json& entries) try {
          {"usable", stage.usable},
          {"why", stage.why},
          {"parent", stage.parent.empty() ? Json() : Json(target.full_name(stage.parent))},
+         {"device", stage.device},
          {"version", target.version()},
          {"python", target.settings().python}});
+  }
+  // It was left out without being asked for.
+  if (target.framework() == "engine" && settings.device.empty() && target.device() == "cpu") {
+    entries.push_back({{"name", target.framework() + kOnCuda},
+                       {"usable", false},
+                       {"why", engine_gpu().problem},
+                       {"device", "cuda"}});
   }
 } catch (const UserError& error) {
   entries.push_back({{"name", settings.name}, {"usable", false}, {"why", error.what()}});
@@ -72,13 +80,22 @@ int ops_command(const Options& options) {
       if (row.accepts.contains(dtype)) entry["dtypes"].push_back(name_of(dtype));
     }
     for (const std::string& name : builtin_dialect_names()) {
-      if (builtin_dialect(name).support(row) != nullptr) entry["dialects"].push_back(name);
+      // A GPU's dialect has the operators of the one that it extends.
+      if (!name.ends_with("_cuda") && builtin_dialect(name).support(row) != nullptr)
+        entry["dialects"].push_back(name);
     }
+    const std::optional<GpuPlacement> placement = engine_gpu_placement(row.name);
+    entry["cuda"] = placement ? Json(placement->kind != "cpu") : Json();
+    entry["cuda_placement"] = placement ? Json(placement->kind) : Json();
+    entry["cuda_note"] = placement ? placement->note : "";
     entries.push_back(entry);
   }
   return print_list(entries, options, [](const Json& entry) {
-    return absl::StrFormat("%-15s %s", entry["family"].get<std::string>(),
-                           absl::StrJoin(entry["dialects"].get<std::vector<std::string>>(), " "));
+    const std::string note = entry["cuda_note"];
+    const char* devices = entry["cuda"].is_null() ? "" : entry["cuda"] ? "cpu cuda" : "cpu";
+    return absl::StrFormat("%-15s %-9s %s%s", entry["family"].get<std::string>(), devices,
+                           absl::StrJoin(entry["dialects"].get<std::vector<std::string>>(), " "),
+                           note.empty() ? "" : " (" + note + ")");
   });
 }
 
@@ -88,12 +105,14 @@ int faults_command(const Options& options) {
     entries.push_back({{"name", fault.name},
                        {"description", fault.description},
                        {"reported", fault.reported},
-                       {"stage", "engine:" + fault.stage},
+                       {"stage", fault.full_stage()},
+                       {"device", fault.device},
                        {"pass", fault.pass.empty() ? Json() : Json(fault.pass)},
                        {"needs", fault.needs}});
   }
   return print_list(entries, options, [](const Json& entry) {
-    return entry["description"].get<std::string>() + " (" + entry["reported"].get<std::string>() +
+    return (entry["device"] == "cuda" ? "On the GPU: " : "") +
+           entry["description"].get<std::string>() + " (" + entry["reported"].get<std::string>() +
            ")";
   });
 }

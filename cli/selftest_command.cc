@@ -5,19 +5,32 @@
 
 #include "cli/commands.h"
 #include "fuzz/selftest.h"
+#include "reference/errors.h"
 
 namespace tensorsift {
 namespace {
 
-std::vector<FaultDescription> chosen_faults(const std::vector<std::string>& names) {
+// Those named, or else all of the device that is asked for.
+std::vector<FaultDescription> chosen_faults(const std::vector<std::string>& names,
+                                            const std::string& device) {
   for (const std::string& name : names) set_engine_fault(name);  // Refuses an unknown one.
   std::vector<FaultDescription> faults = engine_faults();
-  if (!names.empty()) {
-    std::erase_if(faults, [&names](const FaultDescription& fault) {
-      return std::ranges::count(names, fault.name) == 0;
-    });
-  }
+  std::erase_if(faults, [&](const FaultDescription& fault) {
+    return names.empty() ? !device.empty() && fault.device != device
+                         : std::ranges::count(names, fault.name) == 0;
+  });
   return faults;
+}
+
+// Takes out the faults that need a GPU where there is none, and says why of each.
+Json skip_unusable(std::vector<FaultDescription>& faults) {
+  Json skipped = Json::array();
+  std::erase_if(faults, [&skipped](const FaultDescription& fault) {
+    if (fault.device != "cuda" || engine_gpu().problem.empty()) return false;
+    skipped.push_back({{"name", fault.name}, {"why", engine_gpu().problem}});
+    return true;
+  });
+  return skipped;
 }
 
 std::string place(const std::string& stage, const std::string& pass) {
@@ -35,7 +48,7 @@ void print_row(const FaultResult& result, int width) {
                  result.statements, place(result.stage, result.pass),
                  result.names_the_place()
                      ? ""
-                     : ", but it is in " + place(result.fault.stage, result.fault.pass));
+                     : ", but it is in " + place(result.fault.full_stage(), result.fault.pass));
   }
   if (result.strays > 0)
     absl::PrintF("%*s  and %d that are not due to this fault\n", width, "", result.strays);
@@ -72,12 +85,15 @@ double median_seconds(const std::vector<FaultResult>& results) {
 }  // namespace
 
 int selftest_command(const Options& options) {
-  const std::vector<FaultDescription> faults = chosen_faults(options.faults);
+  std::vector<FaultDescription> faults = chosen_faults(options.faults, options.target.device);
+  int width = 0;
+  for (const FaultDescription& fault : faults) width = std::max<int>(width, fault.name.size());
+  const Json skipped = skip_unusable(faults);
+  if (faults.empty() || (options.target.device == "cuda" && !engine_gpu().problem.empty()))
+    throw UserError("engine cannot use device 'cuda': " + engine_gpu().problem);
   CampaignSettings settings = options.campaign;
   settings.target = options.target;
   settings.out = options.out.empty() ? options.target.scratch / "campaigns" : options.out;
-  int width = 0;
-  for (const FaultDescription& fault : faults) width = std::max<int>(width, fault.name.size());
   if (!options.json)
     absl::PrintF("%-*s  found  seconds  findings  statements  stage\n", width, "fault");
   std::vector<FaultResult> results;
@@ -97,8 +113,13 @@ int selftest_command(const Options& options) {
                 {"right_stage", placed},
                 {"one_finding", single},
                 {"median_seconds", median_seconds(results)},
-                {"faults", rows}});
+                {"faults", rows},
+                {"skipped", skipped}});
   } else {
+    for (const Json& fault : skipped) {
+      absl::PrintF("%-*s  skipped: %s\n", width, fault["name"].get<std::string>(),
+                   fault["why"].get<std::string>());
+    }
     absl::PrintF(
         "\nFound %d of %d, in a median of %.1f s (seed %d): %d at the right stage, %d with one "
         "finding.\n",

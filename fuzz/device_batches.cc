@@ -6,6 +6,7 @@
 
 #include "fuzz/generator.h"
 #include "reference/case_json.h"
+#include "targets/native_engine.h"
 
 namespace tensorsift {
 namespace {
@@ -24,6 +25,8 @@ DeviceBatches::DeviceBatches(Examiner& examiner, Board& board, uint64_t seed)
   for (const Stage& stage : examiner.target().stages()) {
     if (stage.is_native && stage.device == "cuda") stages_.push_back(&stage);
   }
+  // With a case noted, the seconds that this takes would pass for a hang.
+  if (applies()) start_engine_gpu();
 }
 
 Case DeviceBatches::next_program() {

@@ -57,6 +57,8 @@ struct Lane {
     fault = &next;
     settings.jobs = 1;
     settings.target.fault = next.name;
+    // A GPU would only slow the search for a fault of the CPU.
+    if (settings.target.device.empty()) settings.target.device = next.device;
     settings.out /= next.name;
     scratch = settings.target.scratch /= next.name;
     if (Record::exists_in(settings.out))

@@ -19,7 +19,7 @@ struct FaultResult {
   std::string error;  // Why the campaign could not run.
 
   bool is_found() const { return findings > 0; }
-  bool names_the_place() const { return stage == "engine:" + fault.stage && pass == fault.pass; }
+  bool names_the_place() const { return stage == fault.full_stage() && pass == fault.pass; }
 };
 
 // Runs `settings.jobs` campaigns at a time, each in a folder of its own under `settings.out`.

@@ -1,10 +1,14 @@
 #include "targets/native_engine.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "engine/api.h"
 #include "engine/core/elements.h"
+#include "engine/device.h"
 #include "engine/ops/random.h"
 #include "engine/program/recorder.h"
 #include "reference/element_bytes.h"
@@ -251,11 +255,14 @@ Tensors run_recorded(const Case& program, const Tensors& arguments,
   return with_tensors(std::any_cast<Tensors>(result), outputs);
 }
 
-Tensors build_argument(const Node& node, const Variables& earlier) {
-  if (node.kind != Kind::kLiteral) return compute(node, earlier);
-  const Tensor tensor = tensor_of(*node.value.array);
-  if (node.value.array->requires_grad) engine::set_stop_gradient(tensor, false);
-  return single(tensor);
+// The arguments that are literals, with None for the others.
+Tensors literals_of(const Call& call) {
+  Tensors arguments{Value::Kind::kTuple};
+  for (const Node& node : call) {
+    arguments.items.push_back(node.kind == Kind::kLiteral ? single(tensor_of(*node.value.array))
+                                                          : Tensors{});
+  }
+  return arguments;
 }
 
 // The worker's cotangent.
@@ -266,8 +273,8 @@ Tensor cotangent_for(const Tensor& output) {
 }
 
 // One for each argument, which is None unless it is among `wanted` and a result depends on it.
-std::vector<Value> gradients_of(const Tensors& result, const Tensors& arguments,
-                                const std::vector<size_t>& wanted) {
+Tensors gradients_of(const Tensors& result, const Tensors& arguments,
+                     const std::vector<size_t>& wanted) {
   std::vector<Tensor> outputs, cotangents, inputs;
   for (const Tensor& output : flattened(result)) {
     if (!output.requires_gradient() || category(output.dtype()) != engine::Category::kFloat)
@@ -278,56 +285,127 @@ std::vector<Value> gradients_of(const Tensors& result, const Tensors& arguments,
   inputs.reserve(wanted.size());
   for (const size_t position : wanted) inputs.push_back(arguments.items[position].tensor);
   const std::vector<Tensor> found = engine::grad(outputs, inputs, cotangents);
-  std::vector<Value> gradients(arguments.items.size());
+  Tensors gradients{Value::Kind::kTuple, {}, std::vector<Tensors>(arguments.items.size())};
   for (size_t i = 0; i < found.size(); ++i) {
-    if (found[i].state() != nullptr) gradients[wanted[i]] = Snapshots().take(single(found[i]));
+    if (found[i].state() != nullptr) gradients.items[wanted[i]] = single(found[i]);
   }
   return gradients;
 }
 
-// Runs eagerly if there is no static function.
-CallRecord run_call(const Case& program, const Call& call, int number,
-                    engine::StaticFunction* function, Steps steps) {
-  CallRecord record;
-  try {
+// Runs programs on one stage. On the GPU their results are read only when all have been queued.
+class Batch {
+ public:
+  Batch(std::string_view stage, Steps steps, std::optional<size_t> passes)
+      : on_gpu_(stage.ends_with("@cuda")),
+        is_eager_(stage.starts_with("eager")),
+        steps_(steps),
+        options_{stage.starts_with("ir") ? engine::Executor::kIr : engine::Executor::kLegacy,
+                 passes} {}
+
+  std::vector<std::vector<CallRecord>> run(std::span<const Case* const> programs) {
+    engine::set_backend(on_gpu_ ? engine::Backend::kCuda : engine::Backend::kCpu);
+    Tensors inputs{Value::Kind::kTuple};
+    for (const Case* program : programs) {
+      for (const Call& call : program->calls) inputs.items.push_back(literals_of(call));
+    }
+    if (on_gpu_) engine::send(flattened(inputs));
+    std::vector<std::vector<CallRecord>> runs(programs.size());
+    auto literals = inputs.items.begin();
+    for (size_t i = 0; i < programs.size(); ++i) {
+      engine::StaticFunction function(options_);
+      runs[i].resize(programs[i]->calls.size());
+      for (size_t number = 0; number < runs[i].size(); ++number)
+        run_call(*programs[i], number, std::move(*literals++), function, runs[i][number]);
+    }
+    if (on_gpu_) engine::fetch(unread_tensors_);
+    for (const auto& [tensors, store] : unread_) store(tensors);
+    return runs;
+  }
+
+ private:
+  using Store = std::function<void(const Tensors&)>;
+
+  void read(const Tensors& tensors, const Store& store) {
+    if (!on_gpu_) return store(tensors);
+    std::ranges::move(flattened(tensors), std::back_inserter(unread_tensors_));
+    unread_.emplace_back(tensors, store);
+  }
+
+  void run_call(const Case& program, size_t number, Tensors arguments,
+                engine::StaticFunction& function, CallRecord& record) try {
     Variables variables;
-    Tensors arguments{Value::Kind::kTuple};
     std::vector<size_t> differentiated;
-    for (size_t i = 0; i < call.size(); ++i) {
-      const Tensors argument = build_argument(call[i], variables);
-      arguments.items.push_back(variables[program.parameters[i]] = argument);
+    for (size_t i = 0; i < arguments.items.size(); ++i) {
+      const Node& node = program.calls[number][i];
+      Tensors& argument = arguments.items[i];
+      if (node.kind != Kind::kLiteral) {
+        argument = compute(node, variables);
+      } else if (node.value.array->requires_grad) {
+        engine::set_stop_gradient(argument.tensor, false);
+      }
+      variables[program.parameters[i]] = argument;
       if (argument.kind == Value::Kind::kArray && argument.tensor.requires_gradient())
         differentiated.push_back(i);
     }
     engine::seed(number + 1);
-    const Tensors result = function != nullptr
-                               ? run_recorded(program, arguments, *function)
-                               : run_body(program, std::move(variables),
-                                          steps == Steps::kReported ? &record.steps : nullptr);
-    Snapshots snapshots;
-    record.result = snapshots.take(result);
-    record.arguments = snapshots.take(arguments).items();
-    if (!differentiated.empty()) record.gradients = gradients_of(result, arguments, differentiated);
+    const Tensors result = is_eager_
+                               ? run_body(program, std::move(variables),
+                                          steps_ == Steps::kReported ? &record.steps : nullptr)
+                               : run_recorded(program, arguments, function);
+    read({Value::Kind::kTuple, {}, {result, arguments}}, [&record](const Tensors& both) {
+      Snapshots snapshots;
+      record.result = snapshots.take(both.items[0]);
+      record.arguments = snapshots.take(both.items[1]).items();
+    });
+    if (differentiated.empty()) return;
+    read(gradients_of(result, arguments, differentiated), [&record](const Tensors& gradients) {
+      for (const Tensors& gradient : gradients.items)
+        record.gradients.push_back(Snapshots().take(gradient));
+    });
   } catch (const engine::Error& error) {
     record.status = CallRecord::Status::kRaised;
     record.error = {.type = std::string(error.python_class()), .message = error.what()};
   }
-  return record;
-}
+
+  bool on_gpu_;
+  bool is_eager_;
+  Steps steps_;
+  engine::ExecutionOptions options_;
+  std::vector<std::pair<Tensors, Store>> unread_;
+  std::vector<Tensor> unread_tensors_;
+};
 
 }  // namespace
 
 std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps,
                                      std::optional<size_t> passes) {
-  engine::StaticFunction function(
-      {stage == "ir" ? engine::Executor::kIr : engine::Executor::kLegacy, passes});
-  std::vector<CallRecord> records;
-  records.reserve(program.calls.size());
-  for (const Call& call : program.calls) {
-    records.push_back(
-        run_call(program, call, records.size(), stage == "eager" ? nullptr : &function, steps));
-  }
-  return records;
+  const std::array programs = {&program};
+  return std::move(Batch(stage, steps, passes).run(programs)[0]);
+}
+
+std::vector<std::vector<CallRecord>> run_batch_natively(std::span<const Case* const> programs,
+                                                        std::string_view stage) {
+  return Batch(stage, Steps::kHidden, std::nullopt).run(programs);
+}
+
+EngineGpu engine_gpu() {
+  const engine::CudaStatus& status = engine::cuda_status();
+  return {status.problem, status.name, status.is_simulated};
+}
+
+void start_engine_gpu() {
+  engine::set_backend(engine::Backend::kCuda);
+  const std::array<engine::Argument, 1> arguments = {Tensor::zeros(engine::DType::kFloat32, {2})};
+  engine::fetch(engine::call("neg", arguments));
+}
+
+std::optional<GpuPlacement> engine_gpu_placement(const std::string& operator_name) {
+  const engine::Operator* op = engine::try_find_operator(operator_name);
+  // Some exist only in place.
+  if (op == nullptr) op = engine::try_find_operator(operator_name + "_");
+  if (op == nullptr) return std::nullopt;
+  const engine::Placement placement = engine::cuda_placement(op->name);
+  return GpuPlacement{std::string(to_string(placement.kind)), std::string(placement.note)};
 }
 
 std::vector<std::string> engine_pass_names() {
@@ -339,14 +417,16 @@ std::vector<FaultDescription> engine_faults() {
   for (const engine::Fault* fault : engine::all_faults()) {
     faults.push_back({std::string(fault->name), std::string(fault->description),
                       std::string(fault->reported), std::string(fault->stage),
-                      std::string(fault->pass), std::string(fault->needs)});
+                      std::string(fault->pass), std::string(fault->needs),
+                      std::string(fault->device)});
   }
   return faults;
 }
 
-bool fault_needs_gpu(const std::string& name) {
-  return std::ranges::any_of(engine_faults(), [&name](const FaultDescription& fault) {
-    return fault.name == name && fault.device == "cuda";
+bool fault_needs_gpu(const std::string& names) {
+  const std::set<std::string> listed = absl::StrSplit(names, ',');
+  return std::ranges::any_of(engine_faults(), [&listed](const FaultDescription& fault) {
+    return listed.contains(fault.name) && fault.device == "cuda";
   });
 }
 

@@ -6,12 +6,35 @@
 
 namespace tensorsift {
 
-// `stage` is "eager", "legacy" or "ir", and `program.is_program()` holds. The "ir" stage runs only
-// the first `passes` of `engine_pass_names()`, if that is given.
+// `stage` is "eager", "legacy" or "ir", perhaps with "@cuda", and `program.is_program()` holds. The
+// "ir" stage runs only the first `passes` of `engine_pass_names()`, if that is given.
 std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps,
                                      std::optional<size_t> passes = {});
 
+// The same for each of `programs`. On the GPU they share one upload, one download and one wait.
+std::vector<std::vector<CallRecord>> run_batch_natively(std::span<const Case* const> programs,
+                                                        std::string_view stage);
+
 std::vector<std::string> engine_pass_names();
+
+struct EngineGpu {
+  std::string problem;  // Why it cannot be used. Empty if it can.
+  std::string name;
+  bool is_simulated = false;
+};
+
+// Does not start CUDA in this process.
+EngineGpu engine_gpu();
+// Does so now, which may take seconds. The process must not fork afterwards.
+void start_engine_gpu();
+
+struct GpuPlacement {
+  std::string kind;  // "kernel", "composed", "view" or "cpu".
+  std::string note;
+};
+
+// Nothing if the engine lacks the operator.
+std::optional<GpuPlacement> engine_gpu_placement(const std::string& operator_name);
 
 struct FaultDescription {
   std::string name;
@@ -21,10 +44,14 @@ struct FaultDescription {
   std::string pass;   // Empty unless it lies in one.
   std::string needs;  // Empty for an easy fault.
   std::string device = "cpu";
+
+  // As a finding names it: "engine:ir", or "engine:ir@cuda".
+  std::string full_stage() const { return "engine:" + stage + (device == "cuda" ? "@cuda" : ""); }
 };
 
 std::vector<FaultDescription> engine_faults();
-bool fault_needs_gpu(const std::string& name);
+// Whether any of these faults, separated by commas, is on the GPU.
+bool fault_needs_gpu(const std::string& names);
 // Switches on a planted fault in this process; an empty name switches it off.
 void set_engine_fault(const std::string& name);
 

@@ -21,6 +21,8 @@ constexpr int kProtocol = 1;
 constexpr double kStartSeconds = 300;
 // Compilers leak, JAX by 10 MB a program, so a worker this large is replaced.
 constexpr double kLargestWorkerMegabytes = 3000;
+// Room for cuDNN and cuBLAS, lest a worker be replaced after every request.
+constexpr double kCudaLibraryMegabytes = 3000;
 
 std::string without_device(const std::string& name) {
   return std::string(absl::StripSuffix(name, kOnCuda));
@@ -79,9 +81,9 @@ Target::Target(TargetSettings settings)
       throw UserError("the fault " + settings_.fault + " is on the GPU, and not on the CPU");
     settings_.device = "cuda";
   }
-  // The engine's worker says of each stage on the GPU whether it is usable.
-  const bool has_gpu_stages = framework_ == "engine" && settings_.device != "cpu";
-  worker_device_ = has_gpu_stages || device_for(settings_.name) == "cuda" ? "cuda" : "cpu";
+  worker_device_ = device_for(settings_.name);
+  if (worker_device_.empty())
+    worker_device_ = framework_ == "engine" && engine_gpu().problem.empty() ? "cuda" : "cpu";
   if (settings_.python.empty()) settings_.python = default_python(is_file ? "adapter" : framework_);
 
   const Json hello = start_worker();
@@ -116,7 +118,8 @@ std::string Target::full_name(std::string_view stage) const {
 
 bool Target::select(const std::string& name) {
   if (split_target(name).first != framework_) return false;
-  if (framework_ != "engine" && (device_for(name) == "cuda") != (worker_device_ == "cuda"))
+  const bool asks_for_gpu = device_for(name) == "cuda";
+  if (worker_device_ == "cpu" ? asks_for_gpu : !asks_for_gpu && framework_ != "engine")
     return false;
   select_stages(name);
   return true;
@@ -187,7 +190,9 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
   try {
     if (!worker_) start_worker();
     Json reply = worker_->request(message, timeout_seconds.value_or(kStartSeconds), while_waiting);
-    if (reply.value("rss_mb", 0.0) > kLargestWorkerMegabytes) restart();
+    const double largest =
+        kLargestWorkerMegabytes + (worker_device_ == "cuda" ? kCudaLibraryMegabytes : 0);
+    if (reply.value("rss_mb", 0.0) > largest) restart();
     return reply;
   } catch (const UserError&) {
     throw;
@@ -254,6 +259,12 @@ Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
 
 std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
                                                    std::span<const Case* const> cases) try {
+  if (runs_in_process && stage.is_native && std::ranges::all_of(cases, &Case::is_program)) {
+    std::vector<Run> runs;
+    for (std::vector<CallRecord>& calls : run_batch_natively(cases, stage.name))
+      runs.push_back({.calls = std::move(calls), .compiled = stage.compiles});
+    return runs;
+  }
   std::vector<Source> sources;
   for (const Case* member : cases)
     sources.push_back({print_snippet(*member, dialect_), member->dynamic});

@@ -46,7 +46,7 @@ class Stage:
 
 
 class Framework:
-    def __init__(self, adapter: Any, origin: str, options: Options) -> None:
+    def __init__(self, adapter: Any, origin: str, device: str, options: Options) -> None:
         missing = [member for member in _REQUIRED if not hasattr(adapter, member)]
         if missing:
             raise RequestError(f"the adapter lacks {', '.join(missing)}; see docs/adapters.md")
@@ -55,6 +55,8 @@ class Framework:
         # What `--target` calls it: a built-in name, or the adapter's path.
         self.origin = origin
         self.stages = _stages_of(adapter)
+        # The engine has stages for each device. Any other framework is wholly on one.
+        self._suffix = "@cuda" if device == "cuda" and origin != "engine" else ""
         self._base_options = options
         self.options_with({})
 
@@ -83,6 +85,9 @@ class Framework:
         if not stage.usable:
             raise RequestError(f"{self.name}:{name} is not usable: {stage.why}")
         return stage
+
+    def target_name(self, stage: Stage) -> str:
+        return f"{self.origin}:{stage.name}{self._suffix}"
 
     @property
     def eager(self) -> Stage:
@@ -167,7 +172,7 @@ def load_framework(name: str, device: str, options: Options) -> Framework:
         module = _import_adapter(name)
         if not hasattr(module, "Adapter"):
             raise RequestError(f"{name} defines no class Adapter; see docs/adapters.md")
-        return Framework(module.Adapter(device, options), name, options)
+        return Framework(module.Adapter(device, options), name, device, options)
     except RequestError:
         raise
     except ModuleNotFoundError as error:

@@ -17,6 +17,7 @@ _EXIT_STATUS = "Exits 1 while the bug is there, 0 once it is gone, and 2 if it c
 _DEFAULT_SPELLING: dict[str, Any] = {
     "imports": [],
     "environment": {},
+    "opening": [],
     "notes": [],
     "setup": [],
     "helpers": [],
@@ -39,7 +40,7 @@ def write_reproducer(
     check = Check(fact, stage, spelling, snippet)
     body = check.lines()
 
-    header = [f"target: {framework.origin}:{stage.name}"]
+    header = [f"target: {framework.target_name(stage)}"]
     if options:
         pairs = (key if value == "true" else f"{key}={value}" for key, value in options.items())
         header.append(f"options: {' '.join(pairs)}")
@@ -57,19 +58,20 @@ def write_reproducer(
     ]
     opening = "".join(f"# {line}\n" for line in header) + futures
     return (
-        f"{opening}{_when_run(_prologue(spelling['environment']))}\n\n{snippet}\n\n\n"
+        f"{opening}{_when_run(_prologue(spelling))}\n\n{snippet}\n\n\n"
         + _when_run("\n\n".join(filter(None, ending)))
         + "\n"
     )
 
 
-def _prologue(environment: dict[str, str]) -> str:
+def _prologue(spelling: dict[str, Any]) -> str:
     """Comes before the snippet, whose imports may fail or read the environment."""
+    environment = spelling["environment"]
     lines = ["import os"] if environment else []
     lines += ["import sys", ""]
     lines += [f'os.environ["{name}"] = "{value}"' for name, value in environment.items()]
     lines.append("sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))")
-    return "\n".join(lines)
+    return "\n".join([*lines, *spelling["opening"]])
 
 
 def _indented(text: str) -> str:

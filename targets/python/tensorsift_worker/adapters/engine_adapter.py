@@ -9,7 +9,11 @@ import numpy as np
 import tensorsift.engine as engine
 
 _FAULT_VARIABLE = "TENSORSIFT_FAULT"
+_DEVICE_VARIABLE = "TENSORSIFT_CUDA"
 _TIMEOUT_SECONDS = 2
+# The first case on the GPU also starts CUDA, which takes seconds where many workers do so at once.
+_GPU_TIMEOUT_SECONDS = 30
+_ON_GPU = "@cuda"
 _BACKWARD = """
     def backward(function, arguments, result):
         def differentiable(values):
@@ -25,22 +29,32 @@ _BACKWARD = """
 
 def _compiler(stage: str, options: dict[str, str]) -> tuple[str, dict[str, Any]]:
     """The function of the module that compiles for a stage, and its keywords."""
+    stage = stage.removesuffix(_ON_GPU)
     keywords: dict[str, Any] = {}
     if stage != "traced":
         keywords["executor"] = stage
     elif "executor" in options:
-        keywords["executor"] = options["executor"]
+        keywords["executor"] = options["executor"].removesuffix(_ON_GPU)
     if "passes" in options and keywords.get("executor") != "legacy":
         keywords["passes"] = int(options["passes"])
     return "symbolic_translate" if stage == "traced" else "to_static", keywords
 
 
 def _check_options(options: dict[str, str]) -> None:
-    if options.get("executor", "ir") not in ("legacy", "ir"):
+    if options.get("executor", "ir").removesuffix(_ON_GPU) not in ("legacy", "ir"):
         raise ValueError("the option executor must be legacy or ir")
     most = len(engine.pass_names())
     if options.get("passes", "0") not in map(str, range(most + 1)):
         raise ValueError(f"the option passes must be an integer from 0 to {most}")
+
+
+def _twin_on_gpu(stage: dict[str, Any]) -> dict[str, Any]:
+    problem = engine.cuda_problem()
+    twin = {**stage, "usable": not problem, "why": problem, "timeout": _GPU_TIMEOUT_SECONDS}
+    twin.update(
+        {key: stage[key] + _ON_GPU for key in ("name", "parent", "executor") if key in stage}
+    )
+    return {"parent": "eager", "compiles": "parent" in stage, **twin}
 
 
 class Adapter:
@@ -59,11 +73,14 @@ class Adapter:
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
         if device != "cpu":
-            absent = {"usable": False, "why": "it has no CUDA backend"}
-            self.stages += ({"name": "eager@cuda", "parent": "eager", **absent},)
+            self.stages += tuple(map(_twin_on_gpu, self.stages))
+            if not engine.cuda_problem():
+                self.details = {"gpu": engine.cuda_name()}
         _check_options(options)
         self.version = getattr(engine, "__version__", "embedded")
         self._static_runs = 0
+        self._returned_from_gpu = False
+        self._backward: Any = engine.grad
         self._dtype_class = type(engine.to_tensor(0).dtype)
 
     def is_tensor(self, value: Any) -> bool:
@@ -89,7 +106,23 @@ class Adapter:
         return tensor
 
     def gradients(self, outputs: Any, cotangents: Any, inputs: Any, recompute: Any) -> Any:
-        return engine.grad(outputs, inputs, cotangents)
+        return self._backward(outputs, inputs, cotangents)
+
+    def synchronize(self) -> None:
+        """Follows each call that returns, so it tells the backward pass where that call ran."""
+        self._backward = self._on_gpu(engine.grad) if self._returned_from_gpu else engine.grad
+        self._returned_from_gpu = False
+
+    def _on_gpu(self, function: Any) -> Any:
+        def placed(*arguments: Any) -> Any:
+            engine.set_device("cuda")
+            try:
+                return function(*arguments)
+            finally:
+                engine.synchronize()
+                engine.set_device("cpu")
+
+        return placed
 
     def seed(self, seed: int) -> None:
         engine.seed(seed)
@@ -98,6 +131,20 @@ class Adapter:
         engine.reset_tracer()
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
+        if not stage.endswith(_ON_GPU):
+            return self._compile(function, stage, options)
+        placed = self._on_gpu(self._compile(function, stage.removesuffix(_ON_GPU), options))
+
+        def noted(*arguments: Any) -> Any:
+            result = placed(*arguments)
+            self._returned_from_gpu = True
+            return result
+
+        return noted
+
+    def _compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
+        if stage == "eager":
+            return function
         name, keywords = _compiler(stage, options)
         compiled = getattr(engine, name)(function, **keywords)
         if stage == "traced":
@@ -118,15 +165,22 @@ class Adapter:
         return bytes(engine.take_coverage())
 
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
-        fault = os.environ.get(_FAULT_VARIABLE)
+        on_gpu = stage.endswith(_ON_GPU)
+        variables = (_FAULT_VARIABLE, _DEVICE_VARIABLE) if on_gpu else (_FAULT_VARIABLE,)
+        settings = " ".join(f"{key}={os.environ[key]}" for key in variables if os.environ.get(key))
         name, keywords = _compiler(stage, options)
         listed = "".join(f", {key}={value!r}" for key, value in keywords.items()).replace("'", '"')
+        imports = ["from tensorsift import engine"]
+        setup = ['engine.set_device("cuda")'] if on_gpu else []
+        if on_gpu and fact["kind"] in ("crash", "hang"):
+            # A kernel whose result is never read fails only when it is waited for.
+            imports.insert(0, "import atexit")
+            setup.append("atexit.register(engine.synchronize)")
         return {
-            "imports": ["from tensorsift import engine"],
-            "notes": [f"Run with {_FAULT_VARIABLE}={fault}, which the engine reads."]
-            if fault
-            else [],
-            "compiled": "f" if stage == "eager" else f"engine.{name}(f{listed})",
+            "imports": imports,
+            "notes": [f"Run with {settings}, which the engine reads."] if settings else [],
+            "setup": setup,
+            "compiled": "f" if stage.startswith("eager") else f"engine.{name}(f{listed})",
             "is_tensor": "isinstance({0}, engine.Tensor)",
             "to_numpy": "{0}.numpy()",
             "shares_memory": "{0}.storage_id() == {1}.storage_id()",

@@ -9,7 +9,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from .cuda_errors import abort_if_broken, spelling_of_crash
+
 _ENVIRONMENT = {"JAX_ENABLE_X64": "1"}
+# By default the first process takes three quarters of the GPU's memory.
+_SHARES_GPU = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 _ONE_THREAD = "--xla_cpu_multi_thread_eigen=false"
 # How jit declines Python that depends on traced values. It is documented to.
 _REFUSALS = {"JAXTypeError", "JAXIndexError"}
@@ -56,7 +60,7 @@ class Adapter:
         if device not in ("cpu", "cuda"):
             raise ValueError(f"JAX has no device '{device}'")
         os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_ONE_THREAD}".strip()
-        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        os.environ.update(_SHARES_GPU)
         # XLA sizes its thread pools by this.
         os.environ["NPROC"] = "1"
         jax.config.update("jax_platforms", device)
@@ -65,8 +69,11 @@ class Adapter:
         jax.config.update("jax_traceback_filtering", "off")
         try:
             self.details = {"device": jax.devices()[0].device_kind}
-        except (RuntimeError, AssertionError):
-            raise ValueError(f"this JAX cannot use device '{device}'") from None
+        except (RuntimeError, AssertionError) as error:
+            why = str(error) or "it sees no GPU, or lacks its CUDA plugin"
+            raise ValueError(f"JAX {self.version} cannot use device '{device}': {why}") from None
+        if device == "cuda":
+            self.dialect = "jax_cuda"
         self._device = device
         self._graph_runs = 0
 
@@ -79,7 +86,17 @@ class Adapter:
     def dtype_name(self, dtype: Any) -> str:
         return str(getattr(dtype, "dtype", dtype))
 
+    def synchronize(self) -> None:
+        if self._device == "cuda":
+            abort_if_broken(lambda: jax.device_put(1.0).item())
+
     def to_numpy(self, tensor: Any) -> Any:
+        # The GPU reports a failed kernel only to whoever waits for its result.
+        if self._device == "cuda":
+            try:
+                tensor.block_until_ready()
+            finally:
+                self.synchronize()
         return np.asarray(tensor, np.float32 if tensor.dtype == jnp.bfloat16 else None)
 
     def from_numpy(self, array: Any, dtype: str) -> Any:
@@ -111,9 +128,16 @@ class Adapter:
         return bool(named) or any(text in raised["message"] for text in _REFUSAL_TEXTS)
 
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
+        environment = {**_ENVIRONMENT, "JAX_PLATFORMS": self._device}
+        on_gpu: dict[str, Any] = {}
+        if self._device == "cuda":
+            environment.update(_SHARES_GPU)
+            if fact["kind"] == "crash":
+                on_gpu = spelling_of_crash("jax.device_put(1.0).item()")
         return {
+            **on_gpu,
             "imports": ["import jax"],
-            "environment": {**_ENVIRONMENT, "JAX_PLATFORMS": self._device},
+            "environment": environment,
             "compiled": "jax.jit(f)" if stage == "jit" else "f",
             "is_tensor": "isinstance({0}, jax.Array)",
             "backward": _BACKWARD,

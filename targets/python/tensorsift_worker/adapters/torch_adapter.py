@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import importlib.util
 import logging
 import os
 from typing import Any
 
 import numpy as np
 import torch
+
+from .cuda_errors import abort_if_broken, spelling_of_crash
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
 _DYNAMIC = {"true": True, "false": False, "auto": None}
@@ -39,6 +42,17 @@ def _compile_arguments(stage: str, options: dict[str, str]) -> dict[str, Any]:
     return arguments
 
 
+def _start_gpu() -> dict[str, str]:
+    """Makes the GPU the home of every new tensor, and describes it."""
+    if not torch.cuda.is_available():
+        why = "it sees no GPU" if torch.version.cuda else "it was built without CUDA"
+        raise ValueError(f"torch {torch.__version__} cannot use device 'cuda': {why}")
+    torch.set_default_device("cuda")
+    # Starts CUDA here, where its seconds count against no case.
+    torch.ones(1).add(1).item()
+    return {"gpu": torch.cuda.get_device_name(), "cuda": str(torch.version.cuda)}
+
+
 class Adapter:
     name = "torch"
     dialect = "torch"
@@ -55,10 +69,6 @@ class Adapter:
     )
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
-        if device != "cpu":
-            if not device.startswith("cuda") or not torch.cuda.is_available():
-                raise ValueError(f"torch {torch.__version__} cannot use device '{device}' here")
-            torch.set_default_device(device)
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
@@ -68,12 +78,18 @@ class Adapter:
         self._dynamo: Any = None
         self.version = torch.__version__
         self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
+        inductor: dict[str, Any] = {}
+        if device == "cuda":
+            self.dialect = "torch_cuda"
+            self.details = {"device": device, **_start_gpu()}
+            if importlib.util.find_spec("triton") is None:
+                inductor = {"usable": False, "why": "on the GPU it needs Triton"}
         compiled = {"converts": {"numpy": "ndarray"}}
         self.stages = [
             {"name": "eager"},
             {"name": "dynamo", "parent": "eager", **compiled},
             {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
-            {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled},
+            {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled, **inductor},
         ]
 
     def is_tensor(self, value: Any) -> bool:
@@ -82,7 +98,13 @@ class Adapter:
     def is_dtype(self, value: Any) -> bool:
         return isinstance(value, torch.dtype)
 
+    def synchronize(self) -> None:
+        if self._device == "cuda":
+            abort_if_broken(torch.cuda.synchronize)
+
     def to_numpy(self, tensor: Any) -> Any:
+        # Arguments are read after a call that raised, too.
+        self.synchronize()
         if tensor.layout is not torch.strided:
             tensor = tensor.to_dense()
         return (tensor.float() if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)
@@ -166,8 +188,12 @@ class Adapter:
 
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
         setup = ["torch.set_num_threads(1)"]
-        if self._device != "cpu":
-            setup.append(f'torch.set_default_device("{self._device}")')
+        on_gpu: dict[str, Any] = {}
+        if self._device == "cuda":
+            on_gpu["opening"] = ["import torch", 'torch.set_default_device("cuda")']
+            if fact["kind"] == "crash":
+                on_gpu.update(spelling_of_crash("torch.cuda.synchronize()"))
+                setup += on_gpu["setup"]
         compiled = "f"
         if stage != "eager":
             arguments = _compile_arguments(stage, options).items()
@@ -176,6 +202,7 @@ class Adapter:
             if (fact.get("call") or 0) >= _DEFAULT_RECOMPILE_LIMIT:
                 setup.append(f"torch._dynamo.config.cache_size_limit = {_RECOMPILE_LIMIT}")
         return {
+            **on_gpu,
             "imports": ["import torch"],
             "setup": setup,
             "compiled": compiled,
