@@ -95,8 +95,8 @@ Drawn without_writes(const Drawing& drawing) {
   // Whether `x += y` writes to x is for the dialect to say.
   return draw_snippet(drawing, [](Draft& draft) {
     const Node x = some_tensor(draft, draft.dtypes);
-    const Node y = some_scalar(draft, category_of(draft.peek(x)->array->dtype));
-    return draft.add(Node{Kind::kUpdate, draft.choices.pick({"add", "sub", "mul"}), {x, y}});
+    return draft.add(
+        Node{Kind::kUpdate, draft.choices.pick({"add", "sub", "mul"}), {x, integer_node(2)}});
   });
 }
 

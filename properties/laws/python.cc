@@ -2,7 +2,7 @@
 #include "fuzz/calls.h"
 #include "fuzz/generator.h"
 #include "fuzz/python_expressions.h"
-#include "fuzz/statements.h"
+
 #include "properties/law.h"
 #include "properties/twins/twins.h"
 
@@ -14,7 +14,10 @@ using Drawn = std::optional<Case>;
 Drawn attribute_use(const Drawing& drawing) {
   return draw_snippet(drawing, [](Draft& draft) {
     // A computed tensor is a tracer's own object, and may have other attributes than an argument.
-    if (draft.choices.percent(60) && !add_tensor_statement(draft)) return false;
+    if (draft.choices.percent(60)) {
+      const Node x = some_tensor(draft, draft.dtypes);
+      if (!draft.assign(binary("eq", x, x))) return false;
+    }
     const bool misused = draft.choices.percent(35);
     const Node use = Node::assign(draft.fresh_name("v"), draw_attribute(draft, misused));
     return misused ? draft.add_raising(use) : draft.add(use);
