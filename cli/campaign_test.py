@@ -115,6 +115,7 @@ def test_jobs_share_the_replay_of_a_corpus(tensorsift, tmp_path):
     assert tensorsift.json("fuzz", *flags)[1]["cases"] == stored + 20
 
 
+@pytest.mark.slow
 def test_a_slow_corpus_leaves_time_to_search(tensorsift, adapter, tmp_path):
     corpus = tmp_path / "out" / "corpus"
     corpus.mkdir(parents=True)
@@ -143,7 +144,7 @@ def sine_of(number):
     )
 
 
-@pytest.mark.parametrize("on_engine", [True, False], ids=["engine", "packed"])
+@pytest.mark.parametrize("on_engine", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_seed_and_runs_fix_the_cases_and_findings_of_one_job(tensorsift, adapter, on_engine):
     if on_engine:
         flags = ["--fault", "neg-subtracts-from-zero", "--ops", "neg,add,sum", "--runs", 250]

@@ -13,7 +13,8 @@ namespace {
 std::string only_target_of(const Record& record) {
   std::set<std::string> names;
   for (const RunRecord& run : record.runs()) {
-    if (run.command == "fuzz" && run.tally.cases > 0) names.insert(run.target);
+    if (run.command != "fuzz" || run.tally.cases == 0) continue;
+    names.insert(run.target + (run.device == device_of(run.target) ? "" : kOnCuda));
   }
   if (names.size() == 1) return *names.begin();
   throw UserError(record.folder().string() +

@@ -31,7 +31,7 @@ bool runs_well(Target& target, const Path& file) try {
   Trial trial(target, test_case, *std::move(expected));
   trial.run_all();
   return !trial.failure() && !trial.refused_call();
-} catch (const UserError&) {
+} catch (const std::runtime_error&) {
   return false;
 }
 
