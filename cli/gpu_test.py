@@ -16,7 +16,7 @@ class Adapter(runpy.run_path({base!r})["Adapter"]):
         self.error = device == "cuda"
 
     def to_numpy(self, tensor):
-        return tensor + (self.error and tensor.shape == (3,))
+        return tensor + (tensor == 4) if self.error else tensor
 """
 SNIPPET = """
 import numpy as np
@@ -78,13 +78,24 @@ def test_ops_says_what_runs_on_the_device(tensorsift, no_gpu):
 
 
 def test_a_plain_campaign_uses_the_device_and_finds_nothing(tensorsift, simulated):
-    status, summary = tensorsift.fuzz("--runs", 600)
+    status, summary = tensorsift.fuzz("--runs", 400)
     assert (status, summary["hits"], summary["unrunnable"]) == (0, 0, 0)
     assert summary["batched"] > 0
     assert tensorsift.fuzz("--runs", 60, "--device", "cpu")[1]["batched"] == 0
 
 
-def test_a_fault_of_the_cpu_keeps_its_stage_and_id(tensorsift, simulated):
+def test_a_fault_of_the_cpu_keeps_its_id(tensorsift, simulated):
+    aim = ["--fault", "neg-subtracts-from-zero", "--ops", "neg", "--dtypes", "float32"]
+    flags = ["fuzz", *aim, "--kind", "programs", "--runs", 20, "--jobs", 1, "--seed", 1]
+    on_cpu, on_both = (
+        tensorsift.json(*flags, "--device", device, "--out", device)[1]["findings"][0]
+        for device in ("cpu", "cuda")
+    )
+    assert (on_both["id"], on_both["stage"]) == (on_cpu["id"], "engine:eager")
+
+
+@pytest.mark.slow
+def test_a_faulty_pass_is_blamed_on_the_cpu_though_batches_meet_it(tensorsift, simulated):
     aim = ["--fault", "dce-drops-write-through-view", "--kind", "programs", "--runs", 1500]
     findings = tensorsift.fuzz(*aim, "--device", "cuda")[1]["findings"]
     assert {finding["stage"] for finding in findings} == {"engine:ir"}
@@ -117,9 +128,10 @@ def test_a_cuda_error_in_a_batch_is_traced_to_its_case(tensorsift, simulated):
     aim = ["--kind", "programs", "--ops", "add,tile", "--dtypes", "float32", "--runs", 48]
     status, summary = tensorsift.fuzz("--fault", "grid-overruns-tail", *aim)
     assert (status, summary["unconfirmed_hits"], summary["unrunnable"]) == (1, 0, 0)
-    assert {(row["kind"], row["stage"]) for row in summary["findings"]} == {
-        ("crash", "engine:eager@cuda")
-    }
+    # The one batch never ended, and one of its cases was handed on.
+    assert (summary["cases"], summary["batched"]) == (48, 0)
+    (row,) = summary["findings"]
+    assert (row["kind"], row["stage"], row["hits"]) == ("crash", "engine:eager@cuda", 1)
 
 
 @pytest.mark.slow

@@ -121,8 +121,11 @@ class Checks:
 
     def campaign(self) -> Iterator[Row]:
         status, summary = self._fuzz("campaign", self._campaign_seconds)
-        counts = f"{summary['hits']} hits, {len(summary['findings'])} findings"
-        is_clean = status == 0 and summary["hits"] == summary["unrunnable"] == 0
+        keys = ("hits", "unconfirmed_hits", "untriaged_hits", "unrunnable")
+        troubles = {"findings": len(summary["findings"]), **{key: summary[key] for key in keys}}
+        counts = ", ".join(f"{count} {key}" for key, count in troubles.items() if count)
+        is_clean = status == 0 and not counts
+        counts = counts or "no hit"
         yield Row("campaign", is_clean, f"{summary['cases']:,} cases, {counts}")
 
     def _speed_row(self, check: str, is_met: bool, details: str) -> Row:
