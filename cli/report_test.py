@@ -418,7 +418,7 @@ def test_a_vacuous_property_is_never_shown_as_passed(tensorsift, browser, tmp_pa
     assert "| `empty` | vacuous" in (tmp_path / "s.md").read_text()
 
     browser.open(out / "report.html")
-    assert browser.each(".properties .badge") == ["passed", "vacuous", "failed"]
+    assert browser.each(".properties .badge") == ["failed", "passed", "vacuous"]
     assert len(set(browser.each(".properties .badge", "getComputedStyle(node).color"))) == 3
     browser.unfold_all()
     assert browser.each("#tables td") == ["a", "fine", "b", MARKUP]

@@ -10,6 +10,7 @@ function verdict({ runs, findings }) {
   if (runs.length && runs.every(({ tally }) => tally.cases === tally.unsupported)) {
     return badge("vacuous", "Nothing was judged");
   }
+  if (runs.at(-1)?.extra?.untriaged_hits > 0) return badge("unconfirmed", "Nothing new so far");
   return badge("passed", "Nothing new");
 }
 
@@ -96,7 +97,8 @@ function propertiesSection({ verification }) {
   if (!properties.length) return null;
   const statuses = distinct(properties.map((property) => property.status)).sort();
   const count = (status) => properties.filter((property) => property.status === status).length;
-  const rows = properties.map((property) => [
+  const hasFailed = (property) => property.status === "failed";
+  const rows = [...properties].sort((a, b) => hasFailed(b) - hasFailed(a)).map((property) => [
     badge(property.status),
     html("code", property.name),
     [property.statement, property.note && html("div.quiet", property.note)],
