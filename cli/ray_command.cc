@@ -10,7 +10,6 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -255,7 +254,6 @@ int ray_command(const Options& options) {
 
 int node_command(const Options& options) {
   // Ray kills its worker outright when the node or the hub goes away.
-  const pid_t parent = getppid();
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   CampaignSettings settings = campaign_settings(options);
   settings.out = options.target.scratch / "campaign";
@@ -285,14 +283,6 @@ int node_command(const Options& options) {
     problem = error.what();
   } catch (const Interrupted&) {
     problem = "interrupted";
-  }
-  if (getppid() != parent) {
-    // Nobody is left to fetch a parcel, or to tidy up.
-    std::error_code ignored;
-    for (const char* name : {"in", "out", "log", kKnownFile})
-      fs::remove_all(options.relay / name, ignored);
-    fs::remove(options.relay, ignored);
-    return kNodeStopped;
   }
   relay.send_last(Record(settings.out, Record::Access::kRead));
   if (stop_requested()) return kNodeStopped;

@@ -62,6 +62,9 @@ class Cluster:
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": self.token,
             "RAY_USAGE_STATS_ENABLED": "0",
+            # Ray's own limits are too short for a busy machine.
+            "RAY_raylet_start_wait_time_s": "45",
+            "RAY_worker_register_timeout_seconds": "240",
         }
         inside = ["nsenter", "--net", "--target", self.holder.pid, *command]
         self.children.append(subprocess.Popen(map(str, inside), env=environment, **options))
@@ -71,10 +74,15 @@ class Cluster:
         log = Path(self.folder) / f"{name}.log"
         ray = [self.python, "-u", "-m", "ray.scripts.scripts", "start", "--block", "--num-cpus=1"]
         small = ["--object-store-memory=100000000", "--disable-usage-stats"]
-        with log.open("w") as output:
-            node = self.start([*ray, *small, *flags], name, stdout=output, stderr=output)
-        wait_for(lambda: node.poll() is not None or "Ray runtime started" in log.read_text())
-        assert node.poll() is None, log.read_text()
+        # Ray gives its agents a fixed time to start, which a busy machine can miss.
+        for _ in range(3):
+            with log.open("w") as output:
+                node = self.start([*ray, *small, *flags], name, stdout=output, stderr=output)
+            wait_for(lambda n=node: n.poll() is not None or "runtime started" in log.read_text())
+            if node.poll() is None:
+                return
+            self.kill(name)
+        pytest.fail(log.read_text())
 
     def processes(self, node=None):
         """The command line of each process in the namespace, all of which are ours, by its id."""
@@ -184,7 +192,7 @@ def test_nothing_outlives_the_hub(cluster, fuzz, tmp_path, number):
         assert (status, summary["interrupted"], summary["runs"]) == (0, True, 2)
         assert (tmp_path / "out" / "report.html").exists()
     wait_for(lambda: not cluster.of_tensorsift(), seconds=60)
-    assert not list(Path(cluster.folder).glob("tensorsift-node-*"))
+    wait_for(lambda: not list(Path(cluster.folder).glob("tensorsift-node-*")), seconds=60)
 
 
 # The last, as it leaves the cluster with one node.

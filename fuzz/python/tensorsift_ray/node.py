@@ -77,9 +77,20 @@ class Reply:
     last_words: str = ""
 
 
+def remove_when_released(folder: Path) -> int:
+    """Gives a descriptor. The folder goes once no process has that open, however they ended."""
+    watched, held = os.pipe()
+    # Ray kills its worker's children with it, so the one that waits is a grandchild.
+    script = 'exec 3<&0; (cat <&3; rm -rf -- "$0") >/dev/null 2>&1 &'
+    subprocess.run(["sh", "-c", script, folder], stdin=watched, start_new_session=True, check=True)
+    os.close(watched)
+    return held
+
+
 class Node:
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="tensorsift-node-"))
+        self._hold = remove_when_released(self._folder)
         self._mailbox = Mailbox(self._folder)
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -108,17 +119,17 @@ class Node:
             program = shutil.which(Path(program).name, path=places) or program
         unpack(order.files, self._folder)
         with (self._folder / "log").open("wb") as log:
-            # In a session of its own, it is not killed with Ray's worker, and ends in good order.
             return subprocess.Popen(
                 [program, *arguments, f"--relay={self._folder}"],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                env={**os.environ, "TMPDIR": str(self._folder)},
+                pass_fds=[self._hold],
             )
 
     def _end(self, status: int, last_words: str) -> Reply:
         parcels = self._mailbox.collect()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        os.close(self._hold)
         return Reply(parcels, status, last_words)
