@@ -63,6 +63,7 @@ Tensors sparse_momentum(Arguments arguments, const Metas& results) {
       bool_at(attributes, kNesterov) ? grad + attribute(kMu) * velocity : velocity;
   const Term moved = x - wide(kRate) * direction;
   Tensors updated;
+  updated.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     updated.push_back(copy_as(i == 1 ? velocity : moved, results[i].dtype));
   }

@@ -175,6 +175,7 @@ bool reads(const ir::Operation& operation, ir::Value value) {
 Tensor map(Function function, std::initializer_list<Argument> operands, DType dtype,
            const Meta& result) {
   Tensors tensors;
+  tensors.reserve(operands.size());
   for (const Argument& operand : operands) tensors.push_back(engine::as_tensor(operand));
   return map_step(uniform_step(function, tensors.size(), dtype), tensors, result);
 }

@@ -52,6 +52,7 @@ DeviceKernel reduction(std::initializer_list<Statistic> statistics) {
   return {[statistics = std::vector(statistics)](Arguments arguments, const Metas& results) {
     const Tensor& x = tensor_at(arguments, 0);
     Tensors reduced;
+    reduced.reserve(results.size());
     for (size_t i = 0; i < results.size(); ++i) {
       reduced.push_back(reduce(statistics[i], x, named_dims(x, arguments[1]), results[i]));
     }

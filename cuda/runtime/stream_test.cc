@@ -7,8 +7,8 @@ using Memory = DeviceTest;
 using MemoryFaults = DeviceTest;  // Apart, as compute-sanitizer would report them.
 
 TEST_F(Memory, ABatchOfProgramsSharesItsCopiesAndOneSync) {
-  Tensors tensors;
-  for (int i = 0; i < 50; ++i) tensors.push_back(floats({1.0 * i, 2, 3}));
+  Tensors tensors(50);
+  for (int i = 0; i < 50; ++i) tensors[i] = floats({1.0 * i, 2, 3});
   const DeviceCounts before = device_counts();
   send(tensors);
   for (Tensor& x : tensors) {
@@ -38,7 +38,7 @@ TEST_F(Memory, ViewsSeeTheWritesOfBothSides) {
 // Nothing is read until the end, so a slab that is refilled too early spoils a queued copy.
 TEST_F(Memory, ReusedSlabsStartAsZerosAndKeepQueuedUploads) {
   Tensors results;
-  for (int i = 0; i < 24; ++i) {
+  for (int64_t i = 0; i < 24; ++i) {
     const int64_t length = i % 3 == 0 ? 40000 : 9000;
     const Tensor x = make_tensor({kFloat64, {length}}, std::vector<double>(length, i + 1));
     results.push_back(op("sum", {op("narrow", {x, int64_t{0}, length - 2, int64_t{2}})}));
@@ -46,7 +46,7 @@ TEST_F(Memory, ReusedSlabsStartAsZerosAndKeepQueuedUploads) {
         op("diag_embed", {op("narrow", {x, int64_t{0}, int64_t{0}, length / 200 + i})});
     results.push_back(op("count_nonzero", {blank}));
   }
-  for (int i = 0; i < 24; ++i) {
+  for (int64_t i = 0; i < 24; ++i) {
     EXPECT_EQ(doubles(results[2 * i])[0], 2 * (i + 1));
     EXPECT_EQ(doubles(results[2 * i + 1])[0], (i % 3 == 0 ? 200 : 45) + i);
   }
