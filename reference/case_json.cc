@@ -69,7 +69,8 @@ Shape shape_from_json(const Json& json) {
 Value array_from_json(const Json& json, Container container, SharedStorages* shared) {
   const auto dtype_name = json.at("dtype").get<std::string>();
   const auto dtype = dtype_named(dtype_name);
-  if (!dtype) return {.kind = Value::Kind::kOther, .text = "array of " + dtype_name};
+  if (!dtype)
+    return {.kind = Value::Kind::kOther, .text = std::string(kArrayOfUnknownDType) + dtype_name};
   const auto& hex = json.at("bytes").get_ref<const std::string&>();
   require_modelled(hex.size() % 2 == 0 && std::ranges::all_of(hex, absl::ascii_isxdigit),
                    "an array's bytes are not hexadecimal");

@@ -118,9 +118,23 @@ TEST(Dialect, TorchPromotesAsPyTorchDoes) {
 }
 
 TEST(Dialect, TorchsComplexHalfIsOutsideTheLanguage) {
-  const std::array operands = {vector_of(kFloat16), one(Container::kPythonScalar, kComplex128)};
-  EXPECT_THROW(apply(*find_operator("add"), Form::kOperator, operands, {builtin_dialect("torch")}),
-               Unmodelled);
+  for (DType dtype : {kFloat16, kBFloat16}) {
+    const std::array operands = {vector_of(dtype), one(Container::kPythonScalar, kComplex128)};
+    EXPECT_THROW(
+        apply(*find_operator("add"), Form::kOperator, operands, {builtin_dialect("torch")}),
+        Unmodelled);
+  }
+}
+
+TEST(Dialect, PaddleKeepsThePrecisionOfAZeroDimComplexOperand) {
+  const auto sum_dtype = [](Container container, const char* dialect) {
+    const std::array operands = {vector_of(kFloat32), one(container, kComplex128)};
+    return apply(*find_operator("add"), Form::kOperator, operands, {builtin_dialect(dialect)})
+        .array->dtype;
+  };
+  EXPECT_EQ(sum_dtype(Container::kTensor, "paddle"), kComplex128);
+  EXPECT_EQ(sum_dtype(Container::kPythonScalar, "paddle"), kComplex64);
+  EXPECT_EQ(sum_dtype(Container::kTensor, "torch"), kComplex64);
 }
 
 }  // namespace

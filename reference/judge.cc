@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reference/element_bytes.h"
 #include "reference/number_text.h"
 
 namespace tensorsift {
@@ -42,6 +43,12 @@ class Comparer {
   // `value_kind` is what a wrong value here is called.
   Finding compare(const Value& expected, const Value& actual, const Path& path,
                   const char* value_kind) {
+    if (expected.array && actual.kind == Value::Kind::kOther &&
+        actual.text.starts_with(kArrayOfUnknownDType)) {
+      const std::string dtype(name_of(expected.array->dtype));
+      return at(path, "dtype", dtype, actual.text.substr(kArrayOfUnknownDType.size()),
+                {{"dtype", dtype}});
+    }
     if (!same_type(expected, actual)) {
       return at(path, "type", expected.type_name(),
                 actual.text.empty() ? actual.type_name() : actual.text,

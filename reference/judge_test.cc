@@ -67,6 +67,13 @@ TEST_F(JudgeTest, LargeIntegersAreNotComparedAsDoubles) {
   EXPECT_EQ(verdict_on(tensor({0x1p62L}, kInt64)), "value");
 }
 
+TEST_F(JudgeTest, AnArrayOfAnUnknownDTypeIsNoOtherType) {
+  expect_from(op("neg", {"x"}), tensor({1}));
+  ASSERT_EQ(verdict_on({.kind = Value::Kind::kOther, .text = "array of uint16"}), "dtype");
+  EXPECT_EQ(judge_eager().divergence->actual, "uint16");
+  EXPECT_EQ(verdict_on({.kind = Value::Kind::kOther, .text = "<method>"}), "type");
+}
+
 TEST_F(JudgeTest, TheSignOfZeroCounts) {
   expect_from(op("neg", {"x"}), tensor({0}));
   EXPECT_EQ(verdict_on(tensor({-0.0L})), "agree");

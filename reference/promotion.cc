@@ -38,8 +38,10 @@ MaybeDType with_weaker(MaybeDType strong, MaybeDType weak, const Promotion& rule
   if (category_of(*weak) <= category_of(*strong)) return strong;
   require_modelled(rules.scalars_raise_category, "a scalar of a higher category");
   if (!is_float(*strong)) return weak;
-  require_modelled(*strong != DType::kFloat16 || rules.float16_has_complex, "complex float16");
-  return complex_over(*strong);
+  require_modelled(!is_half(*strong) || rules.float16_has_complex, "a 16-bit complex dtype");
+  // Paddle's guide has operands of two categories follow its rules for two tensors.
+  return rules.mixed == Mixed::kFloatsOnly ? promote_pair(*strong, *weak, rules.mixed)
+                                           : complex_over(*strong);
 }
 
 }  // namespace
