@@ -165,13 +165,14 @@ std::string subject_of(const Operator& row, const PromotionCells& cells, Operand
       operands = plainer(operands, side);
   }
   const bool is_general = fails_like(first_operator, operands, failure);
-  const auto [low, high] = std::ranges::minmax(operands);
-  if (high.kind == Kind::kNumpyScalar) {
-    return absl::StrCat(is_general ? "" : row.family, " np.",
-                        std::string(name_of(category_of(high.dtype))));
-  }
-  return absl::StrCat(is_general ? "" : row.name, " ", static_cast<int>(high.kind), " ",
-                      std::string(name_of(category_of(std::max(low.dtype, high.dtype)))));
+  const auto [plain, special] = std::ranges::minmax(operands);
+  const auto category = [](const Operand& operand) {
+    return static_cast<int>(category_of(operand.dtype));
+  };
+  if (special.kind == Kind::kNumpyScalar)
+    return absl::StrCat(is_general ? "" : row.family, " np ", category(special));
+  return absl::StrCat(is_general ? "" : row.name, " ", static_cast<int>(special.kind), " ",
+                      category(plain), " ", category(special));
 }
 
 // Orders cells by how familiar their operands are.
