@@ -16,15 +16,6 @@ namespace {
 __attribute__((section("__libfuzzer_extra_counters"), used)) std::array<uint8_t, 1 << 15>
     worker_counters;
 
-template <typename Visit>
-void for_each_word(std::string_view words, const Visit& visit) {
-  for (size_t offset = 0; offset + sizeof(uint32_t) <= words.size(); offset += sizeof(uint32_t)) {
-    uint32_t word = 0;
-    std::memcpy(&word, words.data() + offset, sizeof(word));
-    visit(word >> 8, word & 0xFF);
-  }
-}
-
 }  // namespace
 
 Coverage& Coverage::create() { return create_shared<Coverage>(); }
@@ -38,7 +29,7 @@ bool Coverage::add(size_t place) {
 
 bool Coverage::add_reported(std::string_view words) {
   bool is_new = false;
-  for_each_word(words, [&](uint32_t id, uint8_t) { is_new |= add(id); });
+  for_each_reported(words, [&](uint32_t id, uint8_t) { is_new |= add(id); });
   return is_new;
 }
 
@@ -58,7 +49,7 @@ bool Coverage::add_own() {
 }
 
 void credit_to_libfuzzer(std::string_view words) {
-  for_each_word(words, [](uint32_t id, uint8_t count) {
+  for_each_reported(words, [](uint32_t id, uint8_t count) {
     worker_counters[id % worker_counters.size()] |= count;
   });
 }

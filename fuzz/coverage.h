@@ -4,9 +4,20 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace tensorsift {
+
+// A worker reports its coverage as words of (id << 8) | count.
+template <typename Visit>
+void for_each_reported(std::string_view words, const Visit& visit) {
+  for (size_t offset = 0; offset + sizeof(uint32_t) <= words.size(); offset += sizeof(uint32_t)) {
+    uint32_t word = 0;
+    std::memcpy(&word, words.data() + offset, sizeof(word));
+    visit(word >> 8, word & 0xFF);
+  }
+}
 
 class Coverage {
  public:
@@ -14,7 +25,6 @@ class Coverage {
   static Coverage& create();
 
   // Each gives whether there is anything new in it.
-  // What a worker has reported, as words of (id << 8) | count.
   bool add_reported(std::string_view words);
   // What the engine has run in this process since libFuzzer last cleared its counters.
   bool add_own();

@@ -1,5 +1,7 @@
 #include "fuzz/prune.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 
 #include "fuzz/coverage.h"
@@ -41,20 +43,25 @@ Pruning prune_corpus(Target& target, const Path& corpus,
                      const std::function<void(const Pruning&)>& on_progress) {
   const std::vector<Path> files = smallest_first(corpus);
   Pruning result{.files = static_cast<int64_t>(files.size())};
-  Coverage& coverage = Coverage::create();
-  std::string words;
-  target.on_coverage = [&words](std::string_view more) { words += more; };
-  std::vector<Path> needless;
+  std::vector<uint32_t> ids;
+  target.on_coverage = [&ids](std::string_view words) {
+    for_each_reported(words, [&ids](uint32_t id, uint8_t) { ids.push_back(id); });
+  };
+  std::vector<std::pair<Path, std::vector<uint32_t>>> reached;
+  absl::flat_hash_map<uint32_t, int> cases_reaching;
   for (const Path& file : files) {
     if (stop_requested()) throw Interrupted{};
-    words.clear();
-    if (!runs_well(target, file)) {
+    ids.clear();
+    if (runs_well(target, file)) {
+      std::ranges::sort(ids);
+      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+      for (uint32_t id : ids) ++cases_reaching[id];
+      reached.emplace_back(file, ids);
+    } else {
       ++result.unjudged;
-    } else if (!coverage.add_reported(words)) {
-      needless.push_back(file);
     }
     ++result.examined;
-    result.coverage = coverage.size();
+    result.coverage = static_cast<int64_t>(cases_reaching.size());
     on_progress(result);
   }
   target.on_coverage = nullptr;
@@ -62,7 +69,14 @@ Pruning prune_corpus(Target& target, const Path& corpus,
     throw UserError(target.settings().name + " reported no coverage for any case of " +
                     corpus.string() + ", so nothing was removed");
   }
-  for (const Path& file : needless) result.removed += std::filesystem::remove(file);
+  // The largest go first. A Python framework reports a line only once, and so for its smallest
+  // case.
+  for (auto entry = reached.rbegin(); entry != reached.rend(); ++entry) {
+    const auto& [file, own] = *entry;
+    if (std::ranges::any_of(own, [&](uint32_t id) { return cases_reaching[id] == 1; })) continue;
+    for (uint32_t id : own) --cases_reaching[id];
+    result.removed += std::filesystem::remove(file);
+  }
   return result;
 }
 

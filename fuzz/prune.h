@@ -13,7 +13,7 @@ struct Pruning {
   int64_t coverage = 0;
 };
 
-// Runs every case, smallest first, and then removes those that reached nothing new. So it removes
+// Runs every case, and then removes those without which the others reach as much. So it removes
 // nothing if it is interrupted. Throws UserError if the target reports no coverage.
 Pruning prune_corpus(Target& target, const Path& corpus,
                      const std::function<void(const Pruning&)>& on_progress);
