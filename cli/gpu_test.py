@@ -25,6 +25,15 @@ def f(x):
 def inputs():
     return [(np.array([1.0, 2.0, 3.0]),)]
 """
+GRADIENT_SNIPPET = """
+import numpy as np
+from tensorsift import engine
+def f(x):
+    return engine.logsumexp(x, 0)
+def inputs():
+    x = engine.to_tensor(np.linspace(0, 1, 200), engine.float32)
+    return [(engine.to_tensor(x, stop_gradient=False),)]
+"""
 
 
 @pytest.fixture
@@ -104,9 +113,7 @@ def test_a_faulty_pass_is_blamed_on_the_cpu_though_batches_meet_it(tensorsift, s
 
 def test_a_finding_on_the_device_says_so_and_keeps_it(tensorsift, simulated, monkeypatch):
     fault = ["--fault", "exp-uses-fast-math"]
-    status, summary = tensorsift.fuzz(
-        *fault, "--ops", "exp", "--dtypes", "float32", "--runs", 100
-    )
+    status, summary = tensorsift.fuzz(*fault, "--ops", "exp", "--dtypes", "float32", "--runs", 100)
     finding = summary["findings"][0]
     assert (status, finding["stage"], finding["state"]) == (1, "engine:eager@cuda", "new")
     assert finding["signature"].startswith("engine:eager@cuda |")
@@ -122,6 +129,15 @@ def test_a_finding_on_the_device_says_so_and_keeps_it(tensorsift, simulated, mon
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     assert run_reproducer(path, TENSORSIFT_FAULT=fault[1]) == 2
     assert tensorsift("replay", path).returncode == 2
+
+
+def test_the_worker_runs_the_tracer_and_gradients_on_the_device(tensorsift, simulated):
+    # Only the backward pass has an elementwise kernel over all the elements.
+    (tensorsift.folder / "case.py").write_text(GRADIENT_SNIPPET)
+    flags = ["replay", "case.py", "--target", "engine:traced"]
+    assert tensorsift.json(*flags)[1]["verdict"] == "agree"
+    line = tensorsift.json(*flags, "--fault", "grid-drops-tail")[1]
+    assert (line["stage"], line["kind"]) == ("engine:eager@cuda", "gradient")
 
 
 def test_a_cuda_error_in_a_batch_is_traced_to_its_case(tensorsift, simulated):

@@ -161,7 +161,10 @@ class Checks:
             status = self._run(tool, TOTAL_SECONDS, *command, SANITIZED_TESTS)
         except CheckError as error:
             return Row(tool, False, str(error))
-        summaries = re.findall(r"SUMMARY: (.*)", self._text(f"{tool}.out"))
+        output = self._text(f"{tool}.out")
+        if "[  SKIPPED ]" in output:
+            return Row(tool, False, "the tests found no GPU under it")
+        summaries = re.findall(r"SUMMARY: (.*)", output)
         details = summaries[-1] if summaries else f"no summary, and exit status {status}"
         return Row(tool, status == 0 and bool(summaries), details)
 
