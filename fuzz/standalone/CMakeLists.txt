@@ -8,7 +8,8 @@ foreach(name engine_fuzzer case_fuzzer reply_fuzzer)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
   target_link_libraries(${name} PRIVATE
     ${TENSORSIFT_FUZZING_ENGINE} tensorsift_harness tensorsift_fuzz)
-  target_link_options(${name} PRIVATE -Wl,--as-needed)
+  # clang would put libFuzzer's libstdc++ before a shared ASan, which must be loaded first.
+  target_link_options(${name} PRIVATE -static-libsan -Wl,--as-needed)
   add_dependencies(fuzzers ${name})
 endforeach()
 
