@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "properties/verification.h"
 #include "reference/errors.h"
+#include "triage/report/report.h"
 
 namespace tensorsift {
 namespace {
@@ -87,6 +88,8 @@ int verify_command(const Options& options) try {
     print_properties(verification.properties);
   }
   if (progress.tally.valid == 0 && exit_status_of(progress.findings) == kNothingNew) {
+    write_report(Record(options.out, Record::Access::kRead));
+    if (options.json) print_json(summary_json(progress, options.campaign.seed));
     throw UserError(progress.was_interrupted ? "interrupted before any property was checked"
                                              : "each property was vacuous, so nothing was shown");
   }

@@ -132,6 +132,21 @@ def test_an_executor_that_makes_up_feeds_breaks_their_law(
     assert all(title in finding["title"] for finding in result["findings"])
 
 
+@pytest.mark.parametrize(
+    ("name", "defect"),
+    [
+        ("distributions-are-right", "uniform = lambda *a, **k: engine.to_tensor([])"),
+        ("distributions-are-right", "uniform = lambda *a, **k: uniform(*a, **k) * 1.001"),
+        ("bad-feeds-are-named", "run_program = lambda *a, **k: 1 / 0"),
+    ],
+)
+def test_a_broken_function_does_not_pass(tensorsift, tmp_path, monkeypatch, name, defect):
+    patch = f"from tensorsift import engine\nuniform = engine.uniform\nengine.{defect}\n"
+    (tmp_path / "sitecustomize.py").write_text(patch)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert verify(tensorsift, "--property", name)[0] == 1
+
+
 def test_the_short_form_passes_on_the_engine(tensorsift):
     status, result = verify(tensorsift, "--short", "--device", "cpu")
     assert (status, result["findings"]) == (0, [])
@@ -174,23 +189,29 @@ def test_a_seed_fixes_the_cases_whatever_else_runs(tensorsift, tmp_path):
 
 def test_what_meets_no_case_is_vacuous(tensorsift):
     laws = "legacy-ops-translate,stages-draw-alike,gradients-match-reference,forms-agree"
-    aim = ["--target", "engine:eager", "--ops", "bitwise_and", "--runs", 20]
+    aim = ["--target", "engine:eager", "--ops", "eq", "--runs", 20]
     status, result = verify(tensorsift, "--property", laws, *aim)
     assert status == 0
     assert [name for name, status in statuses(result).items() if status != "vacuous"] == [
         "forms-agree"
     ]
-    done = tensorsift("verify", "--property", "legacy-ops-translate", *aim)
-    assert done.returncode == 2
-    assert "vacuous" in done.stdout and "nothing was shown" in done.stderr
+    status, result = verify(tensorsift, "--property", "legacy-ops-translate", *aim)
+    assert (status, statuses(result)) == (2, {"legacy-ops-translate": "vacuous"})
 
 
-def test_what_is_wrong_in_every_form_is_found_but_not_blamed_on_forms(tensorsift):
-    laws = "layout-is-irrelevant,ndarrays-are-refused"
-    aim = ["--fault", "neg-subtracts-from-zero", "--ops", "neg", "--runs", 60]
-    status, result = verify(tensorsift, "--property", laws, *aim)
-    assert (status, len(result["findings"])) == (1, 1)
-    assert set(statuses(result).values()) == {"passed"}
+@pytest.mark.parametrize(
+    ("name", "fault", "operators"),
+    [
+        ("layout-is-irrelevant", "neg-subtracts-from-zero", "neg"),
+        ("position-is-irrelevant", "neg-subtracts-from-zero", "neg"),
+        ("gradients-match-reference", "neg-subtracts-from-zero", "neg"),
+        ("cached-calls-equal-fresh", "fold-commutes-subtraction", "sub"),
+    ],
+)
+def test_a_fault_of_another_kind_is_found_but_not_blamed(tensorsift, name, fault, operators):
+    aim = ["--fault", fault, "--ops", operators, "--runs", 100]
+    status, result = verify(tensorsift, "--property", name, *aim)
+    assert (status, statuses(result)) == (1, {name: "passed"})
 
 
 def test_an_unknown_property_is_refused(tensorsift):

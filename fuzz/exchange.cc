@@ -23,15 +23,7 @@ std::vector<Path> queued_files(const Path& folder) {
 }
 
 Hit read_hit(const Path& file) try {
-  const Json json = Json::parse(read_file(file));
-  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds"),
-          json.value("death", "")};
-  if (const auto failure = json.find("failure"); failure != json.end()) {
-    hit.failure = {failure->at("stage"),
-                   {.kind = failure->at("kind"),
-                    .error = {.message = failure->at("message"), .where = failure->at("where")}}};
-  }
-  return hit;
+  return hit_from_json(Json::parse(read_file(file)));
 } catch (const std::exception& error) {
   // Set aside, so that the next run gets past it.
   const Path kept = file.parent_path() / (".damaged-" + file.filename().string());
@@ -41,6 +33,30 @@ Hit read_hit(const Path& file) try {
 
 }  // namespace
 
+Json to_json(const Hit& hit) {
+  Json json = {{"case", to_json(hit.test_case)}, {"seconds", hit.seconds}};
+  if (!hit.death.empty()) json["death"] = hit.death;
+  if (hit.failure) {
+    const Divergence& divergence = hit.failure->divergence;
+    json["failure"] = {{"stage", hit.failure->stage},
+                       {"kind", divergence.kind},
+                       {"message", divergence.error.message},
+                       {"where", divergence.error.where}};
+  }
+  return json;
+}
+
+Hit hit_from_json(const Json& json) {
+  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds"),
+          json.value("death", "")};
+  if (const auto failure = json.find("failure"); failure != json.end()) {
+    hit.failure = {failure->at("stage"),
+                   {.kind = failure->at("kind"),
+                    .error = {.message = failure->at("message"), .where = failure->at("where")}}};
+  }
+  return hit;
+}
+
 Exchange::Exchange(const Path& campaign, const Target& target)
     : hits_(campaign / "waiting" /
             absl::StrReplaceAll(Path(target.settings().name).filename().string(), {{":", "-"}})),
@@ -49,15 +65,10 @@ Exchange::Exchange(const Path& campaign, const Target& target)
 }
 
 void Exchange::submit(const Hit& hit) {
-  Json json = {{"case", to_json(hit.test_case)}, {"seconds", hit.seconds}};
-  if (!hit.death.empty()) json["death"] = hit.death;
+  const Json json = to_json(hit);
   std::string kind;
   if (hit.failure) {
     const Divergence& divergence = hit.failure->divergence;
-    json["failure"] = {{"stage", hit.failure->stage},
-                       {"kind", divergence.kind},
-                       {"message", divergence.error.message},
-                       {"where", divergence.error.where}};
     kind = hit.failure->stage + divergence.kind + normalized_error(divergence);
     if (normalized_error(divergence).empty() && hit.test_case.statement_count() == 1) {
       walk_code(hit.test_case, [&kind](const Node& node) {

@@ -5,6 +5,10 @@
 
 namespace tensorsift {
 
+// With as much of its failure as triage needs to tell a repeat.
+Json to_json(const Hit& hit);
+Hit hit_from_json(const Json& json);
+
 class Exchange {
  public:
   // Hits wait in the campaign folder, so a later run triages what this one had no time for.

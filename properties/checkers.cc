@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "fuzz/exchange.h"
 #include "fuzz/job.h"
-#include "reference/case_json.h"
 #include "reference/errors.h"
 #include "targets/text.h"
 #include "triage/signature.h"
@@ -27,23 +27,24 @@ Json outcome_json(const Outcome& outcome) {
                {"scripts", Json::array()},
                {"tables", Json::array()},
                {"run", to_json(RunRecord{.operators = outcome.operators})}};
-  for (const Violation& violation : outcome.violations)
-    json["violations"].push_back({to_json(violation.test_case), violation.is_incidental});
+  for (const auto& [test_case, failure, is_incidental] : outcome.violations)
+    json["violations"].push_back({to_json(Hit{test_case, failure}), is_incidental});
   for (const ScriptViolation& script : outcome.script_violations)
     json["scripts"].push_back({script.source.text, script.subject, script.title, script.stage});
   for (const Table& table : outcome.tables) json["tables"].push_back(to_json(table));
   return json;
 }
 
-// Triage finds out again how each case fails.
 Outcome outcome_from(const Json& json) {
   Outcome outcome{.cases = json.at("cases"),
                   .inapplicable = json.at("inapplicable"),
                   .note = json.at("note"),
                   .inconclusive = json.at("inconclusive"),
                   .operators = run_from_json(json.at("run")).operators};
-  for (const Json& violation : json.at("violations"))
-    outcome.violations.push_back({case_from_json(violation[0]), {}, violation[1]});
+  for (const Json& violation : json.at("violations")) {
+    const Hit hit = hit_from_json(violation[0]);
+    outcome.violations.push_back({hit.test_case, *hit.failure, violation[1]});
+  }
   for (const Json& script : json.at("scripts"))
     outcome.script_violations.push_back({{script[0]}, script[1], script[2], script[3]});
   for (const Json& table : json.at("tables")) outcome.tables.push_back(table_from_json(table));

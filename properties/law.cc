@@ -77,6 +77,8 @@ class LawCheck {
     if (turns_ < runs) {
       outcome_.note = absl::StrCat("stopped at ", kMostViolations, " violations, after ", turns_,
                                    " of ", runs, " cases");
+    } else if (skipped_ > 0) {
+      outcome_.note = absl::StrCat(skipped_, " left out, as their operators had crashed or hung");
     } else if (outcome_.cases == 0) {
       outcome_.note = "none of its cases could be drawn and run here";
     }
@@ -88,6 +90,7 @@ class LawCheck {
     bool applies = false;
     std::optional<Violation> violation;
     bool is_inconclusive = false;
+    bool must_raise = false;
   };
 
   void search(int64_t count) {
@@ -121,7 +124,9 @@ class LawCheck {
 
   bool is_new_violation(const std::optional<Case>& drawn) {
     ++turns_;
-    Verdict verdict = drawn && !would_lose_the_worker(*drawn) ? examine(*drawn) : Verdict{};
+    const bool is_skipped = drawn && would_lose_the_worker(*drawn);
+    skipped_ += is_skipped;
+    Verdict verdict = drawn && !is_skipped ? examine(*drawn) : Verdict{};
     ++(verdict.applies ? outcome_.cases : outcome_.inapplicable);
     outcome_.inconclusive += verdict.is_inconclusive;
     if (!verdict.violation || is_repeat(*verdict.violation)) return false;
@@ -188,20 +193,25 @@ class LawCheck {
       std::ranges::move(law_.twins(test_case, profile_.dialect), std::back_inserter(family));
       if (family.size() == 1) return {};
     }
-    int held = 0;
-    bool is_inconclusive = false;
-    std::optional<Violation> violation;
+    Verdict whole;
+    int right = 0;
+    int wrong = 0;
     for (const Case& member : family) {
       Verdict alone = examine_alone(member);
-      is_inconclusive |= alone.is_inconclusive;
-      held += alone.applies && !alone.violation;
-      if (alone.violation && (!violation || violation->is_incidental))
-        violation = std::move(alone.violation);
+      whole.is_inconclusive |= alone.is_inconclusive;
+      // A twin that must raise computes nothing, and so vouches for nothing.
+      right += alone.applies && !alone.violation && (!law_.twins || !alone.must_raise);
+      wrong += alone.violation && &member != family.data();
+      if (alone.violation && (!whole.violation || whole.violation->is_incidental))
+        whole.violation = std::move(alone.violation);
     }
-    // What is wrong however it is written says nothing of how it is written.
-    if (violation && law_.twins && held == 0) violation->is_incidental = true;
-    const bool is_broken = violation && !violation->is_incidental;
-    return {is_broken || held > (law_.twins ? 1 : 0), std::move(violation), is_inconclusive};
+    if (whole.violation && law_.twins && law_.blame != Blame::kAlways) {
+      whole.violation->is_incidental |=
+          right == 0 || (law_.blame == Blame::kIfTwinsAreRight && wrong > 0);
+    }
+    whole.applies =
+        (whole.violation && !whole.violation->is_incidental) || right > (law_.twins ? 1 : 0);
+    return whole;
   }
 
   Verdict examine_alone(const Case& test_case) {
@@ -225,7 +235,7 @@ class LawCheck {
     // A compiler that fell back to eager has shown nothing.
     const bool was_compiled = law_.reach == Reach::kEveryStage || trial.ran_compiled();
     return {is_reached && is_decided && was_compiled && trial.refused_call() != 0, std::nullopt,
-            trial.expected().is_inconclusive()};
+            trial.expected().is_inconclusive(), trial.expected().used.has(Feature::kErrors)};
   }
 
   const Law& law_;
@@ -239,6 +249,7 @@ class LawCheck {
   Outcome outcome_;
   std::vector<Pattern> patterns_;  // Of each of its violations.
   int64_t turns_ = 0;
+  int64_t skipped_ = 0;
   std::optional<Violation> smallest_;  // Set while RapidCheck shrinks.
   int steps_left_ = 0;
   std::exception_ptr fatal_;

@@ -18,6 +18,13 @@ enum class Reach : uint8_t {
 // Other ways to write or call a case.
 using Twins = std::function<std::vector<Case>(const Case&, const Dialect&)>;
 
+// When a divergence among a case and its twins is the law's to answer for.
+enum class Blame : uint8_t {
+  kIfAnotherIsRight,  // They compute the same, so only the way of writing it is at fault.
+  kIfTwinsAreRight,   // The twins are the parts of the case.
+  kAlways,
+};
+
 struct Law {
   std::string name;
   std::string statement;
@@ -25,8 +32,8 @@ struct Law {
   std::vector<Feature> needs;
   int runs = 0;  // On a target that compiles quickly or not at all.
   std::function<std::optional<Case>(const Drawing&)> draw;
-  // If set, the law is broken where some of a case and its twins diverge and others do not.
-  Twins twins;
+  Twins twins;  // If set, the law applies only to a case that has some.
+  Blame blame = Blame::kIfAnotherIsRight;
   std::vector<std::string> kinds;  // Of the divergences that break it. Empty for all.
 };
 

@@ -50,12 +50,14 @@ struct Distribution {
   std::vector<std::pair<std::string, std::string>> arguments;
   // Points, each with the share of all values that are at most as large.
   std::vector<std::pair<double, double>> cumulative;
+  std::string support = "np.isfinite(sample)";
 };
 
 Distribution integers(int64_t low, int64_t count) {
   Distribution drawn{"randint",
                      {DType::kInt32, DType::kInt64},
                      {{"{low}", absl::StrCat(low)}, {"{high}", absl::StrCat(low + count)}}};
+  drawn.support = absl::StrFormat("(%d <= sample) & (sample < %d)", low, low + count);
   for (int64_t eighth = 0; eighth <= 8; ++eighth) {
     const int64_t below = count * eighth / 8;
     drawn.cumulative.emplace_back(low + below - 1, static_cast<double>(below) / count);
@@ -72,6 +74,9 @@ std::vector<Distribution> draw_distributions(Choices& choices) {
       "uniform", floats, {{"{low}", text(start)}, {"{high}", text(start + scale)}}};
   Distribution normal{"normal", floats, {{"{mean}", text(start)}, {"{deviation}", text(scale)}}};
   Distribution exponential{"exponential", floats, {{"{rate}", text(scale)}}};
+  // Scaling may round a value just below the upper end to that end.
+  uniform.support = absl::StrFormat("(%.2f <= sample) & (sample <= %.2f)", start, start + scale);
+  exponential.support = "(0 <= sample) & (sample < np.inf)";
   for (int eighth = 0; eighth <= 8; ++eighth) {
     const double z = (eighth - 4) / 2.0;
     uniform.cumulative.emplace_back(start + scale * eighth / 8, eighth / 8.0);
@@ -129,6 +134,9 @@ Outcome check_distributions(const Ground& ground) {
       absl::StrAppendFormat(out, "        (%.12g, %.5f),\n", point.first, point.second);
     };
     return absl::StrFormat(R"(    sample = draw(seed)
+    possible = np.sum(%s)
+    if not possible == sample.size == %d:
+        return f"{sample.size} values, of which {possible} are in range"
     for point, share in [
 %s    ]:
         found = np.mean(sample <= point)
@@ -136,6 +144,7 @@ Outcome check_distributions(const Ground& ground) {
         if abs(found - share) > %.4f:
             return f"{found:.1%%} are at most {point}, not {share:.1%%}"
 )",
+                           distribution.support, kSampleSize,
                            absl::StrJoin(distribution.cumulative, "", pair), kFalseAlarmRate,
                            std::ceil(margin * 1e4 + 0.1) / 1e4);
   };
@@ -161,11 +170,11 @@ Outcome check_bad_feeds(const Ground& ground) {
   const std::array<Feed, 4> feeds = {
       {{"a missing feed", "", R"(return "no error")", R"("x1",)"},
        {"a feed of another shape", R"(, "x1": np.ones(4, "float32"))", R"(return "no error")",
-        R"("x1", "shape", "dim")"},
+        R"("x1", "shape")"},
        {"a feed of another dtype", R"(, "x1": np.array([1, 2, 3], "float64"))", kMustConvert,
-        R"("x1", "type")"},
+        R"("x1", "dtype", "data type")"},
        {"a feed of another dtype", R"(, "x1": np.array([1, 2, 3], "int32"))", kMustConvert,
-        R"("x1", "type")"}}};
+        R"("x1", "dtype", "data type")"}}};
   std::vector<Script> scripts;
   for (const Stage& stage : ground.target.stages()) {
     if (runner == dialect.literals.end() || stage.name != stage.cpu_name() || !stage.compiles ||
@@ -177,8 +186,11 @@ Outcome check_bad_feeds(const Ground& ground) {
            absl::StrFormat(R"(%s
 
 def f():
+    stage, ones = "%s", np.ones(3, "float32")
+    if add_feeds(stage, {"x0": ones, "x1": ones}).tolist() != [2, 2, 2]:
+        return "a wrong sum of good feeds"
     try:
-        total = add_feeds("%s", {"x0": np.ones(3, "float32")%s})
+        total = add_feeds(stage, {"x0": ones%s})
     except Exception as error:
         is_clear = any(clue in str(error).lower() for clue in (%s))
         return "as promised" if is_clear else f"an error that does not name it: {error}"
@@ -196,7 +208,7 @@ std::vector<Property> script_properties() {
   return {{"same-seed-same-values",
            "A sampler repeats its values for a seed, and only for that seed.", check_seeds},
           {"distributions-are-right",
-           "Uniform, normal, exponential and integer samples have their distributions.",
+           "Each sampler that the dialect spells keeps to its range and has its distribution.",
            check_distributions},
           {"bad-feeds-are-named",
            "A missing or mismatched feed gives an error that names it, or is converted.",

@@ -111,8 +111,9 @@ class Verifier {
       if (record_.find(*id)->fails_reliably()) result.status = "failed";
     };
     for (const Violation& violation : outcome.violations) {
-      const auto id = triage_.process({violation.test_case, std::nullopt, seconds_since(start_)},
-                                      after_seconds(kSecondsPerMinimization));
+      const auto id =
+          triage_.process({violation.test_case, violation.failure, seconds_since(start_)},
+                          after_seconds(kSecondsPerMinimization));
       if (!violation.is_incidental) blame(id);
     }
     for (const ScriptViolation& script : outcome.script_violations)

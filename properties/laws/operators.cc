@@ -4,6 +4,7 @@
 #include "fuzz/operands.h"
 #include "fuzz/statements.h"
 #include "properties/law.h"
+#include "properties/twins/twins.h"
 
 namespace tensorsift {
 namespace {
@@ -153,13 +154,13 @@ std::vector<Law> operator_laws() {
        .needs = {Feature::kGradients},
        .runs = 900,
        .draw = differentiated_operator,
-       .kinds = {"gradient"}},
+       .twins = without_gradients},
       {.name = "gradients-compose",
        .statement = "Gradients are right through chains, shared values and repeated calls.",
        .needs = {Feature::kGradients},
        .runs = 400,
        .draw = differentiated_program,
-       .kinds = {"gradient"}},
+       .twins = without_gradients},
   };
 }
 

@@ -94,19 +94,28 @@ std::vector<Case> in_other_layouts(const Case& test_case, const Dialect& /*diale
 }
 
 std::vector<Case> at_other_positions(const Case& test_case, const Dialect& /*dialect*/) {
-  // What stood in a vectorized part now stands in the tail, or in a row too short for vectors.
-  const auto moved = [&test_case](int64_t longest) {
-    return with_peers(test_case, [longest](const Array& old) {
-      const int64_t length = old.shape.back();
+  constexpr int64_t kShortRow = 3;
+  int64_t length = 0;
+  const auto window = [&](int64_t start, int64_t longest) {
+    return with_peers(test_case, [&](const Array& old) {
+      length = old.shape.back();
       Shape shape = old.shape;
       shape.back() = std::min(length, longest);
-      return rearranged(old, shape, [length](Shape at) {
-        at.back() = (at.back() + 3) % length;
+      return rearranged(old, shape, [&](Shape at) {
+        at.back() = (at.back() + start) % length;
         return at;
       });
     });
   };
-  return those_made({moved(kMaxElements), moved(3)});
+  // What stood in a vectorized part now stands in the tail.
+  const std::optional<Case> rotated = window(kShortRow, kMaxElements);
+  if (!rotated || test_case.calls.size() > 1) return {};
+  // All the same elements, a few to a call.
+  Case in_rows = test_case;
+  in_rows.calls.clear();
+  for (int64_t start = 0; start < length; start += kShortRow)
+    in_rows.calls.push_back(window(start, kShortRow)->calls[0]);
+  return {*rotated, in_rows};
 }
 
 std::vector<Case> in_a_batch(const Case& test_case, const Dialect& /*dialect*/) {
@@ -139,10 +148,26 @@ std::vector<Case> in_a_batch(const Case& test_case, const Dialect& /*dialect*/) 
   return {*std::move(twin)};
 }
 
+std::vector<Case> without_gradients(const Case& test_case, const Dialect& dialect) {
+  const std::optional<Evaluation> evaluation = try_evaluate(test_case, dialect);
+  if (!evaluation) return {};
+  const CallRecord& call = evaluation->calls[0];
+  bool gives_floats = false;
+  for_each_array(call.result, [&](const Array& array) { gives_floats |= is_float(array.dtype); });
+  if (!gives_floats || std::ranges::all_of(call.gradients, &Value::is_none)) return {};
+  Case twin = test_case;
+  edit_arguments(twin, [](const Value& value) {
+    const Value plain = value.deep_copy();
+    plain.array->requires_grad = false;
+    return plain;
+  });
+  return {std::move(twin)};
+}
+
 std::vector<Case> each_call_alone(const Case& test_case, const Dialect& /*dialect*/) {
   std::vector<Case> twins;
-  for (size_t i = 1; i < test_case.calls.size(); ++i)
-    twins.emplace_back(test_case).calls = {test_case.calls[i]};
+  if (test_case.calls.size() == 1) return twins;
+  for (const Call& call : test_case.calls) twins.emplace_back(test_case).calls = {call};
   return twins;
 }
 

@@ -17,6 +17,8 @@ std::vector<Case> with_scalars_moved(const Case& test_case, const Dialect& diale
 std::vector<Case> in_other_layouts(const Case& test_case, const Dialect& dialect);
 std::vector<Case> at_other_positions(const Case& test_case, const Dialect& dialect);
 std::vector<Case> in_a_batch(const Case& test_case, const Dialect& dialect);
+// Nothing unless a gradient flows from a result to an argument.
+std::vector<Case> without_gradients(const Case& test_case, const Dialect& dialect);
 std::vector<Case> each_call_alone(const Case& test_case, const Dialect& dialect);
 
 // These add statements.
