@@ -151,7 +151,7 @@ def test_the_short_form_passes_on_the_engine(tensorsift):
     status, result = verify(tensorsift, "--short", "--device", "cpu")
     assert (status, result["findings"]) == (0, [])
     others = {name for name, status in statuses(result).items() if status != "passed"}
-    assert all("device" in name for name in others)
+    assert all(name.startswith("gpu-") for name in others)
     assert not any(entry["exhaustive"] for entry in result["properties"])
 
 

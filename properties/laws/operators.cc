@@ -102,7 +102,10 @@ Drawn without_writes(const Drawing& drawing) {
 }
 
 Drawn differentiated_operator(const Drawing& drawing) {
-  return draw_application_in_turn(drawing, nullptr, differentiate);
+  Drawn drawn = draw_application_in_turn(drawing, nullptr, differentiate);
+  // An argument that is returned too has a gradient whatever the operator does.
+  if (drawn) drawn->body = {drawn->body[0], Node::of(Kind::kReturn, {drawn->body[0].children[0]})};
+  return drawn;
 }
 
 Drawn differentiated_program(const Drawing& drawing) {
