@@ -1,3 +1,6 @@
+#include <cstdlib>
+
+#include "cuda/runtime/runtime.h"
 #include "cuda/test_device.h"
 
 namespace tensorsift::cuda::test {
@@ -70,6 +73,16 @@ TEST_F(MemoryFaults, AChildForkedAfterItsUseEndsWithAMessage) {
   fetch(Tensors{op("neg", {floats({1, 2})})});
   GTEST_FLAG_SET(death_test_style, "fast");
   EXPECT_DEATH(op("neg", {floats({1, 2})}), "CUDA error: this process was forked");
+}
+
+TEST(StartFaults, AGpuThatGivesNoContextEndsTheProcessWithTheReason) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto start_without_a_gpu = [] {
+    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+    start_gpu();
+  };
+  EXPECT_DEATH(start_without_a_gpu(),
+               "CUDA error: (cannot start on the GPU: cudaError|built without the CUDA toolkit)");
 }
 
 }  // namespace

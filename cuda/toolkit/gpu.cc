@@ -11,16 +11,25 @@
 namespace tensorsift::cuda {
 namespace {
 
+std::string describe(cudaError_t error) {
+  return std::string(cudaGetErrorName(error)) + " (" + cudaGetErrorString(error) + ")";
+}
+
 // A kernel's error is reported by whichever call comes after it.
 void check(cudaError_t error, const char* call) {
-  if (error == cudaSuccess) return;
-  end_with_cuda_error(std::string(cudaGetErrorName(error)) + " (" + cudaGetErrorString(error) +
-                      "), reported by " + call);
+  if (error != cudaSuccess) end_with_cuda_error(describe(error) + ", reported by " + call);
 }
 
 class Gpu final : public Runtime {
  public:
-  Gpu() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate"); }
+  // This makes the context, so it can fail on a GPU that the probe found.
+  Gpu() {
+    const cudaError_t error = cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking);
+    if (error == cudaSuccess) return;
+    end_with_cuda_error("cannot start on the GPU: " + describe(error) +
+                        ". Each process needs a context there: if the GPU is full or in "
+                        "exclusive mode, run fewer processes, or use the CPU");
+  }
 
   std::byte* allocate(Side side, size_t size) override {
     void* memory = nullptr;
