@@ -43,6 +43,12 @@ TEST_F(Faults, ShowOnTheDeviceAlone) {
   }
 }
 
+TEST_F(Faults, AMissingBarrierDoesNotShowWithinOneWarp) {
+  set_fault("scan-misses-barrier");
+  const auto scan = [] { return Tensors{op("cumsum", {ramp(kInt64, {32}), int64_t{0}})}; };
+  EXPECT_TRUE(agree(on(Backend::kCpu, scan)[0], on(Backend::kCuda, scan)[0], 0));
+}
+
 TEST_F(Faults, AnOverrunEndsTheProcessWithACudaError) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, which starts CUDA afresh.
   set_fault("grid-overruns-tail");

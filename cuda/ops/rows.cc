@@ -136,9 +136,13 @@ Tensor scan(Fold fold, const Tensor& x, int64_t dim, DType dtype) {
   Tensor result = zeros({dtype, x.shape()});
   if (x.numel() == 0) return result;
   const int64_t per_thread = parts_of(rows.length, kMostThreads);
+  const int threads = parts_of(rows.length, per_thread);
+  // One warp tends to keep in step by itself, so the simulated device must not show the fault
+  // there.
+  const bool misses_barrier = engine::faults::kScanMissesBarrier.is_on() && threads > kWarp;
   launch(Scan{input(rows.view), output(Rows(result, along).view), rows.length, per_thread, fold,
-              !engine::faults::kScanMissesBarrier.is_on()},
-         {rows.count, static_cast<int>(parts_of(rows.length, per_thread))});
+              !misses_barrier},
+         {rows.count, threads});
   return result;
 }
 

@@ -7,11 +7,11 @@
 
 namespace tensorsift::cuda {
 
+inline constexpr int kWarp = 32;
 inline constexpr int kBlockThreads = 128;
 
 // A thread for each of `count` elements, and some over.
 inline Grid grid_for(int64_t count) {
-  constexpr int kWarp = 32;
   const int threads =
       std::clamp<int64_t>((count + kWarp - 1) / kWarp * kWarp, kWarp, kBlockThreads);
   return {(count + threads - 1) / threads, threads};
