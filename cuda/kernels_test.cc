@@ -40,6 +40,30 @@ TEST_F(Kernels, TakeRowsOfEveryLengthAroundTheirLimits) {
   }
 }
 
+// With the tests around it, this takes compute-sanitizer to every barrier in few launches.
+TEST_F(Kernels, FoldEveryStatisticAcrossWarps) {
+  const Tensor x = op("add", {op("div", {scattered(kFloat64, {2, 300}), 4096.0}), 1.0});
+  const int64_t dim = 1;
+  for (const char* name : {"nansum", "mean", "std", "norm", "logsumexp", "count_nonzero", "all",
+                           "amax", "amin", "argmax", "log_softmax", "normalize", "logcumsumexp"}) {
+    SCOPED_TRACE(name);
+    expect_as_on_cpu([&] { return Tensors{op(name, {x, dim})}; }, 64);
+  }
+  for (const double order : {0.0, 1.0, 3.0, HUGE_VAL}) {
+    SCOPED_TRACE(order);
+    expect_as_on_cpu([&] { return Tensors{op("p_norm", {x, order, dim})}; }, 64);
+  }
+  // Each factor rounds, and the centred elements have lost 8 bits.
+  expect_as_on_cpu([&] { return Tensors{op("prod", {x, dim}), op("layer_norm", {x})}; }, 4096);
+}
+
+// CUB sorts a few thousand pairs in one block. This takes its other algorithm, and scratch memory
+// that is larger than a slab.
+TEST_F(Kernels, SortRowsOfManyBlocksStably) {
+  const Tensor x = op("sub", {scattered(kFloat32, {40001}), 25.0});
+  expect_as_on_cpu([&] { return Tensors{op("stable_argsort", {x, int64_t{0}, true})}; });
+}
+
 TEST_F(Kernels, MultiplyAcrossTiles) {
   const Tensor x = scattered(kFloat32, {2, 1, 17, 35});
   const Tensor y = op("transpose", {scattered(kFloat32, {2, 33, 35}), int64_t{1}, int64_t{2}});

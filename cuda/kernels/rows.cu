@@ -80,6 +80,8 @@ struct Row {
 
 TENSORSIFT_DEVICE double norm(const Row& row, double order) {
   if (order == 0) return row.count_nonzero();
+  // CUDA does not promise that pow(x, 1) is x.
+  if (order == 1) return row.fold_reals(Fold::kSum, 0, [](double x) { return std::fabs(x); });
   if (order == 2) return std::sqrt(row.squared_distance(0));
   if (std::isinf(order)) {
     return row.fold_reals(order > 0 ? Fold::kGreatest : Fold::kLeast, order > 0 ? 0 : INFINITY,
