@@ -53,6 +53,14 @@ TEST(Liberties, AGpuDividesWithinTwoUlps) {
   EXPECT_TRUE(first_result("torch", half, tensor({2})).is_point());
 }
 
+TEST(Liberties, TheEngineOnAGpuHasCudasBudgetForErfcAlone) {
+  const auto highest = [](const char* dialect, const char* name) {
+    return first_result(dialect, op(name, {"x"}), tensor({2}, DType::kFloat64)).high;
+  };
+  EXPECT_GT(highest("engine_cuda", "erfc"), highest("engine", "erfc"));
+  EXPECT_EQ(highest("engine_cuda", "erf"), highest("engine", "erf"));
+}
+
 TEST(Liberties, ConstantsMayBeFoldedOnlyWhereTheDialectSaysSo) {
   const Dialect strict =
       make_dialect(nlohmann::json::parse(R"({"extends": "jax", "folds_constants": false})"));

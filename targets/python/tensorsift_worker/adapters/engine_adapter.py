@@ -75,6 +75,7 @@ class Adapter:
         if device != "cpu":
             self.stages += tuple(map(_twin_on_gpu, self.stages))
             if not engine.cuda_problem():
+                self.dialect = "engine_cuda"
                 self.details = {"gpu": engine.cuda_name()}
         _check_options(options)
         self.version = getattr(engine, "__version__", "embedded")
