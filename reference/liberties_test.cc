@@ -55,7 +55,7 @@ TEST(Liberties, AGpuDividesWithinTwoUlps) {
 
 TEST(Liberties, TheEngineOnAGpuHasCudasBudgetForErfcAlone) {
   const auto highest = [](const char* dialect, const char* name) {
-    return first_result(dialect, op(name, {"x"}), tensor({2}, DType::kFloat64)).high;
+    return first_result(dialect, function(name, {"x"}), tensor({2}, DType::kFloat64)).high;
   };
   EXPECT_GT(highest("engine_cuda", "erfc"), highest("engine", "erfc"));
   EXPECT_EQ(highest("engine_cuda", "erf"), highest("engine", "erf"));
