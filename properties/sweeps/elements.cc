@@ -64,6 +64,7 @@ Vectors inputs_of(const std::vector<DType>& dtypes, const Ground& ground) {
     for (std::vector<Wide>& column : columns) column.pop_back();
   }
   Vectors vectors;
+  vectors.reserve(dtypes.size());
   for (size_t i = 0; i < dtypes.size(); ++i)
     vectors.push_back(tensor_of(columns[i], dtypes[i], {std::ssize(columns[i])}));
   return vectors;
@@ -93,6 +94,7 @@ Table::Cell shown(const Line& line, const Measure& measure) {
   if (!measure.problem.empty()) parts.push_back(measure.problem);
   if (measure.refused > 0)
     parts.push_back(measure.judged > 0 ? absl::StrCat(measure.refused, " refused") : "refused");
+  if (measure.uncompiled > 0) parts.emplace_back("not compiled");
   if (measure.not_run > 0) parts.push_back(absl::StrCat(measure.not_run, " not run"));
   return {absl::StrJoin(parts, "; "), measure.wrong > 0 || !measure.problem.empty()};
 }
@@ -160,7 +162,7 @@ class ElementSweep {
         const Measure& measure = measures[j];
         const size_t row = std::ranges::find(rows_, &lines[j]->row()) - rows_.begin();
         const Table::Cell& cell = tables_[i].rows[row].back() = shown(*lines[j], measure);
-        judged_[stages[i].name] += measure.judged;
+        judged_[stages[i].name] += measure.judged - measure.uncompiled;
         if (i > 0) continue;
         const bool was_applied = measure.judged > 0 || cell.marked;
         ++(was_applied ? outcome_.cases : outcome_.inapplicable);

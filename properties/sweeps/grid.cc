@@ -111,16 +111,13 @@ std::vector<std::vector<Cell*>> Grid::packs() {
 void Grid::run_later_stages(PackLimits limits) {
   const std::vector<Stage>& stages = ground_.target.stages();
   for (const std::vector<Cell*>& pack : packs()) {
-    const bool is_in_process =
-        ground_.target.runs_in_process && case_of(pack[0]->probe).is_program();
+    const bool is_program = case_of(pack[0]->probe).is_program();
     uint32_t chosen = 0;
     for (size_t i = 1; i < stages.size(); ++i) {
       const Stage& stage = stages[i];
-      const bool is_due = (is_in_process && stage.is_native) ||
-                          trials_ < (stage.packs ? limits.slow : limits.usual);
-      if (!is_due || !has_bit(pack[0]->suited_stages, i)) continue;
-      chosen |= 1U << i;
-      cells_by_stage_[stage.name] += std::ssize(pack);
+      const bool is_due =
+          (is_program && stage.is_native) || trials_ < (stage.packs ? limits.slow : limits.usual);
+      if (is_due && has_bit(pack[0]->suited_stages, i)) chosen |= 1U << i;
     }
     if (chosen != 0) run_pack(pack, chosen);
   }
@@ -132,18 +129,27 @@ bool Grid::run_pack(std::span<Cell* const> pack, uint32_t stages) {
   for (const Cell* cell : pack) probes.push_back(cell->probe);
   const Case test_case = pack.size() == 1 ? case_of(probes[0]) : pack_of(probes);
   ++trials_;
-  Trial trial(target, test_case, evaluate(test_case, target.dialect()));
-  for (size_t i = 1; i < target.stages().size(); ++i) {
-    if (has_bit(stages, i)) trial.run(target.stages()[i]);
+  const Dialect& dialect = target.dialect();
+  const Trial trial(target, test_case, evaluate(test_case, dialect));
+  std::optional<Failure> failure = trial.failure();
+  for (size_t i = 1; i < target.stages().size() && !failure; ++i) {
+    if (!has_bit(stages, i)) continue;
+    const Stage& stage = target.stages()[i];
+    const Run run = target.run(stage, test_case);
+    const JudgeRules rules{dialect, dialect.features_of(stage.name)};
+    const std::optional<Divergence> divergence =
+        run.lost ? run.lost : judge(trial.expected(), trial.eager(), run.calls, rules).divergence;
+    if (divergence) failure = {stage.name, *divergence};
+    for (Cell* cell : pack) cell->reached_stages |= fell_back(stage, run) ? 0U : 1U << i;
   }
-  if (!trial.failure()) return false;
+  if (!failure) return false;
   if (pack.size() == 1) {
-    pack[0]->failure = trial.failure();
+    pack[0]->failure = failure;
     return true;
   }
   const bool in_first_half = run_pack(pack.first(pack.size() / 2), stages);
   const bool in_second_half = run_pack(pack.subspan(pack.size() / 2), stages);
-  if (!in_first_half && !in_second_half) causes_.report_batch(test_case, *trial.failure());
+  if (!in_first_half && !in_second_half) causes_.report_batch(test_case, *failure);
   return true;
 }
 
@@ -165,9 +171,10 @@ std::string Grid::conclude() {
     ++(cell.state > State::kNotRun && !is_refused ? outcome_.cases : outcome_.inapplicable);
   }
   std::string text = absl::StrCat(outcome_.cases, " cells judged on ", ground_.target.eager().name);
-  for (const Stage& stage : ground_.target.stages()) {
-    if (const int64_t count = cells_by_stage_[stage.name]; count > 0)
-      absl::StrAppend(&text, ", ", count, " on ", stage.name);
+  const std::vector<Stage>& stages = ground_.target.stages();
+  for (size_t i = 1; i < stages.size(); ++i) {
+    const auto reached = [i](const Cell& cell) { return has_bit(cell.reached_stages, i); };
+    absl::StrAppend(&text, ", ", std::ranges::count_if(cells_, reached), " on ", stages[i].name);
   }
   absl::StrAppend(&text, "; ", deviating, " deviate, ", refused, " refused");
   if (not_run > 0) absl::StrAppend(&text, ", ", not_run, " not run after repeated crashes");

@@ -18,7 +18,8 @@ struct Cell {
   Error refusal;                   // With State::kRefused.
   std::optional<Failure> failure;  // On the first stage at which it deviates.
   bool must_raise = false;
-  uint32_t suited_stages = 0;  // A bit for each of the target's stages that promises it.
+  uint32_t suited_stages = 0;   // A bit for each of the target's stages that promises it.
+  uint32_t reached_stages = 0;  // The later ones that ran it, and did not fall back to eager.
 };
 
 // How many packs of cells each later stage gets. The engine's native stages get them all.
@@ -60,7 +61,6 @@ class Grid {
   Outcome& outcome_;
   Causes causes_;
   std::deque<Cell> cells_;
-  std::map<std::string, int64_t> cells_by_stage_;
   int64_t trials_ = 0;
 };
 

@@ -10,6 +10,7 @@ using Positions = std::vector<int64_t>;
 // What one stage made of a line's elements.
 struct Measure {
   int64_t judged = 0;
+  int64_t uncompiled = 0;  // Of those judged: the stage fell back to eager.
   int64_t wrong = 0;
   int64_t refused = 0;
   int64_t not_run = 0;

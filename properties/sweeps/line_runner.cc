@@ -46,6 +46,7 @@ std::vector<Measure> LineRunner::run(const Stage& stage, std::span<Line* const> 
     for (size_t i = 0; i < lines.size(); ++i) {
       Pass pass{stage, *lines[i], measures[i], kEffort};
       judge_returned(pass, pass.line.defined(), run.calls[0].result.items()[i]);
+      if (fell_back(stage, run)) measures[i].uncompiled = measures[i].judged;
     }
     return measures;
   }
@@ -135,7 +136,9 @@ std::optional<LineRunner::Setback> LineRunner::attempt(Pass& pass, const Positio
   pass.effort_left -= run.lost || pass.stage.compiles ? kDearRun : 1;
   if (run.lost) return Setback{Failure{pass.stage.name, *run.lost}};
   if (run.calls[0].status == Status::kReturned) {
+    const int64_t judged_before = pass.measure.judged;
     judge_returned(pass, positions, run.calls[0].result);
+    if (fell_back(pass.stage, run)) pass.measure.uncompiled += pass.measure.judged - judged_before;
     return std::nullopt;
   }
   const std::optional<Divergence> raises =

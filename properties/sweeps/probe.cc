@@ -24,6 +24,7 @@ Node parameter(size_t position) { return Node::variable(parameter_name(position)
 
 Call call_of(const Probe& probe) {
   Call call;
+  call.reserve(probe.arguments.size());
   for (const Value& argument : probe.arguments) call.push_back(Node::literal(argument));
   return call;
 }

@@ -29,6 +29,11 @@ std::vector<DType> dtypes_in(const Profile& profile, DTypeSet wanted = kEveryDTy
 // The numbers, rounded to `dtype`, repeated until they fill `shape`.
 Value tensor_of(std::span<const Wide> numbers, DType dtype, Shape shape);
 
+// Whether the stage ran no graph, and so showed nothing of its own.
+inline bool fell_back(const Stage& stage, const Run& run) {
+  return stage.compiles && run.compiled == 0;
+}
+
 // Counts the probe as one case of its operator on each dtype of its arguments.
 void count_operator(const Probe& probe, bool was_refused, OperatorCounts& counts);
 
