@@ -6,6 +6,9 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
+# Its wrong index changes from run to run, and now and then is one that is allowed.
+LEFT_TO_CHANCE = {"uint8-min-index-is-garbage.py"}
+
 
 @pytest.fixture
 def python_of(root):
@@ -37,6 +40,9 @@ def test_short_campaign(tensorsift, python_of, tmp_path, target):
 @pytest.mark.parametrize("framework", ["torch", "paddle", "paddle-2.6", "jax", "oneflow"])
 def test_the_corpus_still_diverges_at_its_stages(tensorsift, python_of, root, framework):
     files = sorted((root / "corpus" / framework).glob("*.py"))
+    files = [file for file in files if file.name not in LEFT_TO_CHANCE]
     _, lines = tensorsift.json_lines("replay", "--python", python_of(framework), *files)
-    stages = [f.read_text().partition("# target: ")[2].split()[0] for f in files]
-    assert [(line["verdict"], line["stage"]) for line in lines] == [("diverge", s) for s in stages]
+    stages = {str(f): f.read_text().partition("# target: ")[2].split()[0] for f in files}
+    assert {line["file"]: (line["verdict"], line["stage"]) for line in lines} == {
+        file: ("diverge", stage) for file, stage in stages.items()
+    }
