@@ -97,11 +97,11 @@ class Simulator final : public Runtime {
 
   void check(Side side, const void* address, size_t size) const {
     const auto* start = static_cast<const std::byte*>(address);
-    auto found = allocations_.upper_bound(start);
-    if (found == allocations_.begin() || (--found)->second.side != side ||
-        start + size > found->first + found->second.size) {
-      simulated_trap("an address is outside the memory that it must be in");
+    if (const auto after = allocations_.upper_bound(start); after != allocations_.begin()) {
+      const auto& [first, allocation] = *std::prev(after);
+      if (allocation.side == side && start + size <= first + allocation.size) return;
     }
+    simulated_trap("an address is outside the memory that it must be in");
   }
 
   void push(std::function<void()> work) {
