@@ -126,15 +126,17 @@ TEST(Dialect, TorchsComplexHalfIsOutsideTheLanguage) {
   }
 }
 
-TEST(Dialect, PaddleKeepsThePrecisionOfAZeroDimComplexOperand) {
-  const auto sum_dtype = [](Container container, const char* dialect) {
-    const std::array operands = {vector_of(kFloat32), one(container, kComplex128)};
+TEST(Dialect, PaddleKeepsThePrecisionOfAZeroDimOperandBetweenRealAndComplex) {
+  const auto sum_dtype = [](DType left, const Value& right, const char* dialect) {
+    const std::array operands = {vector_of(left), right};
     return apply(*find_operator("add"), Form::kOperator, operands, {builtin_dialect(dialect)})
         .array->dtype;
   };
-  EXPECT_EQ(sum_dtype(Container::kTensor, "paddle"), kComplex128);
-  EXPECT_EQ(sum_dtype(Container::kPythonScalar, "paddle"), kComplex64);
-  EXPECT_EQ(sum_dtype(Container::kTensor, "torch"), kComplex64);
+  for (const auto& [left, right] : {std::pair(kFloat32, kComplex128), {kComplex64, kFloat64}}) {
+    EXPECT_EQ(sum_dtype(left, one(Container::kTensor, right), "paddle"), kComplex128);
+    EXPECT_EQ(sum_dtype(left, one(Container::kPythonScalar, right), "paddle"), kComplex64);
+    EXPECT_EQ(sum_dtype(left, one(Container::kTensor, right), "torch"), kComplex64);
+  }
 }
 
 }  // namespace

@@ -35,13 +35,15 @@ DType promote_pair(DType a, DType b, Mixed mixed) {
 
 MaybeDType with_weaker(MaybeDType strong, MaybeDType weak, const Promotion& rules) {
   if (!strong || !weak) return strong ? strong : weak;
+  // By Paddle's guide a real and a complex operand follow the rules for two tensors.
+  if (rules.mixed == Mixed::kFloatsOnly && !is_integral(std::min(*strong, *weak)) &&
+      is_complex(*strong) != is_complex(*weak))
+    return promote_pair(*strong, *weak, rules.mixed);
   if (category_of(*weak) <= category_of(*strong)) return strong;
   require_modelled(rules.scalars_raise_category, "a scalar of a higher category");
   if (!is_float(*strong)) return weak;
   require_modelled(!is_half(*strong) || rules.float16_has_complex, "a 16-bit complex dtype");
-  // Paddle's guide has operands of two categories follow its rules for two tensors.
-  return rules.mixed == Mixed::kFloatsOnly ? promote_pair(*strong, *weak, rules.mixed)
-                                           : complex_over(*strong);
+  return complex_over(*strong);
 }
 
 }  // namespace
