@@ -28,6 +28,8 @@ SECONDS_A_SWEEP = 1
 SANITIZER_TOOLS = ("memcheck", "racecheck", "synccheck")
 # These tests switch on faults and provoke CUDA errors, which the sanitizer would rightly report.
 SANITIZED_TESTS = "--gtest_filter=-*Fault*:*Death*"
+# These reach every barrier in few launches, which leaves the GPU to memcheck.
+BARRIER_TESTS = "--gtest_filter=Kernels.*"
 
 
 class Row(NamedTuple):
@@ -157,8 +159,9 @@ class Checks:
 
     def _sanitize(self, program: str, tool: str) -> Row:
         command = [program, "--tool", tool, "--error-exitcode", 1, BUNDLE / "bin/cuda_test"]
+        tests = SANITIZED_TESTS if tool == "memcheck" else BARRIER_TESTS
         try:
-            status = self._run(tool, TOTAL_SECONDS, *command, SANITIZED_TESTS)
+            status = self._run(tool, TOTAL_SECONDS, *command, tests)
         except CheckError as error:
             return Row(tool, False, str(error))
         output = self._text(f"{tool}.out")

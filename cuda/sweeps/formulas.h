@@ -1,5 +1,5 @@
-// What each swept operator computes, in double precision. The formulas share nothing with the
-// kernels that they check. Operators with settings have their defaults; `threshold` has none.
+// What each swept operator computes, in double precision. The formulas share only CUDA's maths
+// library with the kernels. Operators with settings have their defaults; `threshold` has none.
 #pragma once
 
 // clang-format off
