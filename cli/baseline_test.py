@@ -82,12 +82,23 @@ def test_a_regression_is_not_reduced_to_an_old_bug_of_its_operator(fuzz, version
         assert (exit_status(new, reproducer), exit_status(old, reproducer)) == (1, 0)
 
 
-def test_an_earlier_finding_that_is_wrong_in_both_does_not_fail_the_run(fuzz, version):
+def test_an_earlier_finding_that_is_wrong_in_both_does_not_fail_the_run(fuzz, version, tensorsift):
     python = version("only", "off_by_one('sin')")
     assert fuzz(python, "--ops", "sin")[0] == 1
     status, summary = fuzz(python, "--baseline-python", python, "--ops", "sin")
     assert (status, [finding["state"] for finding in summary["findings"]]) == (0, ["known"])
     assert counts(summary) == (1, 0)
+    (tensorsift.folder / "known.toml").write_text("version = 1")
+    for gate in (["report", "out"], ["merge", "out", "--out", "all"]):
+        assert tensorsift(*gate, "--known", "known.toml").returncode == 0
+
+
+def test_a_wrong_value_is_not_fixed_by_a_version_that_refuses_its_case(fuzz, version, tensorsift):
+    fuzz(version("wrong", "off_by_one('sin')"), "--ops", "sin")
+    tensorsift("accept", "out", "--known", "known.toml")
+    _, summary = fuzz(version("lacking", "refused('sin')"), "--ops", "cos", "--known", "known.toml")
+    assert {finding["state"] for finding in summary["findings"]} == {"known"}
+    assert {entry["why"] for entry in summary["known"]} == {"the framework refuses its case"}
 
 
 def test_the_baseline_has_no_planted_fault(tensorsift):

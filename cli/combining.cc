@@ -95,4 +95,19 @@ Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings
   return sum;
 }
 
+std::string gap_in(const Record& record) {
+  const std::vector<RunRecord>& runs = record.runs();
+  // Before format 3, findings are the only trace of a run.
+  if (runs.empty()) return record.findings().empty() ? "no run is recorded" : "";
+  const RunRecord& latest = *std::ranges::max_element(runs, {}, &RunRecord::started);
+  if (latest.extra.contains("problem"))
+    return "the latest run failed: " + latest.extra.value("problem", "");
+  if (latest.status == "failed") return "the latest run failed";
+  const auto judged_nothing = [](const RunRecord& run) {
+    return run.command == "verify" ? run.tally.valid == 0
+                                   : run.tally.cases == run.tally.unsupported;
+  };
+  return std::ranges::all_of(runs, judged_nothing) ? "no case was judged" : "";
+}
+
 }  // namespace tensorsift

@@ -1,4 +1,4 @@
-// What `merge` and `fuzz --ray` share: each speaks for runs that took place elsewhere.
+// What `merge`, `report` and `fuzz --ray` share: each speaks for runs that took place elsewhere.
 #pragma once
 
 #include "cli/commands.h"
@@ -24,5 +24,8 @@ class TargetsOnDemand {
 
 // The runs of the record from the one at `first_run` on, as one campaign with all its findings.
 Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings& known);
+
+// Why a folder without a new finding is still no evidence that there is none. Empty if it is.
+std::string gap_in(const Record& record);
 
 }  // namespace tensorsift

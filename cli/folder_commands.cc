@@ -16,7 +16,13 @@ std::string only_target_of(const Record& record) {
     if (run.command != "fuzz" || run.tally.cases == 0) continue;
     names.insert(run.target + (run.device == device_of(run.target) ? "" : kOnCuda));
   }
-  if (names.size() == 1) return *names.begin();
+  if (names.size() == 1) {
+    const std::string& name = *names.begin();
+    // A folder may come from anywhere, so a file that it names is never run.
+    if (name.find(".py") == std::string::npos) return name;
+    throw UserError(record.folder().string() + " was run on the adapter " + name +
+                    ": name it with --target");
+  }
   throw UserError(record.folder().string() +
                   (names.empty() ? " does not say what it was run on"
                                  : " was run on " + absl::StrJoin(names, " and ")) +
@@ -26,8 +32,15 @@ std::string only_target_of(const Record& record) {
 }  // namespace
 
 int accept_command(const Options& options) {
-  const Record record(options.out, Record::Access::kRead);
+  Record record(options.out, Record::Access::kRead);
   const int added = accept_findings(options.known, record, options.limits);
+  const std::vector<Finding> before = record.findings();
+  apply_known(record, read_known_findings(options.known));
+  for (const Finding& finding : before) {
+    if (finding.state != "new" || record.find(finding.id)->state != "new") continue;
+    absl::FPrintF(stderr, "tensorsift: %s was found outside these limits, and is still new there\n",
+                  finding.id);
+  }
   if (options.json) {
     print_json({{"accepted", added}});
   } else {

@@ -4,6 +4,7 @@
 #include <absl/strings/str_join.h>
 #include <unistd.h>
 
+#include "triage/report/text.h"
 #include "triage/triage.h"
 
 namespace tensorsift {
@@ -31,7 +32,7 @@ std::vector<std::string> variant_notes(const Progress& result) {
     });
     if (kin == result.findings.end()) continue;
     notes.push_back(finding.id + " is not listed, but passes as a variant of " + kin->id + ": " +
-                    finding.title);
+                    printable(finding.title));
   }
   return notes;
 }
@@ -65,7 +66,7 @@ void ProgressLine::show(const Progress& progress) {
 void ProgressLine::announce(const Finding& finding) const {
   clear();
   absl::FPrintF(stderr, "%s %s  %s: %s\n", finding.same_as.empty() ? state_of(finding) : "also",
-                finding.id, finding.stage, finding.title);
+                finding.id, finding.stage, printable(finding.title));
 }
 
 void ProgressLine::clear() const {
@@ -127,10 +128,10 @@ void print_findings(std::span<const Finding> findings, const Path& folder) {
   for (const auto& [finding, variants] : causes_of(findings)) {
     absl::PrintF("\n%s %s  %s, %s, %s, %s\n  %s\n  %s\n", state_of(finding), finding.id,
                  finding.stage, finding.kind, counted(finding.statements, "statement"),
-                 counted(finding.hits, "hit"), finding.title,
+                 counted(finding.hits, "hit"), printable(finding.title),
                  (folder / finding.reproducer()).string());
     for (const Finding& variant : variants)
-      absl::PrintF("  also %s: %s\n", variant.id, variant.title);
+      absl::PrintF("  also %s: %s\n", variant.id, printable(variant.title));
   }
 }
 
@@ -141,7 +142,7 @@ std::vector<std::string> known_notes(std::span<const KnownVerdict> known) {
     if (entry.status == "unchecked") unchecked[entry.why].push_back(entry.id);
     if (entry.status != "gone") continue;
     notes.push_back("Known finding " + entry.id + " no longer reproduces" +
-                    (entry.title.empty() ? "" : ": " + entry.title));
+                    (entry.title.empty() ? "" : ": " + printable(entry.title)));
   }
   for (const auto& [why, ids] : unchecked)
     notes.push_back("Known but not checked (" + why + "): " + absl::StrJoin(ids, ", "));

@@ -3,25 +3,14 @@
 
 #include <algorithm>
 
+#include "cli/combining.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
-#include "reference/errors.h"
 #include "triage/known_findings.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {
 namespace {
-
-// Why a folder without a new finding is still no evidence that there is none.
-std::string gap_in(std::span<const RunRecord> runs) {
-  if (runs.empty()) return "";
-  if (std::ranges::max_element(runs, {}, &RunRecord::started)->status == "failed")
-    return "the folder's latest run failed";
-  const auto judged_nothing = [](const RunRecord& run) {
-    return run.tally.cases == run.tally.unsupported;
-  };
-  return std::ranges::all_of(runs, judged_nothing) ? "no case was judged" : "";
-}
 
 Conclusion conclusion_of(const Record& record) {
   Conclusion conclusion{.command = "report",
@@ -44,7 +33,7 @@ Conclusion conclusion_of(const Record& record) {
     std::erase(conclusion.notes, "");
     std::ranges::move(known_notes(runs.back().known), std::back_inserter(conclusion.notes));
   }
-  if (conclusion.exit_status == kNothingNew) conclusion.problem = gap_in(runs);
+  if (conclusion.exit_status == kNothingNew) conclusion.problem = gap_in(record);
   if (!conclusion.problem.empty()) conclusion.exit_status = kCannotRun;
   return conclusion;
 }
@@ -59,7 +48,7 @@ Conclusion render(const Options& options) try {
     absl::PrintF("Report: %s\n%s\n", report.string(), verdict_line(record.findings()));
   }
   return conclusion_of(record);
-} catch (const UserError& error) {
+} catch (const std::exception& error) {
   report_failure("report", options, error.what());
   throw;
 }

@@ -95,7 +95,7 @@ int verify_command(const Options& options) try {
   }
   progress.notes.push_back(tally_line(verification));
   return conclude("verify", options, progress);
-} catch (const UserError& error) {
+} catch (const std::exception& error) {
   report_failure("verify", options, error.what());
   throw;
 }

@@ -5,7 +5,6 @@
 #include <list>
 #include <thread>
 
-#include "reference/case_json.h"
 #include "reference/errors.h"
 #include "targets/text.h"
 
@@ -29,9 +28,9 @@ int search(const CampaignSettings& settings, int core) try {
   TargetSettings without_fault = settings.target;
   without_fault.fault.clear();
   Target sound(without_fault);
+  const Record record(settings.out, Record::Access::kRead);
   const size_t strays = std::erase_if(progress.findings, [&](const Finding& finding) {
-    return first_failure(sound, parse_case(read_file(settings.out / finding.stored_case())))
-        .has_value();
+    return first_failure(sound, record.stored_case(finding)).has_value();
   });
   const std::vector<Cause> causes = causes_of(progress.findings);
   const Finding first = causes.empty() ? Finding{} : causes[0].finding;

@@ -61,8 +61,12 @@ void read_field(KnownEntry& entry, const std::string& key, const toml::node& val
 }
 
 KnownFindings entries_of(const toml::table& file) {
-  if (file["version"].value<int>() != kFormatVersion)
-    throw Flaw{file.source().begin, "`version = 1` is needed"};
+  const int version = file["version"].value_or(0);
+  if (version > kFormatVersion) {
+    throw Flaw{file.get("version")->source().begin,
+               "format version " + std::to_string(version) + " is from a later tensorsift"};
+  }
+  if (version != kFormatVersion) throw Flaw{file.source().begin, "`version = 1` is needed"};
   KnownFindings known;
   const toml::node* entries = file.get("finding");
   if (entries == nullptr) return known;
@@ -91,6 +95,12 @@ KnownFindings parse_known_findings(const std::string& text, const Path& path) {
   }
 }
 
+bool has_only_comments(const std::string& text) try {
+  return toml::parse(text).empty();
+} catch (const toml::parse_error&) {
+  return false;
+}
+
 bool is_listed(const Finding& finding, const KnownFindings& known, const std::string& version) {
   const std::string on_cpu = absl::StrReplaceAll(finding.signature, {{"@cuda", ""}});
   const bool is_on_cpu = on_cpu == finding.signature;
@@ -106,6 +116,16 @@ std::string version_of(const Finding& finding, const Record& record) {
   return run != nullptr ? run->version : "";
 }
 
+// A run with a baseline makes known what is no regression, whatever its file lists.
+bool is_known_by_baseline(const Finding& finding, const Record& record) {
+  const RunRecord* run = record.find_run(finding.checked_in);
+  return finding.state == "known" && run != nullptr && run->extra.contains("baseline") &&
+         std::ranges::none_of(run->known, [&](const KnownVerdict& verdict) {
+           const Finding* listed = record.find(verdict.id);
+           return listed != nullptr && listed->cause() == finding.cause();
+         });
+}
+
 // One line. JSON's escapes are TOML's too, and it mends text that is not UTF-8.
 std::string field(const std::string& key, const Json& value) {
   const std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -113,8 +133,8 @@ std::string field(const std::string& key, const Json& value) {
 }
 
 std::string entry_text(const Finding& finding, const Record& record, const KnownLimits& limits) {
-  std::string text = "\n[[finding]]\n" + field("id", finding.id) + field("stage", finding.stage) +
-                     field("title", finding.title);
+  std::string text = "\n[[finding]]\n" + field("id", finding.id) +
+                     field("stage", Path(finding.stage).filename()) + field("title", finding.title);
   if (const auto& versions = limits.versions; !versions.empty())
     text += field("versions", versions.size() == 1 ? Json(versions[0]) : Json(versions));
   if (!limits.device.empty()) text += field("device", limits.device);
@@ -161,6 +181,7 @@ bool is_accepted(const Finding& finding, const Record& record, const KnownFindin
 void apply_known(Record& record, const KnownFindings& known) {
   for (Finding finding : std::vector(record.findings())) {
     if (finding.state != "new" && finding.state != "known") continue;
+    if (is_known_by_baseline(finding, record)) continue;
     const char* state =
         is_accepted(finding, record, known, version_of(finding, record)) ? "known" : "new";
     if (std::exchange(finding.state, state) != state) record.save(finding);
@@ -170,10 +191,13 @@ void apply_known(Record& record, const KnownFindings& known) {
 int accept_findings(const Path& path, const Record& record, const KnownLimits& limits) {
   for (const std::string& range : limits.versions) is_in_range("", range);
   std::string text = std::filesystem::exists(path) ? read_file(path) : "";
-  if (text.empty()) text = kHeading;
-  const KnownFindings known = parse_known_findings(text, path);
   const bool has_crlf = text.find("\r\n") != std::string::npos;
-  std::string entries = text.ends_with('\n') ? "" : "\n";
+  const auto append = [&](std::string lines) {
+    if (!text.empty() && !text.ends_with('\n')) lines.insert(0, "\n");
+    text += has_crlf ? absl::StrReplaceAll(lines, {{"\n", "\r\n"}}) : lines;
+  };
+  if (has_only_comments(text)) append(kHeading);
+  const KnownFindings known = parse_known_findings(text, path);
   int added = 0;
   for (const Finding& finding : record.findings()) {
     const bool is_there = std::ranges::any_of(known, [&](const KnownEntry& entry) {
@@ -183,10 +207,9 @@ int accept_findings(const Path& path, const Record& record, const KnownLimits& l
     if (!finding.fails_the_run() || is_there ||
         is_listed(finding, known, version_of(finding, record)))
       continue;
-    entries += entry_text(finding, record, limits);
+    append(entry_text(finding, record, limits));
     ++added;
   }
-  if (added > 0) text += has_crlf ? absl::StrReplaceAll(entries, {{"\n", "\r\n"}}) : entries;
   // A file with `finding = [...]` cannot be appended to, and must not be left broken.
   parse_known_findings(text, path);
   write_file(path, text);

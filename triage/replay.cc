@@ -1,6 +1,7 @@
 // The part of Triage that runs earlier findings again: the record's, and those known from a file.
 #include <algorithm>
 
+#include "reference/errors.h"
 #include "triage/flakiness.h"
 #include "triage/report/dossier.h"
 #include "triage/reproducer.h"
@@ -14,16 +15,19 @@ constexpr double kSecondsToMinimize = 60;
 
 constexpr const char* kFailsOtherwise = "its case fails in another way";
 constexpr const char* kNotRun = "its stage is not run";
+constexpr const char* kCannotRun = "its case cannot run on this version";
+constexpr const char* kRefused = "the framework refuses its case";
 
 // One run of a stored case or script.
 struct Rerun {
   std::optional<Failure> failure;
-  bool reached_stage = false;  // Without which passing shows nothing.
+  std::string doubt;  // Why passing would show nothing. Empty if it would.
+  bool was_refused = false;
 };
 
-Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) {
+Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) try {
   std::optional<Evaluation> expected = try_evaluate(test_case, target.dialect());
-  if (!expected) return {};
+  if (!expected) return {.doubt = kCannotRun};
   Trial trial(target, test_case, *std::move(expected));
   trial.run_all();
   // A snippet that was blamed on its executor runs only where its own stage is selected too.
@@ -35,12 +39,23 @@ Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) {
   const auto failed = trial.failure()
                           ? std::ranges::find(target.stages(), trial.failure()->stage, &Stage::name)
                           : target.stages().end();
-  return {trial.failure(), runner != target.stages().end() && runner <= failed};
+  Rerun rerun{.failure = trial.failure(), .was_refused = trial.refused_call() == 0};
+  if (runner == target.stages().end() || runner > failed)
+    rerun.doubt = rerun.failure ? kFailsOtherwise : kNotRun;
+  return rerun;
+} catch (const UserError&) {
+  // Such as an input of a dtype that this version lacks. The search can do without it.
+  return {.doubt = kCannotRun};
 }
 
-Rerun rerun_script(Target& target, const Stage& stage, const Source& source) {
+Rerun rerun_script(Target& target, const Stage& stage, const Source& source) try {
   const Ruling ruling = compare_with_eager(target, stage, source);
-  return {ruling.verdict == Verdict::kDiverge ? ruling.failure : std::nullopt, true};
+  // No other finding takes over from a script that fails in another way, as one does from a case.
+  if (ruling.verdict == Verdict::kDiverge) return {ruling.failure, kFailsOtherwise};
+  if (ruling.verdict == Verdict::kSuspect) return {.doubt = "its stages may still differ"};
+  return {.was_refused = ruling.verdict == Verdict::kUnsupported};
+} catch (const UserError&) {
+  return {.doubt = kCannotRun};
 }
 
 bool shows(const Rerun& rerun, const Finding& finding, const Target& target) {
@@ -51,8 +66,13 @@ bool shows(const Rerun& rerun, const Finding& finding, const Target& target) {
 }
 
 // Why a case that does not show its finding is no proof that it is gone. Empty if it is.
-std::string doubt_about(const Rerun& rerun, const AdapterOptions& needed, const Target& target) {
-  if (!rerun.reached_stage) return rerun.failure ? kFailsOtherwise : kNotRun;
+std::string doubt_about(const Rerun& rerun, const std::string& kind, const AdapterOptions& needed,
+                        const Target& target) {
+  if (!rerun.doubt.empty()) return rerun.doubt;
+  // A clean error mends these kinds, but says nothing of a result.
+  const bool is_about_errors =
+      kind == "crash" || kind == "hang" || kind == "raises" || kind == "missing-error";
+  if (rerun.was_refused && !is_about_errors) return kRefused;
   return std::ranges::includes(target.settings().options, needed) ? ""
                                                                   : "it was found with an --option";
 }
@@ -60,6 +80,13 @@ std::string doubt_about(const Rerun& rerun, const AdapterOptions& needed, const 
 }  // namespace
 
 void Triage::replay_findings() {
+  // An adapter may lie in another folder than it did, as on another machine.
+  for (Finding finding : std::vector(record_.findings())) {
+    const Stage* stage = stage_named(finding.stage);
+    if (stage == nullptr || finding.stage == target_.full_name(stage->name)) continue;
+    finding.stage = target_.full_name(stage->name);
+    record_.save(finding);
+  }
   // Beforehand too, as the run may be interrupted.
   restate_accepted();
   for (const KnownEntry& entry : known_) note_verdict(entry.id, "unchecked", "the run ended first");
@@ -99,7 +126,8 @@ void Triage::replay(Finding finding) {
   const Rerun rerun = run_once();
   bool fails = shows(rerun, finding, target_);
   const bool fails_otherwise = !fails && rerun.failure && !finding.is_script;
-  const std::string doubt = fails ? "" : doubt_about(rerun, options_of(finding, record_), target_);
+  const std::string doubt =
+      fails ? "" : doubt_about(rerun, finding.kind, options_of(finding, record_), target_);
   if (doubt.empty()) {
     // One run is no ground for a change of state.
     const bool was_flaky = finding.state == "flaky";
@@ -143,7 +171,7 @@ void Triage::replay(const KnownEntry& entry) {
   const Case& test_case = *entry.test_case;
   const Rerun rerun = rerun_case(target_, *stage, test_case);
   if (!rerun.failure) {
-    std::string doubt = doubt_about(rerun, entry.options, target_);
+    std::string doubt = doubt_about(rerun, "", entry.options, target_);
     const auto fails = [&] { return rerun_case(target_, *stage, test_case).failure.has_value(); };
     if (doubt.empty() && !keeps_giving(false, "", fails)) doubt = "flaky";
     return note_verdict(entry.id, doubt.empty() ? "gone" : "unchecked", doubt);

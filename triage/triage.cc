@@ -34,8 +34,10 @@ Triage::Triage(Target& target, Record& record, RunRecord& run, KnownFindings kno
 }
 
 const Stage* Triage::stage_named(const std::string& full_name) const {
+  // As in an id, an adapter's folder does not count.
+  const Path wanted = Path(full_name).filename();
   for (const Stage& stage : target_.stages()) {
-    if (target_.full_name(stage.name) == full_name) return &stage;
+    if (Path(target_.full_name(stage.name)).filename() == wanted) return &stage;
   }
   return nullptr;
 }
@@ -64,8 +66,10 @@ void Triage::note_verdict(const std::string& id, const std::string& status,
   const auto verdict = std::ranges::find(run_.known, id, &KnownVerdict::id);
   if (verdict == run_.known.end()) return;
   // That it passes here does not show that it is gone where its entry holds.
+  const Finding* finding = record_.find(id);
   const bool holds_here = std::ranges::any_of(known_, [&](const KnownEntry& entry) {
-    return entry.id == id && entry.limits.allow(target_.version(), device_of(entry.stage));
+    const std::string device = device_of(finding != nullptr ? finding->stage : entry.stage);
+    return entry.id == id && entry.limits.allow(target_.version(), device);
   });
   const bool is_beside_the_point = status == "gone" && !holds_here;
   verdict->status = is_beside_the_point ? "unchecked" : status;

@@ -94,7 +94,7 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      # A finding fails the job only in the last step, once the campaign has been saved.
+      # A finding or a failed shard fails the job only in the last step, once the campaign is saved.
       - id: merge
         run: |
           mapfile -t folders < <(find shards -name campaign.sqlite -printf '%h\n')
@@ -102,7 +102,7 @@ jobs:
           "$TENSORSIFT" merge "${folders[@]}" --out campaign \
             --junit junit.xml --summary "$GITHUB_STEP_SUMMARY" || status=$?
           echo "status=$status" >>"$GITHUB_OUTPUT"
-          ((status < 2))
+          test -f campaign/report.html
       - run: '"$TENSORSIFT" prune campaign'
       - uses: actions/cache/save@v5
         with:
