@@ -183,6 +183,7 @@ class Hub {
       changed = relay_.receive(record_, std::ref(targets_));
     } catch (const Interrupted&) {
       // The parcel is still there, and is merged next time without running anything.
+      return;
     }
     // A variant of a known finding may have come from a node that had not met that one.
     if (!known_.empty() && !changed.empty() && options_.campaign.baseline_python.empty())

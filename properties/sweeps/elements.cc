@@ -120,8 +120,8 @@ class ElementSweep {
     std::vector<Line> pack;
     for (const Operator* row : rows_) {
       std::optional<Line> line = Line::of(*row, ground_.target.dialect(), inputs);
-      if (line) pack.push_back(*std::move(line));
       outcome_.inapplicable += !line;
+      if (line) pack.push_back(*std::move(line));
       if (pack.size() < kLinesPerPack && row != rows_.back()) continue;
       run_stages(pack);
       pack.clear();

@@ -14,6 +14,8 @@ using Status = CallRecord::Status;
 
 constexpr size_t kCallsPerRequest = 96;
 constexpr size_t kCellsPerPack = 48;
+// Each costs a new worker. This many are enough to halve two packs down to their cells.
+constexpr int kMostLaterLosses = 16;
 
 bool has_bit(uint32_t bits, size_t position) { return ((bits >> position) & 1U) != 0; }
 
@@ -133,9 +135,10 @@ bool Grid::run_pack(std::span<Cell* const> pack, uint32_t stages) {
   const Trial trial(target, test_case, evaluate(test_case, dialect));
   std::optional<Failure> failure = trial.failure();
   for (size_t i = 1; i < target.stages().size() && !failure; ++i) {
-    if (!has_bit(stages, i)) continue;
+    if (!has_bit(stages, i) || later_losses_[i] >= kMostLaterLosses) continue;
     const Stage& stage = target.stages()[i];
     const Run run = target.run(stage, test_case);
+    later_losses_[i] += run.lost.has_value();
     const JudgeRules rules{dialect, dialect.features_of(stage.name)};
     const std::optional<Divergence> divergence =
         run.lost ? run.lost : judge(trial.expected(), trial.eager(), run.calls, rules).divergence;
@@ -174,7 +177,9 @@ std::string Grid::conclude() {
   const std::vector<Stage>& stages = ground_.target.stages();
   for (size_t i = 1; i < stages.size(); ++i) {
     const auto reached = [i](const Cell& cell) { return has_bit(cell.reached_stages, i); };
-    absl::StrAppend(&text, ", ", std::ranges::count_if(cells_, reached), " on ", stages[i].name);
+    absl::StrAppend(
+        &text, ", ", std::ranges::count_if(cells_, reached), " on ", stages[i].name,
+        later_losses_[i] >= kMostLaterLosses ? " (stopped after repeated crashes)" : "");
   }
   absl::StrAppend(&text, "; ", deviating, " deviate, ", refused, " refused");
   if (not_run > 0) absl::StrAppend(&text, ", ", not_run, " not run after repeated crashes");

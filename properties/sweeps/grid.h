@@ -62,6 +62,7 @@ class Grid {
   Causes causes_;
   std::deque<Cell> cells_;
   int64_t trials_ = 0;
+  std::map<size_t, int> later_losses_;  // By the position of a stage.
 };
 
 }  // namespace tensorsift::sweeps
