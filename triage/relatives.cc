@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "triage/kinship.h"
 #include "triage/reduce.h"
 
 namespace tensorsift {
@@ -32,12 +31,8 @@ struct Pair {
   }
 
   bool is_kin(const Dialect& dialect, bool is_compiled, const Check& check) const {
-    const auto specimen = [is_compiled](const Finding& finding, const Case& test_case) {
-      return Specimen{test_case,    finding.origin,
-                      finding.kind, error_in(finding.signature, finding.origin),
-                      is_compiled,  !finding.pass.empty()};
-    };
-    return are_kin(specimen(arrival, arrival_case), specimen(other, other_case), dialect, check);
+    return are_kin(specimen_of(arrival, arrival_case, is_compiled),
+                   specimen_of(other, other_case, is_compiled), dialect, check);
   }
 };
 
@@ -73,6 +68,12 @@ bool kinship_by_running(const Pair& pair, Target& target) {
 }
 
 }  // namespace
+
+Specimen specimen_of(const Finding& finding, const Case& test_case, bool is_compiled) {
+  return {test_case,    finding.origin,
+          finding.kind, error_in(finding.signature, finding.origin),
+          is_compiled,  !finding.pass.empty()};
+}
 
 std::string framework_of(const Finding& finding) {
   return finding.stage.substr(0, finding.stage.rfind(':'));

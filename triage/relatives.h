@@ -1,9 +1,12 @@
 // Whether findings of different campaigns have one cause, which neither campaign could ask.
 #pragma once
 
+#include "triage/kinship.h"
 #include "triage/record.h"
 
 namespace tensorsift {
+
+Specimen specimen_of(const Finding& finding, const Case& test_case, bool is_compiled);
 
 // Gives a target on which to run cases like that of a record's finding, or null.
 using TargetFor = std::function<Target*(const Finding&, const Record&)>;

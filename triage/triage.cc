@@ -4,7 +4,7 @@
 
 #include "reference/case_json.h"
 #include "triage/flakiness.h"
-#include "triage/kinship.h"
+#include "triage/relatives.h"
 #include "triage/repeats.h"
 #include "triage/report/dossier.h"
 #include "triage/reproducer.h"
@@ -16,12 +16,6 @@ namespace {
 constexpr int kMostMeasurements = 2;
 // A case and a note each. Cases that killed a job are rarer, and have room of their own.
 constexpr int kMostUnconfirmedFiles = 200;
-
-Specimen specimen_of(const Finding& finding, const Case& test_case, const Stage& stage) {
-  return {test_case,      finding.origin,
-          finding.kind,   error_in(finding.signature, finding.origin),
-          stage.compiles, !finding.pass.empty()};
-}
 
 }  // namespace
 
@@ -192,8 +186,9 @@ std::string Triage::kin_of(const Finding& finding, const Reduced& reduced) {
     if (!other.fails_reliably() || other.stage != finding.stage || other.pass != finding.pass ||
         other.cause() == finding.id || other.is_script)
       continue;
-    if (are_kin(specimen_of(finding, *reduced.test_case, stage),
-                specimen_of(other, record_.stored_case(other), stage), target_.dialect(), check))
+    if (are_kin(specimen_of(finding, *reduced.test_case, stage.compiles),
+                specimen_of(other, record_.stored_case(other), stage.compiles), target_.dialect(),
+                check))
       return other.cause();
   }
   return "";
