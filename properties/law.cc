@@ -15,9 +15,9 @@ namespace {
 // A sample, and a target on which each case costs a compilation, get this share of the runs.
 constexpr int kFewerRuns = 10;
 constexpr size_t kMostViolations = 12;
-// Triage minimizes the rest of the way. A step that crashes or hangs costs a new worker.
+// Triage minimizes the rest of the way, and all of it where each step would cost a new worker.
 constexpr int kShrinkSteps = 150;
-constexpr int kDearShrinkSteps = 6;
+constexpr int kSlowShrinkSteps = 6;
 
 bool is_within(Reach reach, const Stage& stage, const Target& target) {
   const bool takes_python = target.dialect().features_of(stage.cpu_name()).has(Feature::kPython);
@@ -135,7 +135,9 @@ class LawCheck {
         keep(*std::move(verdict.violation));
       return false;
     }
-    steps_left_ = is_slow_ || lost_the_worker(*verdict.violation) ? kDearShrinkSteps : kShrinkSteps;
+    steps_left_ = lost_the_worker(*verdict.violation) ? 0
+                  : is_slow_                          ? kSlowShrinkSteps
+                                                      : kShrinkSteps;
     smallest_ = std::move(verdict.violation);
     return true;
   }
