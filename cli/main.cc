@@ -105,6 +105,8 @@ void add_generator_flags(CLI::App& command, Options& options) {
           },
           "Default: both")
       ->check(CLI::IsMember({"snippets", "programs"}));
+  command.add_option("--length", aim.length, "Operators in every op program (default: mostly few)")
+      ->check(CLI::Range(1, 100));
 }
 
 void add_gate_flags(CLI::App& command, Options& options) {

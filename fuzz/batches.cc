@@ -72,15 +72,16 @@ Batches::Batches(Examiner& examiner, uint64_t seed)
 void Batches::run_eager() {
   const Deadline deadline = examiner_.is_repeatable() ? Deadline::max() : after_seconds(0.05);
   for (int i = 0; i < kEagerCasesPerTurn && Clock::now() < deadline && !examiner_.is_done(); ++i) {
-    const Case test_case = choices_.percent(70)
+    const Case test_case = examiner_.profile().length == 0 && choices_.percent(70)
                                ? eager_sweep_.next(2)
                                : program_with_calls(examiner_.profile(), choices_, 1);
-    examiner_.begin(test_case);
+    if (const std::optional<Trial> trial = examiner_.begin(test_case)) examiner_.end(*trial);
   }
 }
 
 void Batches::run_packed() {
-  const bool sweeps = ++packs_ <= kOpeningPacks || choices_.percent(45);
+  const bool sweeps =
+      examiner_.profile().length == 0 && (++packs_ <= kOpeningPacks || choices_.percent(45));
   const size_t size = sweeps ? kSinglesPerPack : kProgramsPerPack;
   const bool dynamic =
       examiner_.profile().features.has(Feature::kDynamicShapes) && choices_.percent(12);

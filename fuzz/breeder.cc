@@ -61,8 +61,8 @@ void Breeder::consider(std::string_view input, const Trial& trial) {
 
 // Other targets get the sweep of single operators in batches.
 Case Breeder::fresh_case() {
-  const bool sweeps =
-      is_native_ && profile_.kind != CaseKind::kSnippets && choices_.percent(kSweepPercent);
+  const bool sweeps = is_native_ && profile_.kind != CaseKind::kSnippets && profile_.length == 0 &&
+                      choices_.percent(kSweepPercent);
   return sweeps ? sweep_.next(1) : generate(profile_, choices_);
 }
 

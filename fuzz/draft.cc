@@ -176,6 +176,10 @@ void Draft::keep(std::vector<Node> statements) {
 bool Draft::add(std::vector<Node> statements) {
   const Features used = interpreter_->used;
   const size_t first_use = interpreter_->applications.size();
+  if (wanted_length() > 0 && length() + statements.size() > wanted_length()) {
+    discard();
+    return false;
+  }
   bool accepted = true;
   try {
     for (const Node& statement : statements) interpreter_->execute(statement);

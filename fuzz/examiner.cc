@@ -107,7 +107,12 @@ bool Examiner::submit_wrong_step(const Trial& trial) {
 }
 
 void Examiner::end(const Trial& trial) {
-  board_.tally.compiled += trial.ran_compiled();
+  Tally& tally = board_.tally;
+  tally.compiled += trial.ran_compiled();
+  if (trial.reached_leaf()) {
+    ++tally.reached;
+    tally.reached_calls += std::ssize(trial.test_case().calls);
+  }
   if (trial.failure()) submit(trial.test_case(), *trial.failure());
 }
 

@@ -54,7 +54,7 @@ Case first_modelled(const Profile& profile, Choices& choices, const Write& write
     maybe_pick_theme(draft);
     Case test_case = write(draft);
     const std::optional<Evaluation> evaluation =
-        draft.length() > 0 ? try_evaluate(test_case, profile.dialect) : std::nullopt;
+        has_wanted_length(draft) ? try_evaluate(test_case, profile.dialect) : std::nullopt;
     if (evaluation && profile.features.covers(evaluation->used)) return test_case;
   }
   throw UserError("no valid case could be made from these operators and dtypes");
@@ -72,7 +72,12 @@ void maybe_keep_small(Draft& draft) {
   if (draft.choices.percent(is_snippet ? 95 : 75)) draft.most_elements = is_snippet ? 12 : 40;
 }
 
+bool has_wanted_length(const Draft& draft) {
+  return draft.wanted_length() > 0 ? draft.length() == draft.wanted_length() : draft.length() > 0;
+}
+
 void add_statements(Draft& draft, size_t count) {
+  if (draft.wanted_length() > 0) count = draft.wanted_length() - draft.length();
   const size_t wanted = draft.length() + count;
   for (size_t attempt = 0; attempt < 6 * count && draft.length() < wanted && !draft.has_ended();
        ++attempt) {
@@ -86,7 +91,7 @@ void add_statements(Draft& draft, size_t count) {
 
 Case complete(Draft& draft) {
   Choices& choices = draft.choices;
-  if (!draft.has_ended() && choices.percent(kInvalidPercent)) {
+  if (!draft.has_ended() && draft.wanted_length() == 0 && choices.percent(kInvalidPercent)) {
     for (int attempt = 0; attempt < 10 && !add_invalid_statement(draft); ++attempt) {
     }
   }

@@ -90,7 +90,8 @@ std::optional<Case> rewritten(const Case& model, const Profile& profile, Choices
   if (stays_a_program) restrict_to_program(draft);
   maybe_keep_small(draft);
   write(draft);
-  if (draft.length() == 0) return std::nullopt;
+  if (draft.wanted_length() > 0) add_statements(draft, 0);
+  if (!has_wanted_length(draft)) return std::nullopt;
   Case result = with_tidy_names(complete(draft));
   const std::optional<Evaluation> evaluation = try_evaluate(result, profile.dialect);
   const bool is_valid = evaluation && profile.features.covers(evaluation->used) &&

@@ -10,6 +10,7 @@ Profile::Profile(const Dialect& dialect, Features features, const Aim& aim)
     : dialect(dialect),
       features(features),
       kind(aim.kind),
+      length(aim.length),
       dtypes(aim.dtypes.empty() ? dialect.dtypes : DTypeSet{}) {
   for (const std::string& name : aim.dtypes) {
     const auto dtype = dtype_named(name);

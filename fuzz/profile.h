@@ -12,6 +12,8 @@ struct Aim {
   CaseKind kind = CaseKind::kBoth;
   std::vector<std::string> operators;  // Empty for all.
   std::vector<std::string> dtypes;
+  // If positive, the operators in every op program. None is then invalid on purpose.
+  int length = 0;
 };
 
 struct Profile {
@@ -21,6 +23,7 @@ struct Profile {
   const Dialect& dialect;
   Features features;
   CaseKind kind;
+  int length;
   int snippet_percent = 50;  // Of fresh cases, where both kinds are wanted.
   DTypeSet dtypes;
   std::vector<const Operator*> operators;

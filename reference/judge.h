@@ -18,6 +18,9 @@ struct Divergence {
   Error error;
   // What a reproducer needs to check it: the FACT of docs/protocol.md, less the fields above.
   nlohmann::json details = nlohmann::json::object();
+
+  // Whether the process that ran the case was lost.
+  bool is_loss() const { return kind == "crash" || kind == "hang"; }
 };
 
 struct Judgement {

@@ -71,6 +71,8 @@ Judgement Trial::judge_run(const Stage& stage, const Run& run) {
                                  : judge(expected_, eager_.calls, run.calls,
                                          {dialect, dialect.features_of(stage.name)});
   if (judgement.divergence) failure_ = {stage.name, *judgement.divergence};
+  reached_leaf_ |=
+      target_->is_leaf(stage) && !judgement.refused_call && (!stage.compiles || run.compiled > 0);
   return judgement;
 }
 

@@ -35,6 +35,8 @@ class Trial {
   std::optional<int> refused_call() const { return eager_judgement_.refused_call; }
   const Judgement& eager_judgement() const { return eager_judgement_; }
   bool ran_compiled() const { return ran_compiled_; }
+  // Whether it was judged on a leaf of the target, which if it compiles has run a graph.
+  bool reached_leaf() const { return reached_leaf_; }
 
  private:
   Run execute(const Stage& stage, Steps steps);
@@ -49,6 +51,7 @@ class Trial {
   Judgement eager_judgement_;
   std::optional<Failure> failure_;
   bool ran_compiled_ = false;
+  bool reached_leaf_ = false;
 };
 
 // The first stage of the target at which the case diverges, if it is in the language and does.

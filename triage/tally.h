@@ -14,6 +14,8 @@ struct Tally {
   int64_t unsupported = 0;
   int64_t compiled = 0;  // Cases of which a compiled graph ran.
   int64_t batched = 0;   // Programs of eight operators or more that ran in batches on the GPU.
+  int64_t reached = 0;   // Cases that were judged on a last stage of the target.
+  int64_t reached_calls = 0;
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
   int64_t hits = 0;
@@ -31,6 +33,8 @@ inline constexpr auto kTallyFields = std::to_array<std::pair<const char*, int64_
      {"unsupported", &Tally::unsupported},
      {"compiled", &Tally::compiled},
      {"batched", &Tally::batched},
+     {"reached", &Tally::reached},
+     {"reached_calls", &Tally::reached_calls},
      {"elements", &Tally::elements},
      {"unconstrained_elements", &Tally::unconstrained_elements},
      {"hits", &Tally::hits},
