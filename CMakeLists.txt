@@ -68,6 +68,13 @@ add_subdirectory(fuzz)
 add_subdirectory(properties)
 add_subdirectory(cli)
 
+# A case makes thousands of small allocations, which cost a quarter of the time under glibc. The
+# sanitizers bring their own allocator.
+if(NOT TENSORSIFT_INSTRUMENTATION)
+  find_package(mimalloc REQUIRED)
+  target_link_libraries(tensorsift PRIVATE mimalloc)
+endif()
+
 # A wheel holds all of the above inside the package, and this starts it.
 if(SKBUILD)
   install(FILES cli/launcher.py DESTINATION . RENAME __main__.py)

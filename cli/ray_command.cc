@@ -67,6 +67,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--seed", std::to_string(campaign.seed));
   if (campaign.aim.kind != CaseKind::kBoth)
     add("--kind", campaign.aim.kind == CaseKind::kSnippets ? "snippets" : "programs");
+  if (campaign.aim.length > 0) add("--length", std::to_string(campaign.aim.length));
   add("--ops", absl::StrJoin(campaign.aim.operators, ","));
   add("--dtypes", absl::StrJoin(campaign.aim.dtypes, ","));
   if (!options.known.empty()) add("--known", kKnownFile);

@@ -250,4 +250,16 @@ Case Draft::finish() {
   return without_unused_parameters(std::move(result));
 }
 
+bool Draft::holds_as(const Case& finished) const {
+  // The reference has run every call of a plain program by now. It has not run what Python returns,
+  // a backward pass, or draws that depend on the order of the calls.
+  const Features used = interpreter_->used;
+  if (finished.is_program() && profile.features.covers(used) && !has_ended_ &&
+      !used.has(Feature::kGradients) && !used.has(Feature::kRandom) &&
+      !features.has(Feature::kPython))
+    return true;
+  const std::optional<Evaluation> evaluation = try_evaluate(finished, dialect());
+  return evaluation && profile.features.covers(evaluation->used);
+}
+
 }  // namespace tensorsift

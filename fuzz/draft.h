@@ -61,6 +61,8 @@ class Draft {
   bool has_ended() const { return has_ended_; }
   // Returns whatever no statement has read. The case has one call.
   Case finish();
+  // Whether the case that it was finished into, with any sound later calls, is in the language.
+  bool holds_as(const Case& finished) const;
 
  private:
   void replay();

@@ -10,12 +10,11 @@ namespace {
 // Makes the enclosure of a tensor the one value that was seen in its place.
 void narrow(const Array& enclosure, const Array& seen) {
   int64_t next = 0;
-  for (int64_t position : enclosure.positions()) {
-    Element& element = enclosure.storage->elements[position];
+  enclosure.for_each([&](Element& element) {
     const int32_t tape_node = element.real.tape_node;
     element = seen[next++];
     element.real.tape_node = tape_node;
-  }
+  });
 }
 
 }  // namespace

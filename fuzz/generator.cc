@@ -53,9 +53,7 @@ Case first_modelled(const Profile& profile, Choices& choices, const Write& write
     Draft draft(profile, choices);
     maybe_pick_theme(draft);
     Case test_case = write(draft);
-    const std::optional<Evaluation> evaluation =
-        has_wanted_length(draft) ? try_evaluate(test_case, profile.dialect) : std::nullopt;
-    if (evaluation && profile.features.covers(evaluation->used)) return test_case;
+    if (has_wanted_length(draft) && draft.holds_as(test_case)) return test_case;
   }
   throw UserError("no valid case could be made from these operators and dtypes");
 }
@@ -138,7 +136,7 @@ std::optional<Case> generate_single(const Profile& profile, Choices& choices, co
     maybe_differentiate(draft);
     if (!add_application(draft, row)) continue;
     Case test_case = draft.finish();
-    if (try_evaluate(test_case, profile.dialect)) return test_case;
+    if (draft.holds_as(test_case)) return test_case;
   }
   return std::nullopt;
 }

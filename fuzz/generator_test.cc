@@ -40,6 +40,21 @@ TEST_P(EveryDialect, GeneratedAndMutatedCasesStayInTheLanguageAndSurviveStorage)
   }
 }
 
+TEST_P(EveryDialect, ProgramsAndTheirMutantsHaveTheLengthAskedFor) {
+  const Profile profile = profile_of(GetParam(), {.kind = CaseKind::kPrograms, .length = 10});
+  SeededChoices choices(3);
+  for (int i = 0; i < 20; ++i) {
+    const Case fresh = generate(profile, choices);
+    const Case packable = generate_program(profile, choices);
+    for (const Case& program : {fresh, packable, mutate(fresh, profile, choices),
+                                cross(fresh, packable, profile, choices)}) {
+      ASSERT_EQ(program.body.size(), 10 + (program.body.back().kind == Node::Kind::kReturn));
+      ASSERT_GE(program.statement_count(), 10);
+      ASSERT_FALSE(evaluate(program, profile.dialect).used.has(Feature::kErrors));
+    }
+  }
+}
+
 TEST_P(EveryDialect, EveryOperatorCanBeGenerated) {
   const Profile profile = profile_of(GetParam());
   SeededChoices choices(2);

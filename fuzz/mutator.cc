@@ -93,9 +93,8 @@ std::optional<Case> rewritten(const Case& model, const Profile& profile, Choices
   if (draft.wanted_length() > 0) add_statements(draft, 0);
   if (!has_wanted_length(draft)) return std::nullopt;
   Case result = with_tidy_names(complete(draft));
-  const std::optional<Evaluation> evaluation = try_evaluate(result, profile.dialect);
-  const bool is_valid = evaluation && profile.features.covers(evaluation->used) &&
-                        (profile.kind != CaseKind::kPrograms || result.is_program());
+  const bool is_valid =
+      (profile.kind != CaseKind::kPrograms || result.is_program()) && draft.holds_as(result);
   return is_valid ? std::optional(std::move(result)) : std::nullopt;
 } catch (const std::runtime_error&) {
   // The edit left an argument or a declaration that cannot be evaluated.

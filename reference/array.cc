@@ -19,9 +19,9 @@ int64_t size_of(const Shape& shape) {
   int64_t nonzero_size = 1;
   for (int64_t extent : shape) {
     require_modelled(extent >= 0, "a negative extent");
-    require_modelled(extent <= kMaxElements / nonzero_size, "more than 2^20 elements");
+    nonzero_size *= std::clamp<int64_t>(extent, 1, kMaxElements + 1);
+    require_modelled(nonzero_size <= kMaxElements, "more than 2^20 elements");
     size *= extent;
-    nonzero_size *= std::max<int64_t>(extent, 1);
   }
   return size;
 }
@@ -107,9 +107,7 @@ Array Array::copy() const {
   result.offset = 0;
   result.storage = std::make_shared<Storage>();
   result.storage->elements.reserve(size());
-  for (int64_t position : positions()) {
-    result.storage->elements.push_back(storage->elements[position]);
-  }
+  for_each([&result](const Element& element) { result.storage->elements.push_back(element); });
   return result;
 }
 

@@ -1,6 +1,8 @@
 // Strided arrays of enclosures. Tensors, ndarrays and scalars differ only in their container.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,7 +11,7 @@
 
 namespace tensorsift {
 
-using Shape = std::vector<int64_t>;
+using Shape = absl::InlinedVector<int64_t, 4>;
 
 // Arrays beyond this size are outside the case language.
 inline constexpr int64_t kMaxElements = 1 << 20;
@@ -62,6 +64,15 @@ struct Array {
   Element& operator[](int64_t index) const { return storage->elements[offset + index]; }
   // Where in the storage each element is, in C order.
   std::vector<int64_t> positions() const;
+  // Calls `visit` on each element, in C order.
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    if (is_contiguous()) {
+      for (int64_t i = 0, count = size(); i < count; ++i) visit((*this)[i]);
+    } else {
+      for (int64_t position : positions()) visit(storage->elements[position]);
+    }
+  }
   // A contiguous copy.
   Array copy() const;
   // Marks a contiguous array as sharing memory with the others in `common`, which may be null.

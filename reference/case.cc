@@ -70,6 +70,11 @@ const std::string* Node::assigned_name() const {
   return kind == Kind::kAssign && children[0].kind == Kind::kVariable ? &children[0].name : nullptr;
 }
 
+const std::string* Node::stored_name() const {
+  const bool stores = kind == Kind::kAssign || kind == Kind::kUpdate;
+  return stores && children[0].kind == Kind::kVariable ? &children[0].name : nullptr;
+}
+
 bool Case::is_program() const {
   return preamble.empty() && std::ranges::all_of(body, is_graph_statement) &&
          std::ranges::all_of(

@@ -56,6 +56,8 @@ struct Node {
   bool is_expression() const { return kind < Kind::kAssign; }
   // The variable that this statement plainly assigns, or null.
   const std::string* assigned_name() const;
+  // The variable that it assigns or updates, or null.
+  const std::string* stored_name() const;
 };
 
 // An argument is a literal, or an expression over literals and earlier parameters, which is how

@@ -20,7 +20,9 @@ constexpr DTypeInfo floating(std::string_view name, Category category, int bytes
           Limits::min(), Limits::epsilon()};
 }
 
-constexpr std::array<DTypeInfo, kAllDTypes.size()> kInfo = {{
+}  // namespace
+
+constinit const std::array<DTypeInfo, kAllDTypes.size()> kDTypeInfo = {{
     integer<bool>("bool", Category::kBool),
     integer<uint8_t>("uint8"),
     integer<int8_t>("int8"),
@@ -35,10 +37,6 @@ constexpr std::array<DTypeInfo, kAllDTypes.size()> kInfo = {{
     floating<double>("complex128", Category::kComplex, 16),
 }};
 
-}  // namespace
-
-const DTypeInfo& info(DType dtype) { return kInfo[static_cast<int>(dtype)]; }
-
 std::optional<DType> dtype_named(std::string_view name) {
   for (DType dtype : kAllDTypes) {
     if (name_of(dtype) == name) return dtype;
@@ -51,19 +49,12 @@ std::string_view name_of(Category category) {
   return kNames[static_cast<int>(category)];
 }
 
-DType component_of(DType dtype) {
-  if (dtype == DType::kComplex64) return DType::kFloat32;
-  return dtype == DType::kComplex128 ? DType::kFloat64 : dtype;
-}
-
 DType python_dtype(Category category) {
   constexpr std::array kDTypes = {DType::kBool, DType::kInt64, DType::kFloat64, DType::kComplex128};
   return kDTypes[static_cast<int>(category)];
 }
 
-Wide round_to(Wide value, DType dtype) {
-  if (dtype == DType::kFloat32) return static_cast<float>(value);
-  if (dtype == DType::kFloat64) return static_cast<double>(value);
+Wide round_to_half(Wide value, DType dtype) {
   if (value == 0 || !std::isfinite(value)) return value;
   const DTypeInfo& format = info(dtype);
   // The sweeps round millions of numbers, and libm's long double functions are slow. Beside `shift`

@@ -48,7 +48,8 @@ struct DTypeInfo {
   Wide epsilon;  // The gap above 1.
 };
 
-const DTypeInfo& info(DType dtype);
+extern const std::array<DTypeInfo, kAllDTypes.size()> kDTypeInfo;
+inline const DTypeInfo& info(DType dtype) { return kDTypeInfo[static_cast<int>(dtype)]; }
 std::optional<DType> dtype_named(std::string_view name);
 std::string_view name_of(Category category);
 
@@ -60,12 +61,19 @@ inline bool is_float(DType dtype) { return !is_integral(dtype) && !is_complex(dt
 inline bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
 
 // The type of a complex number's parts; any other type is its own component.
-DType component_of(DType dtype);
+inline DType component_of(DType dtype) {
+  if (dtype == DType::kComplex64) return DType::kFloat32;
+  return dtype == DType::kComplex128 ? DType::kFloat64 : dtype;
+}
 // The type in which Python holds a scalar of this category.
 DType python_dtype(Category category);
 
-// Rounds to nearest, ties to even, overflowing to infinity. `dtype` is a float type.
-Wide round_to(Wide value, DType dtype);
+// These round to nearest, ties to even, and overflow to infinity. `dtype` is a float type.
+Wide round_to_half(Wide value, DType dtype);
+inline Wide round_to(Wide value, DType dtype) {
+  if (dtype == DType::kFloat32) return static_cast<float>(value);
+  return dtype == DType::kFloat64 ? static_cast<double>(value) : round_to_half(value, dtype);
+}
 // Two's complement wrap-around. `dtype` is an integer type.
 Wide wrap_to(uint64_t bits, DType dtype);
 

@@ -38,9 +38,7 @@ std::set<std::string> locals_of(const Node& definition) {
   std::set<std::string> declared;
   walk(definition, [&](const Node& node) {
     if (node.kind == Kind::kGlobal || node.kind == Kind::kNonlocal) declared.insert(node.name);
-    if ((node.kind == Kind::kAssign || node.kind == Kind::kUpdate) &&
-        node.children[0].kind == Kind::kVariable)
-      assigned.insert(node.children[0].name);
+    if (node.stored_name() != nullptr) assigned.insert(*node.stored_name());
   });
   for (const std::string& name : declared) assigned.erase(name);
   return assigned;

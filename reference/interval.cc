@@ -5,12 +5,23 @@
 namespace tensorsift {
 namespace {
 
-// `rounded` misses the true result by an amount with the sign of `error`.
-Interval around(Wide rounded, Wide error) {
-  if (error > 0) return {rounded, std::nextafter(rounded, kInfinity)};
-  if (error < 0) return {std::nextafter(rounded, -kInfinity), rounded};
-  return Interval::exactly(rounded);
-}
+// A result, which misses the true one by an amount with the sign of `error`.
+struct Rounded {
+  Wide value;
+  Wide error;
+
+  // Taking just over half an ULP away gives the number before (Rump). The direction of the error
+  // is a toss-up, so it costs less to multiply by it than to branch on it.
+  Wide floor() const {
+    constexpr Wide kEpsilon = std::numeric_limits<Wide>::epsilon();
+    static constexpr std::array<Wide, 2> kSteps = {0, kEpsilon / 2 * (1 + kEpsilon)};
+    return std::isinf(value) ? value : value - std::abs(value) * kSteps[error < 0];
+  }
+  Wide ceiling() const { return -Rounded{-value, -error}.floor(); }
+  Interval enclosure() const {
+    return std::isnan(value) ? Interval::exactly(value) : Interval{floor(), ceiling()};
+  }
+};
 
 // Dekker's method: the exact value of a * b - product. It is far quicker than a software FMA.
 Wide product_error(Wide a, Wide b, Wide product) {
@@ -28,29 +39,51 @@ Wide product_error(Wide a, Wide b, Wide product) {
 
 bool is_ordinary(Wide x) { return x != 0 && std::isfinite(x); }
 
+Rounded sum_of(Wide x, Wide y) {
+  const Wide sum = x + y;
+  const Wide y_part = sum - x;
+  return {sum, (x - (sum - y_part)) + (y - y_part)};
+}
+
+Rounded product_of(Wide x, Wide y) {
+  const Wide product = x * y;
+  return {product, is_ordinary(product) ? product_error(x, y, product) : 0};
+}
+
+Rounded quotient_of(Wide x, Wide y) {
+  const Wide quotient = x / y;
+  if (!is_ordinary(quotient)) return {quotient, 0};
+  const Wide back = quotient * y;
+  return {quotient, ((x - back) - product_error(quotient, y, back)) / y};
+}
+
+bool is_bounded(const Interval& x) {
+  return x.has_numbers && std::isfinite(x.low) && std::isfinite(x.high);
+}
+
+// Whether it is bounded and lies on one side of zero, which makes a product monotonic in it.
+bool is_one_sided(const Interval& x) { return is_bounded(x) && (x.low > 0 || x.high < 0); }
+
+// The hull of a product or a quotient of one-sided intervals takes only two of the corners.
+template <Rounded (*kOperation)(Wide, Wide)>
+Interval over_one_side(const Interval& a, const Interval& b) {
+  const bool may_be_nan = a.may_be_nan || b.may_be_nan;
+  if (a.low == a.high && b.low == b.high) {
+    const Rounded result = kOperation(a.low, b.low);
+    return {result.floor(), result.ceiling(), true, may_be_nan};
+  }
+  const Wide x_low = std::abs(a.low), x_high = std::abs(a.high);
+  const Wide y_low = std::abs(b.low), y_high = std::abs(b.high);
+  Wide shrinks = std::min(y_low, y_high);
+  Wide grows = std::max(y_low, y_high);
+  if (kOperation == quotient_of) std::swap(shrinks, grows);
+  const Wide least = kOperation(std::min(x_low, x_high), shrinks).floor();
+  const Wide most = kOperation(std::max(x_low, x_high), grows).ceiling();
+  return (a.low > 0) == (b.low > 0) ? Interval{least, most, true, may_be_nan}
+                                    : Interval{-most, -least, true, may_be_nan};
+}
+
 }  // namespace
-
-Interval Interval::any_of(DType dtype) {
-  return is_integral(dtype) ? Interval{info(dtype).lowest, info(dtype).highest} : anything();
-}
-
-void Interval::include(const Interval& other) {
-  may_be_nan |= other.may_be_nan;
-  if (!other.has_numbers) return;
-  if (!has_numbers || below(other.low, low)) low = other.low;
-  if (!has_numbers || below(high, other.high)) high = other.high;
-  has_numbers = true;
-}
-
-Interval with_either_zero(Interval x) {
-  if (x.low == 0) x.low = -0.0L;
-  if (x.high == 0) x.high = 0.0L;
-  return x;
-}
-
-Interval truth(bool may_be_false, bool may_be_true) {
-  return {may_be_false ? 0.0L : 1.0L, may_be_true ? 1.0L : 0.0L};
-}
 
 CriticalPoints::CriticalPoints(const Interval& x, std::span<const Wide> turning_points) {
   if (x.may_be_nan) points_[count_++] = kNaN;
@@ -67,28 +100,21 @@ CriticalPoints::CriticalPoints(const Interval& x, std::span<const Wide> turning_
 }
 
 Interval exact_sum(const Interval& a, const Interval& b) {
-  return over_corners(a, b, [](Wide x, Wide y) {
-    const Wide sum = x + y;
-    if (!std::isfinite(sum)) return Interval::exactly(sum);
-    const Wide y_part = sum - x;
-    return around(sum, (x - (sum - y_part)) + (y - y_part));
-  });
+  if (is_bounded(a) && is_bounded(b)) {
+    return {sum_of(a.low, b.low).floor(), sum_of(a.high, b.high).ceiling(), true,
+            a.may_be_nan || b.may_be_nan};
+  }
+  return over_corners(a, b, [](Wide x, Wide y) { return sum_of(x, y).enclosure(); });
 }
 
 Interval exact_product(const Interval& a, const Interval& b) {
-  return over_corners(a, b, [](Wide x, Wide y) {
-    const Wide product = x * y;
-    return around(product, is_ordinary(product) ? product_error(x, y, product) : 0);
-  });
+  if (is_one_sided(a) && is_one_sided(b)) return over_one_side<product_of>(a, b);
+  return over_corners(a, b, [](Wide x, Wide y) { return product_of(x, y).enclosure(); });
 }
 
 Interval exact_quotient(const Interval& a, const Interval& b) {
-  return over_corners(a, b, [](Wide x, Wide y) {
-    const Wide quotient = x / y;
-    if (!is_ordinary(quotient)) return Interval::exactly(quotient);
-    const Wide back = quotient * y;
-    return around(quotient, ((x - back) - product_error(quotient, y, back)) / y);
-  });
+  if (is_one_sided(a) && is_one_sided(b)) return over_one_side<quotient_of>(a, b);
+  return over_corners(a, b, [](Wide x, Wide y) { return quotient_of(x, y).enclosure(); });
 }
 
 Interval exact_root(const Interval& x) {
@@ -97,24 +123,10 @@ Interval exact_root(const Interval& x) {
     const Wide root = std::sqrt(point);
     const Wide back = root * root;
     hull.include(
-        around(root, is_ordinary(root) ? (point - back) - product_error(root, root, back) : 0));
+        Rounded{root, is_ordinary(root) ? (point - back) - product_error(root, root, back) : 0}
+            .enclosure());
   }
   return hull;
-}
-
-Interval negated(const Interval& x) { return {-x.high, -x.low, x.has_numbers, x.may_be_nan}; }
-
-Interval rounded_or_not(Interval x, DType dtype) {
-  const auto allow = [&x](DType format) {
-    const Wide low = round_to(x.low, format);
-    const Wide high = x.low == x.high && x.low != 0 ? low : round_to(x.high, format);
-    if (below(low, x.low)) x.low = low;
-    if (below(x.high, high)) x.high = high;
-  };
-  allow(DType::kFloat64);
-  if (dtype != DType::kFloat64) allow(DType::kFloat32);
-  if (is_half(dtype)) allow(dtype);
-  return x;
 }
 
 Interval widened(Interval x, Wide ulps, DType dtype) {
@@ -135,20 +147,6 @@ Interval widened_absolutely(Interval x, Wide amount) {
   x.low -= amount;
   x.high += amount;
   return with_either_zero(x);
-}
-
-Interval flushed_or_not(Interval x, DType dtype) {
-  const Wide limit = info(dtype).smallest_normal;
-  if (x.low > 0 && x.low < limit) x.low = 0.0L;
-  if (x.high < 0 && x.high > -limit) x.high = -0.0L;
-  return x;
-}
-
-Interval as_stored(Interval x, DType dtype) {
-  if (is_integral(dtype)) return with_either_zero(x);
-  x.low = round_to(x.low, component_of(dtype));
-  x.high = round_to(x.high, component_of(dtype));
-  return x;
 }
 
 }  // namespace tensorsift

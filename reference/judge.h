@@ -7,6 +7,9 @@
 
 namespace tensorsift {
 
+// Whether a divergence of this kind costs the process that runs the case.
+inline bool is_loss(std::string_view kind) { return kind == "crash" || kind == "hang"; }
+
 // One violated fact.
 struct Divergence {
   // value, type, dtype, shape, alias, mutation, gradient, raises, missing-error, crash or hang.
@@ -19,8 +22,7 @@ struct Divergence {
   // What a reproducer needs to check it: the FACT of docs/protocol.md, less the fields above.
   nlohmann::json details = nlohmann::json::object();
 
-  // Whether the process that ran the case was lost.
-  bool is_loss() const { return kind == "crash" || kind == "hang"; }
+  bool is_loss() const { return tensorsift::is_loss(kind); }
 };
 
 struct Judgement {

@@ -41,10 +41,26 @@ struct Real : Interval {
   bool is_tracked() const { return tape_node >= 0; }
   bool is_integer() const { return is_integral(in->dtype); }
   // The same value with no gradient flowing through it.
-  Real detached() const;
+  Real detached() const { return {{low, high, has_numbers, may_be_nan}, in}; }
   // The two's complement bits of an integer point.
   uint64_t bits() const { return static_cast<uint64_t>(static_cast<int64_t>(low)); }
 };
+
+inline Real Arithmetic::operator()(const Interval& value) const {
+  // float16 is computed in float32, in which its denormals are normal.
+  const bool flush = flushes_denormals && is_float(dtype) && dtype != DType::kFloat16;
+  return {flush ? flushed_or_not(value, dtype) : value, this};
+}
+
+inline Real Arithmetic::operator()(Wide constant) const {
+  return rounded(Interval::exactly(constant));
+}
+
+inline Real Arithmetic::rounded(const Interval& exact) const {
+  Real result = (*this)(is_integral(dtype) ? exact : rounded_or_not(exact, dtype));
+  result.tape_node = -1;
+  return result;
+}
 
 // Gives `result` a place on the tape, as a function of the inputs with these partial derivatives.
 Real derived(Real result, const Real& input, const Interval& partial);
@@ -76,16 +92,28 @@ Real sum(const Arithmetic& in, std::span<const Real> terms);
 Real product(const Arithmetic& in, std::span<const Real> factors);
 
 // Truth values, as `truth` gives them.
-Interval less(const Interval& a, const Interval& b);
-Interval less_or_equal(const Interval& a, const Interval& b);
-Interval equal(const Interval& a, const Interval& b);
-Interval is_nan(const Interval& x);
-Interval is_nonzero(const Interval& x);
+inline Interval both(const Interval& a, const Interval& b) {
+  return truth(a.low == 0 || b.low == 0, a.high != 0 && b.high != 0);
+}
+inline Interval either(const Interval& a, const Interval& b) {
+  return truth(a.low == 0 && b.low == 0, a.high != 0 || b.high != 0);
+}
+inline Interval less(const Interval& a, const Interval& b) {
+  const bool ordered = a.has_numbers && b.has_numbers;
+  return truth(a.may_be_nan || b.may_be_nan || a.high >= b.low, ordered && a.low < b.high);
+}
+inline Interval less_or_equal(const Interval& a, const Interval& b) {
+  const bool ordered = a.has_numbers && b.has_numbers;
+  return truth(a.may_be_nan || b.may_be_nan || a.high > b.low, ordered && a.low <= b.high);
+}
+inline Interval equal(const Interval& a, const Interval& b) {
+  return both(less_or_equal(a, b), less_or_equal(b, a));
+}
+inline Interval is_nan(const Interval& x) { return truth(x.has_numbers, x.may_be_nan); }
+inline Interval is_nonzero(const Interval& x) { return truth(x.may_be_zero(), x.may_be_nonzero()); }
 inline Interval is_false(const Interval& condition) {
   return {1 - condition.high, 1 - condition.low};
 }
-Interval both(const Interval& a, const Interval& b);
-Interval either(const Interval& a, const Interval& b);
 Real select(const Interval& condition, const Real& if_true, const Real& if_false);
 
 // Adds the accuracy budget to a formula, which a framework may arrange in another way.

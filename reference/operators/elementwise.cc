@@ -2,6 +2,8 @@
 
 namespace tensorsift {
 
+namespace {
+
 Value map_elements(const Invocation& call, const std::vector<Parameter>& parameters,
                    const Formula<Real>& real, const Formula<Complex>& complex) {
   std::vector<Array> operands;
@@ -36,6 +38,8 @@ Value map_elements(const Invocation& call, const std::vector<Parameter>& paramet
   }
   return Value::of(std::move(result));
 }
+
+}  // namespace
 
 Operator elementwise(std::string name, std::vector<Parameter> parameters, DTypeSet accepts,
                      Result result, Formula<Real> real, Formula<Complex> complex) {

@@ -31,7 +31,7 @@ class Formula {
         }) {}
 
   explicit operator bool() const { return call_ != nullptr; }
-  Element operator()(const std::vector<Number>& numbers) const { return call_(numbers.data()); }
+  Element operator()(std::span<const Number> numbers) const { return call_(numbers.data()); }
 
  private:
   static Element element_of(const Interval& x) { return {x}; }
@@ -39,9 +39,6 @@ class Formula {
 
   std::function<Element(const Number*)> call_;
 };
-
-Value map_elements(const Invocation& call, const std::vector<Parameter>& parameters,
-                   const Formula<Real>& real, const Formula<Complex>& complex = {});
 
 // The operator accepts complex dtypes too if it has a complex formula.
 Operator elementwise(std::string name, std::vector<Parameter> parameters, DTypeSet accepts,

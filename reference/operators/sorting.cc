@@ -2,56 +2,106 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "reference/operators/lanes.h"
 
 namespace tensorsift {
 namespace {
 
+constexpr int64_t kMostTies = 1 << 22;
+
 // With NaN after every number.
 bool sorts_before(Wide a, Wide b) { return std::isnan(b) ? !std::isnan(a) : a < b; }
 
 // The k-th smallest lies between the k-th smallest lower end and the k-th smallest upper end.
-std::vector<Real> order_statistics(Lane lane, bool descending) {
+std::vector<Real> order_statistics(const Arithmetic& in, Lane lane) {
   std::vector<Wide> lows;
   std::vector<Wide> highs;
+  // Denormals that compare as zero tie, and are passed on as they are.
+  Interval like_zero = Interval::none();
   for (const Real& x : lane) {
     lows.push_back(x.point());
     highs.push_back(x.may_be_nan ? kNaN : x.high);
+    if (in.flushes_denormals && is_negligible(x)) like_zero.include(x);
   }
   std::ranges::sort(lows, sorts_before);
   std::ranges::sort(highs, sorts_before);
-  std::vector<Real> sorted;
+  std::vector<Real> sorted(lane.size());
   for (size_t k = 0; k < lane.size(); ++k) {
     Interval range = Interval::exactly(lows[k]);
     range.include(highs[k]);
     if (range.may_be_nan && range.has_numbers) range.include(kInfinity);
-    // Denormals that compare as zero tie, and are passed on as they are.
-    for (const Real& x : lane) {
-      if (x.in->flushes_denormals && range.may_be_zero() && is_negligible(x)) range.include(x);
-    }
-    Real value = either_zero((*lane[k].in)(range));
-    const Interval sources = positions_of(lane, value);
-    for (const Real& x : lane.subspan(sources.low, sources.high - sources.low + 1)) {
-      if (x.is_tracked() && positions_of({&x, 1}, value).has_numbers) {
-        value = derived(value, value, Interval::exactly(1), x, truth(!sources.is_point(), true));
-      }
-    }
-    sorted.push_back(value);
+    if (range.may_be_zero()) range.include(like_zero);
+    sorted[k] = either_zero(in(range));
   }
-  if (descending) std::ranges::reverse(sorted);
   return sorted;
+}
+
+// The hull of the positions from which each sorted value may come. Both ends of those values rise,
+// so an element may land in one run of places, and among the NaNs.
+std::vector<Interval> sources_of(Lane lane, Lane sorted) {
+  const auto first_place = [&sorted](const auto& is_before) -> int64_t {
+    return std::ranges::partition_point(sorted, is_before) - sorted.begin();
+  };
+  const int64_t first_nan = first_place([](In y) { return !y.may_be_nan; });
+  std::vector<Interval> sources(sorted.size(), Interval::none());
+  // From either end of the lane, only the first element to reach a place can widen its hull.
+  for (const bool backwards : {false, true}) {
+    // Each place links to a later one, unless nothing has reached it yet.
+    std::vector<int64_t> links(sorted.size() + 1);
+    std::iota(links.begin(), links.end(), 0);
+    const auto next_open = [&links](int64_t place) {
+      while (links[place] != place) place = links[place] = links[links[place]];
+      return place;
+    };
+    for (size_t step = 0; step < lane.size(); ++step) {
+      const size_t position = backwards ? lane.size() - 1 - step : step;
+      const auto reach = [&](int64_t begin, int64_t end) {
+        for (int64_t place = next_open(begin); place < end; place = next_open(place)) {
+          sources[place].include(position);
+          links[place] = place + 1;
+        }
+      };
+      const Real& x = lane[position];
+      if (x.may_be_nan) reach(first_nan, std::ssize(sorted));
+      if (!x.has_numbers) continue;
+      reach(first_place([&x](In y) { return y.has_numbers && y.high < x.low; }),
+            first_place([&x](In y) { return y.has_numbers && y.low <= x.high; }));
+    }
+  }
+  return sources;
+}
+
+// Among ties, any share of a place's gradient may go to any of them.
+void note_derivatives(Lane lane, std::span<Real> sorted) {
+  const std::vector<Interval> sources = sources_of(lane, sorted);
+  int64_t candidates = 0;
+  for (size_t k = 0; k < sorted.size(); ++k) {
+    const Lane between = lane.subspan(sources[k].low, sources[k].high - sources[k].low + 1);
+    require_modelled((candidates += std::ssize(between)) <= kMostTies,
+                     "the gradient of a long sort with many ties");
+    Real& value = sorted[k];
+    for (const Real& x : between) {
+      if (x.is_tracked() && positions_of({&x, 1}, value).has_numbers)
+        value = derived(value, value, Interval::exactly(1), x, truth(!sources[k].is_point(), true));
+    }
+  }
 }
 
 // Places [first, first + count) of each sorted lane, as values or as their original positions.
 Array sorted_part(const Invocation& call, int axis, bool descending, int64_t first, int64_t count,
                   bool as_positions) {
   const Array x = call.operand(0);
-  require_modelled(x.shape[axis] <= 2048, "a sort of more than 2048 elements");
   return map_lanes(call, x, axis, count, as_positions ? DType::kInt64 : call.dtype, [&](Lane lane) {
-    const std::vector<Real> sorted = order_statistics(lane, descending);
-    return each(Lane(sorted).subspan(first, count),
-                [&](In value) { return as_positions ? Real{positions_of(lane, value)} : value; });
+    std::vector<Real> sorted = order_statistics(call.in, lane);
+    if (std::ranges::any_of(lane, &Real::is_tracked)) note_derivatives(lane, sorted);
+    if (as_positions) {
+      std::ranges::transform(sources_of(lane, sorted), sorted.begin(),
+                             [](const Interval& sources) { return Real{sources}; });
+    }
+    if (descending) std::ranges::reverse(sorted);
+    return std::vector(sorted.begin() + first, sorted.begin() + first + count);
   });
 }
 
@@ -109,16 +159,18 @@ Value unique(const Invocation& call) {
   const Array x = call.operand(0);
   require_modelled(x.rank() > 0, "the distinct elements of a 0-d tensor");
   std::vector<Wide> values;
-  for (int64_t i = 0; i < x.size(); ++i) {
-    const Wide element = comparable(call.in(x[i].real));
-    if (std::ranges::find(values, element) == values.end()) values.push_back(element);
-  }
+  std::map<Wide, int64_t> places;
+  x.for_each([&](const Element& element) {
+    const Wide value = comparable(call.in(element.real));
+    if (places.emplace(value, 0).second) values.push_back(value);
+  });
   if (call.flag(1)) std::ranges::sort(values);
+  for (size_t i = 0; i < values.size(); ++i) places[values[i]] = i;
   Array distinct = call.result({static_cast<int64_t>(values.size())});
   for (size_t i = 0; i < values.size(); ++i) distinct[i].real = either_zero(call.in(values[i]));
   Array inverse = Array::zeros(DType::kInt64, x.shape);
   for (int64_t i = 0; i < x.size(); ++i) {
-    inverse[i].real = Interval::exactly(std::ranges::find(values, x[i].real.low) - values.begin());
+    inverse[i].real = Interval::exactly(places[x[i].real.low]);
   }
   require_modelled(call.in.tape == nullptr, "a gradient through unique");
   return Value::tuple({Value::of(std::move(distinct)), Value::of(std::move(inverse))});
@@ -162,11 +214,26 @@ Value unique_all(const Invocation& call) {
 Value is_in(const Invocation& call) {
   const Array x = call.operand(0);
   const Array members = call.operand(1);
+  const auto is_one_number = [](In y) { return !y.may_be_nan && y.low == y.high; };
+  std::set<Wide> certain;
+  // For each lower end, the highest upper end of the members that start there or earlier.
+  std::map<Wide, Wide> reach;
+  members.for_each([&](const Element& element) {
+    const Real member = call.in(element.real);
+    if (!member.has_numbers) return;
+    if (is_one_number(member)) certain.insert(member.low);
+    Wide& high = reach.emplace(member.low, member.high).first->second;
+    high = std::max(high, member.high);
+  });
+  for (Wide highest = -kInfinity; auto& [low, high] : reach)
+    high = highest = std::max(highest, high);
   Array result = call.result(x.shape);
   for (int64_t i = 0; i < x.size(); ++i) {
-    for (int64_t j = 0; j < members.size(); ++j) {
-      result[i].real = either(result[i].real, equal(call.in(x[i].real), call.in(members[j].real)));
-    }
+    const Real value = call.in(x[i].real);
+    const auto beyond = reach.upper_bound(value.high);
+    result[i].real = truth(
+        !is_one_number(value) || !certain.contains(value.low),
+        value.has_numbers && beyond != reach.begin() && std::prev(beyond)->second >= value.low);
   }
   return Value::of(std::move(result));
 }

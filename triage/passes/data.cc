@@ -57,7 +57,8 @@ void shrink_extent(Minimizer& minimizer, int64_t extent) {
 }
 
 Array without_unit_axes(Array array) {
-  if (array.rank() > 1) std::erase(array.shape, 1);
+  if (array.rank() > 1)
+    array.shape.erase(std::ranges::remove(array.shape, 1).begin(), array.shape.end());
   if (array.shape.empty()) array.shape = {1};
   array.strides = contiguous_strides(array.shape);
   return array;
