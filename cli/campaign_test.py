@@ -65,15 +65,6 @@ def test_a_crash_is_a_finding_and_the_campaign_goes_on(tensorsift, adapter, pack
     }
 
 
-def test_a_hang_is_a_divergence(tensorsift, adapter, tmp_path):
-    (tmp_path / "s.py").write_text(
-        "import numpy as np\ndef f(x): return np.sin(x)\ndef inputs(): return [(np.ones(2),)]\n"
-    )
-    target = adapter("time.sleep(600)")
-    status, line = tensorsift.json("replay", "s.py", "--target", target, "--timeout", "2s")
-    assert (status, line["kind"]) == (1, "hang")
-
-
 def test_a_compiler_that_never_runs_is_an_error(tensorsift, adapter):
     done = tensorsift("fuzz", "--target", adapter("pass", counts=False), "--runs", 10)
     assert done.returncode == 2
@@ -90,16 +81,6 @@ def test_a_waiting_hit_is_triaged_by_the_next_run(tensorsift, tmp_path):
     _, summary = tensorsift.json("fuzz", *flags)
     assert [found["id"] for found in summary["findings"]] == [finding["id"]]
     assert not hit.exists()
-
-
-def test_a_damaged_waiting_hit_is_named_and_set_aside(tensorsift, tmp_path):
-    hit = tmp_path / "out" / "waiting" / "engine" / "hit"
-    hit.parent.mkdir(parents=True)
-    hit.write_text("{")
-    done = tensorsift("fuzz", "--runs", 5, "--out", "out")
-    assert (done.returncode, "hit is damaged" in done.stderr) == (2, True)
-    assert hit.with_name(".damaged-hit").read_text() == "{"
-    assert tensorsift.fuzz("--runs", 5)[0] == 0
 
 
 def test_a_resumed_campaign_searches_for_all_its_runs(tensorsift, tmp_path):

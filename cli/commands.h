@@ -24,8 +24,7 @@ struct Options {
   std::string ray_python;
   Path relay;
   bool jobs_were_given = false;
-  std::vector<std::string> arguments;  // As they were typed, less the program's name.
-  std::vector<Path> files;             // Or the folders to merge.
+  std::vector<Path> files;  // Or the folders to merge.
   std::vector<std::string> properties;
   bool lists = false;
   bool is_short = false;
@@ -50,8 +49,5 @@ int minimize_command(const Options& options);
 int targets_command(const Options& options);
 int ops_command(const Options& options);
 int faults_command(const Options& options);
-
-// One line of standard output. Text from a framework need not be valid UTF-8.
-void print_json(const Json& json);
 
 }  // namespace tensorsift

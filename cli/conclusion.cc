@@ -25,24 +25,28 @@ CampaignSettings campaign_settings(const Options& options) {
   return settings;
 }
 
-int conclude(const std::string& command, const Options& options, const Progress& result) {
-  std::vector<std::string> notes = campaign_notes(result, options);
-  // It counts by property, in a note of its own.
-  if (command == "verify") notes.erase(notes.begin() + 1);
+Path publish_report(const Options& options, const Progress& result) {
+  Path report = write_report(Record(options.out, Record::Access::kRead));
+  if (options.json) {
+    Json json = summary_json(result, options.campaign.seed);
+    json["report"] = report.filename();
+    print_json(json);
+  }
+  return report;
+}
+
+int conclude(const std::string& command, const Options& options, const Progress& result,
+             const std::string& counts) {
   const Conclusion conclusion{.command = command,
                               .target = options.target.name,
                               .folder = options.out,
                               .exit_status = exit_status_of(result.findings),
                               .findings = result.findings,
                               .seconds = result.seconds,
-                              .notes = notes,
+                              .notes = campaign_notes(result, options, counts),
                               .extra = result.extra};
-  const Path report = write_report(Record(options.out, Record::Access::kRead));
-  if (options.json) {
-    Json json = summary_json(result, options.campaign.seed);
-    json["report"] = report.filename();
-    print_json(json);
-  } else {
+  const Path report = publish_report(options, result);
+  if (!options.json) {
     print_findings(result.findings, options.out);
     absl::PrintF("\n%s\nReport: %s\n%s\n", absl::StrJoin(conclusion.notes, "\n"), report.string(),
                  verdict_line(result.findings));
@@ -59,7 +63,7 @@ void report_failure(const std::string& command, const Options& options,
                     .exit_status = kCannotRun,
                     .problem = problem});
 } catch (const std::exception& error) {
-  absl::FPrintF(stderr, "tensorsift: %s\n", error.what());
+  if (error.what() != problem) absl::FPrintF(stderr, "tensorsift: %s\n", error.what());
 }
 
 }  // namespace tensorsift

@@ -1,19 +1,22 @@
 """Runs the installed program as a user would."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# NumPy with a second stage, which does `{fault}` in place of any function that calls np.sin.
+# NumPy with a second stage, which does `{fault}` in place of any function that calls np.sin, and
+# `{on_import}` as it is imported.
 ADAPTER = """
 import os, runpy, time
+{on_import}
 
 class Adapter(runpy.run_path({base!r})["Adapter"]):
     stages = [{{"name": "eager"}}, {{"name": "fast", "parent": "eager", "packs": {packs}}}]
@@ -42,10 +45,37 @@ class Program:
 
     def __init__(self, folder):
         self.folder = folder
+        self.temporary = folder.with_name(folder.name + "-tmp")
+        self.temporary.mkdir(exist_ok=True)
+        self.prefix = []
+
+    @property
+    def environment(self):
+        return {**os.environ, "TMPDIR": str(self.temporary)}
 
     def __call__(self, *arguments):
-        command = [self.path, *map(str, arguments)]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        command = [*self.prefix, self.path, *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=self.folder, env=self.environment, capture_output=True, text=True
+        )
+
+    def refusal(self, *arguments):
+        """What it says as it exits with status 2."""
+        done = self(*arguments)
+        assert done.returncode == 2, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def processes(self):
+        """Those that work in the folder, as everything does that a command there has started."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (process / "cwd").readlink() == self.folder:
+                    found.append(int(process.name))
+        return found
+
+    def is_tidy(self):
+        return not self.processes() and not any(self.temporary.iterdir())
 
     def json_lines(self, *arguments):
         """The exit status, and each line of standard output."""
@@ -79,10 +109,11 @@ def root():
 
 @pytest.fixture
 def adapter(tmp_path, root):
-    def write(fault, packs=False, counts=True):
+    def write(fault, packs=False, counts=True, on_import=""):
         base = str(root / "examples" / "numpy_adapter.py")
         path = tmp_path / "my adapter.py"
-        path.write_text(ADAPTER.format(base=base, fault=fault, packs=packs, counts=counts))
+        fields = {"fault": fault, "packs": packs, "counts": counts, "on_import": on_import}
+        path.write_text(ADAPTER.format(base=base, **fields))
         return path
 
     return write

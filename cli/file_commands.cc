@@ -1,7 +1,7 @@
 // `replay` and `minimize`.
 #include <absl/strings/str_format.h>
 
-#include "cli/commands.h"
+#include "cli/output.h"
 #include "reference/errors.h"
 #include "targets/text.h"
 #include "triage/reduce.h"
@@ -17,6 +17,10 @@ TargetSettings settings_for(const Path& file, const Options& options) {
   if (!options.target_was_given && !header.target.empty()) settings.name = header.target;
   settings.options.merge(header.options);
   return settings;
+}
+
+std::string with_name(const Path& file, const std::string& message) {
+  return message.starts_with(file.string()) ? message : file.string() + ": " + message;
 }
 
 // Importing a framework takes seconds, so files that ask for the same target share a worker.
@@ -50,7 +54,7 @@ Json replay_file(const Path& file, const Options& options, Targets& targets) {
                    {"expected", divergence.expected},
                    {"actual", divergence.actual}});
     }
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     line.update({{"verdict", "error"}, {"error", error.what()}});
   }
   return line;
@@ -89,8 +93,10 @@ int minimize_command(const Options& options) {
   std::optional<Reduced> reduced;
   try {
     reduced = reduce_file(target, load_file(target, file), options.minimize_seconds);
+  } catch (const WorkerLost& loss) {
+    throw UserError(file.string() + ": reducing it ends its worker" + loss.explanation());
   } catch (const UserError& error) {
-    throw UserError(file.string() + ": " + error.what());
+    throw UserError(with_name(file, error.what()));
   }
   if (!reduced)
     throw UserError(file.string() + " does not diverge on " + target.settings().name +

@@ -12,17 +12,12 @@ namespace tensorsift {
 int fuzz_command(const Options& options) {
   if (!options.ray.empty()) return ray_command(options);
   if (!options.relay.empty()) return node_command(options);
-  Progress result;
-  try {
-    ProgressLine line;
-    result = run_campaign(campaign_settings(options),
-                          {[&](const Progress& progress) { line.show(progress); },
-                           [&](const Finding& finding) { line.announce(finding); }});
-  } catch (const std::exception& error) {
-    report_failure("fuzz", options, error.what());
-    throw;
-  }
-  return conclude("fuzz", options, result);
+  ProgressLine line;
+  const Progress result = run_campaign(campaign_settings(options),
+                                       {[&](const Progress& progress) { line.show(progress); },
+                                        [&](const Finding& finding) { line.announce(finding); }});
+  line.clear();
+  return conclude("fuzz", options, result, case_counts(result));
 }
 
 int generate_command(const Options& options) {

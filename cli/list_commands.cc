@@ -2,7 +2,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "cli/commands.h"
+#include "cli/output.h"
 #include "reference/errors.h"
 #include "targets/native_engine.h"
 
@@ -48,11 +48,6 @@ void add_stages(const TargetSettings& settings, Json& entries) try {
 }
 
 }  // namespace
-
-void print_json(const Json& json) {
-  std::puts(json.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
-  std::fflush(stdout);
-}
 
 int targets_command(const Options& options) {
   Json entries = Json::array();

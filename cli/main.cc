@@ -1,13 +1,16 @@
 // The command line.
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 
 #include <CLI/CLI.hpp>
 #include <random>
 
-#include "cli/commands.h"
+#include "cli/conclusion.h"
+#include "reference/advice.h"
 #include "reference/errors.h"
+#include "targets/native_engine.h"
 #include "targets/process_groups.h"
 
 namespace tensorsift {
@@ -39,11 +42,62 @@ void add_duration(CLI::App& command, const std::string& flag, const std::string&
       ->type_name("TIME");
 }
 
+void add_size(CLI::App& command, const std::string& flag, const std::string& help,
+              int64_t& megabytes) {
+  const auto store = [flag, &megabytes](uint64_t bytes) {
+    megabytes = static_cast<int64_t>(bytes >> 20);
+    if (megabytes == 0) throw CLI::ValidationError(flag, "give a size such as 500MB or 4GB");
+  };
+  command.add_option_function<uint64_t>(flag, store, help)
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+}
+
+std::string unknown(const std::string& what, const std::string& name,
+                    const std::vector<std::string>& names, const std::string& lister = "") {
+  if (std::ranges::count(names, name) > 0) return "";
+  return "unknown " + what + " '" + name + "'" + advice_on(name, names, lister);
+}
+
+CLI::Validator one_of(const std::string& what, const std::vector<std::string>& names) {
+  return {[=](const std::string& name) { return unknown(what, name, names); },
+          "{" + absl::StrJoin(names, ",") + "}"};
+}
+
+std::string check_faults(const std::string& list) {
+  const std::vector<std::string> names = names_of(engine_faults(), &FaultDescription::name);
+  for (absl::string_view name : absl::StrSplit(list, ',', absl::SkipEmpty())) {
+    std::string problem = unknown("fault", std::string(name), names, "tensorsift faults");
+    if (!problem.empty()) return problem;
+  }
+  return "";
+}
+
+// A mistyped command or flag comes first, as it may be why another seems to be missing.
+std::string usage_error(const CLI::App& app, const CLI::ParseError& error) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
+  const std::string help =
+      &command == &app ? "tensorsift --help" : "tensorsift " + command.get_name() + " --help";
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->nonpositional() && !option->get_group().empty())
+      names.push_back(option->get_name());
+  }
+  for (const std::string& word : command.remaining()) {
+    if (word == "--") break;
+    if (word.starts_with('-')) return unknown("flag", word.substr(0, word.find('=')), names, help);
+    if (&command == &app)
+      return unknown("command", word, names_of(app.get_subcommands(nullptr), &CLI::App::get_name),
+                     help);
+  }
+  return error.what() + ("; see `" + help + "`");
+}
+
 void add_device_flag(CLI::App& command, TargetSettings& target) {
   command
       .add_option("--device", target.device,
                   "Default: the CPU, and for the engine also a usable GPU")
-      ->check(CLI::IsMember({"cpu", "cuda"}));
+      ->check(one_of("device", {"cpu", "cuda"}));
 }
 
 void add_target_flags(CLI::App& command, Options& options) {
@@ -54,11 +108,19 @@ void add_target_flags(CLI::App& command, Options& options) {
       ->each([&options](const std::string&) { options.target_was_given = true; });
   command.add_option("--python", target.python, "The interpreter that has the framework");
   add_device_flag(command, target);
-  command.add_option("--fault", target.fault,
-                     "Switch on planted faults of the engine, separated by commas");
+  command
+      .add_option("--fault", target.fault,
+                  "Switch on planted faults of the engine, separated by commas")
+      ->check(check_faults);
   add_duration(command, "--timeout",
-               "For one case on one stage (default: 120s; 15s on eager; 2s on the engine)",
+               "For one case on one stage (default: the stage's own, from 2s to 120s)",
                [&target](double seconds) { target.timeout_seconds = seconds; });
+  add_duration(command, "--start-timeout", "For importing the framework (default: 5m)",
+               [&target](double seconds) { target.start_seconds = seconds; });
+  add_size(command, "--memory", "For each worker; a case that needs more is a crash (default: 6GB)",
+           target.memory_megabytes);
+  add_size(command, "--cache", "For the compilers' temporary files (default: 2GB)",
+           target.cache_megabytes);
   const auto add_options = [&target](const std::vector<std::string>& pairs) {
     for (const std::string& pair : pairs) {
       const std::pair<std::string, std::string> option =
@@ -104,7 +166,7 @@ void add_generator_flags(CLI::App& command, Options& options) {
             aim.kind = kind == "snippets" ? CaseKind::kSnippets : CaseKind::kPrograms;
           },
           "Default: both")
-      ->check(CLI::IsMember({"snippets", "programs"}));
+      ->check(one_of("kind", {"snippets", "programs"}));
   command.add_option("--length", aim.length, "Operators in every op program (default: mostly few)")
       ->check(CLI::Range(1, 100));
 }
@@ -187,13 +249,14 @@ void add_accept_flags(CLI::App& command, Options& options) {
                   "Only for these versions of the framework, such as '2.14.*' or '<2.15'")
       ->allow_extra_args(false);
   command.add_option("--device", options.limits.device, "Only for this device")
-      ->check(CLI::IsMember({"cpu", "cuda"}));
+      ->check(one_of("device", {"cpu", "cuda"}));
 }
 
 void add_selftest_flags(CLI::App& command, Options& options) {
   CampaignSettings& campaign = options.campaign;
   command.add_option("--fault", options.faults, "Only these faults, separated by commas")
-      ->delimiter(',');
+      ->delimiter(',')
+      ->check(check_faults);
   add_device_flag(command, options.target);
   add_duration(command, "--time", "How long to search for each (default: 60s)",
                [&campaign](double seconds) { campaign.seconds = seconds; });
@@ -211,6 +274,19 @@ void add_selftest_flags(CLI::App& command, Options& options) {
     if (!campaign.seconds && !campaign.runs) campaign.seconds = kDefaultSeconds;
     campaign.seconds_after_finding = campaign.seconds_after_finding.value_or(kDefaultLingerSeconds);
   });
+}
+
+int execute(const std::string& name, int (*command)(const Options&), Options& options) try {
+  const ScratchFolder scratch;
+  const Janitor janitor(scratch.path());
+  options.target.scratch = scratch.path();
+  const int status = command(options);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Breakdown("cannot write all of the standard output");
+  return status;
+} catch (const std::exception& error) {
+  report_failure(name, options, error.what());
+  throw;
 }
 
 int run(int argc, char** argv) {
@@ -284,14 +360,12 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     if (chosen == nullptr) throw CLI::RequiredError("A command");
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kNothingNew : kCannotRun;
+    throw UserError(usage_error(app, error));
   }
-  const ScratchFolder scratch;
-  const Janitor janitor(scratch.path());
-  options.target.scratch = scratch.path();
-  options.arguments.assign(argv + 1, argv + argc);
-  return chosen(options);
+  return execute(app.get_subcommands()[0]->get_name(), chosen, options);
 }
 
 }  // namespace

@@ -74,14 +74,8 @@ Progress merge_folders(Options& options) {
 
 int merge_command(const Options& given) {
   Options options = given;
-  Progress sum;
-  try {
-    sum = merge_folders(options);
-  } catch (const std::exception& error) {
-    report_failure("merge", options, error.what());
-    throw;
-  }
-  return conclude("merge", options, sum);
+  const Progress sum = merge_folders(options);
+  return conclude("merge", options, sum, case_counts(sum));
 }
 
 }  // namespace tensorsift

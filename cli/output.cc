@@ -37,13 +37,36 @@ std::vector<std::string> variant_notes(const Progress& result) {
   return notes;
 }
 
+Json finding_json(const Finding& finding) {
+  Json json = {{"id", finding.id},
+               {"title", finding.title},
+               {"kind", finding.kind},
+               {"stage", finding.stage},
+               {"state", finding.state},
+               {"statements", finding.statements},
+               {"hits", finding.hits},
+               {"first_seen_seconds", finding.first_seen_seconds},
+               {"reproducer", finding.reproducer()},
+               {"signature", finding.signature},
+               {"pass", finding.pass.empty() ? Json() : Json(finding.pass)}};
+  if (finding.state == "flaky" && finding.attempts > 0) {
+    json["attempts"] = finding.attempts;
+    json["failures"] = finding.failures;
+    json["rate"] = static_cast<double>(finding.failures) / finding.attempts;
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string counted(int64_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-double percent(int64_t part, int64_t whole) { return whole == 0 ? 0 : 100.0 * part / whole; }
+void print_json(const Json& json) {
+  std::puts(json.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
+  std::fflush(stdout);
+}
 
 ProgressLine::ProgressLine()
     : is_terminal_(isatty(STDERR_FILENO) != 0), next_log_line_(kSecondsBetweenLogLines) {}
@@ -71,26 +94,6 @@ void ProgressLine::announce(const Finding& finding) const {
 
 void ProgressLine::clear() const {
   if (is_terminal_) std::fputs(kClearLine, stderr);
-}
-
-Json finding_json(const Finding& finding) {
-  Json json = {{"id", finding.id},
-               {"title", finding.title},
-               {"kind", finding.kind},
-               {"stage", finding.stage},
-               {"state", finding.state},
-               {"statements", finding.statements},
-               {"hits", finding.hits},
-               {"first_seen_seconds", finding.first_seen_seconds},
-               {"reproducer", finding.reproducer()},
-               {"signature", finding.signature},
-               {"pass", finding.pass.empty() ? Json() : Json(finding.pass)}};
-  if (finding.state == "flaky" && finding.attempts > 0) {
-    json["attempts"] = finding.attempts;
-    json["failures"] = finding.failures;
-    json["rate"] = static_cast<double>(finding.failures) / finding.attempts;
-  }
-  return json;
 }
 
 Json findings_json(std::span<const Finding> findings) {
@@ -149,16 +152,24 @@ std::vector<std::string> known_notes(std::span<const KnownVerdict> known) {
   return notes;
 }
 
-std::vector<std::string> campaign_notes(const Progress& result, const Options& options) {
+std::string case_counts(const Progress& result) {
+  const Tally& tally = result.tally;
+  const auto percent = [&tally](int64_t part) {
+    return tally.cases == 0 ? 0 : 100.0 * part / tally.cases;
+  };
+  return absl::StrFormat(
+      "%s in %.0f s: %.1f%% valid, %.1f%% inconclusive, %.1f%% unsupported, %d compiled",
+      counted(tally.cases, "case"), result.seconds, percent(tally.valid),
+      percent(tally.inconclusive), percent(tally.unsupported), tally.compiled);
+}
+
+std::vector<std::string> campaign_notes(const Progress& result, const Options& options,
+                                        const std::string& counts) {
   const Tally& tally = result.tally;
   std::vector<std::string> notes = {
       absl::StrFormat("%s, seed %d%s", result.version, options.campaign.seed,
                       result.was_interrupted ? ", interrupted" : ""),
-      absl::StrFormat(
-          "%s in %.0f s: %.1f%% valid, %.1f%% inconclusive, %.1f%% unsupported, %d compiled",
-          counted(tally.cases, "case"), result.seconds, percent(tally.valid, tally.cases),
-          percent(tally.inconclusive, tally.cases), percent(tally.unsupported, tally.cases),
-          tally.compiled)};
+      counts};
   if (result.unconfirmed_hits > 0) {
     notes.push_back(counted(result.unconfirmed_hits, "hit") + " did not happen again: see " +
                     (options.out / kUnconfirmedFolder).string());

@@ -1,4 +1,4 @@
-// What the commands that find things print.
+// What the commands print.
 #pragma once
 
 #include "cli/commands.h"
@@ -7,7 +7,8 @@ namespace tensorsift {
 
 // "1 case", "2 cases".
 std::string counted(int64_t count, const std::string& noun);
-double percent(int64_t part, int64_t whole);
+// One line of standard output. Text from a framework need not be valid UTF-8.
+void print_json(const Json& json);
 
 // Writes to standard error: one line that is redrawn on a terminal, and plain lines elsewhere.
 class ProgressLine {
@@ -25,7 +26,6 @@ class ProgressLine {
   double next_log_line_;
 };
 
-Json finding_json(const Finding& finding);
 // One entry for each cause, with its variants.
 Json findings_json(std::span<const Finding> findings);
 Json summary_json(const Progress& result, uint64_t seed);
@@ -33,8 +33,11 @@ Json summary_json(const Progress& result, uint64_t seed);
 void print_findings(std::span<const Finding> findings, const Path& folder);
 // A sentence for each entry that no longer reproduces, and one for those that were not checked.
 std::vector<std::string> known_notes(std::span<const KnownVerdict> known);
+// "300 cases in 2 s: 97.0% valid, ...".
+std::string case_counts(const Progress& result);
 // The sentences that sum a campaign up.
-std::vector<std::string> campaign_notes(const Progress& result, const Options& options);
+std::vector<std::string> campaign_notes(const Progress& result, const Options& options,
+                                        const std::string& counts);
 // "Nothing new found." or "2 new findings."
 std::string verdict_line(std::span<const Finding> findings);
 

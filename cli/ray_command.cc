@@ -63,6 +63,9 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--device", needs_gpu(target) ? "cuda" : "cpu");
   add("--fault", target.fault);
   if (target.timeout_seconds) add("--timeout", absl::StrCat(*target.timeout_seconds));
+  add("--start-timeout", absl::StrCat(target.start_seconds));
+  add("--memory", absl::StrCat(target.memory_megabytes, "MB"));
+  add("--cache", absl::StrCat(target.cache_megabytes, "MB"));
   for (const auto& [key, value] : target.options) add("--option", absl::StrCat(key, "=", value));
   add("--seed", std::to_string(campaign.seed));
   if (campaign.aim.kind != CaseKind::kBoth)
@@ -243,15 +246,9 @@ class Hub {
 }  // namespace
 
 int ray_command(const Options& options) {
-  Progress result;
-  try {
-    if (!options.shard.empty()) throw UserError("--ray makes its own shards: leave out --shard");
-    result = Hub(options).run();
-  } catch (const std::exception& error) {
-    report_failure("fuzz", options, error.what());
-    throw;
-  }
-  return conclude("fuzz", options, result);
+  if (!options.shard.empty()) throw UserError("--ray makes its own shards: leave out --shard");
+  const Progress result = Hub(options).run();
+  return conclude("fuzz", options, result, case_counts(result));
 }
 
 int node_command(const Options& options) {
@@ -281,7 +278,7 @@ int node_command(const Options& options) {
   std::optional<std::string> problem;
   try {
     run_campaign(settings, listener);
-  } catch (const UserError& error) {
+  } catch (const std::exception& error) {
     problem = error.what();
   } catch (const Interrupted&) {
     problem = "interrupted";

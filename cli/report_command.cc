@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "cli/combining.h"
-#include "cli/conclusion.h"
 #include "cli/output.h"
 #include "triage/known_findings.h"
 #include "triage/report/report.h"
@@ -38,7 +37,7 @@ Conclusion conclusion_of(const Record& record) {
   return conclusion;
 }
 
-Conclusion render(const Options& options) try {
+Conclusion render(const Options& options) {
   Record record(options.out, Record::Access::kRead);
   if (!options.known.empty()) apply_known(record, read_known_findings(options.known));
   const Path report = write_report(record);
@@ -48,9 +47,6 @@ Conclusion render(const Options& options) try {
     absl::PrintF("Report: %s\n%s\n", report.string(), verdict_line(record.findings()));
   }
   return conclusion_of(record);
-} catch (const std::exception& error) {
-  report_failure("report", options, error.what());
-  throw;
 }
 
 }  // namespace

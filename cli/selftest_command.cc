@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "cli/commands.h"
+#include "cli/output.h"
 #include "fuzz/selftest.h"
 #include "reference/errors.h"
 
@@ -13,7 +13,6 @@ namespace {
 // Those named, or else all of the device that is asked for.
 std::vector<FaultDescription> chosen_faults(const std::vector<std::string>& names,
                                             const std::string& device) {
-  for (const std::string& name : names) set_engine_fault(name);  // Refuses an unknown one.
   std::vector<FaultDescription> faults = engine_faults();
   std::erase_if(faults, [&](const FaultDescription& fault) {
     return names.empty() ? !device.empty() && fault.device != device

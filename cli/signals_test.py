@@ -23,16 +23,6 @@ FAIL_THEN_COMPILE = (
 )
 
 
-def processes_in(folder):
-    """Those that work in the folder, as everything does that a campaign there has started."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if (process / "cwd").readlink() == folder:
-                found.append(int(process.name))
-    return found
-
-
 def children_of(pid):
     return [int(p) for p in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
@@ -47,14 +37,12 @@ def wait_for(condition, seconds=120):
 
 @pytest.fixture
 def campaign(tensorsift, tmp_path):
-    (tmp_path / "tmp").mkdir()
-
     @contextmanager
     def start(*flags, out="out", jobs=1):
         with subprocess.Popen(
             [tensorsift.path, "fuzz", "--jobs", str(jobs), "--out", out, *map(str, flags)],
             cwd=tmp_path,
-            env={**os.environ, "TMPDIR": str(tmp_path / "tmp")},
+            env=tensorsift.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -66,10 +54,6 @@ def campaign(tensorsift, tmp_path):
                 process.kill()
 
     return start
-
-
-def is_tidy(folder):
-    return not processes_in(folder) and not any((folder / "tmp").iterdir())
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(50, marks=pytest.mark.slow)])
@@ -93,7 +77,7 @@ def test_a_kill_at_any_moment_loses_nothing(tensorsift, campaign, tmp_path, kill
             announced = re.findall(r"^(?:new|also) (\w{8}) ", process.communicate()[1], re.M)
         reported.update(announced)
         total += len(announced)
-        wait_for(lambda: is_tidy(tmp_path), seconds=5)
+        wait_for(tensorsift.is_tidy, seconds=5)
         if kill % 2 == 0:
             continue
         status, summary = tensorsift.json("fuzz", *FAULTY, "--runs", 1, "--jobs", 1, "--out", out)
@@ -120,9 +104,9 @@ def test_a_signal_ends_everything(campaign, tensorsift, adapter, tmp_path, numbe
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         output = process.communicate(timeout=5)
     if number == signal.SIGKILL:
-        wait_for(lambda: is_tidy(tmp_path), seconds=5)
+        wait_for(tensorsift.is_tidy, seconds=5)
         return
-    assert is_tidy(tmp_path)
+    assert tensorsift.is_tidy()
     assert "interrupted" in "".join(output)
     assert [run["status"] for run in tensorsift.runs()] == ["interrupted"]
     assert (tmp_path / "out" / "report.html").exists()
@@ -140,7 +124,7 @@ def test_a_folder_in_use_can_be_read_but_refuses_other_writers(campaign, tensors
         assert first in (tmp_path / "known.toml").read_text()
         process.send_signal(signal.SIGTERM)
         assert first in process.communicate(timeout=5)[0]
-    assert (process.returncode, is_tidy(tmp_path)) == (1, True)
+    assert (process.returncode, tensorsift.is_tidy()) == (1, True)
     assert first in (tmp_path / "out" / "report.html").read_text()
     assert [run["status"] for run in tensorsift.runs()] == ["interrupted"]
 
@@ -166,7 +150,26 @@ def test_a_case_that_killed_a_job_only_once_is_kept(campaign, tensorsift, adapte
         ]
         os.kill(job, signal.SIGKILL)
         assert "1 hit did not happen again" in process.communicate()[0]
-    assert (process.returncode, is_tidy(tmp_path)) == (0, True)
+    assert (process.returncode, tensorsift.is_tidy()) == (0, True)
     (case,) = tmp_path.glob("out/unconfirmed/died-*.json")
     assert "SIGKILL" in case.with_suffix(".txt").read_text()
     assert tensorsift.json("replay", case, "--target", target)[1]["verdict"] == "agree"
+
+
+def test_the_next_run_removes_what_a_kill_of_everything_left(campaign, tensorsift, adapter):
+    mine = tensorsift.temporary / "tensorsift-backup"
+    mine.mkdir()
+    with campaign("--target", adapter(COMPILE), "--ops", "sin", *ENDLESS) as process:
+        wait_for((tensorsift.folder / "busy").exists)
+        (scratch,) = set(tensorsift.temporary.iterdir()) - {mine}
+        assert (tensorsift("faults").returncode, scratch.exists()) == (0, True)
+        # Stopped first, so that none can clean up after another.
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in tensorsift.processes():
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+        process.wait()
+    wait_for(lambda: not tensorsift.processes())
+    assert scratch.exists()
+    tensorsift("faults")
+    assert list(tensorsift.temporary.iterdir()) == [mine]

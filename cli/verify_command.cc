@@ -78,7 +78,7 @@ Verification run_verification(const Options& options) {
 
 }  // namespace
 
-int verify_command(const Options& options) try {
+int verify_command(const Options& options) {
   if (options.lists) return list_properties(options);
   Verification verification = run_verification(options);
   Progress& progress = verification.progress;
@@ -88,16 +88,11 @@ int verify_command(const Options& options) try {
     print_properties(verification.properties);
   }
   if (progress.tally.valid == 0 && exit_status_of(progress.findings) == kNothingNew) {
-    write_report(Record(options.out, Record::Access::kRead));
-    if (options.json) print_json(summary_json(progress, options.campaign.seed));
+    publish_report(options, progress);
     throw UserError(progress.was_interrupted ? "interrupted before any property was checked"
                                              : "each property was vacuous, so nothing was shown");
   }
-  progress.notes.push_back(tally_line(verification));
-  return conclude("verify", options, progress);
-} catch (const std::exception& error) {
-  report_failure("verify", options, error.what());
-  throw;
+  return conclude("verify", options, progress, tally_line(verification));
 }
 
 }  // namespace tensorsift

@@ -5,8 +5,8 @@
 #include "fuzz/crew.h"
 #include "reference/case_json.h"
 #include "reference/errors.h"
-#include "targets/children.h"
 #include "triage/baseline.h"
+#include "triage/merge.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {
@@ -32,6 +32,18 @@ std::string shortfall_of(const Progress& result, const Path& folder) {
   return "";
 }
 
+// A full disk or a kill can cut a file of the corpus short. That is no reason to stop, as the jobs
+// pass over it and find its like again.
+std::vector<std::string> notes_on(const Path& corpus) {
+  std::vector<Path> damaged = files_under(corpus);
+  std::erase_if(damaged, [&corpus](const Path& file) {
+    return Json::accept(read_tail(corpus / file, Board::kLargestCase));
+  });
+  if (damaged.empty()) return {};
+  return {(corpus / damaged[0]).string() + " is damaged, and was passed over" +
+          (damaged.size() > 1 ? ", as were " + std::to_string(damaged.size() - 1) + " more" : "")};
+}
+
 // Leaves the run's row and the report, and throws `problem`.
 [[noreturn]] void give_up(Record& record, RunRecord& run, const std::string& problem) {
   if (run.status != "interrupted") run.status = "failed";
@@ -39,7 +51,7 @@ std::string shortfall_of(const Progress& result, const Path& folder) {
   try {
     record.save(run);
     write_report(record);
-  } catch (const UserError& error) {
+  } catch (const std::exception& error) {
     if (error.what() != problem) throw UserError(problem + "; and " + error.what());
   }
   throw UserError(problem);
@@ -94,6 +106,7 @@ class Supervisor {
         return baseline_->is_right(test_case, stage);
       };
     }
+    notes_ = notes_on(record_.corpus());
     target_.check_itself();
     triage_.replay_findings();
     if (baseline_) baseline_->review_findings();
@@ -120,6 +133,7 @@ class Supervisor {
   // Whether there was a hit to triage.
   bool take_turn(Deadline limit) {
     if (stop_requested()) throw Interrupted{};
+    target_.tend_cache();
     const bool took = exchange_.take([&](const Hit& hit) { triage(hit, limit); });
     if (listener_.between_hits) {
       listener_.between_hits(record_, target_);
@@ -138,6 +152,8 @@ class Supervisor {
       const Deadline deadline =
           std::min(limit, after_seconds(kSecondsPerMinimization * (is_dear ? 3 : 1)));
       if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
+    } catch (const Breakdown&) {
+      throw;  // The hit stays in the queue.
     } catch (const std::exception& error) {
       // The other hits are still worth their triage.
       ++untriable_hits_;
@@ -168,7 +184,7 @@ class Supervisor {
     if (Clock::now() < next_save_) return;
     next_save_ = after_seconds(kSecondsBetweenSaves);
     record_.save(run_);
-  } catch (const UserError& error) {
+  } catch (const std::exception& error) {
     fatal_error_ = fatal_error_.value_or(error.what());
   }
 
@@ -183,7 +199,8 @@ class Supervisor {
                  .waiting_hits = static_cast<int64_t>(exchange_.pending()),
                  .unconfirmed_hits = run_.unconfirmed_hits,
                  .untriable_hits = untriable_hits_,
-                 .known = run_.known};
+                 .known = run_.known,
+                 .notes = notes_};
     now.tally.unrunnable += untriable_hits_;
     now.extra["coverage"] = crew_ ? crew_->coverage() : 0;
     std::ranges::copy_if(record_.findings(), std::back_inserter(now.findings),
@@ -204,9 +221,8 @@ class Supervisor {
     run_.extra["untriaged_hits"] = now.waiting_hits;
     if (!crew_) return;
     crew_->copy_counts_to(run_.operators);
-    run_.add_sample({now.seconds, now.tally.cases, crew_->coverage(),
-                     std::ranges::count_if(causes_of(now.findings), &Finding::fails_reliably,
-                                           &Cause::finding)});
+    run_.add_sample(
+        {now.seconds, now.tally.cases, crew_->coverage(), count_failing_causes(now.findings)});
   }
 
   const CampaignSettings& settings_;
@@ -223,6 +239,7 @@ class Supervisor {
   Deadline next_sample_;
   Deadline next_save_;
   int64_t untriable_hits_ = 0;
+  std::vector<std::string> notes_;
   // Not thrown where it is noticed, as that may be deep inside triage.
   std::optional<std::string> fatal_error_;
 };

@@ -9,7 +9,7 @@
 namespace tensorsift {
 namespace {
 
-constexpr double kSecondsToStart = 300;
+constexpr double kLongestSilence = 300;
 // A job that dies this often between cases has a defect of ours in it.
 constexpr int kMostUnexplainedDeaths = 5;
 constexpr uint64_t kSeedStep = 7919;
@@ -46,15 +46,18 @@ void Crew::start(Slot& slot) {
   if (!slot.board.holds_batch) slot.board.note_case("");
   // It has no heartbeat while its worker imports the framework.
   slot.last_heartbeat = slot.board.heartbeat;
-  slot.last_alive = after_seconds(kSecondsToStart);
-  slot.process.emplace(slot.log, [&] { return run_job(job_, slot.board, coverage_); });
+  slot.last_alive = after_seconds(job_.target.start_seconds);
+  slot.process.emplace(
+      slot.log, [&] { return run_job(job_, slot.board, coverage_); },
+      // The engine runs in the job itself.
+      target_.eager().is_native ? target_.memory_limit() : 0);
   job_.seed += kSeedStep;
 }
 
 // A job beats while it waits for its worker, so a silent one with a case is in the engine.
 double Crew::longest_silence(const Slot& slot) const {
   return target_.eager().is_native && slot.board.has_case() ? target_.eager().timeout_seconds
-                                                            : kSecondsToStart;
+                                                            : kLongestSilence;
 }
 
 void Crew::tend(bool is_time_up) {
@@ -72,16 +75,18 @@ void Crew::tend(bool is_time_up) {
 }
 
 void Crew::bury(Slot& slot, int status, bool was_silent) {
+  const std::string cause = was_silent ? "no sign of life" : slot.process->cause_of_end();
   slot.process.reset();
   // A service manager signals every process at once, and no case is to blame for that.
   if (status == 0 || stop_requested()) return;
-  const std::string log = read_file(slot.log);
+  // On a full disk it could not say why.
+  target_.cache().require_room();
+  const std::string log = read_tail(slot.log, kLogTail);
   if (WIFEXITED(status) && WEXITSTATUS(status) == kJobCannotRun) throw UserError(last_line(log));
   if (slot.board.holds_batch) return start(slot);
-  const std::string cause = was_silent ? "no sign of life" : describe_status(status);
   if (const std::string noted = slot.board.noted_case(); !noted.empty()) {
-    exchange_.submit({parse_case(noted), std::nullopt, seconds_since(job_.campaign_start),
-                      cause + "\n" + log.substr(log.size() - std::min(log.size(), kLogTail))});
+    exchange_.submit(
+        {parse_case(noted), std::nullopt, seconds_since(job_.campaign_start), cause + "\n" + log});
     job_.deadly.insert(std::hash<std::string_view>{}(noted));
   } else if (++unexplained_deaths_ >= kMostUnexplainedDeaths) {
     throw UserError("jobs keep dying between cases (" + cause + "): " + last_line(log));

@@ -13,8 +13,7 @@ class Crew {
   // Starts the jobs. A case that kills one goes to `exchange`.
   Crew(const CampaignSettings& settings, const Target& target, Path corpus, Exchange& exchange);
 
-  // Ends the jobs that hang, and replaces those that have died. Throws UserError if they cannot
-  // run.
+  // Ends the jobs that hang, and replaces those that have died. Throws if they cannot run.
   void tend(bool is_time_up);
   void dismiss();
 

@@ -203,13 +203,18 @@ Job* current_job = nullptr;
 // Nothing may be thrown through libFuzzer, and it offers no other way to stop.
 template <typename Body>
 auto or_exit(const Body& body) {
+  const auto give_up = [](const std::exception& error) {
+    dprintf(STDERR_FILENO, "\n%s\n", error.what());
+    return kJobCannotRun;
+  };
   try {
     return body();
   } catch (const Interrupted&) {
     _exit(0);
   } catch (const UserError& error) {
-    dprintf(STDERR_FILENO, "\n%s\n", error.what());
-    _exit(kJobCannotRun);
+    _exit(give_up(error));
+  } catch (const Breakdown& error) {
+    _exit(give_up(error));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reference/advice.h"
 #include "reference/errors.h"
 
 namespace tensorsift {
@@ -15,14 +16,19 @@ Profile::Profile(const Dialect& dialect, Features features, const Aim& aim)
   for (const std::string& name : aim.dtypes) {
     const auto dtype = dtype_named(name);
     if (!dtype || !dialect.dtypes.contains(*dtype))
-      throw UserError(dialect.name + " has no dtype '" + name + "'");
+      throw UserError(
+          dialect.name + " has no dtype '" + name + "'" +
+          (dtype ? "" : advice_on(name, names_of(kAllDTypes, [](DType d) { return name_of(d); }))));
     dtypes = dtypes | DTypeSet{*dtype};
   }
   for (const std::string& name : aim.operators) {
     const Operator* row = find_operator(name);
     if (row == nullptr || dialect.support(*row) == nullptr) {
-      throw UserError(dialect.name + " has no operator '" + name +
-                      "'; `tensorsift ops` lists them");
+      throw UserError(dialect.name + " has no operator '" + name + "'" +
+                      advice_on(name,
+                                names_of(dialect.operators,
+                                         [](const auto& entry) { return entry.first->name; }),
+                                "tensorsift ops"));
     }
   }
   for (const auto& [row, support] : dialect.operators) {

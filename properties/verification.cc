@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "reference/advice.h"
 #include "reference/errors.h"
-#include "targets/children.h"
 #include "triage/triage.h"
 
 namespace tensorsift {
@@ -16,7 +16,9 @@ std::vector<Property> chosen_properties(const std::vector<std::string>& names) {
   std::vector<Property> properties = all_properties();
   for (const std::string& name : names) {
     if (std::ranges::count(properties, name, &Property::name) == 0)
-      throw UserError("unknown property '" + name + "'; `tensorsift verify --list` lists them");
+      throw UserError(
+          "unknown property '" + name + "'" +
+          advice_on(name, names_of(properties, &Property::name), "tensorsift verify --list"));
   }
   std::erase_if(properties, [&names](const Property& property) {
     return !names.empty() && std::ranges::count(names, property.name) == 0;

@@ -14,6 +14,8 @@ namespace {
 
 constexpr int kMaxDepth = 200;
 constexpr int kAnyNumber = -1;
+// The library quotes the last token, which may be megabytes of elements.
+constexpr size_t kLongestCause = 200;
 
 struct NodeLayout {
   std::string_view name;
@@ -47,6 +49,12 @@ constexpr std::array<NodeLayout, 23> kLayouts = {{
     {"return", 1, false},
     {"block", kAnyNumber, false},
 }};
+
+// Less the library's own tag, such as "[json.exception.parse_error.101] ".
+UserError damage(const Json::exception& error) {
+  const std::string text = error.what();
+  return UserError("the case is damaged: " + text.substr(text.find("] ") + 2, kLongestCause));
+}
 
 // Names are printed into Python source, so anything but an identifier is refused.
 std::string identifier(const Json& json) {
@@ -228,7 +236,7 @@ Case case_from_json(const Json& json) try {
   if (test_case.calls.empty()) throw UserError("the case has no calls");
   return test_case;
 } catch (const Json::exception& error) {
-  throw UserError(error.what());
+  throw damage(error);
 } catch (const Unmodelled& error) {
   throw UserError(error.what());
 }
@@ -241,7 +249,7 @@ Case parse_case(std::string_view text) try {
     return true;
   }));
 } catch (const Json::exception& error) {
-  throw UserError(error.what());
+  throw damage(error);
 }
 
 }  // namespace tensorsift

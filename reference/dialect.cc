@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "reference/advice.h"
 #include "reference/dialect_files.h"
 #include "reference/errors.h"
 
@@ -19,7 +20,8 @@ using Json = nlohmann::json;
 template <typename Enum, typename Names>
 Enum choice(const Names& names, std::string_view word) {
   const auto found = std::ranges::find(names, word);
-  if (found == std::end(names)) throw UserError("unknown word '" + std::string(word) + "'");
+  if (found == std::end(names))
+    throw UserError("unknown word '" + std::string(word) + "'" + advice_on(word, names_of(names)));
   return static_cast<Enum>(found - std::begin(names));
 }
 
@@ -32,9 +34,20 @@ std::vector<std::string> words(const Json& text) {
   return absl::StrSplit(text.get<std::string>(), absl::ByAnyChar(" \n"), absl::SkipEmpty());
 }
 
+// A misspelt key would leave the default in force, and the judge would blame the framework.
+void require_known_keys(const Json& table, const char* keys) {
+  const std::vector<std::string> known = words(keys);
+  for (const auto& entry : table.items()) {
+    if (std::ranges::count(known, entry.key()) == 0)
+      throw UserError("unknown key '" + entry.key() + "'" + advice_on(entry.key(), known));
+  }
+}
+
 DType dtype_from(const std::string& name) {
   const auto dtype = dtype_named(name);
-  if (!dtype) throw UserError("unknown dtype '" + name + "'");
+  if (!dtype)
+    throw UserError("unknown dtype '" + name + "'" +
+                    advice_on(name, names_of(kAllDTypes, [](DType d) { return name_of(d); })));
   return *dtype;
 }
 
@@ -64,13 +77,17 @@ std::array<DType, 6> floats_from(const Json& text) {
 
 const Operator& operator_from(const std::string& name) {
   const Operator* row = find_operator(name);
-  if (row == nullptr) throw UserError("unknown operator '" + name + "'");
+  if (row == nullptr)
+    throw UserError("unknown operator '" + name + "'" +
+                    advice_on(name, names_of(all_operators(), &Operator::name), "tensorsift ops"));
   return *row;
 }
 
 Json builtin_description(const std::string& name) {
   const auto* file = std::ranges::find(kDialectFiles, name, &DialectFile::name);
-  if (file == std::end(kDialectFiles)) throw UserError("there is no dialect '" + name + "'");
+  if (file == std::end(kDialectFiles))
+    throw UserError("there is no dialect '" + name + "'" +
+                    advice_on(name, builtin_dialect_names()));
   std::stringstream json;
   json << toml::json_formatter(toml::parse(file->text));
   return Json::parse(json);
@@ -118,6 +135,10 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
 void read_operators(const Json& json, Dialect& dialect) {
   const std::array<DType, 6> float_of = floats_from(json.at("promotion").at("float_of"));
   for (const Json& group : json.at("operators")) {
+    require_known_keys(
+        group,
+        "names absent function method operator inplace out dtypes float_of result ulps absolute "
+        "mixes_dtypes takes_scalars update_in_place uses_tf32 extra_ulps fixed_flags");
     for (const std::string& word : words(group.at("names"))) {
       const std::pair<std::string, std::string> names = absl::StrSplit(word, ':');
       const Operator& row = operator_from(names.first);
@@ -137,6 +158,9 @@ void read_operators(const Json& json, Dialect& dialect) {
 }
 
 Promotion promotion_from(const Json& json) {
+  require_known_keys(json,
+                     "mixed weak_zero_dim weak_numpy_scalars scalars_raise_category "
+                     "float16_has_complex default_float float_of");
   return {.mixed = choice<Promotion::Mixed>({"higher_category", "hold_both", "floats_only", "none"},
                                             json.at("mixed").get<std::string>()),
           .weak_zero_dim = json.at("weak_zero_dim"),
@@ -181,12 +205,17 @@ std::string Dialect::spell(DType dtype) const {
 
 Dialect make_dialect(const Json& description) try {
   const Json json = resolved(description);
+  require_known_keys(
+      json,
+      "extends name dtypes features promotion shape_is_list flushes_denormals folds_constants "
+      "zero_dim_results_are_scalars reads_before_writing refuses_ndarray_operands "
+      "scalars_may_be_arrays refusal_classes refusal_messages internal_errors imports literals "
+      "stage_lacks attributes operators update_in_place");
   Dialect dialect{
       .name = json.at("name"),
       .dtypes = dtypes_from(json.at("dtypes")),
       .features = features_from(json.at("features")),
       .promotion = promotion_from(json.at("promotion")),
-
       .shape_is_list = json.value("shape_is_list", false),
       .flushes_denormals = json.value("flushes_denormals", false),
       .folds_constants = json.value("folds_constants", false),

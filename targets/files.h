@@ -8,23 +8,32 @@ namespace tensorsift {
 
 using Path = std::filesystem::path;
 
-std::string read_file(const Path& path);
-// A reader sees the old content or the new, never a part.
-void write_file(const Path& path, std::string_view content);
-void make_folder(const Path& path);
-
-// A private temporary folder, removed with everything in it.
-class ScratchFolder {
+// The command cannot go on, through no fault of a case: a disk is full, or a worker no longer
+// starts. It is no runtime_error, as that is what code catches to pass over one bad case.
+class Breakdown : public std::exception {
  public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
+  explicit Breakdown(std::string message) : message_(std::move(message)) {}
+  // "cannot write PATH: No space left on device".
+  Breakdown(const char* action, const Path& path, int error_number);
 
-  const Path& path() const { return path_; }
+  const char* what() const noexcept override { return message_.c_str(); }
 
  private:
-  Path path_;
+  std::string message_;
 };
+
+inline constexpr int kLargestFileMegabytes = 64;
+
+// Throws UserError if it cannot be read, or is larger.
+std::string read_file(const Path& path, int megabytes = kLargestFileMegabytes);
+// The same for a file that people edit. It refuses UTF-16, which no parser here takes.
+std::string read_text(const Path& path, int megabytes = kLargestFileMegabytes);
+// At most so many bytes from the end. Empty if it cannot be read.
+std::string read_tail(const Path& path, size_t bytes);
+
+// These throw Breakdown. A reader sees the old content or the new, never a part, and a failure
+// leaves the old.
+void write_file(const Path& path, std::string_view content);
+void make_folder(const Path& path);
 
 }  // namespace tensorsift

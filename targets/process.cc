@@ -1,5 +1,6 @@
 #include "targets/process.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -10,7 +11,6 @@
 #include <cstring>
 #include <thread>
 
-#include "reference/errors.h"
 #include "targets/process_groups.h"
 
 namespace tensorsift {
@@ -66,35 +66,52 @@ std::vector<int> usable_cores() {
   return cores;
 }
 
-Process::Process(const Command& command)
-    : Process(command.log, [&command] { return execute(command); }) {}
+double cpu_seconds_so_far() {
+  double total = 0;
+  for (int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      total += time.tv_sec + time.tv_usec * 1e-6;
+  }
+  return total;
+}
 
-Process::Process(const Path& log, const std::function<int()>& body) {
+Process::Process(const Command& command)
+    : Process(command.log, [&command] { return execute(command); }, command.megabytes) {}
+
+Process::Process(const Path& log, const std::function<int()>& body, int64_t megabytes)
+    : log_(log), megabytes_(megabytes) {
+  const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+  if (output < 0) throw Breakdown("write", log, errno);
+  const absl::Cleanup close_ours = [output] { close(output); };
   std::fflush(nullptr);
   prepare_for_group();
   const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ < 0) throw UserError(std::string("cannot start a process: ") + std::strerror(errno));
+  if (pid_ < 0) throw Breakdown(std::string("cannot start a process: ") + std::strerror(errno));
   setpgid(pid_, pid_);  // On both sides, so that it holds whichever runs first.
   if (pid_ > 0) return;
-  enrol_group(parent);
+  enrol_group(parent, log, megabytes);
   // Crashes are routine here, and a framework's core file takes gigabytes.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   // An exception must not unwind the parent's frames in this copy: they own its files.
   [&body]() noexcept { _exit(body()); }();
 }
 
+void Process::note_end(int status) {
+  status_ = status;
+  has_outgrown_ = end_group(pid_);
+  trim_log(log_);
+}
+
 std::optional<int> Process::poll() {
   int status = 0;
-  if (!status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
-    status_ = status;
-    end_group(pid_);
-  }
+  if (!status_ && waitpid(pid_, &status, WNOHANG) == pid_) note_end(status);
   return status_;
 }
 
@@ -111,8 +128,12 @@ void Process::kill() {
   ::kill(-pid_, SIGKILL);
   int status = 0;
   waitpid(pid_, &status, 0);
-  status_ = status;
-  end_group(pid_);
+  note_end(status);
+}
+
+std::string Process::cause_of_end() const {
+  return has_outgrown_ ? "memory use above " + std::to_string(megabytes_) + " MB"
+                       : describe_status(*status_);
 }
 
 std::string describe_status(int wait_status) {

@@ -27,21 +27,24 @@ bool stop_requested();
 
 // The numbers of the cores that this process may run on.
 std::vector<int> usable_cores();
+// Of this process, and of all children that have ended.
+double cpu_seconds_so_far();
 
 struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment;  // Added to ours.
   Path log;                                        // Gets standard output and error.
   int channel = -1;                                // Becomes its descriptor 3.
+  int64_t megabytes = 0;  // The resident memory that it, or any process that it starts, may have.
 };
 
 // A child in a process group of its own, so that Ctrl-C reaches us alone, and ending it also ends
-// the compilers that it started.
+// the compilers that it started. A Janitor bounds its log, and its memory unless the limit is zero.
 class Process {
  public:
   explicit Process(const Command& command);
   // Runs `body` in a copy of this process, which exits with what it returns.
-  Process(const Path& log, const std::function<int()>& body);
+  Process(const Path& log, const std::function<int()>& body, int64_t megabytes = 0);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process() { kill(); }
@@ -51,7 +54,17 @@ class Process {
   std::optional<int> wait_until(Deadline deadline);
   void kill();
 
+  // Both are for one that has ended: its memory limit if it was killed for that, else zero; and
+  // "SIGSEGV", "exit status 3" or "memory use above 6144 MB".
+  int64_t outgrown_megabytes() const { return has_outgrown_ ? megabytes_ : 0; }
+  std::string cause_of_end() const;
+
  private:
+  void note_end(int status);
+
+  Path log_;
+  int64_t megabytes_;
+  bool has_outgrown_ = false;
   pid_t pid_;
   std::optional<int> status_;
 };

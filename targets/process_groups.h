@@ -4,27 +4,37 @@
 
 #include <sys/types.h>
 
+#include <vector>
+
 #include "targets/files.h"
 
 namespace tensorsift {
 
 // Before a fork. Descendants whose parent has died become our children, so that their time counts.
 void prepare_for_group();
-// In the child of `parent`, which leads a group by now.
-void enrol_group(pid_t parent);
+// In the child of `parent`, which leads a group by now. No process of the group may have more than
+// `megabytes` resident, unless that is zero.
+void enrol_group(pid_t parent, const Path& log, int64_t megabytes);
 // Kills and reaps what is left of a group whose leader has been reaped, and the groups that this
-// leader started.
-void end_group(pid_t leader);
+// leader started. Gives whether it had been killed for its memory.
+bool end_group(pid_t leader);
 
-// A process that waits for this one to be killed, and then ends every group and removes `scratch`.
+// Cuts a long log down to its end.
+void trim_log(const Path& log);
+
+// A process that holds each group to its memory limit and trims its log, whatever this one is busy
+// with. If this one is killed, it ends every group and removes `scratch`.
 class Janitor {
  public:
   explicit Janitor(const Path& scratch);
   Janitor(const Janitor&) = delete;
   Janitor& operator=(const Janitor&) = delete;
+  // Also ends descendants that have left their groups, as daemons do.
   ~Janitor();
 
  private:
+  // From before this program was executed, such as the `tee` of a shell's redirection.
+  std::vector<pid_t> inherited_children_;
   pid_t pid_;
 };
 

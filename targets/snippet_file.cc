@@ -10,8 +10,13 @@
 namespace tensorsift {
 namespace {
 
-std::string without_bom(const std::string& text) {
-  return std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"));
+// Python's parser needs a few hundred times as much memory.
+constexpr size_t kLargestSnippetMegabytes = 4;
+constexpr std::array<std::string_view, 4> kVerdictNames = {"agree", "diverge", "suspect",
+                                                           "unsupported"};
+
+std::string text_of(const Path& path) {
+  return std::string(absl::StripPrefix(read_text(path), "\xEF\xBB\xBF"));
 }
 
 // No snippet starts with a brace. Corpus files have no extension to go by.
@@ -46,6 +51,16 @@ Json spellings_of(const Dialect& dialect) {
   return spellings;
 }
 
+// What a file does before any of its functions is called is no finding about the framework.
+void require_import(Target& target, const std::string& source) try {
+  // Lifting executes the module, and gives up at once on such an `f`.
+  target.request(
+      {{"op", "lift"}, {"source", source + "\nf = lambda: None\n"}, {"spellings", Json::array()}},
+      target.settings().timeout_seconds);
+} catch (const WorkerLost& loss) {
+  throw UserError("importing the snippet ends its worker" + loss.explanation());
+}
+
 std::optional<Case> lift(Target& target, const std::string& source) try {
   Json dtypes = Json::object();
   for (DType dtype : kAllDTypes) dtypes[target.dialect().spell(dtype)] = name_of(dtype);
@@ -58,7 +73,8 @@ std::optional<Case> lift(Target& target, const std::string& source) try {
   Case lifted = case_from_json(reply["case"]);
   return try_evaluate(lifted, target.dialect()) ? std::optional(std::move(lifted)) : std::nullopt;
 } catch (const WorkerLost&) {
-  return std::nullopt;  // Running it will show the crash.
+  require_import(target, source);
+  return std::nullopt;  // Running it will show what `inputs()` does.
 }
 
 Ruling compare_all(Target& target, const Source& source) {
@@ -74,14 +90,11 @@ Ruling compare_all(Target& target, const Source& source) {
 
 }  // namespace
 
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array<std::string_view, 4> kNames = {"agree", "diverge", "suspect", "unsupported"};
-  return kNames[static_cast<int>(verdict)];
-}
+std::string_view name_of(Verdict verdict) { return kVerdictNames[static_cast<int>(verdict)]; }
 
 FileHeader read_header(const Path& path) {
   FileHeader header;
-  const std::string text = without_bom(read_file(path));
+  const std::string text = text_of(path);
   for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
     // Further down, "# target:" is an ordinary comment about labels.
     if (absl::StartsWith(line, "def ")) break;
@@ -102,8 +115,8 @@ FileHeader read_header(const Path& path) {
   return header;
 }
 
-LoadedFile load_file(Target& target, const Path& path) {
-  const std::string text = without_bom(read_file(path));
+LoadedFile load_file(Target& target, const Path& path) try {
+  const std::string text = text_of(path);
   if (is_stored_case(text)) {
     Case stored = parse_case(text);
     try {
@@ -114,9 +127,15 @@ LoadedFile load_file(Target& target, const Path& path) {
                       error.what());
     }
   }
+  if (text.size() > kLargestSnippetMegabytes << 20) {
+    throw UserError("a snippet file may have at most " + std::to_string(kLargestSnippetMegabytes) +
+                    " MB: let inputs() compute or load its data");
+  }
   const Json reply = target.request({{"op", "read"}, {"path", path}});
   const std::string source = reply.at("source");
   return {{source}, lift(target, source), reply.at("has_expected")};
+} catch (const WorkerLost& loss) {
+  throw UserError("reading the snippet ends its worker" + loss.explanation());
 }
 
 Ruling compare_with_eager(Target& target, const Stage& stage, const Source& source) {
@@ -127,12 +146,9 @@ Ruling compare_with_eager(Target& target, const Stage& stage, const Source& sour
     const double usual_timeout = target.timeout_of(stage) + 6 * target.timeout_of(target.eager());
     const Json reply =
         target.request(message, target.settings().timeout_seconds.value_or(usual_timeout));
-    Ruling ruling;
-    while (name_of(ruling.verdict) != reply.at("verdict").get<std::string>()) {
-      if (ruling.verdict == Verdict::kUnsupported)
-        throw UserError("the worker gave an unknown verdict");
-      ruling.verdict = static_cast<Verdict>(static_cast<int>(ruling.verdict) + 1);
-    }
+    const auto* name = std::ranges::find(kVerdictNames, reply.at("verdict").get<std::string>());
+    if (name == kVerdictNames.end()) throw UserError("the worker gave an unknown verdict");
+    Ruling ruling{static_cast<Verdict>(name - kVerdictNames.begin())};
     if (const Json& fact = reply.at("fact"); fact.is_object()) {
       ruling.failure = {stage.name,
                         {fact.at("kind"),

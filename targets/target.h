@@ -33,7 +33,10 @@ struct TargetSettings {
   AdapterOptions options;
   std::string fault;
   std::optional<double> timeout_seconds;  // For one case on one stage, in place of its own.
-  Path scratch;                           // For logs and compiler caches.
+  double start_seconds = 300;  // For importing the framework, and for requests that run no case.
+  int64_t memory_megabytes = 6144;  // For each process. Target::memory_limit adds to it on a GPU.
+  int64_t cache_megabytes = 2048;   // For the temporary files of all workers together.
+  Path scratch;                     // For logs and compiler caches.
 };
 
 struct Stage {
@@ -42,6 +45,7 @@ struct Stage {
   bool usable = true;
   std::string why;
   bool packs = false;  // Compiling is so dear that several cases should share one compilation.
+  bool quick = false;  // It packs, yet is quick enough for every case to run alone on it too.
   bool compiles = false;
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
   // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
@@ -67,8 +71,23 @@ struct Source {
   bool dynamic = false;
 };
 
+// target.cc finds the stages, target_worker.cc keeps a worker going, and target_runs.cc runs cases.
 class Target {
  public:
+  // While it lives, each stage has only a share of its timeout.
+  class Haste {
+   public:
+    Haste(Target& target, double share)
+        : target_(target), before_(std::exchange(target.patience_, share)) {}
+    Haste(const Haste&) = delete;
+    Haste& operator=(const Haste&) = delete;
+    ~Haste() { target_.patience_ = before_; }
+
+   private:
+    Target& target_;
+    double before_;
+  };
+
   // Starts a worker. Throws UserError if the framework or the stage cannot be used.
   explicit Target(TargetSettings settings);
 
@@ -100,21 +119,25 @@ class Target {
   std::optional<std::vector<Run>> run_packed(const Stage& stage,
                                              std::span<const Case* const> cases);
 
-  // Any other request. Throws WorkerLost; the next request then starts a new worker.
+  // Any other request. Throws WorkerLost; the next request then starts a new worker, and throws
+  // Breakdown if it cannot.
   Json request(const Json& message, std::optional<double> timeout_seconds = std::nullopt);
   // A request about a source on a stage, less its "op".
   Json about(const Stage& stage, const Source& source) const;
-  double timeout_of(const Stage& stage) const { return stage.timeout_seconds * patience; }
+  double timeout_of(const Stage& stage) const { return stage.timeout_seconds * patience_; }
   Divergence divergence_of(const WorkerLost& loss, const Stage& stage) const;
   void restart() { worker_.reset(); }
+  const CacheFolder& cache() const { return cache_; }
+  // Leaves a cache that has outgrown its limit. Requests do so too, so this is for idle times.
+  void tend_cache();
+  // In megabytes, for a process that runs the framework.
+  int64_t memory_limit() const;
   // Runs a Python file under the target's interpreter and environment.
   Command python_command(const Path& script) const;
 
   // Whether native stages run op programs in this process, where a crash takes the caller too.
   // That may start CUDA, which does not survive a fork.
   bool runs_in_process = false;
-  // The share of each stage's timeout that it is given.
-  double patience = 1;
   // If set, gets the worker's coverage after each run, as words of (id << 8) | count.
   std::function<void(std::string_view words)> on_coverage;
   // Called now and then while the worker is busy.
@@ -122,6 +145,8 @@ class Target {
 
  private:
   Json start_worker();
+  Json greet();
+  void check_interpreter() const;
   Json run_request(const Stage& stage, std::span<const Source> sources, Steps steps);
   std::string device_for(const std::string& name) const;
   void select_stages(const std::string& name);
@@ -133,7 +158,10 @@ class Target {
   Dialect dialect_;
   std::vector<Stage> all_stages_;
   std::vector<Stage> stages_;
+  double patience_ = 1;
+  CacheFolder cache_;
   std::unique_ptr<Worker> worker_;
+  double fresh_megabytes_ = 0;  // What the worker had when it started.
 };
 
 }  // namespace tensorsift

@@ -3,16 +3,21 @@
 
 #include <nlohmann/json.hpp>
 
-#include "targets/process.h"
+#include "targets/scratch.h"
 
 namespace tensorsift {
 
-// The worker died or did not answer in time, and is gone.
+// The worker died, outgrew its memory or did not answer in time, and is gone.
 struct WorkerLost : std::runtime_error {
-  WorkerLost(const std::string& cause, bool hung, std::string log)
-      : std::runtime_error(cause), hung(hung), log(std::move(log)) {}
+  WorkerLost(const std::string& cause, bool hung, std::string log, int64_t megabytes = 0)
+      : std::runtime_error(cause), hung(hung), log(std::move(log)), megabytes(megabytes) {}
+
+  // For the end of an error message: " (SIGSEGV)", and its last words.
+  std::string explanation() const;
+
   bool hung;
-  std::string log;  // The end of what it printed.
+  std::string log;    // The end of what it printed.
+  int64_t megabytes;  // The limit, if it was killed for its memory.
 };
 
 class Worker {
@@ -22,16 +27,23 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  // Throws UserError if the worker answers with an error. Calls `while_waiting` now and then.
+  // Throws UserError if the worker answers with an error, and Breakdown if `cache` has no room for
+  // its work. Calls `while_waiting` now and then.
   nlohmann::json request(const nlohmann::json& message, double timeout_seconds,
-                         const std::function<void()>& while_waiting = nullptr);
+                         const CacheFolder& cache, const std::function<void()>& while_waiting);
+  // False after a request that got no answer, or something else. An answer that came now would be
+  // taken for that of the next request.
+  bool is_in_step() const { return is_in_step_; }
 
  private:
-  [[noreturn]] void lose(bool hung);
+  std::string exchange(std::string_view request, double timeout_seconds,
+                       const std::function<void()>& while_waiting);
+  [[noreturn]] void lose(std::optional<double> silent_seconds = std::nullopt);
 
   Path log_;
   int socket_ = -1;
   std::optional<Process> process_;
+  bool is_in_step_ = true;
 };
 
 }  // namespace tensorsift

@@ -166,7 +166,7 @@ AdapterOptions options_of(const Finding& finding, const Record& record) {
 }
 
 KnownFindings read_known_findings(const Path& path) {
-  return path.empty() ? KnownFindings{} : parse_known_findings(read_file(path), path);
+  return path.empty() ? KnownFindings{} : parse_known_findings(read_text(path), path);
 }
 
 bool is_accepted(const Finding& finding, const Record& record, const KnownFindings& known,
@@ -190,7 +190,8 @@ void apply_known(Record& record, const KnownFindings& known) {
 
 int accept_findings(const Path& path, const Record& record, const KnownLimits& limits) {
   for (const std::string& range : limits.versions) is_in_range("", range);
-  std::string text = std::filesystem::exists(path) ? read_file(path) : "";
+  const std::string before = std::filesystem::exists(path) ? read_text(path) : "";
+  std::string text = before;
   const bool has_crlf = text.find("\r\n") != std::string::npos;
   const auto append = [&](std::string lines) {
     if (!text.empty() && !text.ends_with('\n')) lines.insert(0, "\n");
@@ -212,7 +213,7 @@ int accept_findings(const Path& path, const Record& record, const KnownLimits& l
   }
   // A file with `finding = [...]` cannot be appended to, and must not be left broken.
   parse_known_findings(text, path);
-  write_file(path, text);
+  if (text != before) write_file(path, text);
   return added;
 }
 

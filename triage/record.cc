@@ -9,6 +9,7 @@
 
 #include "reference/case_json.h"
 #include "reference/errors.h"
+#include "targets/text.h"
 
 namespace tensorsift {
 namespace {
@@ -35,6 +36,17 @@ constexpr std::array kSchemaSteps = {
       ALTER TABLE findings ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
       CREATE TABLE runs (id TEXT PRIMARY KEY, run TEXT NOT NULL))"};
 constexpr int kFormatVersion = kSchemaSteps.size();
+
+// Before anything is written, which could spoil what can still be saved.
+void require_whole(SQLite::Database& database, const Path& file) {
+  const std::string verdict = database.execAndGet("PRAGMA quick_check(1)").getString();
+  if (verdict != "ok") throw UserError(file.string() + " is damaged: " + last_line(verdict));
+  // To SQLite, a file that has been cut to nothing is a new database.
+  if (database.execAndGet("SELECT count(*) FROM sqlite_master").getInt() == 0 &&
+      std::filesystem::exists(file.parent_path() / "findings")) {
+    throw UserError(file.string() + " is damaged: it is empty, though the folder has findings");
+  }
+}
 
 void migrate(SQLite::Database& database, const Path& file) {
   // Even a folder of today's format is written to, which shows at once if it cannot be.
@@ -64,8 +76,8 @@ void add_or_replace(std::vector<Item>& items, const Item& item) {
   }
 }
 
-UserError write_error(const Path& folder, const SQLite::Exception& error) {
-  return UserError("cannot write " + (folder / kDatabaseName).string() + ": " + error.what());
+Breakdown write_error(const Path& folder, const SQLite::Exception& error) {
+  return Breakdown("cannot write " + (folder / kDatabaseName).string() + ": " + error.what());
 }
 
 }  // namespace
@@ -89,16 +101,23 @@ std::vector<Cause> causes_of(std::span<const Finding> findings) {
   return causes;
 }
 
+int64_t count_failing_causes(std::span<const Finding> findings) {
+  return std::ranges::count_if(causes_of(findings), &Finding::fails_reliably, &Cause::finding);
+}
+
 Record::Record(Path folder, Access access) : folder_(std::move(folder)) {
   const Path file = folder_ / kDatabaseName;
   try {
     access == Access::kWrite ? open_for_writing() : copy_into_memory();
+    require_whole(*database_, file);
     migrate(*database_, file);
     load();
   } catch (const SQLite::Exception& error) {
     // Before format 3, a campaign kept the database itself locked.
     if (error.getErrorCode() == SQLITE_BUSY)
       throw UserError(folder_.string() + " is in use by another campaign");
+    if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
+      throw UserError(file.string() + " is damaged: " + error.what());
     throw UserError("cannot use " + file.string() + ": " + error.what());
   } catch (const Json::exception& error) {
     throw UserError(file.string() + " is damaged: " + error.what());

@@ -59,6 +59,8 @@ struct Cause {
 
 // A variant in another state than its finding stands by itself.
 std::vector<Cause> causes_of(std::span<const Finding> findings);
+// Those that are neither fixed nor flaky.
+int64_t count_failing_causes(std::span<const Finding> findings);
 
 class Record {
  public:
@@ -86,7 +88,8 @@ class Record {
   const std::vector<RunRecord>& runs() const { return runs_; }
   const RunRecord* find_run(const std::string& id) const;
 
-  // Each adds its argument, or replaces the one with its id. It is on disk when this returns.
+  // Each adds its argument, or replaces the one with its id. It is on disk when this returns;
+  // else it throws Breakdown.
   void save(const Finding& finding);
   void save(const RunRecord& run);
 

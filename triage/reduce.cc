@@ -1,7 +1,5 @@
 #include "triage/reduce.h"
 
-#include <absl/cleanup/cleanup.h>
-
 #include "reference/errors.h"
 #include "triage/reproducer.h"
 #include "triage/signature.h"
@@ -85,8 +83,7 @@ Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& fa
   const auto check = [&target, patience, admits, stage = failure.stage,
                       on_stage = check_on(target, target.stage(failure.stage))](
                          const Case& candidate, Evaluation expected) {
-    target.patience = patience;
-    const absl::Cleanup restore = [&target] { target.patience = 1; };
+    const Target::Haste haste(target, patience);
     std::optional<Divergence> divergence = on_stage(candidate, std::move(expected));
     if (divergence && admits && !admits(candidate, stage)) divergence.reset();
     return divergence;

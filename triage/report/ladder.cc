@@ -1,6 +1,5 @@
 #include "triage/report/ladder.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
@@ -125,8 +124,8 @@ class Climber {
   Run run_on(const Stage& stage) {
     // Triage has just seen this, and each loss costs a worker.
     if (is_blamed(stage) && (fact_.kind == "crash" || fact_.kind == "hang")) return {.lost = fact_};
-    const absl::Cleanup restore = [this, before = target_.patience] { target_.patience = before; };
-    if (has_hung_) target_.patience = std::min(1.0, kSecondsAfterAHang / stage.timeout_seconds);
+    const Target::Haste haste(
+        target_, has_hung_ ? std::min(1.0, kSecondsAfterAHang / stage.timeout_seconds) : 1);
     return target_.run(stage, reduced_.source);
   }
 

@@ -86,6 +86,24 @@ def _bounds_test(fact: Fact) -> tuple[str, str]:
     return test, words
 
 
+def _memory_watch(megabytes: int) -> list[str]:
+    """Runs the child, and ends it before it can fill the machine."""
+    return [
+        f'print("expected: needs at most {megabytes} MB")',
+        'child = subprocess.Popen([sys.executable, __file__, "child"])',
+        "while child.poll() is None:",
+        '    pages = pathlib.Path(f"/proc/{child.pid}/statm").read_text().split()[1]',
+        f"    if int(pages) * resource.getpagesize() >> 20 > {megabytes}:",
+        "        child.kill()",
+        "    time.sleep(0.01)",
+        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10",
+        f"if peak > {megabytes} or child.returncode == -9:",
+        '    print(f"actual:   {peak} MB or more")',
+        "    return 1",
+        "status = child.returncode",
+    ]
+
+
 class Check:
     def __init__(self, fact: Fact, stage: Stage, spelling: dict[str, Any], snippet: str) -> None:
         self.helpers: list[Any] = []
@@ -212,6 +230,9 @@ class Check:
                 '    print("actual:   still running")',
                 "    return 1",
             ]
+        elif "megabytes" in self._fact:
+            self._modules += ["pathlib", "resource", "time"]
+            parent = _memory_watch(int(self._fact["megabytes"]))
         else:
             parent = ['print("expected: the process survives")', run.format("")]
         return [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import importlib
 import importlib.util
 import os
@@ -30,6 +31,8 @@ class Stage:
     usable: bool = True
     why: str = ""
     packs: bool = False
+    # With `packs`: one case compiles quickly enough that each guided case also runs alone on it.
+    quick: bool = False
     compiles: bool = False
     # Promises results only: writes to arguments and globals may be lost.
     pure: bool = False
@@ -98,7 +101,9 @@ class Framework:
         known = ("dynamic", *getattr(self.adapter, "option_names", ()))
         for key in options:
             if key not in known:
-                raise RequestError(f"unknown option '{key}'; {self.name} has {', '.join(known)}")
+                near = difflib.get_close_matches(key, known, 1)
+                advice = f"did you mean '{near[0]}'?" if near else f"choose from {', '.join(known)}"
+                raise RequestError(f"unknown option '{key}' of {self.name}; {advice}")
         options = {key: value or "true" for key, value in options.items()}
         if options.get("dynamic", "auto") not in ("true", "false", "auto"):
             raise RequestError(f"dynamic must be true, false or auto, not '{options['dynamic']}'")
@@ -176,6 +181,7 @@ def load_framework(name: str, device: str, options: Options) -> Framework:
     except RequestError:
         raise
     except ModuleNotFoundError as error:
-        raise RequestError(f"{error.name} is not installed in {sys.executable}") from None
+        missing = f"{error.name} is not installed in {sys.executable}"
+        raise RequestError(f"{missing}; --python names another interpreter") from None
     except Exception as error:
         raise RequestError(f"cannot start {name}: {summary(error)}") from None

@@ -11,10 +11,11 @@ import numpy as np
 from .framework import Framework
 from .values import DTYPES, Snapshotter, Value, elements_of, encode_elements
 
-# A NODE of docs/protocol.md.
+# A node of a case, as in docs/formats.md.
 Node = dict[str, Any]
 
-_MAX_ELEMENTS = 100_000
+# In all inputs together. The reference has the same limit for each array.
+_MAX_ELEMENTS = 2**20
 # A snapshot shows a subclass as its base, which behaves otherwise.
 _BASE_TYPES = (tuple, list, dict, int, float, str)
 

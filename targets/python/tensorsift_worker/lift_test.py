@@ -99,7 +99,7 @@ def test_layout_and_identity_of_arguments_survive(worker):
         {"body": "return x", "calls": "(a[::2], 0)"},
         {"body": "return x", "calls": "(a[:3], a[1:4])"},
         {"body": "return x", "calls": "(a, 0), (a, 1)"},
-        {"body": "return x", "calls": "(np.ones(100001), 0)"},
+        {"body": "return x", "calls": "(np.ones(2**20 + 1), 0)"},
         {"body": "return x", "calls": "(np.ones(1, 'uint16'), 0)"},
     ],
     ids=str,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import binascii
 import faulthandler
 import json
 import os
@@ -16,15 +17,6 @@ _SOCKET_DESCRIPTOR = 3
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-def resident_megabytes() -> int:
-    try:
-        with open("/proc/self/statm", "rb", buffering=0) as file:
-            return int(file.read(128).split()[1]) * resource.getpagesize() >> 20
-    except OSError:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        return peak >> (20 if sys.platform == "darwin" else 10)
-
-
 def serve(connection: socket.socket) -> None:
     try:
         from .requests import Worker
@@ -33,11 +25,16 @@ def serve(connection: socket.socket) -> None:
         answer: Any = lambda line: dict(missing)  # noqa: E731
     else:
         answer = Worker().answer
+    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+    sizes = os.open("/proc/self/statm", os.O_RDONLY)
     with connection.makefile("rb") as lines:
         for line in lines:
             reply = answer(line)
-            reply["rss_mb"] = resident_megabytes()
-            connection.sendall(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
+            resident_pages = int(os.pread(sizes, 128, 0).split()[1])
+            reply["rss_mb"] = resident_pages * resource.getpagesize() >> 20
+            attached = reply.pop("attached", None)
+            ending = b"\n" if attached is None else b"\t" + binascii.b2a_base64(attached)
+            connection.sendall(encode(reply).encode() + ending)
 
 
 def main() -> None:

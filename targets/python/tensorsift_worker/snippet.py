@@ -15,18 +15,23 @@ from .errors import RequestError, summary
 
 _serial_numbers = itertools.count()
 _NOT_DATA = ("DIFFERENTIATE", "annotations")
+# The parser says MemoryError when its own stack is full.
+_TOO_DEEP = (RecursionError, MemoryError)
+_NOT_COMPILED = (SyntaxError, ValueError, *_TOO_DEEP)
 
 
 def parse(source: str, path: str = "snippet") -> ast.Module:
     try:
         return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError) as error:
+    except _NOT_COMPILED as error:
         raise _syntax_error(error, path) from None
 
 
 def _syntax_error(error: Exception, path: str) -> RequestError:
     if isinstance(error, SyntaxError) and error.lineno:
         return RequestError(f"{path}:{error.lineno}: syntax error: {error.msg}")
+    if isinstance(error, _TOO_DEEP):
+        return RequestError(f"{path}: nested more deeply than Python can compile")
     return RequestError(f"{path}: not Python source: {error}")
 
 
@@ -83,7 +88,7 @@ class Snippet:
         self._path = f"{self._name}.py"
         try:
             code = compile(tree or source, self._path, "exec", dont_inherit=True)
-        except (SyntaxError, ValueError, RecursionError) as error:
+        except _NOT_COMPILED as error:
             raise _syntax_error(error, "snippet") from None
         module = sys.modules[self._name] = ModuleType(self._name)
         # Without a modification time, linecache never looks for the file.

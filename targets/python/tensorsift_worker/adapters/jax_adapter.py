@@ -64,6 +64,8 @@ class Adapter:
         # XLA sizes its thread pools by this.
         os.environ["NPROC"] = "1"
         jax.config.update("jax_platforms", device)
+        # A user's own cache would gain an entry for each case, and keep it.
+        jax.config.update("jax_compilation_cache_dir", None)
         jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_cpu_enable_async_dispatch", False)
         jax.config.update("jax_traceback_filtering", "off")

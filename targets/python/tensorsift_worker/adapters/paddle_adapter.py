@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+import tempfile
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,8 @@ class Adapter:
         self._device = "cpu" if device == "cpu" else "gpu"
         paddle.set_device(self._device)
         os.environ.update(_SOT_ENVIRONMENT)
+        # Paddle's own choice is under ~/.cache, where a file would stay for each function.
+        paddle.jit.dy2static.utils.get_temp_dir = tempfile.gettempdir
         self._graph_runs = 0
         self._last_static_call: Any = (None, (), "", [])
         avx = paddle.base.libpaddle.is_compiled_with_avx()

@@ -1,0 +1,135 @@
+// The part of Target that starts, bounds and replaces its worker.
+#include <unistd.h>
+
+#include "reference/errors.h"
+#include "targets/target.h"
+#include "targets/text.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kProtocol = 1;
+// A worker may die as it starts for a passing reason, such as a GPU that is not yet released.
+constexpr int kStartAttempts = 3;
+constexpr double kSecondsToProbe = 20;
+// Room for cuDNN and cuBLAS.
+constexpr int64_t kCudaLibraryMegabytes = 6144;
+
+}  // namespace
+
+int64_t Target::memory_limit() const {
+  return settings_.memory_megabytes + (worker_device_ == "cuda" ? kCudaLibraryMegabytes : 0);
+}
+
+Command Target::python_command(const Path& script) const {
+  return {.arguments = {settings_.python, script},
+          .environment = {{"TMPDIR", cache_.path()},
+                          {"PYTHONHASHSEED", "0"},
+                          {"TENSORSIFT_FAULT", settings_.fault}},
+          .log = cache_.path() / (script.stem().string() + "-" + std::to_string(getpid()) + ".log"),
+          // A reproducer watches the limit itself, and must be the first to see it passed.
+          .megabytes = memory_limit() * 3 / 2};
+}
+
+// Throws UserError if it is the interpreter that keeps a worker from starting.
+void Target::check_interpreter() const {
+  const std::string& python = settings_.python;
+  if (std::error_code ignored; std::filesystem::is_directory(python, ignored)) {
+    throw UserError(python + " is a folder: give --python the interpreter, such as " +
+                    (Path(python) / "bin/python").string());
+  }
+  Command command = python_command("probe");
+  command.arguments = {python, "-c", "print(6 * 7)"};
+  Process probe(command);
+  probe.wait_until(after_seconds(kSecondsToProbe));
+  probe.kill();
+  const std::string said = read_file(command.log);
+  if (said.find("42\n") != std::string::npos || probe.outgrown_megabytes() > 0) return;
+  if (said.starts_with("cannot run " + python)) throw UserError(last_line(said));
+  throw UserError(python + " is not a working Python interpreter" +
+                  WorkerLost(probe.cause_of_end(), false, said).explanation());
+}
+
+Json Target::greet() {
+  Command command = python_command(install_prefix() / "share/tensorsift/run_worker.py");
+  command.megabytes = memory_limit();
+  auto worker = std::make_unique<Worker>(command);
+  Json hello = worker->request({{"op", "hello"},
+                                {"framework", framework_},
+                                {"device", worker_device_},
+                                {"options", settings_.options}},
+                               settings_.start_seconds, cache_, while_waiting);
+  if (hello.value("protocol", 0) != kProtocol)
+    throw UserError("the worker speaks another protocol");
+  fresh_megabytes_ = hello.value("rss_mb", 0.0);
+  worker_ = std::move(worker);
+  return hello;
+}
+
+Json Target::start_worker() {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return greet();
+    } catch (const WorkerLost& loss) {
+      if (attempt == 1) check_interpreter();
+      const char* flag = loss.hung ? "--start-timeout" : loss.megabytes > 0 ? "--memory" : nullptr;
+      if (flag == nullptr && attempt < kStartAttempts) continue;
+      throw UserError("cannot start " + framework_ + " under " + settings_.python +
+                      loss.explanation() + (flag ? std::string("; ") + flag + " allows more" : ""));
+    }
+  }
+}
+
+void Target::tend_cache() {
+  if (!cache_.has_outgrown_limit()) return;
+  restart();
+  cache_.move_on();
+}
+
+Json Target::request(const Json& message, std::optional<double> timeout_seconds) {
+  tend_cache();
+  try {
+    if (!worker_) start_worker();
+  } catch (const UserError& error) {
+    throw Breakdown(std::string("the worker started before, but no longer does: ") + error.what());
+  }
+  try {
+    Json reply = worker_->request(message, timeout_seconds.value_or(settings_.start_seconds),
+                                  cache_, while_waiting);
+    // Compilers leak, JAX by 10 MB a program. Half of the room is kept for the next case, so that
+    // it is not blamed for that.
+    if (reply.value("rss_mb", 0.0) > (fresh_megabytes_ + memory_limit()) / 2) restart();
+    return reply;
+  } catch (...) {
+    if (!worker_->is_in_step()) restart();
+    throw;
+  }
+}
+
+void Target::check_itself() {
+  for (const Stage& candidate : stages_) {
+    if (!is_leaf(candidate)) continue;
+    try {
+      request({{"op", "selfcheck"}, {"stage", candidate.name}});
+    } catch (const WorkerLost& loss) {
+      throw UserError(full_name(candidate.name) + " failed its self-check" + loss.explanation());
+    }
+  }
+}
+
+Divergence Target::divergence_of(const WorkerLost& loss, const Stage& stage) const {
+  if (loss.hung) {
+    return {.kind = "hang",
+            .expected = "an answer",
+            .actual = "none in time",
+            .details = {{"seconds", timeout_of(stage)}}};
+  }
+  Divergence crash{.kind = "crash",
+                   .expected = "no crash",
+                   .actual = loss.what(),
+                   .error = {.type = loss.what(), .message = loss.log}};
+  if (loss.megabytes > 0) crash.details["megabytes"] = loss.megabytes;
+  return crash;
+}
+
+}  // namespace tensorsift
