@@ -21,7 +21,7 @@ class Kernels : public DeviceTest {
 
 // Small integers with many ties, whose sums are exact.
 Tensor scattered(DType dtype, const Shape& shape, int64_t limit = 50) {
-  Ints elements;
+  std::vector<int64_t> elements;
   for (const uint64_t word : draw_words(5, element_count(shape))) elements.push_back(word % limit);
   return make_tensor({dtype, shape}, elements);
 }
@@ -83,8 +83,9 @@ TEST_F(Kernels, ScatterInTheOrderOfTheIndex) {
 TEST_F(Kernels, ConvertEveryPairOfDTypesExactly) {
   const Tensor reals = values(kFloat64, {-0.0, 1e-46, 6e-8, 0.1, -1.5, 255.9, 2049, 65519, 65520,
                                          3.4e38, 1e19, -1e19, INFINITY, 1 + 0x1p-11 + 0x1p-40});
-  const Tensor integers = make_tensor(
-      {kInt64, {4}}, Ints{INT64_MIN, INT64_MAX, -129, (int64_t{1} << 60) + (int64_t{1} << 36) + 1});
+  const Tensor integers =
+      make_tensor({kInt64, {4}}, std::vector<int64_t>{INT64_MIN, INT64_MAX, -129,
+                                                      (int64_t{1} << 60) + (int64_t{1} << 36) + 1});
   for (int from = 0; from < kDTypeCount; ++from) {
     for (int to = 0; to < kDTypeCount; ++to) {
       for (const Tensor& x : {reals, integers}) {

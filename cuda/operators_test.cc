@@ -23,8 +23,8 @@ class ArgumentSource {
     has_special_values_ = below(4) == 0;
   }
 
-  std::vector<Argument> for_operator(const Operator& op) {
-    std::vector<Argument> arguments;
+  ArgumentList for_operator(const Operator& op) {
+    ArgumentList arguments;
     for (const Parameter& parameter : op.parameters) {
       if (parameter.name == "out_grad") {
         arguments.emplace_back(gradient_of(op, arguments));
@@ -145,7 +145,7 @@ struct Outcome {
 
 Outcome outcome_of(const Operator& op, uint64_t number, Backend backend) {
   Outcome outcome;
-  const std::vector<Argument> arguments = ArgumentSource(number).for_operator(op);
+  const ArgumentList arguments = ArgumentSource(number).for_operator(op);
   op.infer(op.bind(arguments));
   for (const Argument& argument : arguments) outcome.call += to_string(argument) + " ";
   outcome.tensors = on(backend, [&] {

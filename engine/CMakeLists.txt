@@ -1,7 +1,16 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 
+# Ninja and ccache see only the name of the list, so a copy is named after its contents.
+file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/uncounted.txt digest)
+configure_file(uncounted.txt uncounted-${digest}.txt COPYONLY)
+
 # Whatever links the engine supplies the callbacks: libFuzzer, or bindings/coverage.cc.
-set(ENGINE_COVERAGE -fsanitize-coverage=inline-8bit-counters,pc-table)
+set(ENGINE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table
+  -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_BINARY_DIR}/uncounted-${digest}.txt)
+# The assertions of Abseil, Eigen and pybind11 are left to builds with sanitizers.
+if(NOT TENSORSIFT_INSTRUMENTATION)
+  list(APPEND ENGINE_OPTIONS -DNDEBUG)
+endif()
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS *.cc)
 set(ENGINE_TESTS ${ENGINE_SOURCES})
@@ -15,8 +24,11 @@ add_library(tensorsift_engine STATIC ${ENGINE_SOURCES})
 set_target_properties(tensorsift_engine PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # std::stable_sort in libstdc++ 12 uses a function that the same library deprecates.
-target_compile_options(tensorsift_engine PRIVATE ${ENGINE_COVERAGE} -Wno-deprecated-declarations)
+target_compile_options(tensorsift_engine PRIVATE ${ENGINE_OPTIONS} -Wno-deprecated-declarations)
 target_link_libraries(tensorsift_engine PRIVATE Eigen3::Eigen)
+# Of Abseil it takes only headers, so that the module needs no library.
+target_include_directories(tensorsift_engine SYSTEM PUBLIC
+  $<TARGET_PROPERTY:absl::inlined_vector,INTERFACE_INCLUDE_DIRECTORIES>)
 
 add_library(tensorsift_engine_coverage OBJECT bindings/coverage.cc)
 set_target_properties(tensorsift_engine_coverage PROPERTIES
@@ -48,7 +60,7 @@ function(engine_package target folder)
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF
     OUTPUT_NAME engine LIBRARY_OUTPUT_DIRECTORY ${package})
   # Its time goes into CPython, so more optimization would only lengthen the build.
-  target_compile_options(${target} PRIVATE ${ENGINE_COVERAGE} -O1)
+  target_compile_options(${target} PRIVATE ${ENGINE_OPTIONS} -O1)
   target_link_libraries(${target} PRIVATE tensorsift_engine tensorsift_engine_coverage)
   set_property(GLOBAL APPEND PROPERTY TENSORSIFT_ENGINE_MODULES ${target})  # cuda/ links itself in.
   configure_file(python/tensorsift/__init__.py ${package}/__init__.py COPYONLY)

@@ -15,6 +15,7 @@ using Key = std::vector<StaticFunction::Input>;
 
 Key key_of(std::span<const Tensor> inputs) {
   Key key;
+  key.reserve(inputs.size());
   for (const Tensor& input : inputs) {
     const size_t first_use =
         std::ranges::find(inputs, input.state(), &Tensor::state) - inputs.begin();
@@ -24,7 +25,7 @@ Key key_of(std::span<const Tensor> inputs) {
 }
 
 struct Recording {
-  legacy::Program program;
+  std::shared_ptr<const legacy::Program> program;
   std::exception_ptr failure;
 };
 
@@ -45,21 +46,28 @@ Recording record(const Body& body, const Key& key) {
   } catch (...) {
     recording.failure = std::current_exception();
   }
-  recording.program = recorder.take_program();
+  recording.program = std::make_shared<legacy::Program>(recorder.take_program());
   return recording;
 }
 
 }  // namespace
 
-std::vector<Tensor> call(std::string_view name, std::span<const Argument> arguments) {
+Tensors call(std::string_view name, std::span<const Argument> arguments) {
   const Operator& op = find_operator(name);
-  const std::vector<Argument> bound = op.bind(arguments);
+  const ArgumentList bound = op.bind(arguments);
   return Recorder::active() != nullptr ? autodiff::record_with_flags(op, bound)
                                        : autodiff::track(op, bound);
 }
 
-std::vector<Tensor> StaticFunction::run(const Body& body, std::span<const Tensor> inputs,
-                                        std::any& note) {
+Tensor fresh(const Tensor& constant) {
+  Recorder* recorder = Recorder::active();
+  if (recorder == nullptr) return constant;
+  recorder->note_literal(constant);
+  const Argument arguments[] = {constant};
+  return call("clone", arguments)[0];
+}
+
+Tensors StaticFunction::run(const Body& body, std::span<const Tensor> inputs, std::any& note) {
   if (Recorder::active() != nullptr) return body(inputs);  // Joins the enclosing program.
   Key key = key_of(inputs);
   Tensors feeds;
@@ -70,43 +78,42 @@ std::vector<Tensor> StaticFunction::run(const Body& body, std::span<const Tensor
     const auto is_as_recorded = [](const auto& pair) { return pair.first.meta() == pair.second; };
     if (std::ranges::all_of(found->captured, is_as_recorded)) {
       note = found->note;
-      return found->program.run(feeds);
+      return run(*found, feeds);
     }
     entries_.erase(found);
   }
   Recording recording = record(body, key);
   std::vector<std::pair<Tensor, Meta>> captured;
-  captured.reserve(recording.program.constants.size());
-  for (const auto& [name, tensor] : recording.program.constants) {
+  captured.reserve(recording.program->constants.size());
+  for (const auto& [name, tensor] : recording.program->constants) {
     captured.emplace_back(tensor, tensor.meta());
   }
-  CompiledProgram program(std::move(recording.program), options_);
+  Entry entry{std::move(key), std::move(recording.program), note, std::move(captured)};
   if (recording.failure) {
-    program.run(feeds);
+    run(entry, feeds);
     std::rethrow_exception(recording.failure);
   }
   if (entries_.size() == kMostPrograms) entries_.erase(entries_.begin());
-  entries_.push_back({std::move(key), std::move(program), note, std::move(captured)});
-  return entries_.back().program.run(feeds);
+  return run(entries_.emplace_back(std::move(entry)), feeds);
+}
+
+Tensors StaticFunction::run(Entry& entry, const Tensors& feeds) const {
+  if (!entry.compiled) entry.compiled.emplace(entry.recorded, options_);
+  return entry.compiled->run(feeds);
+}
+
+void StaticFunction::set_options(ExecutionOptions options) {
+  options_ = options;
+  for (Entry& entry : entries_) entry.compiled.reset();
 }
 
 std::vector<std::string> StaticFunction::programs() const {
   std::vector<std::string> texts;
   texts.reserve(entries_.size());
-  for (const Entry& entry : entries_) texts.push_back(entry.program.text());
+  for (const Entry& entry : entries_) {
+    if (entry.compiled) texts.push_back(entry.compiled->text());
+  }
   return texts;
-}
-
-std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
-                               ExecutionOptions options) {
-  std::any note;
-  return StaticFunction(options).run(body, inputs, note);
-}
-
-std::string print_static(const Body& body, std::span<const Tensor> inputs, Executor executor) {
-  const Recording recording = record(body, key_of(inputs));
-  if (recording.failure) std::rethrow_exception(recording.failure);
-  return CompiledProgram(recording.program, {executor}).text();
 }
 
 }  // namespace tensorsift::engine

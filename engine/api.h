@@ -3,6 +3,8 @@
 
 #include <any>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,11 +22,14 @@
 
 namespace tensorsift::engine {
 
-// Applies an operator, or records it when called under `run_static`. Arguments are positional, and
+// Applies an operator, or records it while a `Recorder` is active. Arguments are positional, and
 // trailing ones with defaults may be left out. An in-place operator returns its first argument.
-std::vector<Tensor> call(std::string_view name, std::span<const Argument> arguments);
+Tensors call(std::string_view name, std::span<const Argument> arguments);
 
-using Body = std::function<std::vector<Tensor>(std::span<const Tensor>)>;
+// The constant itself or, while a program is being recorded, a new copy of it on every run.
+Tensor fresh(const Tensor& constant);
+
+using Body = std::function<Tensors(std::span<const Tensor>)>;
 
 // The programs recorded from one function: one for each combination of its inputs' types, their
 // gradient flags, and which of them are the same tensor. A program is dropped when a tensor that it
@@ -37,7 +42,10 @@ class StaticFunction {
   // `body` throws, what it had recorded still runs, so inputs are left as eager execution would
   // have left them. What `body` puts in `note`, such as how its results are nested, is kept with
   // the program and put back by later calls.
-  std::vector<Tensor> run(const Body& body, std::span<const Tensor> inputs, std::any& note);
+  Tensors run(const Body& body, std::span<const Tensor> inputs, std::any& note);
+
+  // Keeps what was recorded, and compiles each program afresh when it next runs.
+  void set_options(ExecutionOptions options);
 
   // The text of each program, oldest first.
   std::vector<std::string> programs() const;
@@ -53,24 +61,16 @@ class StaticFunction {
  private:
   struct Entry {
     std::vector<Input> key;
-    CompiledProgram program;
+    std::shared_ptr<const legacy::Program> recorded;
     std::any note;
     std::vector<std::pair<Tensor, Meta>> captured;  // With the type that each was recorded with.
+    std::optional<CompiledProgram> compiled;
   };
+
+  Tensors run(Entry& entry, const Tensors& feeds) const;
 
   ExecutionOptions options_;
   std::vector<Entry> entries_;
 };
-
-// One call of a new `StaticFunction`.
-std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
-                               ExecutionOptions options);
-inline std::vector<Tensor> run_static(const Body& body, std::span<const Tensor> inputs,
-                                      Executor executor) {
-  return run_static(body, inputs, ExecutionOptions{executor});
-}
-
-// The text of the program that `run_static` would run.
-std::string print_static(const Body& body, std::span<const Tensor> inputs, Executor executor);
 
 }  // namespace tensorsift::engine

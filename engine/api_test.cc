@@ -2,12 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/core/elements.h"
+#include "engine/program/test_programs.h"
 
 namespace tensorsift::engine {
 namespace {
 
-using Tensors = std::vector<Tensor>;
 using Integers = std::vector<int64_t>;
 
 Tensor integers(const Integers& values) {
@@ -26,7 +25,7 @@ Tensors unsorted_unique(std::span<const Tensor> inputs) {
 class Stage : public testing::TestWithParam<std::optional<Executor>> {
  protected:
   static Tensors run(const Body& body, const Tensors& inputs) {
-    return GetParam() ? run_static(body, inputs, *GetParam()) : body(inputs);
+    return GetParam() ? test::run_static(body, inputs, *GetParam()) : body(inputs);
   }
 };
 
@@ -77,10 +76,28 @@ TEST(Programs, PrintWithoutRunning) {
     return unsorted_unique(apply("add_", {in[0], 1}));
   };
   const Tensors inputs = {integers({1, 2})};
-  EXPECT_NE(print_static(body, inputs, Executor::kLegacy).find("elementwise_add"),
+  EXPECT_NE(
+      Executable(test::record(body, inputs), {Executor::kLegacy}).text().find("elementwise_add"),
+      std::string::npos);
+  EXPECT_NE(Executable(test::record(body, inputs), {Executor::kIr}).text().find("unique_raw"),
             std::string::npos);
-  EXPECT_NE(print_static(body, inputs, Executor::kIr).find("unique_raw"), std::string::npos);
   EXPECT_EQ(load<int64_t>(inputs[0]), (Integers{1, 2}));
+}
+
+TEST(Programs, AreRecordedOnceForBothExecutors) {
+  int recordings = 0;
+  const Body body = [&](std::span<const Tensor> in) {
+    ++recordings;
+    return apply("add", {in[0], 1});
+  };
+  const Tensors inputs = {integers({1, 2})};
+  StaticFunction function({Executor::kLegacy});
+  std::any note;
+  function.run(body, inputs, note);
+  function.set_options({Executor::kIr});
+  EXPECT_EQ(load<int64_t>(function.run(body, inputs, note)[0]), (Integers{2, 3}));
+  EXPECT_TRUE(function.programs().at(0).starts_with("program("));
+  EXPECT_EQ(recordings, 1);
 }
 
 TEST(FrontEnd, RejectsWhatItDoesNotKnow) {

@@ -65,8 +65,9 @@ Tensors masked_select(Arguments arguments, const Metas&) {
   return {gather(flattened(tensor_at(arguments, 0).broadcast_to(shape)), 0, positions)};
 }
 
-Tensor vector_of(const std::vector<int64_t>& numbers) {
-  return engine::make_tensor({DType::kInt64, {std::ssize(numbers)}}, numbers);
+Tensor vector_of(std::span<const int64_t> numbers) {
+  return engine::make_tensor({DType::kInt64, {std::ssize(numbers)}},
+                             std::vector(numbers.begin(), numbers.end()));
 }
 
 Tensors nonzero(Arguments arguments, const Metas&) {

@@ -11,7 +11,7 @@
 namespace tensorsift::cuda {
 namespace {
 
-using engine::dim_mask, engine::Rows;
+using engine::dim_mask, engine::named_dims, engine::Rows;
 
 // At least two elements for each thread, which halves the barriers of short rows.
 Grid block_per_row(const Rows& rows) {
@@ -38,13 +38,6 @@ Tensor normalize(Normalization normalization, const Tensor& x, int64_t dim, DTyp
   launch(Normalize{input(rows.view), output(Rows(result, along).view), rows.length, normalization},
          block_per_row(rows));
   return result;
-}
-
-// No dim, or an empty list of them, names them all.
-std::vector<bool> named_dims(const Tensor& x, const Argument& dims) {
-  if (const auto* dim = std::get_if<int64_t>(&dims)) return dim_mask({*dim}, x.rank());
-  const auto* list = std::get_if<std::vector<int64_t>>(&dims);
-  return list == nullptr || list->empty() ? all_dims(x) : dim_mask(*list, x.rank());
 }
 
 // One statistic for each result.

@@ -117,7 +117,7 @@ Tensor true_positions(const Tensor& x) {
   if (x.numel() == 0) return zeros({DType::kInt64, {0}});
   const Tensor counts = scan(Fold::kSum, flattened(copy_as(x, DType::kBool)), 0, DType::kInt64);
   const Tensor last = copy_as(slab(counts, 0, x.numel() - 1, 1), DType::kInt64);
-  const Tensor ranks = counted({DType::kInt64, engine::load<int64_t>(last)}, 1);
+  const Tensor ranks = counted({DType::kInt64, {engine::load<int64_t>(last)[0]}}, 1);
   return search(counts, ranks, DType::kInt64);
 }
 

@@ -52,18 +52,11 @@ Tensors placeholders_for(const Signature& signature) {
 
 // Applies the program's operators again, this time building their graph.
 Tensors replay(const legacy::Program& source, const Tensors& inputs) {
-  std::map<std::string, Tensor> scope;
-  auto next = inputs.begin();
-  for (const auto& feed : source.feeds) scope[feed.name] = *next++;
-  for (const auto& [name, constant] : source.constants) scope[name] = *next++;
-  const auto read = [&](const std::string& name) {
-    if (!scope.contains(name)) fail(ErrorKind::kRuntime, "variable " + name + " has no value");
-    return scope[name];
-  };
+  legacy::Scope scope(source, inputs);
+  const auto read = [&](const std::string& name) { return scope.read(name); };
   for (const legacy::Operation& operation : source.operations) {
-    const Operator& op = legacy::operator_of(operation);
-    const Tensors results = track(op, legacy::arguments_of(operation, op, read));
-    for (size_t i = 0; i < results.size(); ++i) scope[operation.outputs[i]] = results[i];
+    const Operator& op = *legacy::definition_of(operation).op;
+    scope.write(operation, track(op, legacy::arguments_of(operation, op, read)));
   }
   Tensors outputs;
   std::ranges::transform(source.fetches, std::back_inserter(outputs), read);

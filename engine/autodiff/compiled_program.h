@@ -11,7 +11,7 @@ class DifferentiatedProgram;
 
 class CompiledProgram {
  public:
-  CompiledProgram(legacy::Program program, ExecutionOptions options)
+  CompiledProgram(std::shared_ptr<const legacy::Program> program, ExecutionOptions options)
       : forward_(std::move(program), options), options_(options) {}
 
   // If a feed or a captured tensor requires gradients, the outputs are differentiable, by a

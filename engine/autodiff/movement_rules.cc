@@ -33,7 +33,7 @@ bool supplies_elements(const Parameter& parameter) {
 // Runs the operator itself on element numbers. So of several writes to one place, the one that
 // stayed gets the gradient.
 Term sources_of(S s) {
-  std::vector<Argument> arguments(s.arguments.begin(), s.arguments.end());
+  ArgumentList arguments(s.arguments.begin(), s.arguments.end());
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (!supplies_elements(s.forward.parameters[i])) continue;
     Tensors marked;

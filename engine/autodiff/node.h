@@ -5,7 +5,7 @@
 
 namespace tensorsift::engine::autodiff {
 
-using Origins = std::vector<Origin>;
+using Origins = absl::InlinedVector<Origin, 2>;
 
 // A null tensor stands for a gradient that is absent.
 inline bool is_present(const Tensor& gradient) { return gradient.state() != nullptr; }
@@ -26,7 +26,7 @@ class Node {
   Origins inputs;  // Without a node where the input requires no gradient.
   size_t result_count;
   uint64_t serial;  // Greater than those of its inputs.
-  std::vector<Argument> saved;
+  ArgumentList saved;
 };
 
 // A tensor whose gradient the user asked for.

@@ -27,7 +27,7 @@ using R = const Reduction&;
 
 void add_reduction(Rules& rules, std::string_view name, Term (*formula)(R), Kind kind = kReal) {
   const auto with_axes_kept = [formula](S s) {
-    std::vector<Argument> arguments(s.arguments.begin(), s.arguments.end());
+    ArgumentList arguments(s.arguments.begin(), s.arguments.end());
     const std::vector<Parameter>& parameters = s.forward.parameters;
     arguments[std::ranges::find(parameters, "keepdim", &Parameter::name) - parameters.begin()] =
         true;

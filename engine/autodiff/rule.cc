@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/elements.h"
+#include "engine/core/name_map.h"
 #include "engine/program/kernel_registry.h"
 
 namespace tensorsift::engine::autodiff {
@@ -47,16 +48,18 @@ std::string_view rule_name(const Operator& op) {
 }
 
 const Rule* find_rule(std::string_view name) {
-  static const Rules rules = [] {
+  static const NameMap<Rule> rules = [] {
     Rules all;
     for (const auto add :
          {add_elementwise_rules, add_reduction_rules, add_movement_rules, add_product_rules}) {
       add(all);
     }
-    return all;
+    NameMap<Rule> by_name;
+    for (const Rule& rule : all) by_name.emplace(rule.name, rule);
+    return by_name;
   }();
-  const auto found = std::ranges::find(rules, name, &Rule::name);
-  return found == rules.end() ? nullptr : &*found;
+  const auto found = rules.find(name);
+  return found == rules.end() ? nullptr : &found->second;
 }
 
 bool stops_gradients(std::string_view name) { return std::ranges::count(kStopGradients, name) > 0; }

@@ -18,7 +18,7 @@ Term::Term(double constant) : Tensor(as_tensor(constant)) {}
 
 Term op(std::string_view name, std::initializer_list<Argument> arguments) {
   const Operator& row = find_operator(name);
-  const std::vector<Argument> bound = row.bind(arguments);
+  const ArgumentList bound = row.bind(arguments);
   return run_eagerly(row, bound)[0];
 }
 
@@ -44,7 +44,7 @@ Term reshape(In x, const Shape& shape) { return op("reshape", {x, shape}); }
 Term converted(In x, DType dtype) { return x.dtype() == dtype ? x : Term(copy_as(x, dtype)); }
 
 Term sum_to(In x, const Shape& shape) {
-  std::vector<int64_t> dims;
+  Ints dims;
   Shape kept;
   for (size_t dim = 0; dim < x.rank(); ++dim) {
     const size_t from_end = x.rank() - dim;

@@ -12,7 +12,7 @@ namespace {
 // One operator that was applied. It has an input for each tensor among its arguments.
 class Application : public Node {
  public:
-  Application(std::string_view name, Origins inputs, std::vector<Argument> arguments)
+  Application(std::string_view name, Origins inputs, ArgumentList arguments)
       : Node(std::move(inputs)), name_(name) {
     saved = std::move(arguments);
   }
@@ -25,7 +25,7 @@ class Application : public Node {
       for (int64_t item = 0; item < std::ssize(tensors_in(saved[i])); ++item) {
         Tensor& gradient = gradients.emplace_back();
         if (!wanted[gradients.size() - 1]) continue;
-        std::vector<Argument> arguments = saved;
+        ArgumentList arguments = saved;
         if (faults::kBackwardProgramDropsAttribute.is_on() && Recorder::active() != nullptr &&
             name_ == "leaky_relu") {
           arguments[1] = *op->parameters[1].default_value;
@@ -77,7 +77,7 @@ Tensor save(const Tensor& tensor, const Rule* rule) {
 std::shared_ptr<Node> node_for(std::string_view name, Arguments bound) {
   const Rule* rule = find_rule(name);
   Origins inputs;
-  std::vector<Argument> saved(bound.begin(), bound.end());
+  ArgumentList saved(bound.begin(), bound.end());
   const auto take = [&](Tensor& tensor) {
     inputs.push_back(origin_of(tensor));
     tensor = save(tensor, rule);
@@ -144,7 +144,7 @@ Origin origin_of(const Tensor& tensor) {
     const Tensor source(state.aliases->writes[state.writes_seen++]);
     state.origin = {
         std::make_shared<Application>("overwrite", Origins{state.origin, source.state()->origin},
-                                      std::vector<Argument>{snapshot(tensor), snapshot(source)})};
+                                      ArgumentList{snapshot(tensor), snapshot(source)})};
     state.stop_gradient = false;
   }
   return state.origin;

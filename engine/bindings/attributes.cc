@@ -40,7 +40,7 @@ py::object size(const Tensor& x) { return py::int_(with_known_shape(x).numel());
 py::object numel(const Tensor& x) { return wrap(fresh(as_tensor(with_known_shape(x).numel()))); }
 
 py::object reverse_dims(const Tensor& x) {
-  std::vector<int64_t> dims(with_known_type(x).rank());
+  Ints dims(with_known_type(x).rank());
   std::iota(dims.rbegin(), dims.rend(), 0);
   return apply("permute", {x, dims});
 }
@@ -98,6 +98,7 @@ constexpr Attribute kAttributes[] = {
     {"numpy", kMethod, to_numpy},
     {"item", kMethod, to_scalar},
     {"tolist", kMethod, to_list},
+    {"dump", kMethod, dump},
     {"storage_id", kMethod, storage_id},
     {"__len__", kMethod, length},
     {"__iter__", kMethod, iterate},

@@ -1,6 +1,7 @@
 #include "engine/bindings/coverage.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 
@@ -14,18 +15,23 @@ size_t counter_count = 0;
 }  // namespace
 
 std::vector<uint32_t> take_coverage() {
-  constexpr size_t kBlock = 32;
-  constexpr uint8_t kZeros[kBlock] = {};
+  static_assert(std::endian::native == std::endian::little);
   std::vector<uint32_t> words;
-  words.reserve(2048);
-  for (size_t start = 0; start < counter_count; start += kBlock) {
-    const size_t end = std::min(start + kBlock, counter_count);
-    if (end - start == kBlock && std::memcmp(counters + start, kZeros, kBlock) == 0) continue;
-    for (size_t i = start; i < end; ++i) {
-      if (counters[i] != 0) words.push_back(i << 8 | counters[i]);
+  words.reserve(4096);
+  // Most counters are zero, so they are read eight at a time.
+  for (size_t start = 0; start < counter_count; start += sizeof(uint64_t)) {
+    uint64_t eight = 0;
+    if (start + sizeof eight <= counter_count) {
+      std::memcpy(&eight, counters + start, sizeof eight);
+    } else {
+      std::memcpy(&eight, counters + start, counter_count - start);
+    }
+    while (eight != 0) {
+      const int shift = std::countr_zero(eight) & ~7;
+      words.push_back((start + shift / 8) << 8 | (eight >> shift & 0xff));
+      eight &= ~(uint64_t{0xff} << shift);
     }
   }
-  // Cleared last: growing `words` may itself run instrumented library code.
   std::fill_n(counters, counter_count, 0);
   return words;
 }

@@ -8,11 +8,10 @@ namespace tensorsift::engine {
 // `data` is a scalar, nested sequences of them, an ndarray or a tensor; `dtype` may be None.
 Tensor to_tensor(py::handle data, py::handle dtype);
 
-// A fresh tensor on every run, also when it is made while a program is being recorded.
-Tensor fresh(const Tensor& constant);
-
 // A copy; bfloat16, which NumPy lacks, widens to float32.
 py::object to_numpy(const Tensor& tensor);
 py::object to_scalar(const Tensor& tensor);
+// The name of its dtype, its shape as a tuple, and its elements as little-endian bytes in C order.
+py::object dump(const Tensor& tensor);
 
 }  // namespace tensorsift::engine

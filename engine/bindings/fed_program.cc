@@ -6,18 +6,12 @@
 namespace tensorsift::engine {
 namespace {
 
-Tensor tensor_in(py::handle value) {
-  if (!is_tensor_object(value))
-    fail(ErrorKind::kType, "run_program: expected a tensor, not " + type_name(value));
-  return unwrap_tensor(value);
-}
-
 legacy::Program record_on(const py::function& function, const py::sequence& declared) {
   Recorder recorder;
   py::list placeholders;
   for (const py::handle example : declared)
-    placeholders.append(wrap(recorder.feed(Tensor::placeholder(tensor_in(example).meta()))));
-  recorder.fetch(tensor_in(function(*placeholders)));
+    placeholders.append(wrap(recorder.feed(Tensor::placeholder(unwrap_tensor(example).meta()))));
+  recorder.fetch(unwrap_tensor(function(*placeholders)));
   return recorder.take_program();
 }
 
@@ -25,7 +19,8 @@ py::object run_program(const py::function& function, const py::sequence& declare
                        const py::sequence& feeds, const std::string& executor) {
   const Executable program(record_on(function, declared), execution_options(executor, py::none()));
   Tensors given;
-  for (const py::handle feed : feeds) given.push_back(feed.is_none() ? Tensor() : tensor_in(feed));
+  for (const py::handle feed : feeds)
+    given.push_back(feed.is_none() ? Tensor() : unwrap_tensor(feed));
   return wrap(program.run(given)[0]);
 }
 

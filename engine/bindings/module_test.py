@@ -37,6 +37,12 @@ def test_to_tensor_converts_directly():
     assert to_tensor(1.5, engine.bfloat16).numpy().dtype == np.float32
 
 
+def test_dump_gives_the_elements_in_c_order():
+    assert to_tensor([[1, 2], [3, 4]], engine.int8).T.dump() == ("int8", (2, 2), b"\1\3\2\4")
+    assert to_tensor([9.0, 1.5], engine.bfloat16)[1].dump() == ("bfloat16", (), b"\xc0\x3f")
+    assert to_tensor([]).dump() == ("float32", (0,), b"")
+
+
 @pytest.mark.parametrize(
     ("data", "error"),
     [([[1], [1, 2]], ValueError), ("1", TypeError), (np.uint16([1]), TypeError)],

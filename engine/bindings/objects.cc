@@ -29,10 +29,17 @@ const ForeignTypes& foreign_types() {
     const auto find = [](const char* module, const char* name) {
       return py::object(py::module_::import(module).attr(name)).release();
     };
-    return ForeignTypes{find("numpy", "ndarray"),         find("numpy", "bool_"),
-                        find("numpy", "integer"),         find("numpy", "floating"),
-                        find("numpy", "complexfloating"), find("numpy", "ufunc"),
-                        find("types", "SimpleNamespace")};
+    ForeignTypes found{find("numpy", "ndarray"),         find("numpy", "bool_"),
+                       find("numpy", "integer"),         find("numpy", "floating"),
+                       find("numpy", "complexfloating"), find("numpy", "ufunc"),
+                       find("types", "SimpleNamespace")};
+    const py::handle dtype_class = find("numpy", "dtype");
+    for (int i = 0; i < kDTypeCount; ++i) {
+      const auto dtype = static_cast<DType>(i);
+      if (dtype != DType::kBFloat16)
+        found.numpy_dtypes[i] = dtype_class(dtype_name(dtype)).release();
+    }
+    return found;
   }();
   return types;
 }

@@ -3,6 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -17,6 +18,7 @@ namespace py = pybind11;
 struct ForeignTypes {
   py::handle ndarray, numpy_bool, numpy_integer, numpy_floating, numpy_complex, ufunc;
   py::handle simple_namespace;
+  std::array<py::handle, kDTypeCount> numpy_dtypes;  // Null for bfloat16.
 };
 const ForeignTypes& foreign_types();
 

@@ -48,7 +48,7 @@ Argument unpack_sequence(py::handle object, ParameterKind kind) {
     for (const py::handle item : object) tensors.push_back(unwrap_tensor(item));
     return tensors;
   }
-  std::vector<int64_t> integers;
+  Ints integers;
   for (const py::handle item : object) {
     const std::optional<int64_t> integer = unpack_int(item);
     if (!integer) fail(ErrorKind::kType, "expected an integer, not " + type_name(item));
@@ -94,9 +94,11 @@ py::object invoke(std::string_view name, Arguments arguments) {
   return std::move(tuple);
 }
 
-py::object invoke_from_python(const Operator& op, const py::args& args, const py::kwargs& kwargs) {
+// This and the next stay out of pybind11's templates, where they would get no coverage counters.
+[[gnu::noinline]] py::object invoke_from_python(const Operator& op, const py::args& args,
+                                                const py::kwargs& kwargs) {
   if (args.size() > op.parameters.size()) fail(ErrorKind::kType, op.name + ": too many arguments");
-  std::vector<Argument> arguments;
+  ArgumentList arguments;
   size_t keywords_used = 0;
   for (const Parameter& parameter : op.parameters) {
     if (arguments.size() < args.size()) {
@@ -111,7 +113,8 @@ py::object invoke_from_python(const Operator& op, const py::args& args, const py
     }
   }
   py::object out = py::none();
-  if (op.result_count == 1 && op.mutation == Mutation::kNone && kwargs.contains("out")) {
+  if (op.result_count == 1 && op.mutation == Mutation::kNone && !kwargs.empty() &&
+      kwargs.contains("out")) {
     out = kwargs["out"];
     ++keywords_used;
   }
@@ -123,8 +126,8 @@ py::object invoke_from_python(const Operator& op, const py::args& args, const py
   return invoke("assign_", written);
 }
 
-py::object apply_infix(const std::string& special, std::string_view name, bool reflected,
-                       py::handle self, py::handle other) {
+[[gnu::noinline]] py::object apply_infix(const std::string& special, std::string_view name,
+                                         bool reflected, py::handle self, py::handle other) {
   // Refused here, since `==` would otherwise fall back to comparing identities.
   if (has_type(other, foreign_types().ndarray)) {
     if (faults::kNdarrayLeft.is_on() && reflected) {

@@ -1,6 +1,5 @@
 #include "engine/bindings/static_function.h"
 
-#include <algorithm>
 #include <bit>
 #include <map>
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 
 namespace tensorsift::engine {
 namespace {
@@ -33,10 +34,10 @@ struct Printer {
            bound(slice.step);
   }
 
-  template <typename T>
-  std::string operator()(const std::vector<T>& items) const {
+  template <std::ranges::range List>
+  std::string operator()(const List& items) const {
     std::string text = "[";
-    for (const T& item : items) {
+    for (const auto& item : items) {
       if (text.size() > 1) text += ", ";
       text += (*this)(item);
     }
@@ -46,10 +47,10 @@ struct Printer {
 
 }  // namespace
 
-std::span<const Tensor> tensors_in(const Argument& argument) {
-  if (const auto* tensor = std::get_if<Tensor>(&argument)) return {tensor, 1};
-  if (const auto* list = std::get_if<std::vector<Tensor>>(&argument)) return *list;
-  return {};
+Category scalar_category(const Argument& scalar) {
+  if (std::holds_alternative<bool>(scalar)) return Category::kBool;
+  if (std::holds_alternative<int64_t>(scalar)) return Category::kInteger;
+  return std::holds_alternative<double>(scalar) ? Category::kFloat : Category::kComplex;
 }
 
 std::string to_string(const Argument& argument) { return std::visit(Printer{}, argument); }

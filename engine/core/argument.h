@@ -23,10 +23,17 @@ using Index = std::vector<IndexItem>;
 
 using None = std::monostate;
 using Argument = std::variant<None, Tensor, bool, int64_t, double, std::complex<double>, DType,
-                              std::vector<int64_t>, std::vector<Tensor>, Index, std::string>;
+                              Ints, Tensors, Index, std::string>;
+using ArgumentList = absl::InlinedVector<Argument, 4>;
 
 // The tensors that an argument holds: one, a list's, or none.
-std::span<const Tensor> tensors_in(const Argument& argument);
+inline std::span<const Tensor> tensors_in(const Argument& argument) {
+  if (const auto* tensor = std::get_if<Tensor>(&argument)) return {tensor, 1};
+  if (const auto* list = std::get_if<Tensors>(&argument)) return *list;
+  return {};
+}
+
+Category scalar_category(const Argument& scalar);
 
 // As Python would spell it; a tensor shows only its type.
 std::string to_string(const Argument& argument);

@@ -77,16 +77,17 @@ struct Runs {
       length *= extent;
     }
     if (outer == 0) {
-      starts = {tensor.offset()};
+      starts.push_back(tensor.offset());
       return;
     }
     Layout layout = tensor.layout();
     layout.shape.resize(outer);
     layout.strides.resize(outer);
-    starts = tensor.view(std::move(layout)).positions();
+    const std::vector<int64_t> positions = tensor.view(std::move(layout)).positions();
+    starts.assign(positions.begin(), positions.end());
   }
 
-  std::vector<int64_t> starts;
+  Ints starts;
   int64_t length = 1;
   int64_t stride = 1;
 };
@@ -131,6 +132,23 @@ std::vector<T> load(const Tensor& tensor) {
 }
 
 template <typename T>
+T load_scalar(const Argument& scalar, DType dtype) {
+  T result;
+  with_storage_type(dtype, [&]<typename Stored>(Stored stored) {
+    if (const auto* real = std::get_if<double>(&scalar)) {
+      stored = convert<Stored>(*real);
+    } else if (const auto* complex = std::get_if<std::complex<double>>(&scalar)) {
+      stored = convert<Stored>(*complex);
+    } else {
+      const auto* truth = std::get_if<bool>(&scalar);
+      stored = convert<Stored>(truth != nullptr ? int64_t{*truth} : std::get<int64_t>(scalar));
+    }
+    result = convert<T>(stored);
+  });
+  return result;
+}
+
+template <typename T>
 void store(const Tensor& tensor, const std::vector<T>& values) {
   std::byte* storage = tensor.storage().write();
   if (tensor.numel() != values.size()) fail(ErrorKind::kRuntime, "wrong number of elements");
@@ -148,6 +166,11 @@ template std::vector<float> load(const Tensor&);
 template std::vector<double> load(const Tensor&);
 template std::vector<std::complex<float>> load(const Tensor&);
 template std::vector<std::complex<double>> load(const Tensor&);
+template int64_t load_scalar(const Argument&, DType);
+template float load_scalar(const Argument&, DType);
+template double load_scalar(const Argument&, DType);
+template std::complex<float> load_scalar(const Argument&, DType);
+template std::complex<double> load_scalar(const Argument&, DType);
 template void store(const Tensor&, const std::vector<int64_t>&);
 template void store(const Tensor&, const std::vector<float>&);
 template void store(const Tensor&, const std::vector<double>&);
@@ -168,12 +191,14 @@ void assign(const Tensor& target, const Tensor& source) {
   const Tensor from = source.broadcast_to(target.shape());
   if (target.numel() == 0 || is_same_view(target, from)) return;
   if (DeviceBackend* device = running_device()) return device->assign(target, from);
-  const bool may_overlap =
-      from.storage_id() == target.storage_id() && !faults::kOverlappingCopyStreams.is_on();
-  if (from.dtype() == target.dtype() && !may_overlap) {
-    copy_elements(target, from, from.positions());
-  } else {
+  const bool shares_storage = from.storage_id() == target.storage_id();
+  if (from.dtype() != target.dtype() ||
+      (shares_storage && !faults::kOverlappingCopyStreams.is_on())) {
     with_compute_type(from.dtype(), [&]<typename T>(T) { store(target, load<T>(from)); });
+  } else if (!shares_storage && from.is_contiguous() && target.is_contiguous()) {
+    from.copy_bytes_to(target.storage().write() + target.offset() * item_size(target.dtype()));
+  } else {
+    copy_elements(target, from, from.positions());
   }
 }
 

@@ -37,6 +37,10 @@ decltype(auto) with_compute_type(DType dtype, const Visitor& visit) {
 template <typename T>
 std::vector<T> load(const Tensor& tensor);
 
+// A scalar operand, converted to `dtype` and then loaded.
+template <typename T>
+T load_scalar(const Argument& scalar, DType dtype);
+
 // Converts to the tensor's dtype: integers wrap, floats round once, imaginary parts are dropped.
 template <typename T>
 void store(const Tensor& tensor, const std::vector<T>& values);

@@ -69,7 +69,7 @@ size_t wrap_dim(int64_t dim, size_t rank) {
   return dim < 0 ? dim + limit : dim;
 }
 
-std::vector<bool> dim_mask(const std::vector<int64_t>& dims, size_t rank) {
+std::vector<bool> dim_mask(const Ints& dims, size_t rank) {
   std::vector<bool> mask(std::max<size_t>(rank, 1));
   for (const int64_t dim : dims) {
     const size_t wrapped = wrap_dim(dim, rank);

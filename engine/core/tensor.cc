@@ -1,7 +1,6 @@
 #include "engine/core/tensor.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "engine/core/error.h"
 
@@ -73,15 +72,21 @@ const std::shared_ptr<Aliases>& Tensor::aliases() const {
   return state_->aliases;
 }
 
-std::vector<std::byte> Tensor::to_bytes() const {
+void Tensor::copy_bytes_to(void* target) const {
   const std::byte* source = storage().read();
   const size_t size = item_size(dtype());
-  std::vector<std::byte> bytes(numel() * size);
-  std::byte* target = bytes.data();
-  for (const int64_t position : positions()) {
-    std::memcpy(target, source + position * size, size);
-    target += size;
+  auto* next = static_cast<std::byte*>(target);
+  if (numel() > 0 && is_contiguous()) {
+    std::copy_n(source + offset() * size, byte_count(), next);
+    return;
   }
+  for (const int64_t position : positions())
+    next = std::copy_n(source + position * size, size, next);
+}
+
+std::vector<std::byte> Tensor::to_bytes() const {
+  std::vector<std::byte> bytes(byte_count());
+  copy_bytes_to(bytes.data());
   return bytes;
 }
 

@@ -95,7 +95,9 @@ class Tensor {
   bool requires_gradient() const;
   const std::shared_ptr<Aliases>& aliases() const;
 
-  std::vector<std::byte> to_bytes() const;  // In C order.
+  size_t byte_count() const { return numel() * item_size(dtype()); }
+  void copy_bytes_to(void* target) const;  // In C order.
+  std::vector<std::byte> to_bytes() const;
   // The whole of it, not only this view. Throws for a placeholder.
   Storage& storage() const;
   // Each element's position in the storage, in C order.
@@ -110,5 +112,7 @@ class Tensor {
  private:
   std::shared_ptr<TensorState> state_;
 };
+
+using Tensors = absl::InlinedVector<Tensor, 2>;
 
 }  // namespace tensorsift::engine

@@ -5,6 +5,8 @@ namespace {
 
 template <typename T>
 std::vector<T> load_operand(const Argument& operand, DType dtype, const Shape& shape) {
+  if (!is_tensor(operand))
+    return std::vector<T>(element_count(shape), load_scalar<T>(operand, dtype));
   // Loading converts to T, which is all that promotion asks unless `dtype` is narrower.
   return load<T>(item_size(dtype) == sizeof(T) ? as_tensor(operand).broadcast_to(shape)
                                                : promoted(operand, dtype, shape));
@@ -23,8 +25,7 @@ Tensors run_loop(const ElementRule& rule, const Loops& loops, Arguments argument
   return dispatch(dtype, [&]<typename T>(T) {
     const Loop<T> loop = std::get<Loop<T>>(loops);
     if (loop == nullptr) fail_unsupported(dtype);
-    std::vector<std::vector<T>> operands;
-    operands.reserve(arguments.size());
+    absl::InlinedVector<std::vector<T>, 3> operands;
     for (const Argument& operand : arguments) {
       operands.push_back(
           load_operand<T>(operand, is_tensor(operand) ? dtype : scalar_dtype, result.shape));

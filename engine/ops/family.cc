@@ -8,12 +8,6 @@
 namespace tensorsift::engine {
 namespace {
 
-Category scalar_category(const Argument& scalar) {
-  if (std::holds_alternative<bool>(scalar)) return Category::kBool;
-  if (std::holds_alternative<int64_t>(scalar)) return Category::kInteger;
-  return std::holds_alternative<double>(scalar) ? Category::kFloat : Category::kComplex;
-}
-
 bool is_float_tensor(const Argument& operand) {
   const auto* tensor = std::get_if<Tensor>(&operand);
   return tensor != nullptr && category(tensor->dtype()) == Category::kFloat;
@@ -101,8 +95,8 @@ DType common_dtype(Arguments operands) {
 Shape common_shape(Arguments operands) {
   Shape shape;
   for (const Argument& operand : operands) {
-    if (const auto* tensor = std::get_if<Tensor>(&operand))
-      shape = broadcast(shape, tensor->shape());
+    const auto* tensor = std::get_if<Tensor>(&operand);
+    if (tensor != nullptr && tensor->shape() != shape) shape = broadcast(shape, tensor->shape());
   }
   return shape;
 }

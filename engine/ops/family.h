@@ -42,9 +42,7 @@ inline const Tensor& tensor_at(Arguments arguments, size_t i) {
 }
 inline int64_t int_at(Arguments arguments, size_t i) { return std::get<int64_t>(arguments[i]); }
 inline bool bool_at(Arguments arguments, size_t i) { return std::get<bool>(arguments[i]); }
-inline const std::vector<int64_t>& ints_at(Arguments arguments, size_t i) {
-  return std::get<std::vector<int64_t>>(arguments[i]);
-}
+inline const Ints& ints_at(Arguments arguments, size_t i) { return std::get<Ints>(arguments[i]); }
 inline const std::string& string_at(Arguments arguments, size_t i) {
   return std::get<std::string>(arguments[i]);
 }

@@ -60,7 +60,7 @@ Tensors roll(Arguments arguments, const Metas&) {
 // Each dim of the result as two: one that counts the repeats, then the tensor's own.
 Layout tiles_of(Arguments arguments) {
   Layout source = tensor_at(arguments, 0).layout();
-  std::vector<int64_t> repeats = ints_at(arguments, 1);
+  Ints repeats = ints_at(arguments, 1);
   while (source.shape.size() < repeats.size()) insert_dim(source, 0);
   repeats.insert(repeats.begin(), source.shape.size() - repeats.size(), 1);
   Layout tiles{.offset = source.offset};
@@ -110,7 +110,7 @@ Tensors triangle(Arguments arguments, const Metas&) {
 // `widths` holds (before, after) for the last dim, then for the one before it, and so on.
 Metas infer_pad(Arguments arguments) {
   Meta result = tensor_at(arguments, 0).meta();
-  const std::vector<int64_t>& widths = ints_at(arguments, 1);
+  const Ints& widths = ints_at(arguments, 1);
   if (widths.size() % 2 != 0 || widths.size() / 2 > result.shape.size()) {
     fail(ErrorKind::kRuntime, "expected two widths for each of the last dims");
   }
@@ -122,7 +122,7 @@ Metas infer_pad(Arguments arguments) {
 
 Tensors pad(Arguments arguments, const Metas& results) {
   const Tensor& x = tensor_at(arguments, 0);
-  const std::vector<int64_t>& widths = ints_at(arguments, 1);
+  const Ints& widths = ints_at(arguments, 1);
   const Tensor result = Tensor::zeros(x.dtype(), results[0].shape);
   assign(result, as_tensor(arguments[2]));
   Layout interior{x.shape(), result.strides()};

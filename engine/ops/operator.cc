@@ -1,8 +1,8 @@
 #include "engine/ops/operator.h"
 
 #include <algorithm>
-#include <unordered_map>
 
+#include "engine/core/name_map.h"
 #include "engine/ops/family.h"
 
 namespace tensorsift::engine {
@@ -30,7 +30,7 @@ bool accepts(const Parameter& parameter, const Argument& argument) {
     case kScalar: return holds<bool, int64_t, double, std::complex<double>>(argument);
     case kBool: return holds<bool>(argument);
     case kInt: return holds<int64_t>(argument);
-    case kInts: return holds<std::vector<int64_t>>(argument);
+    case kInts: return holds<Ints>(argument);
     case kDType: return holds<DType>(argument);
     case kTensors: return holds<Tensors>(argument);
     case kIndex: return holds<Index>(argument);
@@ -53,7 +53,7 @@ bool is_given_as_tensor(const Parameter& parameter, const Argument& argument) {
 
 Argument read_integers(const Parameter& parameter, const Argument& argument) {
   const bool is_vector = parameter.kind == kInts && holds<Tensor>(argument);
-  std::vector<int64_t> integers;
+  Ints integers;
   for (const Tensor& tensor : tensors_in(argument)) {
     if ((tensor.dtype() != DType::kInt32 && tensor.dtype() != DType::kInt64) || tensor.rank() > 1 ||
         (!is_vector && tensor.numel() != 1)) {
@@ -71,25 +71,30 @@ Argument read_integers(const Parameter& parameter, const Argument& argument) {
 
 }  // namespace
 
-std::vector<Argument> Operator::bind(Arguments arguments) const {
+ArgumentList Operator::bind(Arguments arguments) const {
+  ArgumentList bound(arguments.begin(), arguments.end());
+  bind_in_place(bound);
+  return bound;
+}
+
+void Operator::bind_in_place(ArgumentList& arguments) const {
   if (arguments.size() > parameters.size()) fail_in(*this, ErrorKind::kType, "too many arguments");
-  std::vector<Argument> bound;
-  bound.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) {
-    const bool given = bound.size() < arguments.size();
-    if (!given && !parameter.default_value) {
-      fail_in(*this, ErrorKind::kType, "missing argument " + std::string(parameter.name));
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Parameter& parameter = parameters[i];
+    if (i == arguments.size()) {
+      if (!parameter.default_value) {
+        fail_in(*this, ErrorKind::kType, "missing argument " + std::string(parameter.name));
+      }
+      arguments.push_back(*parameter.default_value);
     }
-    Argument& argument =
-        bound.emplace_back(given ? arguments[bound.size()] : *parameter.default_value);
+    Argument& argument = arguments[i];
     if (parameter.kind == kInts && holds<int64_t>(argument)) {
-      argument = std::vector{std::get<int64_t>(argument)};
+      argument = Ints{std::get<int64_t>(argument)};
     }
     if (!accepts(parameter, argument)) {
       fail_in(*this, ErrorKind::kType, "wrong type for argument " + std::string(parameter.name));
     }
   }
-  return bound;
 }
 
 const Kernel& Operator::kernel_for(Arguments bound) const {
@@ -112,7 +117,7 @@ Tensors Operator::run(const Kernel& chosen, Arguments bound) const {
   };
   try {
     if (!has_tensor_attribute(bound)) return run_on(bound);
-    std::vector<Argument> read(bound.begin(), bound.end());
+    ArgumentList read(bound.begin(), bound.end());
     for (size_t i = 0; i < read.size(); ++i) {
       if (is_given_as_tensor(parameters[i], read[i]))
         read[i] = read_integers(parameters[i], read[i]);
@@ -140,7 +145,7 @@ Metas Operator::infer_static(Arguments bound) const {
 
 const Operator* try_find_operator(std::string_view name) {
   static const auto by_name = [] {
-    std::unordered_map<std::string_view, const Operator*> index;
+    NameMap<const Operator*> index;
     for (const Operator& op : operators()) index.emplace(op.name, &op);
     return index;
   }();

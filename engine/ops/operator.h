@@ -15,8 +15,7 @@
 namespace tensorsift::engine {
 
 using Arguments = std::span<const Argument>;
-using Metas = std::vector<Meta>;
-using Tensors = std::vector<Tensor>;
+using Metas = absl::InlinedVector<Meta, 1>;
 
 enum class ParameterKind {
   kTensor,
@@ -84,7 +83,8 @@ struct Operator {
   std::function<OperandDTypes(Arguments, DType)> operand_dtypes;
 
   // Checks the arguments' types and fills in defaults.
-  std::vector<Argument> bind(Arguments arguments) const;
+  ArgumentList bind(Arguments arguments) const;
+  void bind_in_place(ArgumentList& arguments) const;
   const Kernel& kernel_for(Arguments bound) const;
   // Whether a mutable attribute is given as a tensor, which leaves the results raw until the run.
   bool has_tensor_attribute(Arguments bound) const;

@@ -18,18 +18,10 @@ struct Rule {
   bool needs_elements = false;
 };
 
-// No dim, or an empty list of them, reduces everything.
-std::vector<bool> reduced_dims(Arguments arguments) {
-  const size_t rank = tensor_at(arguments, 0).rank();
-  if (const auto* dim = std::get_if<int64_t>(&arguments[1])) return dim_mask({*dim}, rank);
-  if (is_none(arguments[1]) || ints_at(arguments, 1).empty()) return std::vector<bool>(rank, true);
-  return dim_mask(ints_at(arguments, 1), rank);
-}
-
 Meta infer_reduction(const Rule& rule, Arguments arguments) {
   const Tensor& x = tensor_at(arguments, 0);
   rule.domain.check(x.dtype());
-  const std::vector<bool> reduced = reduced_dims(arguments);
+  const std::vector<bool> reduced = named_dims(x, arguments[1]);
   Shape shape;
   for (size_t dim = 0; dim < x.rank(); ++dim) {
     if (!reduced[dim]) {
@@ -63,7 +55,8 @@ enum class Order { kAny, kLogical };
 Rows reduced_rows(Arguments arguments, Order order) {
   const Tensor& x = tensor_at(arguments, 0);
   const bool any_order = order == Order::kAny || faults::kArgmaxInStorageOrder.is_on();
-  return {any_order && is_none(arguments[1]) ? in_storage_order(x) : x, reduced_dims(arguments)};
+  return {any_order && is_none(arguments[1]) ? in_storage_order(x) : x,
+          named_dims(x, arguments[1])};
 }
 
 template <typename Function>

@@ -2,6 +2,13 @@
 
 namespace tensorsift::engine {
 
+std::vector<bool> named_dims(const Tensor& x, const Argument& dims) {
+  if (const auto* dim = std::get_if<int64_t>(&dims)) return dim_mask({*dim}, x.rank());
+  const auto* list = std::get_if<Ints>(&dims);
+  if (list == nullptr || list->empty()) return std::vector<bool>(x.rank(), true);
+  return dim_mask(*list, x.rank());
+}
+
 Rows::Rows(const Tensor& tensor, const std::vector<bool>& chosen_dims) {
   Layout layout{.offset = tensor.offset()};
   for (const bool chosen : {false, true}) {

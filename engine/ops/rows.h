@@ -3,9 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "engine/core/tensor.h"
+#include "engine/core/argument.h"
 
 namespace tensorsift::engine {
+
+// The dims of `x` that one integer or a list names. None, or an empty list, names them all.
+std::vector<bool> named_dims(const Tensor& x, const Argument& dims);
 
 // A tensor seen as rows: the chosen dims are moved last, so that C order visits row after row.
 struct Rows {

@@ -27,7 +27,7 @@ Layout transpose(Layout layout, Arguments arguments) {
 
 Layout permute(Layout layout, Arguments arguments) {
   const Tensor& x = tensor_at(arguments, 0);
-  const std::vector<int64_t>& dims = ints_at(arguments, 1);
+  const Ints& dims = ints_at(arguments, 1);
   if (dims.size() != x.rank()) fail(ErrorKind::kRuntime, "every dim must be listed");
   dim_mask(dims, x.rank());
   for (size_t i = 0; i < dims.size(); ++i) {

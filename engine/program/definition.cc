@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <unordered_map>
+
+#include "engine/core/name_map.h"
 
 namespace tensorsift::engine {
 namespace {
@@ -159,7 +160,7 @@ const Definition& definition_of(std::string_view name) {
 
 const Variants& variants_of(std::string_view legacy_type) {
   static const auto by_type = [] {
-    std::unordered_map<std::string_view, Variants> index;
+    NameMap<Variants> index;
     for (const Operator& op : operators()) {
       const Definition& definition = definition_of(op);
       Variants& variants = index[definition.legacy_type];

@@ -28,7 +28,7 @@ void optimize(ir::Program& program, size_t count) {
 
 std::span<const std::string_view> pass_names() { return kPassNames; }
 
-Executable::Executable(legacy::Program program, ExecutionOptions options)
+Executable::Executable(std::shared_ptr<const legacy::Program> program, ExecutionOptions options)
     : source_(std::move(program)), options_(options) {
   if (options.passes > kPasses.size())
     fail(ErrorKind::kValue, "there are only " + std::to_string(kPasses.size()) + " passes");
@@ -38,7 +38,7 @@ Executable::Executable(legacy::Program program, ExecutionOptions options)
 const ir::KernelProgram& Executable::lowered() const {
   std::shared_ptr<const ir::KernelProgram>& kept = lowered_[static_cast<size_t>(backend())];
   if (kept == nullptr) {
-    ir::Program translated = translate(source_);
+    ir::Program translated = translate(*source_);
     optimize(translated, options_.passes.value_or(kPasses.size()));
     kept = std::make_shared<ir::KernelProgram>(
         ir::lower(std::move(translated), backend(), kernel_registry()));
@@ -48,12 +48,12 @@ const ir::KernelProgram& Executable::lowered() const {
 
 Tensors Executable::run(std::span<const Tensor> feeds) const {
   return options_.executor == Executor::kIr ? ir::run(lowered(), feeds)
-                                            : legacy::run(source_, feeds, backend());
+                                            : legacy::run(*source_, feeds, backend());
 }
 
 std::string Executable::text() const {
   return options_.executor == Executor::kIr ? ir::to_string(lowered().program)
-                                            : legacy::to_string(source_);
+                                            : legacy::to_string(*source_);
 }
 
 }  // namespace tensorsift::engine

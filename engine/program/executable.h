@@ -30,17 +30,19 @@ std::span<const std::string_view> pass_names();
 
 class Executable {
  public:
-  Executable(legacy::Program program, ExecutionOptions options);
+  Executable(std::shared_ptr<const legacy::Program> program, ExecutionOptions options);
+  Executable(legacy::Program program, ExecutionOptions options)
+      : Executable(std::make_shared<const legacy::Program>(std::move(program)), options) {}
 
   Tensors run(std::span<const Tensor> feeds) const;
   std::string text() const;
-  const legacy::Program& source() const { return source_; }
+  const legacy::Program& source() const { return *source_; }
 
  private:
   Backend backend() const { return options_.backend.value_or(current_backend()); }
   const ir::KernelProgram& lowered() const;
 
-  legacy::Program source_;
+  std::shared_ptr<const legacy::Program> source_;
   ExecutionOptions options_;
   mutable std::array<std::shared_ptr<const ir::KernelProgram>, 2> lowered_;  // By backend.
 };

@@ -50,13 +50,13 @@ Value Program::add_value(Argument type) {
 Operation Program::constant(Argument value) {
   const auto* tensor = std::get_if<Tensor>(&value);
   const Value result = add_value(tensor != nullptr ? Tensor::placeholder(tensor->meta()) : value);
-  return {.code = OpCode::kConstant, .operands = {std::move(value)}, .results = {result}};
+  Operation operation{.code = OpCode::kConstant, .results = {result}};
+  operation.operands.emplace_back(std::move(value));
+  return operation;
 }
 
-std::vector<Argument> arguments_of(const Operation& operation,
-                                   const std::vector<Argument>& values) {
-  std::vector<Argument> arguments;
-  arguments.reserve(operation.operands.size());
+ArgumentList arguments_of(const Operation& operation, const std::vector<Argument>& values) {
+  ArgumentList arguments;
   for (const Operand& operand : operation.operands) {
     const auto* value = std::get_if<Value>(&operand);
     arguments.push_back(value != nullptr ? values[*value] : std::get<Argument>(operand));
@@ -88,7 +88,7 @@ std::string type_text(const Argument& type) {
     return (tensor != nullptr && is_selected_rows(*tensor) ? "selected_rows " : "") +
            engine::to_string(type);
   }
-  return std::holds_alternative<std::vector<int64_t>>(type) ? "int_array" : "scalar";
+  return std::holds_alternative<Ints>(type) ? "int_array" : "scalar";
 }
 
 std::string to_string(const Program& program) {

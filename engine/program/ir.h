@@ -13,6 +13,7 @@
 namespace tensorsift::engine::ir {
 
 enum Value : uint32_t {};
+using Values = absl::InlinedVector<Value, 4>;
 
 // A value, or an attribute.
 using Operand = std::variant<Value, Argument>;
@@ -30,12 +31,12 @@ struct Operation {
   const Definition* definition = nullptr;  // Of `kApply`.
   std::vector<Operand> operands;
   // The result of an in-place operation is the same tensor as its first operand, under a new name.
-  std::vector<Value> results;
+  Values results;
   std::vector<Operation> body;
 
   // Set by lowering.
   KernelChoice choice;
-  std::vector<Value> released;  // What it is the last to read.
+  Values released;  // What it is the last to read.
 
   Value value_at(size_t position) const { return std::get<Value>(operands[position]); }
   bool applies(std::string_view name) const {
@@ -70,7 +71,7 @@ struct Program {
 };
 
 // The operation's arguments, given what each value holds: the program's types, or real data.
-std::vector<Argument> arguments_of(const Operation& operation, const std::vector<Argument>& values);
+ArgumentList arguments_of(const Operation& operation, const std::vector<Argument>& values);
 
 // The infer-meta function of an operator.
 Metas infer_meta(const Definition& definition, Arguments types);

@@ -6,8 +6,8 @@
 namespace tensorsift::engine {
 namespace {
 
-std::string name_of(const Operator& op, const Kernel& kernel) {
-  return kernel.name.empty() ? op.name : std::string(kernel.name);
+std::string_view name_of(const Operator& op, const Kernel& kernel) {
+  return kernel.name.empty() ? op.name : kernel.name;
 }
 
 // What the tensors promote to. An operator that reads none goes by its `dtype` attribute.
@@ -55,7 +55,8 @@ KernelRegistry::KernelRegistry() {
 }
 
 void KernelRegistry::add(std::string_view name, KernelKey key, Kernel::Function function) {
-  const auto entry = entries_.try_emplace(std::string(name)).first;
+  auto entry = entries_.find(name);
+  if (entry == entries_.end()) entry = entries_.try_emplace(names_.emplace_back(name)).first;
   entry->second.push_back(
       {key, {.function = std::move(function), .name = entry->first, .backend = key.backend}});
 }
@@ -68,7 +69,8 @@ KernelChoice KernelRegistry::choose(const Operator& op, const Kernel& row_kernel
     kernel = find(op, row_kernel, key);
   }
   if (kernel == nullptr) {
-    fail(ErrorKind::kRuntime, name_of(op, row_kernel) + " has no kernel for " + to_string(key));
+    fail(ErrorKind::kRuntime,
+         std::string(name_of(op, row_kernel)) + " has no kernel for " + to_string(key));
   }
   return {kernel, key};
 }

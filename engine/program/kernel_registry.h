@@ -4,8 +4,8 @@
 #include <deque>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
+#include "engine/core/name_map.h"
 #include "engine/program/definition.h"
 
 namespace tensorsift::engine {
@@ -34,6 +34,7 @@ struct KernelChoice {
 class KernelRegistry {
  public:
   KernelRegistry();
+  KernelRegistry(KernelRegistry&&) = default;
 
   // Not while programs are being compiled or run on another thread.
   void add(std::string_view name, KernelKey key, Kernel::Function function);
@@ -48,7 +49,9 @@ class KernelRegistry {
 
   const Kernel* find(const Operator& op, const Kernel& row_kernel, const KernelKey& key) const;
 
-  std::unordered_map<std::string, std::deque<Entry>> entries_;
+  // Deques, since the map and the programs point into them.
+  std::deque<std::string> names_;
+  NameMap<std::deque<Entry>> entries_;
 };
 
 // Also holds the CUDA backend's kernels, if that is linked.

@@ -1,7 +1,6 @@
 #include "engine/program/legacy.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "engine/core/elements.h"
 #include "engine/faults/programs.h"
@@ -17,22 +16,12 @@ bool overwrites_first_input(const Operation& operation, const Definition& in_pla
   return target != nullptr && target->variables == operation.outputs;
 }
 
-class Scope {
- public:
-  void write(const std::string& name, const Tensor& tensor) { variables_[name] = tensor; }
-
-  // A variable stays SelectedRows until something reads it that has no kernel for them.
-  const Tensor& read(const std::string& name, bool takes_selected_rows) {
-    const auto found = variables_.find(name);
-    if (found == variables_.end()) fail(ErrorKind::kRuntime, "variable " + name + " has no value");
-    Tensor& tensor = found->second;
-    if (!takes_selected_rows && is_selected_rows(tensor)) tensor = to_dense(tensor);
-    return tensor;
-  }
-
- private:
-  std::unordered_map<std::string_view, Tensor> variables_;
-};
+// A variable stays SelectedRows until something reads it that has no kernel for them.
+const Tensor& read_dense(Scope& scope, std::string_view name) {
+  Tensor& tensor = scope.read(name);
+  if (is_selected_rows(tensor)) tensor = to_dense(tensor);
+  return tensor;
+}
 
 std::string to_string(const Variable& variable) {
   const std::string type = variable.kind == Kind::kRaw ? "raw" : engine::to_string(variable.meta);
@@ -45,12 +34,12 @@ std::string to_string(const Operation& operation) {
     outputs.push_back(slot + "=" + operation.outputs[outputs.size()]);
   }
   for (const Slot& slot : operation.inputs) {
-    inputs.push_back(slot.name + "=[" + join(slot.variables) + "]");
+    inputs.push_back(std::string(slot.name) + "=[" + join(slot.variables) + "]");
   }
   for (const auto& [name, value] : operation.attributes) {
-    attributes.push_back(name + "=" + engine::to_string(value));
+    attributes.push_back(std::string(name) + "=" + engine::to_string(value));
   }
-  return operation.type + "(" + join(inputs) + ")" +
+  return std::string(operation.type) + "(" + join(inputs) + ")" +
          (attributes.empty() ? "" : " {" + join(attributes) + "}") + " -> " + join(outputs);
 }
 
@@ -66,6 +55,27 @@ Argument Operation::attribute(std::string_view name, const Parameter& parameter)
   return found != attributes.end() ? found->value : parameter.default_value.value_or(None{});
 }
 
+Scope::Scope(const Program& program, std::span<const Tensor> inputs) {
+  variables_.reserve(program.feeds.size() + program.constants.size() + program.temporaries.size());
+  auto next = inputs.begin();
+  for (const Variable& feed : program.feeds) variables_[feed.name] = *next++;
+  for (const auto& [name, tensor] : program.constants) {
+    variables_[name] = next != inputs.end() ? *next++ : tensor;
+  }
+}
+
+Tensor& Scope::read(std::string_view name) {
+  const auto found = variables_.find(name);
+  if (found == variables_.end()) {
+    fail(ErrorKind::kRuntime, "variable " + std::string(name) + " has no value");
+  }
+  return found->second;
+}
+
+void Scope::write(const Operation& operation, const Tensors& results) {
+  for (size_t i = 0; i < results.size(); ++i) variables_[operation.outputs[i]] = results[i];
+}
+
 const Definition& definition_of(const Operation& operation) {
   const auto& [functional, in_place] = variants_of(operation.type);
   const bool is_in_place = functional == nullptr ||
@@ -79,15 +89,15 @@ const Definition& definition_of(const Operation& operation) {
   };
   if (operation.outputs.size() != definition.output_slots.size() ||
       !std::ranges::all_of(operation.inputs, fits)) {
-    fail(ErrorKind::kRuntime, operation.type + ": the slots do not fit its definition");
+    fail(ErrorKind::kRuntime,
+         std::string(operation.type) + ": the slots do not fit its definition");
   }
   return definition;
 }
 
-std::vector<Argument> arguments_of(const Operation& operation, const Operator& op,
-                                   const std::function<Tensor(const std::string&)>& tensor_named) {
-  std::vector<Argument> arguments;
-  arguments.reserve(op.parameters.size());
+ArgumentList arguments_of(const Operation& operation, const Operator& op,
+                          const std::function<Tensor(const std::string&)>& tensor_named) {
+  ArgumentList arguments;
   for (const LegacyNames& names : engine::definition_of(op).inputs) {
     if (const Slot* single = operation.slot(names.slot)) {
       arguments.emplace_back(tensor_named(single->variables[0]));
@@ -99,7 +109,8 @@ std::vector<Argument> arguments_of(const Operation& operation, const Operator& o
       arguments.push_back(operation.attribute(names.attribute, op.parameters[arguments.size()]));
     }
   }
-  return op.bind(arguments);
+  op.bind_in_place(arguments);
+  return arguments;
 }
 
 void check_feeds(std::span<const Variable> declared, std::span<const Tensor> feeds) {
@@ -116,23 +127,20 @@ void check_feeds(std::span<const Variable> declared, std::span<const Tensor> fee
 
 Tensors run(const Program& program, std::span<const Tensor> feeds, Backend backend) {
   check_feeds(program.feeds, feeds);
-  Scope scope;
-  for (size_t i = 0; i < feeds.size(); ++i) scope.write(program.feeds[i].name, feeds[i]);
-  for (const auto& [name, tensor] : program.constants) scope.write(name, tensor);
+  Scope scope(program, feeds);
   for (const Operation& operation : program.operations) {
     const Definition& definition = definition_of(operation);
     const Operator& op = *definition.op;
-    const std::vector<Argument> arguments = arguments_of(
-        operation, op,
-        [&](const std::string& name) { return scope.read(name, definition.takes_selected_rows); });
+    const ArgumentList arguments = arguments_of(operation, op, [&](const std::string& name) {
+      return definition.takes_selected_rows ? scope.read(name) : read_dense(scope, name);
+    });
     const KernelChoice choice = kernel_registry().choose(
         op, op.kernel_for(arguments), kernel_key(definition, arguments, backend));
-    const Tensors results = op.run(*choice.kernel, arguments);
-    for (size_t i = 0; i < results.size(); ++i) scope.write(operation.outputs[i], results[i]);
+    scope.write(operation, op.run(*choice.kernel, arguments));
   }
   Tensors outputs;
   for (const std::string& name : program.fetches) {
-    Tensor output = scope.read(name, false);
+    Tensor output = read_dense(scope, name);
     if (faults::kFetchCopiesStridedView.is_on() && !output.is_contiguous()) {
       output = copy_as(output, output.dtype());
     }

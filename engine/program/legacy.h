@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/name_map.h"
 #include "engine/program/definition.h"
 
 namespace tensorsift::engine::legacy {
@@ -23,23 +24,25 @@ struct Variable {
   Kind kind = Kind::kDense;
 };
 
+using VariableNames = absl::InlinedVector<std::string, 1>;
+
 struct Slot {
-  std::string name;
-  std::vector<std::string> variables;
+  std::string_view name;
+  VariableNames variables;
 };
 
 struct Attribute {
-  std::string name;
+  std::string_view name;
   Argument value;
 };
 
 // Its names are the legacy ones of a `Definition`.
 struct Operation {
-  std::string type;
-  std::vector<Slot> inputs;
+  std::string_view type;
+  absl::InlinedVector<Slot, 2> inputs;
   std::vector<Attribute> attributes;
   // The variable of each output slot. Naming the first input here makes the operation in place.
-  std::vector<std::string> outputs;
+  VariableNames outputs;
 
   const Slot* slot(std::string_view name) const;
   // The parameter's default if there is no such attribute.
@@ -55,14 +58,24 @@ struct Program {
   std::vector<std::string> fetches;
 };
 
+// What the variables of a program hold as it runs.
+class Scope {
+ public:
+  // `inputs` are the feeds, perhaps followed by tensors to stand for the constants.
+  Scope(const Program& program, std::span<const Tensor> inputs);
+
+  Tensor& read(std::string_view name);
+  void write(const Operation& operation, const Tensors& results);
+
+ private:
+  NameMap<Tensor> variables_;
+};
+
 const Definition& definition_of(const Operation& operation);
-inline const Operator& operator_of(const Operation& operation) {
-  return *definition_of(operation).op;
-}
 
 // Positional, bound arguments, with `tensor_named` supplying the variables.
-std::vector<Argument> arguments_of(const Operation& operation, const Operator& op,
-                                   const std::function<Tensor(const std::string&)>& tensor_named);
+ArgumentList arguments_of(const Operation& operation, const Operator& op,
+                          const std::function<Tensor(const std::string&)>& tensor_named);
 
 // Throws, naming the variable, unless each has a tensor with data that fits its declaration.
 void check_feeds(std::span<const Variable> declared, std::span<const Tensor> feeds);

@@ -21,7 +21,7 @@ void choose_kernel(Operation& operation, const Program& program, Backend backend
   if (operation.code != OpCode::kApply) return;
   const Definition& definition = *operation.definition;
   const Operator& op = *definition.op;
-  const std::vector<Argument> types = arguments_of(operation, program.types);
+  const ArgumentList types = arguments_of(operation, program.types);
   KernelKey key = kernel_key(definition, types, backend);
   if (faults::kSeedKernelKeyIsInt64.is_on() && definition.is("random_seed"))
     key.dtype = DType::kInt64;

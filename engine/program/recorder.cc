@@ -8,11 +8,19 @@
 namespace tensorsift::engine {
 namespace {
 
+constexpr size_t kUsualLength = 16;
+
 thread_local Recorder* active_recorder = nullptr;
 
 }  // namespace
 
-Recorder::Recorder() : enclosing_(std::exchange(active_recorder, this)) {}
+Recorder::Recorder() : enclosing_(active_recorder) {
+  program_.operations.reserve(kUsualLength);
+  program_.temporaries.reserve(kUsualLength);
+  bindings_.reserve(2 * kUsualLength);
+  active_recorder = this;
+}
+
 Recorder::~Recorder() { active_recorder = enclosing_; }
 Recorder* Recorder::active() { return active_recorder; }
 
@@ -32,8 +40,7 @@ void Recorder::note_literal(const Tensor& constant) {
 Tensors Recorder::record(const Operator& op, Arguments bound) {
   const Definition& definition = definition_of(op);
   legacy::Operation operation{.type = definition.legacy_type};
-  std::vector<Argument> symbolic;
-  symbolic.reserve(bound.size());
+  ArgumentList symbolic;
   for (size_t i = 0; i < bound.size(); ++i) {
     symbolic.push_back(connect(bound[i], definition.inputs[i], operation));
   }
@@ -69,11 +76,11 @@ Argument Recorder::connect(const Argument& argument, const LegacyNames& names,
                            legacy::Operation& operation) {
   if (const auto* tensor = std::get_if<Tensor>(&argument)) {
     const Binding& binding = binding_of(*tensor);
-    operation.inputs.push_back({names.slot, {binding.name}});
+    operation.inputs.emplace_back(legacy::Slot{names.slot}).variables.push_back(binding.name);
     return binding.placeholder;
   }
   if (const auto* list = std::get_if<Tensors>(&argument)) {
-    std::vector<std::string>& variables =
+    legacy::VariableNames& variables =
         operation.inputs.emplace_back(legacy::Slot{names.list_slot}).variables;
     Tensors placeholders;
     for (const Tensor& item : *list) {

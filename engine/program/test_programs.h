@@ -12,7 +12,6 @@
 namespace tensorsift::engine::test {
 
 using Inputs = std::span<const Tensor>;
-using Ints = std::vector<int64_t>;
 
 inline Tensors all_of(std::string_view name, std::initializer_list<Argument> arguments) {
   return call(name, arguments);
@@ -31,7 +30,7 @@ inline Tensor ints(const std::vector<double>& elements) { return values(DType::k
 
 // 1, 2, 3 and so on.
 inline Tensor ramp(DType dtype, const Shape& shape) {
-  Ints elements(element_count(shape));
+  std::vector<int64_t> elements(element_count(shape));
   for (size_t i = 0; i < elements.size(); ++i) elements[i] = i + 1;
   return make_tensor({dtype, shape}, elements);
 }
@@ -42,6 +41,11 @@ inline legacy::Program record(const Body& body, Inputs inputs) {
   for (const Tensor& input : inputs) placeholders.push_back(recorder.feed(input));
   for (const Tensor& output : body(placeholders)) recorder.fetch(output);
   return recorder.take_program();
+}
+
+inline Tensors run_static(const Body& body, Inputs inputs, Executor executor) {
+  std::any note;
+  return StaticFunction({executor}).run(body, inputs, note);
 }
 
 // Two calls on copies of `inputs`: results, inputs afterwards, shared storage and errors.

@@ -1,7 +1,6 @@
 #include "engine/program/translator.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "engine/faults/programs.h"
 #include "engine/program/selected_rows.h"
@@ -11,8 +10,8 @@ namespace {
 
 using ir::Operand;
 using ir::Value;
+using ir::Values;
 using Operands = std::vector<Operand>;
-using Values = std::vector<Value>;
 
 Argument through_float32(const Argument& scalar) {
   if (const auto* real = std::get_if<double>(&scalar)) return double{static_cast<float>(*real)};
@@ -25,7 +24,11 @@ class Translator {
  public:
   ir::Program translate(const legacy::Program& source) && {
     target_.feeds = source.feeds;
+    const size_t names = source.feeds.size() + source.constants.size() + source.temporaries.size();
+    variables_.reserve(names);
+    // Most operations come with a constant.
     target_.operations.reserve(2 * source.operations.size());
+    target_.types.reserve(names + source.operations.size());
     for (legacy::Variable& feed : target_.feeds) {
       if (faults::kFeedDeclaredFloat32.is_on() && feed.meta.dtype == DType::kFloat64) {
         feed.meta.dtype = DType::kFloat32;
@@ -66,7 +69,8 @@ class Translator {
   void translate(const legacy::Operation& source) {
     const Definition& definition = legacy::definition_of(source);
     if (faults::kPixelUnshuffleLacksDefinition.is_on() && definition.is("pixel_unshuffle")) {
-      fail(ErrorKind::kRuntime, "legacy operator " + source.type + " has no definition in the IR");
+      fail(ErrorKind::kRuntime,
+           "legacy operator " + std::string(source.type) + " has no definition in the IR");
     }
     Operands operands;
     operands.reserve(definition.inputs.size());
@@ -155,7 +159,7 @@ class Translator {
       operands[i] = append(target_.constant(narrows ? through_float32(*attribute) : *attribute))[0];
     }
     ir::Operation operation{.definition = &definition, .operands = std::move(operands)};
-    const std::vector<Argument> types = ir::arguments_of(operation, target_.types);
+    const ArgumentList types = ir::arguments_of(operation, target_.types);
     const bool is_sparse = gives_selected_rows(definition, types);
     for (const Meta& meta :
          declared.empty() ? ir::infer_meta(definition, op.bind(types)) : declared) {
@@ -200,7 +204,7 @@ class Translator {
   }
 
   ir::Program target_;
-  std::unordered_map<std::string_view, Variable> variables_;
+  NameMap<Variable> variables_;
 };
 
 }  // namespace

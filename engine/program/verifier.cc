@@ -63,7 +63,7 @@ class Verifier {
       return;
     }
     for (const Value result : operation.results) define(result);
-    const std::vector<Argument> types = arguments_of(operation, program_.types);
+    ArgumentList types = arguments_of(operation, program_.types);
     if (operation.code == OpCode::kApply) {
       verify_apply(operation, types);
       return;
@@ -87,7 +87,7 @@ class Verifier {
     return Tensor::placeholder(tensors[0].meta());
   }
 
-  void verify_apply(const Operation& operation, Arguments types) const {
+  void verify_apply(const Operation& operation, ArgumentList& types) const {
     const Definition& definition = *operation.definition;
     const Operator& op = *definition.op;
     require(types.size() == op.parameters.size(), "wrong number of operands");
@@ -99,13 +99,14 @@ class Verifier {
         require(false, op.name + " takes " + std::string(op.parameters[i].name) +
                            (is_operand ? " as an operand" : " as an attribute"));
       }
+      require(op.parameters[i].kind != ParameterKind::kInts ||
+                  !std::holds_alternative<int64_t>(types[i]),
+              "an integer stands for a list");
     }
     require(definition.takes_selected_rows || !has_selected_rows(types),
             "an operator does not take SelectedRows");
-    const std::vector<Argument> bound = op.bind(types);
-    require(std::ranges::equal(types, bound, {}, &Argument::index, &Argument::index),
-            "an integer stands for a list");
-    const Metas inferred = infer_meta(definition, bound);
+    op.bind_in_place(types);
+    const Metas inferred = infer_meta(definition, types);
     require(operation.results.size() == inferred.size(), "wrong number of results");
     const bool is_sparse = gives_selected_rows(definition, types);
     for (size_t i = 0; i < inferred.size(); ++i) {

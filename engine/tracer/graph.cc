@@ -35,7 +35,8 @@ Graph::Graph(Frame end, const Liveness& liveness, const Variables& variables, Re
 }
 
 void Graph::compile(legacy::Program program, ExecutionOptions options) {
-  if (!program.operations.empty()) program_.emplace(std::move(program), options);
+  if (program.operations.empty()) return;
+  program_.emplace(std::make_shared<legacy::Program>(std::move(program)), options);
 }
 
 void Graph::rebuild_frame(Rebuilder& rebuilder, Frame& frame) const {

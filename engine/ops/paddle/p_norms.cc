@@ -14,7 +14,7 @@ struct Norm {
   bool keeps_dims;
 };
 
-std::vector<bool> reduced_dims(const Tensor& x, const std::vector<int64_t>& dims, bool all) {
+std::vector<bool> reduced_dims(const Tensor& x, const Ints& dims, bool all) {
   return all ? std::vector<bool>(x.rank(), true) : dim_mask(dims, x.rank());
 }
 

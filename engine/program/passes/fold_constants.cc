@@ -144,7 +144,7 @@ class Folder {
   bool evaluate(const Operation& operation) {
     if (!is_foldable(operation)) return false;
     const Operator& op = *operation.definition->op;
-    std::vector<Argument> arguments = arguments_of(operation, known_);
+    ArgumentList arguments = arguments_of(operation, known_);
     if (operation.definition->reads_only_meta) arguments[0] = program_.types[operation.value_at(0)];
     Tensors results;
     try {

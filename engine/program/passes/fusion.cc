@@ -52,7 +52,7 @@ class Fuser {
     const Meta& result = program_.meta_of(operation.results[0]);
     if (!result.is_static() || result.shape.empty() || element_count(result.shape) == 0)
       return false;
-    const std::vector<Argument> types = arguments_of(operation, program_.types);
+    const ArgumentList types = arguments_of(operation, program_.types);
     return std::ranges::none_of(
                types, [](const Argument& type) { return std::holds_alternative<Tensors>(type); }) &&
            !may_fail(op, types);

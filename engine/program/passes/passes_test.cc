@@ -130,7 +130,7 @@ TEST(Fusion, StopsAtAReaderAWriteAndWhatMayFail) {
 }
 
 TEST(Passes, MoreThanThereAreIsAnError) {
-  EXPECT_THROW(Executable({}, {Executor::kIr, pass_names().size() + 1}), Error);
+  EXPECT_THROW(Executable(legacy::Program{}, {Executor::kIr, pass_names().size() + 1}), Error);
 }
 
 }  // namespace
