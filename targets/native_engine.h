@@ -1,21 +1,42 @@
 // Runs op programs on the embedded engine, in this process.
 #pragma once
 
+#include <memory>
+
 #include "reference/evaluation.h"
 #include "targets/python_printer.h"
 
 namespace tensorsift {
 
-// `stage` is "eager", "legacy" or "ir", perhaps with "@cuda", and `program.is_program()` holds. The
-// "ir" stage runs only the first `passes` of `engine_pass_names()`, if that is given.
-std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps,
-                                     std::optional<size_t> passes = {});
+namespace native {
+struct Session;
+}
+
+// One case, of which `is_program()` holds, to be run on several stages. They share its converted
+// inputs and its recording. Where a stage gives bit for bit what the one before gave, its records
+// hold the very same values.
+class NativeProgram {
+ public:
+  // `program` must outlive this. Nothing is done until the first run.
+  explicit NativeProgram(const Case& program);
+  NativeProgram(NativeProgram&&) noexcept;
+  NativeProgram& operator=(NativeProgram&&) noexcept;
+  ~NativeProgram();
+
+  // `stage` is "eager", "legacy" or "ir", perhaps with "@cuda".
+  std::vector<CallRecord> run(std::string_view stage, Steps steps);
+
+ private:
+  const Case* program_;
+  std::unique_ptr<native::Session> session_;
+};
+
+// The one run of a new `NativeProgram`.
+std::vector<CallRecord> run_natively(const Case& program, std::string_view stage, Steps steps);
 
 // The same for each of `programs`. On the GPU they share one upload, one download and one wait.
 std::vector<std::vector<CallRecord>> run_batch_natively(std::span<const Case* const> programs,
                                                         std::string_view stage);
-
-std::vector<std::string> engine_pass_names();
 
 struct EngineGpu {
   std::string problem;  // Why it cannot be used. Empty if it can.

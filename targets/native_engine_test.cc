@@ -39,5 +39,27 @@ TEST(NativeEngine, ABatchOnTheGpuSharesItsCopiesAndItsWait) {
   EXPECT_EQ(engine::device_counts().launches, launches);
 }
 
+TEST(NativeEngine, StagesShareValuesOnlyWhereTheyAgreeBitForBit) {
+  const Case program = case_of({returns(op("add", {"x", 0.0}))}, {tensor({-0.0L, 1})});
+  const auto ir_repeats_eager = [&program] {
+    NativeProgram native(program);
+    const Value eager = native.run("eager", Steps::kHidden)[0].result;
+    EXPECT_EQ(native.run("legacy", Steps::kHidden)[0].result.array, eager.array);
+    return native.run("ir", Steps::kHidden)[0].result.array == eager.array;
+  };
+  EXPECT_TRUE(ir_repeats_eager());
+  set_engine_fault("fold-drops-float-plus-zero");  // Only the sign of the zero changes.
+  EXPECT_FALSE(ir_repeats_eager());
+  set_engine_fault("");
+}
+
+TEST(NativeEngine, EachStageGetsTheInputsAsTheyWere) {
+  const Case program = case_of({returns(op("add", {"x", "x"}, Form::kInplace))}, {tensor({1, 2})});
+  NativeProgram native(program);
+  for (const char* stage : {"eager", "legacy", "ir"})
+    EXPECT_EQ(numbers_of(native.run(stage, Steps::kHidden)[0].arguments[0]), (Numbers{2, 4}))
+        << stage;
+}
+
 }  // namespace
 }  // namespace tensorsift::builders
