@@ -67,12 +67,14 @@ add_subdirectory(triage)
 add_subdirectory(fuzz)
 add_subdirectory(properties)
 add_subdirectory(cli)
+add_subdirectory(bench)
 
 # A case makes thousands of small allocations, which cost a quarter of the time under glibc. The
 # sanitizers bring their own allocator.
 if(NOT TENSORSIFT_INSTRUMENTATION)
   find_package(mimalloc REQUIRED)
   target_link_libraries(tensorsift PRIVATE mimalloc)
+  target_link_libraries(tensorsift_bench PRIVATE mimalloc)
 endif()
 
 # A wheel holds all of the above inside the package, and this starts it.

@@ -1,0 +1,2 @@
+add_executable(tensorsift_bench main.cc generation.cc judging.cc)
+target_link_libraries(tensorsift_bench PRIVATE tensorsift_fuzz)

@@ -1,0 +1,1 @@
+"""The benchmarks behind `./dev bench`. docs/benchmarks.md gives the method."""

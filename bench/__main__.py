@@ -1,0 +1,62 @@
+"""Measures the rows that are asked for, and prints each beside its target."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from . import processes
+from .rows import ROWS, Result, Settings
+from .subjects import CannotMeasure
+
+_VERDICTS = {True: "met", False: "MISSED", None: ""}
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; by default all but memory"
+    )
+    parser.add_argument("--quick", action="store_true", help="measure an eighth as long")
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--target", default="engine", help="what the memory row fuzzes")
+    arguments = parser.parse_args()
+    for name in arguments.rows:
+        if name not in ROWS:
+            parser.error(f"unknown row '{name}': choose from {', '.join(ROWS)}")
+    return arguments
+
+
+def _table_line(name: str, measured: str, target: str, verdict: str) -> str:
+    return f"{name:<12}{measured:<60}{target:<14}{verdict}".rstrip()
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    table = sys.stderr if arguments.json else sys.stdout
+    processes.adopt_orphans()
+    results = {}
+    status = 0
+    print(_table_line("row", "measured", "target", ""), file=table, flush=True)
+    with tempfile.TemporaryDirectory(prefix="tensorsift-bench-") as work:
+        settings = Settings(Path(work), arguments.seed, arguments.quick, arguments.target)
+        for name in arguments.rows or [name for name in ROWS if name != "memory"]:
+            try:
+                result = ROWS[name](settings)
+            except (CannotMeasure, OSError) as error:
+                result, status = Result("not measured", notes=[str(error)]), 2
+            results[name] = asdict(result)
+            line = _table_line(name, result.measured, result.target, _VERDICTS[result.met])
+            print(line, *result.notes, sep="\n" + " " * 14, file=table, flush=True)
+    if arguments.json:
+        print(json.dumps(results))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

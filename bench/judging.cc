@@ -1,0 +1,100 @@
+#include <ctime>
+#include <iostream>
+
+#include "bench/measurements.h"
+#include "fuzz/choices.h"
+#include "reference/judge.h"
+
+namespace tensorsift::bench {
+namespace {
+
+constexpr int64_t kFewestElements = 100;
+constexpr double kShortestTiming = 0.1;
+// Ten times the elements might take a hundred times as long.
+constexpr double kLongestBeforeGrowing = 3;
+
+struct Subject {
+  const char* name;
+  std::vector<const char*> operators;  // Each is applied to the result of the one before.
+  bool differentiates = false;
+};
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+Node application(const char* name, Node operand) {
+  Node node{Node::Kind::kApply, name, {std::move(operand)}};
+  for (const Parameter& parameter : std::span(find_operator(name)->parameters).subspan(1)) {
+    node.children.push_back(is_plain(parameter.role)
+                                ? Node::literal(parameter.default_value.value_or(Value::integer(0)))
+                                : Node::variable("x"));
+  }
+  return node;
+}
+
+// On one vector, so that a reduction, scan or sort has all the elements in one lane.
+Case case_of(const Subject& subject, int64_t elements) {
+  SeededChoices choices(1);
+  Array x = Array::zeros(DType::kFloat32, {elements});
+  for (Element& element : x.storage->elements)
+    element.real = Interval::exactly(static_cast<float>(4 * choices.fraction() - 2));
+  x.requires_grad = subject.differentiates;
+  Node result = Node::variable("x");
+  for (const char* name : subject.operators) result = application(name, std::move(result));
+  return {.parameters = {"x"},
+          .body = {Node::of(Node::Kind::kReturn, {std::move(result)})},
+          .calls = {{Node::literal(Value::of(std::move(x)))}}};
+}
+
+// What a correct framework might do.
+std::vector<CallRecord> right_answer(std::vector<CallRecord> calls) {
+  for (CallRecord& call : calls) {
+    call.result = representative(call.result);
+    for (Value& argument : call.arguments) argument = representative(argument);
+    for (Value& gradient : call.gradients) gradient = representative(gradient);
+  }
+  return calls;
+}
+
+double seconds_to_judge(const Case& test_case) {
+  const Dialect& torch = builtin_dialect("torch");
+  std::vector<CallRecord> actual;
+  double spent = 0;
+  int rounds = 0;
+  for (; spent < kShortestTiming; ++rounds) {
+    double start = cpu_seconds();
+    const Evaluation expected = evaluate(test_case, torch);
+    spent += cpu_seconds() - start;
+    if (actual.empty()) actual = right_answer(expected.calls);
+    start = cpu_seconds();
+    const Judgement judgement = judge(expected, actual, actual, {torch, torch.features});
+    spent += cpu_seconds() - start;
+    // Either would have ended the work early.
+    if (judgement.divergence || judgement.elements == 0)
+      throw std::runtime_error("the judge did not go through a right answer");
+  }
+  return spent / rounds;
+}
+
+}  // namespace
+
+void time_judging(int64_t most_elements) {
+  const std::vector<Subject> subjects = {{"elementwise", {"exp", "mul"}},
+                                         {"reduction", {"sum"}},
+                                         {"scan", {"cumsum"}},
+                                         {"sort", {"sort"}},
+                                         {"softmax", {"softmax"}},
+                                         {"gradient", {"tanh", "mul", "sum"}, true}};
+  for (const Subject& subject : subjects) {
+    double seconds = 0;
+    for (int64_t elements = kFewestElements;
+         elements <= most_elements && seconds < kLongestBeforeGrowing; elements *= 10) {
+      seconds = seconds_to_judge(case_of(subject, elements));
+      std::cout << nlohmann::json{{"case", subject.name},
+                                  {"elements", elements},
+                                  {"seconds", seconds}}
+                << '\n';
+    }
+  }
+}
+
+}  // namespace tensorsift::bench

@@ -1,0 +1,25 @@
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "bench/measurements.h"
+
+int main(int argc, char** argv) try {
+  using namespace tensorsift::bench;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 3 && words[0] == "generation") {
+    generate_forever(std::stoi(words[1]), std::stoull(words[2]));
+  } else if (words.size() == 4 && words[0] == "sizes") {
+    print_input_sizes(std::stoi(words[1]), std::stoull(words[2]), std::stoi(words[3]));
+  } else if (words.size() == 2 && words[0] == "judging") {
+    time_judging(std::stoll(words[1]));
+  } else {
+    std::cerr << "usage: tensorsift_bench generation LENGTH SEED | sizes LENGTH SEED COUNT"
+                 " | judging MOST_ELEMENTS\n";
+    return 2;
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "tensorsift_bench: " << error.what() << '\n';
+  return 2;
+}
