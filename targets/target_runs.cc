@@ -1,13 +1,43 @@
 // The part of Target that runs cases.
-#include <absl/strings/escaping.h>
-
 #include <algorithm>
 
 #include "targets/native_engine.h"
+#include "targets/recipe.h"
+#include "targets/records.h"
 #include "targets/replies.h"
 #include "targets/target.h"
 
 namespace tensorsift {
+namespace {
+
+Body body_for(const Stage& stage) { return stage.compiles ? Body::kSource : Body::kAnyForm; }
+
+// A run for each source; nothing if they were packed, and the pack failed.
+std::optional<std::vector<Run>> request_runs(Target& target, const Stage& stage,
+                                             Json::array_t sources, bool dynamic, Steps steps) {
+  const size_t count = sources.size();
+  Json message = target.about(stage, {.dynamic = dynamic});
+  message["op"] = "run";
+  message["steps"] = steps == Steps::kReported;
+  message["coverage"] = target.on_coverage != nullptr;
+  message["sources"] = std::move(sources);
+  const Json reply = target.request(message, target.timeout_of(stage) * (count > 1 ? 2 : 1));
+  Records records = records_from(reply);
+  if (target.on_coverage) target.on_coverage(records.coverage);
+  if (count > 1 && reply.contains("pack_failed")) return std::nullopt;
+  if (records.runs.size() != count) throw malformed_reply("it has the wrong number of runs");
+  return std::move(records.runs);
+}
+
+Run run_alone(Target& target, const Stage& stage, Json source, bool dynamic, Steps steps) try {
+  Json::array_t sources;
+  sources.push_back(std::move(source));
+  return std::move(request_runs(target, stage, std::move(sources), dynamic, steps)->front());
+} catch (const WorkerLost& loss) {
+  return {.lost = target.divergence_of(loss, stage)};
+}
+
+}  // namespace
 
 Json Target::about(const Stage& stage, const Source& source) const {
   Json options = stage.options;
@@ -15,28 +45,16 @@ Json Target::about(const Stage& stage, const Source& source) const {
   return {{"stage", stage.name}, {"source", source.text}, {"options", options}};
 }
 
-Json Target::run_request(const Stage& stage, std::span<const Source> sources, Steps steps) {
-  Json message = about(stage, {.dynamic = sources[0].dynamic});
-  message["op"] = "run";
-  message["steps"] = steps == Steps::kReported;
-  message["coverage"] = on_coverage != nullptr;
-  for (const Source& source : sources) message["sources"].push_back(source.text);
-  Json reply = request(message, timeout_of(stage) * (sources.size() > 1 ? 2 : 1));
-  if (on_coverage) on_coverage(absl::HexStringToBytes(reply.at("coverage").get<std::string>()));
-  return reply;
-}
-
-Run Target::run(const Stage& stage, const Source& source, Steps steps) try {
-  return run_from(run_request(stage, {&source, 1}, steps).at("runs").at(0));
-} catch (const WorkerLost& loss) {
-  return {.lost = divergence_of(loss, stage)};
+Run Target::run(const Stage& stage, const Source& source, Steps steps) {
+  return run_alone(*this, stage, source.text, source.dynamic, steps);
 }
 
 Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
   if (runs_in_process && stage.is_native && test_case.is_program()) {
     return {.calls = run_natively(test_case, stage.name, steps), .compiled = stage.compiles};
   }
-  return run(stage, Source{print_snippet(test_case, dialect_, steps), test_case.dynamic}, steps);
+  return run_alone(*this, stage, recipe_of(test_case, dialect_, steps, body_for(stage)),
+                   test_case.dynamic, steps);
 }
 
 std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
@@ -47,14 +65,10 @@ std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
       runs.push_back({.calls = std::move(calls), .compiled = stage.compiles});
     return runs;
   }
-  std::vector<Source> sources;
+  Json::array_t recipes;
   for (const Case* member : cases)
-    sources.push_back({print_snippet(*member, dialect_), member->dynamic});
-  const Json reply = run_request(stage, sources, Steps::kHidden);
-  if (reply.contains("pack_failed")) return std::nullopt;
-  std::vector<Run> runs;
-  for (const Json& run : reply.at("runs")) runs.push_back(run_from(run));
-  return runs;
+    recipes.push_back(recipe_of(*member, dialect_, Steps::kHidden, body_for(stage)));
+  return request_runs(*this, stage, std::move(recipes), cases[0]->dynamic, Steps::kHidden);
 } catch (const WorkerLost&) {
   return std::nullopt;
 }

@@ -1,17 +1,23 @@
 // Reads damaged replies of a worker. Each must be refused with a cause, or else survive being
-// judged. An input is a stored case, a newline, and the reply to running it; or a newline and the
-// reply to `hello`.
+// judged. An input is a stored case, a newline, and the records of running it, as they are before
+// base64; or a newline and the line that answers `hello`.
+#include <absl/strings/escaping.h>
+
 #include "fuzz/generator.h"
 #include "fuzz/standalone/harness.h"
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "reference/element_bytes.h"
+#include "targets/records.h"
 #include "targets/replies.h"
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
 namespace tensorsift {
 namespace {
 
 constexpr int kFreshPercent = 3;
 constexpr int kHelloPercent = 5;
+constexpr size_t kRoomToGrow = 64;
 
 constexpr const char* kHello = R"json({
   "dialect": {"extends": "numpy", "name": "mine", "dtypes": "bool floats", "features": "errors",
@@ -34,32 +40,58 @@ Exchange split(std::string_view input) {
   return {input.substr(0, end), input.substr(end + 1)};
 }
 
-Json list_of(const std::vector<Value>& values) {
-  Json list = Json::array();
-  for (const Value& value : values) list.push_back(to_json(value));
-  return list;
+template <typename Number>
+std::string bytes_of(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+std::string sized(std::string_view text) { return bytes_of<uint32_t>(text.size()).append(text); }
+
+template <typename Items, typename Encode>
+std::string listed(const Items& items, const Encode& encode) {
+  std::string bytes = bytes_of<uint32_t>(items.size());
+  for (const auto& item : items) bytes += encode(item);
+  return bytes;
+}
+
+std::string encoded(const Value& value) {
+  using Kind = Value::Kind;
+  if (const auto& array = value.array) {
+    return "tanp"[static_cast<int>(array->container)] + sized(name_of(array->dtype)) +
+           listed(array->shape, bytes_of<int64_t>) + bytes_of<int8_t>(array->requires_grad) +
+           bytes_of<int32_t>(-1) + sized(to_bytes(*array));
+  }
+  if (value.is_sequence())
+    return (value.kind == Kind::kTuple ? '(' : '[') + listed(value.items(), encoded);
+  if (value.collection) {
+    return (value.kind == Kind::kDict ? '{' : '.') + listed(value.collection->keys, sized) +
+           listed(value.items(), encoded);
+  }
+  if (value.kind == Kind::kDType) return 'D' + sized(name_of(value.dtype));
+  return value.kind == Kind::kText ? 'S' + sized(value.text) : "N";
+}
+
+std::string encoded_call(const CallRecord& call) {
+  const std::string outcome = call.status == CallRecord::Status::kRaised
+                                  ? '!' + sized(call.error.type) +
+                                        listed(std::array{"Exception"}, sized) +
+                                        sized(call.error.message) + sized("") + '\0'
+                                  : '=' + encoded(call.result);
+  return outcome + listed(call.arguments, encoded) + encoded(call.globals) +
+         listed(call.gradients, encoded) + listed(call.steps, encoded);
 }
 
 // What a correct framework might answer.
-Json reply_to(const Case& test_case) {
-  Json calls = Json::array();
-  for (const CallRecord& record : evaluate(test_case, dialect()).calls) {
-    Json call = {{"result", to_json(record.result)},
-                 {"arguments", list_of(record.arguments)},
-                 {"globals", to_json(record.globals)},
-                 {"gradients", list_of(record.gradients)}};
-    for (Json& argument : call["arguments"]) {
-      if (argument.contains("bytes")) argument["storage"] = &argument - &call["arguments"][0];
-    }
-    if (record.status == CallRecord::Status::kRaised) {
-      call["raised"] = {{"type", record.error.type},
-                        {"bases", Json::array({"Exception"})},
-                        {"message", record.error.message},
-                        {"where", ""}};
-    }
-    calls.push_back(std::move(call));
-  }
-  return {{"runs", Json::array({{{"calls", calls}, {"compiled", 1}}})}};
+std::string records_of(const Case& test_case) {
+  return sized("") + bytes_of<int32_t>(1) +
+         listed(evaluate(test_case, dialect()).calls, encoded_call);
+}
+
+std::string damage_bytes(std::string_view bytes) {
+  std::string damaged = std::string(bytes).append(kRoomToGrow, '\0');
+  damaged.resize(
+      LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(damaged.data()), bytes.size(), damaged.size()));
+  return damaged;
 }
 
 void read_hello(const Json& reply) {
@@ -69,8 +101,7 @@ void read_hello(const Json& reply) {
 
 void judge_runs(const Case& test_case, const Json& reply) {
   const std::optional<Evaluation> expected = try_evaluate(test_case, dialect());
-  for (const Json& json : reply.value("runs", Json())) {
-    const Run run = run_from(json);
+  for (const Run& run : records_from(reply).runs) {
     if (expected && run.calls.size() == expected->calls.size())
       judge(*expected, run.calls, run.calls, {dialect(), dialect().features});
   }
@@ -79,12 +110,12 @@ void judge_runs(const Case& test_case, const Json& reply) {
 }  // namespace
 
 bool test_input(std::string_view input) try {
-  const auto [stored_case, line] = split(input);
-  const Json reply = parse_reply(line);
+  const auto [stored_case, reply] = split(input);
   if (stored_case.empty()) {
-    read_hello(reply);
+    read_hello(parse_reply(reply));
   } else {
-    judge_runs(parse_case(stored_case), reply);
+    judge_runs(parse_case(stored_case),
+               parse_reply("{}\t" + absl::Base64Escape({reply.data(), reply.size()})));
   }
   return true;
 } catch (const UserError&) {
@@ -94,11 +125,14 @@ bool test_input(std::string_view input) try {
 std::string breed_input(std::string_view input, std::string_view other, Choices& choices) {
   static const Profile profile(dialect(), dialect().features);
   const auto [stored_case, reply] = split(input);
-  if (reply.starts_with('{') && !choices.percent(kFreshPercent))
-    return std::string(stored_case) + "\n" + damage_json(reply, split(other).reply, choices);
+  if (!choices.percent(kFreshPercent)) {
+    if (!stored_case.empty() && !reply.empty())
+      return std::string(stored_case) + "\n" + damage_bytes(reply);
+    if (reply.starts_with('{')) return "\n" + damage_json(reply, split(other).reply, choices);
+  }
   if (choices.percent(kHelloPercent)) return std::string("\n") + kHello;
   const Case test_case = generate(profile, choices);
-  return serialize(test_case) + "\n" + reply_to(test_case).dump();
+  return serialize(test_case) + "\n" + records_of(test_case);
 }
 
 }  // namespace tensorsift

@@ -16,7 +16,6 @@ from .values import DTYPES
 Fact = dict[str, Any]
 
 _ASKS_FOR_GRADIENTS = re.compile(r"requires_grad|stop_gradient|DIFFERENTIATE")
-_DRAWS = re.compile(r"uniform|randint|exponential|dpsgd|seed")
 _START_UP_SECONDS = 60
 _MEMBER = """
     def member(owner, name):
@@ -156,8 +155,8 @@ class Check:
     def _set_up(self) -> list[str]:
         lines, function = self._start()
         call = int(self._fact.get("call") or 0)
-        draws = "seed" in self._spelling and _DRAWS.search(self._snippet)
-        seed = [self._spell("seed", str(call + 1))] if draws else []
+        # Each call of a campaign has its number as its seed, whether it draws or not.
+        seed = [self._spell("seed", str(call + 1))] if "seed" in self._spelling else []
         if call == 0:
             return [*lines, "arguments = next(iter(inputs()))", *seed]
         self._modules.append("contextlib")

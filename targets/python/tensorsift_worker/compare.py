@@ -8,8 +8,9 @@ from typing import Any
 from .checks import Fact
 from .differences import Difference, differences
 from .errors import RequestError, describe_error
-from .execution import Call, Runner
+from .execution import Runner
 from .framework import Framework, Options, Stage
+from .records import Call
 from .snippet import Snippet, parse
 from .spread import Spread
 from .values import Snapshotter

@@ -46,11 +46,11 @@ class Coverage:
                 profiler.disable()
                 self._note_functions(profiler)
 
-    def take(self) -> str:
+    def take(self) -> bytes:
         if self._native is not None:
-            return bytes(self._native()).hex()
+            return bytes(self._native())
         words, self._new = self._new, []
-        return struct.pack(f"<{len(words)}I", *words).hex()
+        return struct.pack(f"<{len(words)}I", *words)
 
     def _monitor_lines(self) -> None:
         if self._monitoring is not None:

@@ -10,8 +10,8 @@ from typing import Any, Union
 import numpy as np
 
 from .checks import Fact
-from .execution import Call
 from .framework import Stage
+from .records import Call
 from .values import NUMERIC_TYPES, Value, elements_of
 
 Path = tuple[Union[str, int], ...]

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
-from typing import Any
+from contextlib import ExitStack, closing
+from typing import Any, Union
 
 import numpy as np
 
+from . import records
 from .errors import RequestError, describe_error
 from .framework import Framework, Options, Stage
+from .recipes import Program, Recipe, load
 from .snippet import Snippet
-from .values import REAL_FLOATS, Snapshotter, Value, tensors_in
+from .values import REAL_FLOATS, Snapshotter, tensors_in
 
-# A CALL of docs/protocol.md.
-Call = dict[str, Any]
 Arguments = tuple[Any, ...]
+Loaded = Union[Snippet, Program]
+
+_NO_GLOBALS = records.keyed_value("dict", [], [])
 
 
 class Runner:
@@ -26,47 +29,30 @@ class Runner:
         self._framework = framework
         self._stage = stage
         self._options = options
-        self._open_instances = open_instances
+        self._snapshots = Snapshotter(framework, open_instances)
+        # Whether steps or gradients share memory is nobody's promise.
+        self._encode_alone = Snapshotter(framework, sees_sharing=False).encode
+        self._steps: list[bytes] = []
         self._is_recomputing = False
+        self.errors: list[dict[str, Any]] = []
 
-    def run_source(self, source: str, with_steps: bool = False) -> dict[str, Any]:
-        if not with_steps:
-            with Snippet(source) as snippet:
-                return self.run(snippet, snippet.inputs(), seeds=True)
-        steps: list[Value] = []
+    def run(self, snippet: Snippet, inputs: Sequence[Arguments]) -> dict[str, Any]:
+        """The `calls` and `compiled` of a RUN, for the worker's own use."""
+        return records.Reader(self._record(snippet, inputs)).run()
 
-        def step(value: Any = None) -> None:
-            # A framework without a tape runs `f` again for its gradients, on values without data.
-            if not self._is_recomputing:
-                steps.append(Snapshotter(self._framework).take(value))
+    def record(self, case: str | Recipe, with_steps: bool = False) -> bytes:
+        """A RUN, in which the nth call has seed n, as in the reference."""
+        loaded = load(case, self._note_step if with_steps else None)
+        try:
+            seed = getattr(self._framework.adapter, "seed", None)
+            return self._record(loaded, loaded.inputs(), seed)
+        finally:
+            loaded.close()
 
-        with Snippet(source, {"_step": step}) as snippet:
-            return self.run(snippet, snippet.inputs(), steps, seeds=True)
-
-    def run(
-        self,
-        snippet: Snippet,
-        inputs: Sequence[Arguments],
-        steps: list[Value] | None = None,
-        seeds: bool = False,
-    ) -> dict[str, Any]:
-        """With `seeds`, the nth call has seed n, as in the reference."""
-        function = self._prepare(snippet.f)
-        runs_before = self._graph_runs()
-        calls = []
-        for number, arguments in enumerate(inputs, 1):
-            if seeds and hasattr(self._framework.adapter, "seed"):
-                self._framework.adapter.seed(number)
-            calls.append(self._call(snippet, function, arguments))
-            if steps is not None:
-                calls[-1]["steps"] = steps.copy()
-                steps.clear()
-        return {"calls": calls, "compiled": self._graph_runs() - runs_before}
-
-    def run_packed(self, sources: Sequence[str]) -> list[dict[str, Any]] | None:
+    def record_packed(self, cases: Sequence[str | Recipe]) -> list[bytes] | None:
         """One compiled function calls every member. None if that function fails."""
         with ExitStack() as stack:
-            members = [stack.enter_context(Snippet(source)) for source in sources]
+            members = [stack.enter_context(closing(load(case))) for case in cases]
             inputs = [member.inputs() for member in members]
             if len({len(calls) for calls in inputs}) != 1:
                 raise RequestError("the members of a pack must have equally many calls")
@@ -81,7 +67,23 @@ class Runner:
             except (Exception, SystemExit):
                 return None
             compiled = self._graph_runs() - runs_before
-            return [{"calls": list(calls), "compiled": compiled} for calls in zip(*rounds)]
+            return [records.run(compiled, calls) for calls in zip(*rounds)]
+
+    def _record(self, snippet: Loaded, inputs: Sequence[Arguments], seed: Any = None) -> bytes:
+        function = self._prepare(snippet.f)
+        runs_before = self._graph_runs()
+        calls = []
+        for number, arguments in enumerate(inputs, 1):
+            if seed is not None:
+                seed(number)
+            calls.append(self._call(snippet, function, arguments))
+            self._steps.clear()
+        return records.run(self._graph_runs() - runs_before, calls)
+
+    def _note_step(self, value: Any) -> None:
+        # A framework without a tape runs `f` again for its gradients, on values without data.
+        if not self._is_recomputing:
+            self._steps.append(self._encode_alone(value))
 
     def _prepare(self, function: Any) -> Any:
         if self._stage.compiles:
@@ -100,54 +102,58 @@ class Runner:
     def _graph_runs(self) -> int:
         return self._framework.graph_runs() if self._stage.compiles else 0
 
-    def _call(self, snippet: Snippet, function: Any, arguments: Arguments) -> Call:
+    def _call(self, snippet: Loaded, function: Any, arguments: Arguments) -> bytes:
         positions = self._differentiated(snippet, arguments)
-        snapshots = Snapshotter(self._framework, self._open_instances)
+        gradients = [records.NONE] * len(arguments) if positions else []
         try:
             result = function(*arguments)
             self._framework.synchronize()
             # Reading a result can fail too: lazy frameworks report errors only then.
-            call = {"result": snapshots.take(result)}
+            outcome = records.returned(self._snapshots.encode(result))
         except (Exception, SystemExit) as error:
-            call = {"raised": self._describe(error)}
-        call.update(_state(snapshots, snippet, arguments))
+            outcome, positions = self._raised(error), []
+        state = self._state(snippet, arguments)
         if positions:
-            call["gradients"] = [None] * len(arguments)
-        if positions and "result" in call:
             try:
-                call["gradients"] = self._gradients(function, arguments, positions, result)
+                gradients = self._gradients(function, arguments, positions, result)
             except Exception as error:
-                del call["result"]
-                call["raised"] = self._describe(error)
-        return call
+                outcome = self._raised(error)
+        return records.call(outcome, state, gradients, self._steps)
 
-    def _describe(self, error: BaseException) -> dict[str, Any]:
-        raised = describe_error(error)
-        if self._stage.compiles and self._framework.refuses(raised):
-            raised["refused"] = True
-        return raised
+    def _raised(self, error: BaseException) -> bytes:
+        described = describe_error(error)
+        self.errors.append(described)
+        is_refusal = self._stage.compiles and self._framework.refuses(described)
+        return records.raised(described, bool(is_refusal))
+
+    def _state(self, snippet: Loaded, arguments: Arguments) -> bytes:
+        """The arguments and the globals: the last snapshots that may share a result's memory."""
+        encode = self._snapshots.encode
+        data = snippet.data()
+        state = records.listed([*map(encode, arguments)]) + (encode(data) if data else _NO_GLOBALS)
+        self._snapshots.forget()
+        return state
 
     def _call_packed(
-        self, members: list[Snippet], function: Any, row: Sequence[Arguments]
-    ) -> list[Call]:
+        self, members: list[Loaded], function: Any, row: Sequence[Arguments]
+    ) -> list[bytes]:
         wanted = [self._differentiated(*pair) for pair in zip(members, row)]
         flat = tuple(argument for arguments in row for argument in arguments)
         results = function(*flat)
-        calls, positions, starts = [], [], [0]
+        observed, positions, starts = [], [], [0]
         for member, arguments, result, own in zip(members, row, results, wanted):
-            snapshots = Snapshotter(self._framework)
-            calls.append({"result": snapshots.take(result), **_state(snapshots, member, arguments)})
+            outcome = records.returned(self._snapshots.encode(result))
+            observed.append((outcome, self._state(member, arguments)))
             positions += [starts[-1] + position for position in own]
             starts.append(starts[-1] + len(arguments))
-        if positions:
-            # A compiled backward pass may run only once, so all members share it.
-            gradients = self._gradients(function, flat, positions, results)
-            for call, own, start, end in zip(calls, wanted, starts, starts[1:]):
-                if own:
-                    call["gradients"] = gradients[start:end]
-        return calls
+        # A compiled backward pass may run only once, so all members share it.
+        gradients = self._gradients(function, flat, positions, results) if positions else []
+        return [
+            records.call(outcome, state, gradients[start:end] if own else [])
+            for (outcome, state), own, start, end in zip(observed, wanted, starts, starts[1:])
+        ]
 
-    def _differentiated(self, snippet: Snippet, arguments: Arguments) -> list[int]:
+    def _differentiated(self, snippet: Loaded, arguments: Arguments) -> list[int]:
         framework = self._framework
         if framework.gradients is None or not self._stage.differentiates:
             return []
@@ -171,10 +177,10 @@ class Runner:
 
     def _gradients(
         self, function: Any, arguments: Arguments, positions: list[int], result: Any
-    ) -> list[Value]:
+    ) -> list[bytes]:
         framework = self._framework
         assert framework.gradients is not None
-        snapshots: list[Value] = [None] * len(arguments)
+        snapshots = [records.NONE] * len(arguments)
         outputs = self._differentiable(result)
         if not outputs:
             return snapshots
@@ -195,18 +201,8 @@ class Runner:
         inputs = [arguments[position] for position in positions]
         gradients = framework.gradients(outputs, cotangents, inputs, recompute)
         for position, gradient in zip(positions, gradients):
-            snapshot = snapshots[position] = Snapshotter(framework).take(gradient)
-            if snapshot is not None:
-                # Whether gradients share memory is nobody's promise.
-                snapshot["storage"] = None
+            snapshots[position] = self._encode_alone(gradient)
         return snapshots
-
-
-def _state(snapshots: Snapshotter, snippet: Snippet, arguments: Arguments) -> Call:
-    return {
-        "arguments": [snapshots.take(argument) for argument in arguments],
-        "globals": snapshots.take(snippet.data()),
-    }
 
 
 def _cotangent(shape: Sequence[int]) -> Any:

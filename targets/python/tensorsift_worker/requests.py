@@ -17,12 +17,15 @@ from .errors import RequestError, printable, summary
 from .execution import Runner
 from .framework import Framework, Options, Stage, load_framework
 from .lift import lift
+from .records import sized
 from .reductions import reductions
 from .reproducer import write_reproducer
 from .selfcheck import check_stage
 from .snippet import read_snippet
 
 PROTOCOL = 1
+# Compilers make many objects that live until they are done, and that no collection would free.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 Message = dict[str, Any]
 
@@ -36,6 +39,7 @@ class Worker:
     def __init__(self) -> None:
         self._loaded: Framework | None = None
         self._coverage: Coverage | None = None
+        self._stages_run: set[str] = set()
         self._handlers: dict[str, Callable[[Message], Message]] = {
             "hello": self._hello,
             "selfcheck": self._selfcheck,
@@ -47,6 +51,7 @@ class Worker:
             "lift": self._lift,
         }
         np.seterr(all="ignore")
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def answer(self, line: bytes) -> Message:
         try:
@@ -95,12 +100,25 @@ class Worker:
         coverage = self._coverage if request.get("coverage") else None
         with coverage.recording(stage.compiles) if coverage else nullcontext():
             if stage.packs and len(sources) > 1:
-                runs = runner.run_packed(sources)
+                runs = runner.record_packed(sources)
             else:
-                runs = [runner.run_source(source, with_steps) for source in sources]
-        reply: Message = {"pack_failed": True} if runs is None else {"runs": runs}
-        reply["coverage"] = coverage.take() if coverage else ""
+                runs = [runner.record(source, with_steps) for source in sources]
+        self._freeze_after_first_run(stage)
+        attached = b"".join([sized(coverage.take() if coverage else b""), *(runs or ())])
+        reply: Message = {"attached": attached}
+        if runner.errors:
+            # In plain text too, where the verifier looks for word of a full disk.
+            reply["raised"] = runner.errors
+        if runs is None:
+            reply["pack_failed"] = True
         return reply
+
+    def _freeze_after_first_run(self, stage: Stage) -> None:
+        """A compiler is imported only then, and each collection would visit all its objects."""
+        if stage.name not in self._stages_run:
+            self._stages_run.add(stage.name)
+            gc.collect()
+            gc.freeze()
 
     def _lift(self, request: Message) -> Message:
         dtypes = request.get("dtypes") or {}

@@ -94,6 +94,25 @@ def test_steps_are_returned_even_from_a_call_that_raises(worker):
     assert [elements_of(step)[0] for step in call["steps"]] == [0, 1]
 
 
+def test_a_recipe_does_what_its_snippet_does(worker):
+    body = "_step(y := x[1:])\ny[0] = 7\n_step(None)\nreturn y * 2"
+    snippet = numpy_snippet(body, "(np.arange(3),), (np.arange(1),)")
+    recipe = {
+        "header": "import numpy as np",
+        "calls": [[["def step(c0): return np.arange(c0)", [], [size]]] for size in (3, 1)],
+    }
+    steps = [
+        ["def step(v0, c0): return v0[c0:]", [0], [1]],
+        ["def step(v0, c0, c1): v0[c0] = c1", [1], [0, 7]],
+        ["def step(v0, c0): return v0 * c0", [1], [2]],
+    ]
+    expected = calls_of(worker, snippet, steps=True)
+    assert elements_of(expected[0]["result"]).tolist() == [14, 4]
+    assert expected[1]["raised"]["type"] == "IndexError"
+    for form in ({"source": snippet}, {"body": steps, "differentiate": []}):
+        assert calls_of(worker, {**recipe, **form}, steps=True) == expected
+
+
 def test_a_pack_is_one_function_and_fails_as_one(worker):
     sources = [numpy_snippet(f"return x * {factor}", "(1,), (2,)") for factor in (3, 5)]
     runs = worker.ask("run", stage="fast", sources=sources)["runs"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 import socket
@@ -10,6 +11,8 @@ import sys
 import textwrap
 from pathlib import Path
 from typing import Any
+
+from .records import Reader
 
 ROOT = Path(__file__).resolve().parents[3]
 NUMPY_ADAPTER = str(ROOT / "examples" / "numpy_adapter.py")
@@ -39,9 +42,16 @@ class Client:
         self.process.wait()
 
     def send(self, line: bytes) -> Any:
-        """The reply, or None if the worker died."""
+        """The reply with any `coverage` and `runs`, or None if the worker died."""
         self._socket.sendall(line + b"\n")
-        return json.loads(self._replies.readline() or "null")
+        text, _, attached = self._replies.readline().partition(b"\t")
+        reply = json.loads(text or "null")
+        if attached:
+            reader = Reader(base64.b64decode(attached))
+            reply.update(coverage=reader.sized(), runs=[])
+            while not reader.is_at_end():
+                reply["runs"].append(reader.run())
+        return reply
 
     def ask(self, op: str, **fields: Any) -> Any:
         return self.send(json.dumps({"op": op, **fields}).encode())

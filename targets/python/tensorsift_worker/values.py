@@ -1,4 +1,4 @@
-"""Snapshots of Python and framework values in the VALUE form of docs/protocol.md."""
+"""Snapshots of Python and framework values."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import printable, without_addresses
+from . import records
+from .errors import without_addresses
 from .framework import Framework
+from .records import COLLECTION_TAGS, array_head, listed, text_value
 
-# A VALUE: None or a dict.
-Value = Any
+Value = records.Value
 Array = NDArray[Any]
 
 # Bits of precision, and the exponent of the smallest normal number.
@@ -32,14 +33,19 @@ NUMERIC_TYPES = ("tensor", "ndarray", "numpy", "python")
 
 _LITTLE_ENDIAN = {name: np.dtype(name).newbyteorder("<") for name in DTYPES - {"bfloat16"}}
 _NUMPY_NAMES = {dtype: name for name, dtype in _LITTLE_ENDIAN.items()}
+_COLLECTIONS = (tuple, list, dict, SimpleNamespace)
 _MAX_DEPTH = 24
 _MAX_TEXT = 400
 
 
-def encode_elements(array: Any, dtype: str) -> str:
+def _bytes_of(array: Any, dtype: str) -> bytes:
     if dtype == "bfloat16":
-        return bytes((np.asarray(array, "<f4").view("<u4") >> 16).astype("<u2").tobytes()).hex()
-    return np.asarray(array, _LITTLE_ENDIAN[dtype]).tobytes().hex()
+        return bytes((np.asarray(array, "<f4").view("<u4") >> 16).astype("<u2").tobytes())
+    return np.asarray(array, _LITTLE_ENDIAN[dtype]).tobytes()
+
+
+def encode_elements(array: Any, dtype: str) -> str:
+    return _bytes_of(array, dtype).hex()
 
 
 def elements_of(value: Value) -> Array:
@@ -65,30 +71,42 @@ def tensors_in(value: Any, framework: Framework, depth: int = 0) -> Iterator[Any
                 yield from tensors_in(item, framework, depth + 1)
 
 
-def _python_number(dtype: str, data: bytes) -> Value:
-    return {"type": "python", "dtype": dtype, "shape": [], "bytes": data.hex()}
+def _python_number(dtype: str, data: bytes) -> bytes:
+    return array_head("python", dtype, (), len(data)) + data
 
 
 class Snapshotter:
-    """Takes the snapshots of one record, within which `storage` numbers are comparable.
+    """Takes snapshots, whose `storage` numbers are comparable until `forget`.
 
-    With `open_instances`, instances of the snippet's own classes count as objects.
+    With `open_instances`, instances of the snippet's own classes count as objects. Without
+    `sees_sharing` no array has a storage, which is quicker.
     """
 
-    def __init__(self, framework: Framework, open_instances: bool = False) -> None:
+    def __init__(
+        self, framework: Framework, open_instances: bool = False, sees_sharing: bool = True
+    ) -> None:
         self._framework = framework
+        self._dump = getattr(framework.adapter, "dump", self._dump_through_numpy)
         self._open_instances = open_instances
+        self._sees_sharing = sees_sharing
+        self.forget()
+
+    def forget(self) -> None:
         self._storages: dict[int, int] = {}
         # Keeps every storage alive, so that its address is not given to another.
         self._tensors: list[Any] = []
         self._ndarrays: list[tuple[Array, int | None]] = []
-        self._enclosing: list[int] = []
 
     def take(self, value: Any) -> Value:
-        if value is None:
-            return None
+        return records.Reader(self.encode(value)).value()
+
+    def encode(self, value: Any, enclosing: tuple[int, ...] = ()) -> bytes:
         if self._framework.is_tensor(value):
             return self._tensor(value)
+        if value is None:
+            return records.NONE
+        if isinstance(value, _COLLECTIONS):
+            return self._container(value, enclosing)
         if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):
             return self._numpy(value)
         if isinstance(value, bool):
@@ -100,15 +118,13 @@ class Snapshotter:
         if isinstance(value, complex):
             return _python_number("complex128", struct.pack("<dd", value.real, value.imag))
         if isinstance(value, str):
-            return {"type": "str", "text": printable(value)}
+            return text_value("str", value)
         if value is Ellipsis:
-            return {"type": "ellipsis"}
-        if isinstance(value, (tuple, list, dict, SimpleNamespace)) or self._is_open(value):
-            return self._container(value)
+            return records.ELLIPSIS
+        if self._is_open(value):
+            return self._container(value, enclosing)
         dtype = self._as_dtype(value)
-        if dtype is not None:
-            return {"type": "dtype", "dtype": dtype}
-        return {"type": "other", "text": _text_of(value)}
+        return text_value("dtype", dtype) if dtype else text_value("other", _text_of(value))
 
     def _is_open(self, value: Any) -> bool:
         return (
@@ -118,23 +134,19 @@ class Snapshotter:
             and not callable(value)
         )
 
-    def _container(self, value: Any) -> Value:
-        if id(value) in self._enclosing or len(self._enclosing) >= _MAX_DEPTH:
-            return {"type": "other", "text": "..."}
-        self._enclosing.append(id(value))
+    def _container(self, value: Any, enclosing: tuple[int, ...]) -> bytes:
+        if id(value) in enclosing or len(enclosing) >= _MAX_DEPTH:
+            return text_value("other", "...")
+        enclosing = (*enclosing, id(value))
         if isinstance(value, (tuple, list)):
-            snapshot: Value = {"type": "tuple" if isinstance(value, tuple) else "list"}
-            items: Any = value
-        else:
-            members = value if isinstance(value, dict) else vars(value)
-            snapshot = {
-                "type": "dict" if members is value else "object",
-                "keys": [without_addresses(str(key)) for key in members],
-            }
-            items = members.values()
-        snapshot["items"] = [self.take(item) for item in items]
-        self._enclosing.pop()
-        return snapshot
+            tag = COLLECTION_TAGS["tuple" if isinstance(value, tuple) else "list"]
+            return tag + listed([self.encode(item, enclosing) for item in value])
+        members = value if isinstance(value, dict) else vars(value)
+        return records.keyed_value(
+            "dict" if members is value else "object",
+            [without_addresses(str(key)) for key in members],
+            [self.encode(item, enclosing) for item in members.values()],
+        )
 
     def _as_dtype(self, value: Any) -> str | None:
         if self._framework.is_dtype(value):
@@ -145,36 +157,31 @@ class Snapshotter:
             return "bool" if value is np.bool_ else value.__name__
         return None
 
-    def _tensor(self, tensor: Any) -> Value:
+    def _dump_through_numpy(self, tensor: Any) -> tuple[str, tuple[int, ...], bytes]:
         framework = self._framework
         dtype = framework.dtype_name(tensor.dtype)
-        shape = [int(extent) for extent in tensor.shape]
-        empty = 0 in shape
-        readable = dtype in DTYPES and not empty
-        snapshot = {
-            "type": "tensor",
-            "dtype": dtype,
-            "shape": shape,
-            "bytes": encode_elements(framework.to_numpy(tensor), dtype) if readable else "",
-            "storage": None if empty else self._number(framework.storage(tensor)),
-        }
-        self._tensors.append(tensor)
-        if framework.requires_grad is not None:
-            snapshot["requires_grad"] = bool(framework.requires_grad(tensor))
-        return snapshot
+        shape = tuple(map(int, tensor.shape))
+        readable = dtype in DTYPES and 0 not in shape
+        return dtype, shape, _bytes_of(framework.to_numpy(tensor), dtype) if readable else b""
 
-    def _numpy(self, value: Any) -> Value:
+    def _tensor(self, tensor: Any) -> bytes:
+        framework = self._framework
+        data: bytes
+        dtype, shape, data = self._dump(tensor)
+        storage = None
+        if self._sees_sharing and 0 not in shape:
+            storage = self._number(framework.storage(tensor))
+            self._tensors.append(tensor)
+        flag = None if framework.requires_grad is None else bool(framework.requires_grad(tensor))
+        return array_head("tensor", dtype, shape, len(data), flag, storage) + data
+
+    def _numpy(self, value: Any) -> bytes:
         dtype = _NUMPY_NAMES.get(value.dtype) or value.dtype.name
-        snapshot = {
-            "type": "numpy",
-            "dtype": dtype,
-            "shape": list(value.shape),
-            "bytes": encode_elements(value, dtype) if dtype in DTYPES else "",
-        }
-        if isinstance(value, np.ndarray):
-            snapshot["type"] = "ndarray"
-            snapshot["storage"] = self._ndarray_storage(value) if value.size else None
-        return snapshot
+        data = _bytes_of(value, dtype) if dtype in DTYPES else b""
+        if not isinstance(value, np.ndarray):
+            return array_head("numpy", dtype, (), len(data)) + data
+        storage = self._ndarray_storage(value) if self._sees_sharing and value.size else None
+        return array_head("ndarray", dtype, value.shape, len(data), None, storage) + data
 
     def _ndarray_storage(self, array: Array) -> int | None:
         for earlier, number in self._ndarrays:

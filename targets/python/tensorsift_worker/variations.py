@@ -10,10 +10,11 @@ import numpy as np
 
 from .differences import differences
 from .errors import RequestError
-from .execution import Call, Runner
+from .execution import Runner
 from .framework import Framework, Options
 from .instrument import PROBE, WIDER, depends_on_float_format, instrument
 from .probe import Probe
+from .records import Call
 from .snippet import Snippet, parse
 from .values import FLOAT_FORMATS, Array
 

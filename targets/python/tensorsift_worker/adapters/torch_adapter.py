@@ -87,7 +87,7 @@ class Adapter:
         compiled = {"converts": {"numpy": "ndarray"}}
         self.stages = [
             {"name": "eager"},
-            {"name": "dynamo", "parent": "eager", **compiled},
+            {"name": "dynamo", "parent": "eager", "packs": True, "quick": True, **compiled},
             {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
             {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled, **inductor},
         ]
@@ -172,6 +172,8 @@ class Adapter:
         # Past the limit torch runs eagerly, and says nothing.
         _dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         logging.disable(logging.ERROR)
+        # After each compilation it flushes the processor's caches, to time the guards for a log.
+        _dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
         # A counting backend of our own would not do: torch treats backends by name.
         call_compiler = OutputGraph.call_user_compiler
 

@@ -1,0 +1,16 @@
+// Reads the binary part of the reply to `run`, which docs/protocol.md describes.
+#pragma once
+
+#include "targets/target.h"
+
+namespace tensorsift {
+
+struct Records {
+  std::string coverage;  // Words of (id << 8) | count.
+  std::vector<Run> runs;
+};
+
+// Whatever the reply holds, this gives a value or throws UserError.
+Records records_from(const Json& reply);
+
+}  // namespace tensorsift
