@@ -10,9 +10,12 @@ namespace tensorsift {
 namespace {
 
 // A call costs a ten-thousandth of a compilation, so each compiled program gets many.
-constexpr size_t kCallsPerPack = 8;
+constexpr size_t kCallsPerPack = 16;
+// On a quick stage, judging that many would take a good part of the time.
+constexpr size_t kCallsPerQuickPack = 4;
 constexpr size_t kSinglesPerPack = 24;
-constexpr size_t kProgramsPerPack = 8;
+constexpr size_t kProgramsPerPack = 12;
+constexpr int kAttemptsPerMember = 50;
 constexpr int kEagerCasesPerTurn = 20;
 // The sweep finds most, soonest, so it has the first packs to itself.
 constexpr int64_t kOpeningPacks = 8;
@@ -21,6 +24,24 @@ Case program_with_calls(const Profile& profile, Choices& choices, size_t calls) 
   Case program = generate_program(profile, choices);
   add_calls_with_new_values(program, calls, profile, choices);
   return program;
+}
+
+bool differentiates(const Case& program) {
+  bool found = false;
+  for (const Node& argument : program.calls[0]) {
+    walk(argument, [&found](const Node& node) {
+      found |= node.value.array && node.value.array->requires_grad;
+    });
+  }
+  return found;
+}
+
+bool has_shape_from_data(const Case& program) {
+  bool found = false;
+  walk_code(program, [&found](const Node& node) {
+    found |= node.kind == Node::Kind::kApply && find_operator(node.name)->shape_depends_on_data;
+  });
+  return found;
 }
 
 }  // namespace
@@ -79,6 +100,36 @@ void Batches::run_eager() {
   }
 }
 
+// Where compiling is quick, snippets find more than packs do.
+bool Batches::takes_packs(const Stage& stage) const {
+  return examiner_.target().is_leaf(stage) &&
+         (stage.packs || (stage.quick && examiner_.profile().kind == CaseKind::kPrograms));
+}
+
+bool Batches::has_packs() const {
+  return std::ranges::any_of(examiner_.target().stages(),
+                             [this](const Stage& stage) { return takes_packs(stage); });
+}
+
+size_t Batches::calls_per_pack() const {
+  return std::ranges::any_of(examiner_.target().stages(), &Stage::packs) ? kCallsPerPack
+                                                                         : kCallsPerQuickPack;
+}
+
+// One member with gradients sends the whole pack through the compiler's dearer way for training.
+// A shape that depends on data cuts the graph in two, and all before it is traced again; such
+// operators are left to the sweep, and to the cases that run alone.
+Case Batches::next_member(const Case* first) {
+  for (int attempt = 1;; ++attempt) {
+    Case program = generate_program(examiner_.profile(), choices_);
+    const bool fits = !has_shape_from_data(program) &&
+                      (first == nullptr || differentiates(program) == differentiates(*first));
+    if (!fits && attempt < kAttemptsPerMember) continue;
+    add_calls_with_new_values(program, calls_per_pack(), examiner_.profile(), choices_);
+    return program;
+  }
+}
+
 void Batches::run_packed() {
   const bool sweeps =
       examiner_.profile().length == 0 && (++packs_ <= kOpeningPacks || choices_.percent(45));
@@ -89,17 +140,16 @@ void Batches::run_packed() {
   std::deque<Trial> trials;
   for (size_t attempt = 0; attempt < 4 * size && trials.size() < size && !examiner_.is_done();
        ++attempt) {
-    Case& member = cases.emplace_back(
-        sweeps ? packed_sweep_.next(kCallsPerPack)
-               : program_with_calls(examiner_.profile(), choices_, kCallsPerPack));
+    Case& member =
+        cases.emplace_back(sweeps ? packed_sweep_.next(calls_per_pack())
+                                  : next_member(cases.empty() ? nullptr : &cases.front()));
     member.dynamic = dynamic;
     // Eager's verdict is in; what it refuses or gets wrong would only spoil the pack.
     std::optional<Trial> trial = examiner_.begin(member);
     if (trial && !trial->refused_call()) trials.push_back(*std::move(trial));
   }
-  Target& target = examiner_.target();
-  for (const Stage& stage : target.stages()) {
-    if (!stage.packs || !target.is_leaf(stage)) continue;
+  for (const Stage& stage : examiner_.target().stages()) {
+    if (!takes_packs(stage)) continue;
     std::vector<Trial*> members;
     for (Trial& trial : trials) {
       // The members of a pack would share one generator.

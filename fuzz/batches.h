@@ -26,10 +26,17 @@ class Batches {
 
   // A few hundredths of a second of cases, on the eager stage alone.
   void run_eager();
-  // One pack on each of the target's last stages that pack.
+  // Whether any of the target's last stages is to get packs.
+  bool has_packs() const;
+  // One pack on each of those stages.
   void run_packed();
 
  private:
+  bool takes_packs(const Stage& stage) const;
+  size_t calls_per_pack() const;
+  // A program for the pack that starts with `first`, which is null for a new pack.
+  Case next_member(const Case* first);
+
   Examiner& examiner_;
   SeededChoices choices_;
   Sweep eager_sweep_;

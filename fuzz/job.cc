@@ -16,9 +16,10 @@ namespace {
 // Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
 constexpr double kEagerShare = 0.06;
 constexpr double kPackedShare = 0.6;
-// The same for batches on the engine's GPU. Snippets need time too, unless there are to be none.
+// The same for batches on the engine's GPU.
 constexpr double kDeviceShare = 0.5;
-constexpr double kDeviceShareOfPrograms = 0.85;
+// Packs and batches get more if there are to be no snippets.
+constexpr double kShareOfPrograms = 0.85;
 // Of the guided cases, those that also run alone on a stage that packs. Packing can hide a bug that
 // needs the whole graph.
 constexpr int kAlonePercent = 12;
@@ -165,15 +166,17 @@ class Job {
     const bool has_only_eager = target_.stages().size() == 1;
     run_if_due(spent_on_eager_, has_only_eager ? kPackedShare : kEagerShare, kEagerCost,
                [this] { batches_.run_eager(); });
-    if (std::ranges::any_of(target_.stages(), &Stage::packs))
-      run_if_due(spent_on_packs_, kPackedShare, kPackedCost, [this] { batches_.run_packed(); });
+    if (!batches_.has_packs()) return;
+    run_if_due(spent_on_packs_,
+               profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare, kPackedCost,
+               [this] { batches_.run_packed(); });
   }
 
   void run_due_device_batches() try {
     if (!device_batches_.applies() || profile_.kind == CaseKind::kSnippets) return;
     run_if_due(spent_on_device_,
-               profile_.kind == CaseKind::kPrograms ? kDeviceShareOfPrograms : kDeviceShare,
-               kEagerCost, [this] { device_batches_.run(); });
+               profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kDeviceShare, kEagerCost,
+               [this] { device_batches_.run(); });
   } catch (const std::runtime_error& error) {
     note_unrunnable(error);
   }
