@@ -424,3 +424,11 @@ def test_a_vacuous_property_is_never_shown_as_passed(tensorsift, browser, tmp_pa
     assert browser.each("#tables td") == ["a", "fine", "b", MARKUP]
     browser.each("#tables input", "node.click()")
     assert browser.each("#tables td", "node.className") == ["", "marked"]
+
+
+def test_a_run_of_vacuous_properties_is_not_shown_as_passed(tensorsift, browser, tmp_path):
+    aim = ["--target", "engine:eager", "--ops", "eq", "--runs", 5, "--out", "out"]
+    status, summary = tensorsift.json("verify", "--property", "gradients-match-reference", *aim)
+    assert (status, summary["cases"], summary["valid"]) == (2, 5, 0)
+    browser.open(tmp_path / "out" / "report.html")
+    assert browser.each("h1 .badge") == ["Nothing was judged"]

@@ -3,13 +3,15 @@
 const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const startOf = (run) => `${new Date(run.started * 1000).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 
+// The rule of the exit status. The cases of `verify` include those to which no property applied.
+const judgedNothing = ({ command, tally }) =>
+  command === "verify" ? tally.valid === 0 : tally.cases === tally.unsupported;
+
 function verdict({ runs, findings }) {
   const fresh = findings.filter(failsTheRun).length;
   if (fresh) return badge("new", counted(fresh, "new finding"));
   if (runs.at(-1)?.status === "failed") return badge("error", "The run failed");
-  if (runs.length && runs.every(({ tally }) => tally.cases === tally.unsupported)) {
-    return badge("vacuous", "Nothing was judged");
-  }
+  if (runs.length && runs.every(judgedNothing)) return badge("vacuous", "Nothing was judged");
   if (runs.at(-1)?.extra?.untriaged_hits > 0) return badge("unconfirmed", "Nothing new so far");
   return badge("passed", "Nothing new");
 }
