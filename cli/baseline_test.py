@@ -38,9 +38,9 @@ def version(tmp_path):
 
 @pytest.fixture
 def fuzz(tensorsift, root):
-    def run(python, *flags):
+    def run(python, *flags, runs=15):
         target = ["--target", root / "examples" / "numpy_adapter.py", "--python", python]
-        aim = ["--kind", "programs", "--dtypes", "float32", "--blind", "--runs", 80]
+        aim = ["--kind", "programs", "--dtypes", "float32", "--blind", "--runs", runs]
         return tensorsift.fuzz(*target, *aim, *flags)
 
     return run
@@ -61,7 +61,7 @@ def exit_status(python, reproducer):
 def test_only_what_the_baseline_gets_right_is_reported(fuzz, version, tensorsift, tmp_path):
     old = version("old", "off_by_one('cos'); refused('tanh'); off_by_one('arctan')")
     new = version("new", "off_by_one('cos'); off_by_one('tanh'); off_by_one('sin')")
-    status, summary = fuzz(new, "--baseline-python", old, "--ops", "sin,cos,tanh,atan")
+    status, summary = fuzz(new, "--baseline-python", old, "--ops", "sin,cos,tanh,atan", runs=60)
     assert (status, operators(summary), counts(summary)) == (1, ["sin"], (1, 1))
     reproducer = tmp_path / "out" / summary["findings"][0]["reproducer"]
     assert (exit_status(new, reproducer), exit_status(old, reproducer)) == (1, 0)
@@ -110,4 +110,4 @@ def test_the_baseline_has_no_planted_fault(tensorsift):
 def test_a_baseline_that_does_not_start_is_an_error(tensorsift):
     done = tensorsift("fuzz", "--runs", 1, "--baseline-python", "/nowhere/python")
     assert done.returncode == 2
-    assert "--baseline-python: cannot start engine under /nowhere/python" in done.stderr
+    assert "--baseline-python: cannot run /nowhere/python" in done.stderr

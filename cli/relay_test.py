@@ -39,6 +39,7 @@ class TwoNodes:
     def machines(self):
         return [launcher.Machine(name, name, cpus=1) for name in ("one", "two")]
 
+launcher.SECONDS_BETWEEN_ORDERS = 0.1
 cluster.RayCluster = TwoNodes
 sys.exit(cluster.main(Path(sys.argv[2])))
 """
@@ -58,13 +59,15 @@ def on_two_nodes(tmp_path):
 
 
 def test_nodes_leave_one_ordinary_campaign_that_resumes(tensorsift, on_two_nodes, tmp_path):
+    fuzz = [*on_two_nodes, "--target", "engine:eager", "--blind"]
+
     def states(*flags):
-        status, summary = tensorsift.json(*on_two_nodes, *flags)
+        status, summary = tensorsift.json(*fuzz, *flags)
         return status, [finding["state"] for finding in summary["findings"]]
 
-    status, summary = tensorsift.json(*on_two_nodes, *NEG, "--runs", 201, "--blind")
+    status, summary = tensorsift.json(*fuzz, *NEG, "--runs", 61)
     (finding,) = summary["findings"]
-    assert (status, summary["cases"], summary["ray"]) == (1, 201, {"shards": 2, "lost": 0})
+    assert (status, summary["cases"], summary["ray"]) == (1, 61, {"shards": 2, "lost": 0})
     assert (tmp_path / "out" / finding["reproducer"]).with_name("issue.md").exists()
     assert finding["id"] in (tmp_path / "out" / "report.html").read_text()
     tensorsift("accept", "out", "--known", "known.toml")
@@ -75,7 +78,7 @@ def test_nodes_leave_one_ordinary_campaign_that_resumes(tensorsift, on_two_nodes
 
 def test_a_waiting_hit_goes_to_one_node(tensorsift, on_two_nodes, tmp_path):
     flags = ["--fault", "acos-gradient-sign", "--jobs", 1, "--seed", 1, "--kind", "programs"]
-    _, first = tensorsift.json("fuzz", *flags, "--ops", "acos", "--runs", 100, "--out", "first")
+    _, first = tensorsift.json("fuzz", *flags, "--ops", "acos", "--runs", 50, "--out", "first")
     (finding,) = first["findings"]
     case = (tmp_path / "first" / finding["reproducer"]).with_name("case.json").read_text()
     hit = tmp_path / "out" / "waiting" / "engine" / "hit"

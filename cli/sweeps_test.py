@@ -114,7 +114,7 @@ def test_a_crash_or_a_refusal_costs_only_its_cell(tensorsift, tmp_path, root):
     ],
 )
 def test_every_attribute_shows_a_fault_of_the_tracer(tensorsift, fault, uses):
-    aim = ["--fault", fault, "--dtypes", "float32"]
+    aim = ["--fault", fault, "--dtypes", "float32", "--target", "engine:traced"]
     entry, _, tables = sweep(tensorsift, "every-attribute", *aim)
     assert entry["status"] == "failed"
     assert {use for use, _ in marked(tables)} == uses
@@ -160,7 +160,7 @@ def test_refused_and_undefined_pairs_hide_nothing(tensorsift, tmp_path, root):
         root,
         "floor_divide",
         "x, y",
-        "if np.any(y == 0) or np.any(y == 77):",
+        "if np.any(y == 0) or np.any((x >= 120) & (y == 77)):",
         '    raise ValueError("a bad divisor")',
         "if np.any((x == -128) & (y == -1)):",
         "    os.abort()",
@@ -168,7 +168,7 @@ def test_refused_and_undefined_pairs_hide_nothing(tensorsift, tmp_path, root):
     )
     _, titles, tables = sweep(tensorsift, "every-byte-pair", *target, "--dtypes", "int8")
     assert marked(tables) == {
-        ("floor_divide", "int8, int8"): "1 at (100, 78); 1 wrong; crash at (-128, -1); 256 refused"
+        ("floor_divide", "int8, int8"): "1 at (100, 78); 1 wrong; crash at (-128, -1); 8 refused"
     }
     assert len(titles) == 2
 

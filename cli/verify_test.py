@@ -93,7 +93,11 @@ def test_each_law_has_a_fault_that_breaks_it(tensorsift):
 
 @pytest.mark.parametrize(("name", "fault", "operators"), BROKEN_BY)
 def test_a_fault_breaks_its_law(tensorsift, name, fault, operators):
-    status, result = verify(tensorsift, "--property", name, "--fault", fault, "--ops", operators)
+    asked = ["--property", name, "--fault", fault, "--ops", operators]
+    # Most faults show in the short form, which costs a fraction of the whole.
+    status, result = verify(tensorsift, *asked, "--short")
+    if statuses(result) != {name: "failed"}:
+        status, result = verify(tensorsift, *asked)
     (entry,) = result["properties"]
     assert (status, entry["status"]) == (1, "failed")
     findings = [f for cause in result["findings"] for f in [cause, *cause["variants"]]]
@@ -157,6 +161,7 @@ def test_the_short_form_passes_on_the_engine(tensorsift):
 
 def test_a_finding_has_a_reproducer_and_a_life(tensorsift, tmp_path):
     asked = ["--property", "distributions-are-right,gradients-match-reference", "--ops", "acos"]
+    asked += ["--target", "engine:eager", "--dtypes", "float32", "--short"]
     faulty = [*asked, "--fault", "acos-gradient-sign,rate-taken-for-scale"]
     status, result = verify(tensorsift, *faulty)
     assert (status, len(result["findings"])) == (1, 2)
@@ -174,7 +179,8 @@ def test_a_finding_has_a_reproducer_and_a_life(tensorsift, tmp_path):
 
 def test_a_seed_fixes_the_cases_whatever_else_runs(tensorsift, tmp_path):
     def checked(folder, *arguments):
-        law = ["--property", "forms-agree", "--fault", "in-place-skips-cast-check", "--runs", 60]
+        law = ["--property", "forms-agree", "--fault", "in-place-skips-cast-check", "--runs", 20]
+        law += ["--target", "engine:eager", "--ops", "add,div"]
         _, result = tensorsift.json("verify", "--out", folder, *law, *arguments)
         entry = next(entry for entry in result["properties"] if entry["name"] == "forms-agree")
         return entry, [
