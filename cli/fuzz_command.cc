@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "fuzz/generator.h"
 #include "reference/errors.h"
-#include "triage/reproducer.h"
+#include "triage/edits.h"
 
 namespace tensorsift {
 

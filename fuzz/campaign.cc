@@ -12,7 +12,6 @@
 namespace tensorsift {
 namespace {
 
-constexpr double kSecondsPerMinimization = 60;
 // After the search, triage may take this long, or half as long as the search if that is more.
 constexpr double kShortestWrapUp = 45;
 constexpr double kSecondsBetweenSamples = 0.25;
@@ -150,7 +149,7 @@ class Supervisor {
       const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
                            target_.stage(hit.failure->stage).packs;
       const Deadline deadline =
-          std::min(limit, after_seconds(kSecondsPerMinimization * (is_dear ? 3 : 1)));
+          std::min(limit, after_seconds(Triage::kSecondsPerHit * (is_dear ? 3 : 1)));
       if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
     } catch (const Breakdown&) {
       throw;  // The hit stays in the queue.

@@ -5,7 +5,6 @@
 #include "fuzz/calls.h"
 #include "fuzz/generator.h"
 #include "triage/edits.h"
-#include "triage/reproducer.h"
 
 namespace tensorsift {
 namespace {

@@ -7,8 +7,6 @@
 namespace tensorsift {
 namespace {
 
-using Drawn = std::optional<Case>;
-
 class RapidChoices final : public Choices {
  public:
   explicit RapidChoices(const rc::Random& random) : random_(random) {}

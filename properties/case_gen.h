@@ -7,11 +7,8 @@
 
 namespace tensorsift {
 
-// Nothing where no case fits the turn.
-using Draw = std::function<std::optional<Case>(const Drawing&)>;
-
 // RapidCheck's size counts the turns from `first_turn`. `profile` must outlive the result.
-rc::Gen<std::optional<Case>> case_gen(const Profile& profile, Draw draw, uint64_t first_turn = 0);
+rc::Gen<Drawn> case_gen(const Profile& profile, Draw draw, uint64_t first_turn = 0);
 
 // Runs `property` on sizes 0 to `count` - 1, whatever RC_PARAMS says. Gives RapidCheck's message
 // for the first that fails, once it is shrunk.

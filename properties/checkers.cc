@@ -26,7 +26,7 @@ Json outcome_json(const Outcome& outcome) {
                {"violations", Json::array()},
                {"scripts", Json::array()},
                {"tables", Json::array()},
-               {"run", to_json(RunRecord{.operators = outcome.operators})}};
+               {"operators", outcome.operators}};
   for (const auto& [test_case, failure, is_incidental] : outcome.violations)
     json["violations"].push_back({to_json(Hit{test_case, failure}), is_incidental});
   for (const ScriptViolation& script : outcome.script_violations)
@@ -40,7 +40,7 @@ Outcome outcome_from(const Json& json) {
                   .inapplicable = json.at("inapplicable"),
                   .note = json.at("note"),
                   .inconclusive = json.at("inconclusive"),
-                  .operators = run_from_json(json.at("run")).operators};
+                  .operators = json.at("operators")};
   for (const Json& violation : json.at("violations")) {
     const Hit hit = hit_from_json(violation[0]);
     outcome.violations.push_back({hit.test_case, *hit.failure, violation[1]});
@@ -53,10 +53,12 @@ Outcome outcome_from(const Json& json) {
 
 }  // namespace
 
-Checkers::Checkers(const CheckSettings& settings, const std::vector<Property>& properties)
+Checkers::Checkers(const CheckSettings& settings, const std::vector<Property>& properties,
+                   const Target& target)
     : settings_(settings),
       properties_(properties),
-      folder_(settings.target.scratch / "properties") {
+      folder_(settings.target.scratch / "properties"),
+      megabytes_(target.eager().is_native ? target.memory_limit() : 0) {
   make_folder(folder_);
   for (size_t i = 0; i < std::min<size_t>(settings.jobs, properties.size()); ++i) {
     Checker& checker = checkers_.emplace_back();
@@ -68,7 +70,8 @@ Checkers::Checkers(const CheckSettings& settings, const std::vector<Property>& p
 
 void Checkers::start(Checker& checker, const Property* first) {
   write_file(checker.note, "");
-  checker.process.emplace(checker.log, [&] { return check_all(checker, first); });
+  checker.process.emplace(
+      checker.log, [&] { return check_all(checker, first); }, first == nullptr ? megabytes_ : 0);
 }
 
 int Checkers::check_all(const Checker& checker, const Property* first) const try {

@@ -18,8 +18,9 @@ struct CheckSettings {
 
 class Checkers {
  public:
-  // Both arguments must outlive it.
-  Checkers(const CheckSettings& settings, const std::vector<Property>& properties);
+  // `settings` and `properties` must outlive it. `target` has been started with those settings.
+  Checkers(const CheckSettings& settings, const std::vector<Property>& properties,
+           const Target& target);
 
   // Replaces those that have died. It throws nothing, so it may be called while triage waits.
   void tend();
@@ -41,6 +42,7 @@ class Checkers {
   const CheckSettings& settings_;
   const std::vector<Property>& properties_;
   Path folder_;
+  int64_t megabytes_;  // The limit for one that runs the engine itself; workers have their own.
   std::list<Checker> checkers_;
   std::set<std::string> retried_;
   std::optional<std::string> problem_;

@@ -30,7 +30,7 @@ std::vector<std::pair<const Operator*, DType>> Drawing::signatures(const Operato
   return pairs;
 }
 
-std::optional<Case> draw_snippet(const Drawing& drawing, const Write& write) {
+Drawn draw_snippet(const Drawing& drawing, const Write& write) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Draft draft(drawing.profile, drawing.choices);
     draft.most_elements = kSmallTensor;
@@ -39,15 +39,15 @@ std::optional<Case> draw_snippet(const Drawing& drawing, const Write& write) {
   return std::nullopt;
 }
 
-std::optional<Case> draw_program(const Drawing& drawing, const Write& write) {
+Drawn draw_program(const Drawing& drawing, const Write& write) {
   return draw_snippet(drawing, [&write](Draft& draft) {
     restrict_to_program(draft);
     return write(draft);
   });
 }
 
-std::optional<Case> draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
-                                             const Write& prepare) {
+Drawn draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
+                               const Write& prepare) {
   const std::optional<const Operator*> row = drawing.in_turn(drawing.operators(test));
   if (!row) return std::nullopt;
   const Support& support = *drawing.profile.dialect.support(**row);
@@ -58,6 +58,13 @@ std::optional<Case> draw_application_in_turn(const Drawing& drawing, const Opera
     draft.dtypes = draft.dtypes & support.dtypes;
     return (!prepare || prepare(draft)) && add_application(draft, **row);
   });
+}
+
+Write some_statements(int fewest, int most) {
+  return [=](Draft& draft) {
+    add_statements(draft, draft.choices.between(fewest, most));
+    return draft.length() >= fewest;
+  };
 }
 
 bool differentiate(Draft& draft) {

@@ -5,6 +5,8 @@
 
 namespace tensorsift {
 
+// Nothing where no case fits the turn.
+using Drawn = std::optional<Case>;
 using OperatorTest = std::function<bool(const Operator&)>;
 
 struct Drawing {
@@ -29,16 +31,19 @@ struct Drawing {
       const OperatorTest& test = nullptr) const;
 };
 
+using Draw = std::function<Drawn(const Drawing&)>;
 using Write = std::function<bool(Draft&)>;
 
 // A case of small tensors with one call, if `write` fills a draft within a few attempts.
-std::optional<Case> draw_snippet(const Drawing& drawing, const Write& write);
-std::optional<Case> draw_program(const Drawing& drawing, const Write& write);
+Drawn draw_snippet(const Drawing& drawing, const Write& write);
+Drawn draw_program(const Drawing& drawing, const Write& write);
 // A program that applies the operator whose turn it is, and writes to no tensor. `prepare` may set
 // the draft up first.
-std::optional<Case> draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
-                                             const Write& prepare = nullptr);
+Drawn draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
+                               const Write& prepare = nullptr);
 
+// From `fewest` to `most` statements of any kind.
+Write some_statements(int fewest, int most);
 // Sets the draft up for gradients, unless its dialect or dtypes have none.
 bool differentiate(Draft& draft);
 // Makes it likely that the next application takes this tensor as its first operand.

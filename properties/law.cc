@@ -37,11 +37,6 @@ bool is_within(Reach reach, const Stage& stage, const Target& target) {
   return false;
 }
 
-bool lost_the_worker(const Violation& violation) {
-  const std::string& kind = violation.failure.divergence.kind;
-  return kind == "crash" || kind == "hang";
-}
-
 std::set<std::string> operators_in(const Case& test_case) {
   std::set<std::string> names;
   walk_code(test_case, [&names](const Node& node) {
@@ -52,8 +47,8 @@ std::set<std::string> operators_in(const Case& test_case) {
 
 class LawCheck {
  public:
-  LawCheck(const Law& law, const Ground& ground)
-      : law_(law), ground_(ground), target_(ground.target), profile_(ground.profile) {
+  LawCheck(const Law& law, const CheckContext& context)
+      : law_(law), context_(context), target_(context.target), profile_(context.profile) {
     profile_.features = {};
     for (const Stage& stage : target_.stages()) {
       const Features promised = target_.dialect().features_of(stage.cpu_name());
@@ -70,8 +65,8 @@ class LawCheck {
 
   Outcome run() && {
     if (reached_.empty()) return {.note = "no stage of this target has what it speaks of"};
-    const int usual = law_.runs / (ground_.is_short || is_slow_ ? kFewerRuns : 1);
-    const int64_t runs = ground_.runs.value_or(usual);
+    const int usual = law_.runs / (context_.is_short || is_slow_ ? kFewerRuns : 1);
+    const int64_t runs = context_.runs.value_or(usual);
     // RapidCheck stops at a counterexample, but the turns after it may show other causes.
     while (turns_ < runs && violation_count() < kMostViolations) search(runs - turns_);
     if (turns_ < runs) {
@@ -86,7 +81,7 @@ class LawCheck {
   }
 
  private:
-  struct Verdict {
+  struct Examination {
     bool applies = false;
     std::optional<Violation> violation;
     bool is_inconclusive = false;
@@ -96,7 +91,7 @@ class LawCheck {
   void search(int64_t count) {
     const auto cases = case_gen(
         profile_, [this](const Drawing& drawing) { return draw(drawing); },
-        static_cast<uint32_t>(ground_.seed) + turns_);
+        static_cast<uint32_t>(context_.seed) + turns_);
     const auto message = first_counterexample(
         [&] {
           const std::optional<Case> drawn = *cases;
@@ -109,7 +104,7 @@ class LawCheck {
           }
           RC_FAIL(law_.name);
         },
-        ground_.seed + turns_, static_cast<int>(std::min<int64_t>(count, INT32_MAX)));
+        context_.seed + turns_, static_cast<int>(std::min<int64_t>(count, INT32_MAX)));
     if (fatal_) std::rethrow_exception(fatal_);
     if (message && !smallest_) throw std::logic_error(law_.name + ": " + *message);
     if (smallest_) keep(*std::exchange(smallest_, std::nullopt));
@@ -126,19 +121,19 @@ class LawCheck {
     ++turns_;
     const bool is_skipped = drawn && would_lose_the_worker(*drawn);
     skipped_ += is_skipped;
-    Verdict verdict = drawn && !is_skipped ? examine(*drawn) : Verdict{};
-    ++(verdict.applies ? outcome_.cases : outcome_.inapplicable);
-    outcome_.inconclusive += verdict.is_inconclusive;
-    if (!verdict.violation || is_repeat(*verdict.violation)) return false;
-    if (verdict.violation->is_incidental) {
+    Examination result = drawn && !is_skipped ? examine(*drawn) : Examination{};
+    ++(result.applies ? outcome_.cases : outcome_.inapplicable);
+    outcome_.inconclusive += result.is_inconclusive;
+    if (!result.violation || is_repeat(*result.violation)) return false;
+    if (result.violation->is_incidental) {
       if (outcome_.violations.size() - violation_count() < kMostViolations)
-        keep(*std::move(verdict.violation));
+        keep(*std::move(result.violation));
       return false;
     }
-    steps_left_ = lost_the_worker(*verdict.violation) ? 0
-                  : is_slow_                          ? kSlowShrinkSteps
-                                                      : kShrinkSteps;
-    smallest_ = std::move(verdict.violation);
+    steps_left_ = result.violation->failure.divergence.is_loss() ? 0
+                  : is_slow_                                     ? kSlowShrinkSteps
+                                                                 : kShrinkSteps;
+    smallest_ = std::move(result.violation);
     return true;
   }
 
@@ -156,7 +151,7 @@ class LawCheck {
   // A new worker takes seconds, so operators that have ended one are left alone.
   bool would_lose_the_worker(const Case& test_case) const {
     return std::ranges::any_of(outcome_.violations, [&](const Violation& earlier) {
-      if (!lost_the_worker(earlier)) return false;
+      if (!earlier.failure.divergence.is_loss()) return false;
       const std::set<std::string> culprits = operators_in(earlier.test_case);
       return !culprits.empty() && std::ranges::includes(operators_in(test_case), culprits);
     });
@@ -189,17 +184,17 @@ class LawCheck {
     return std::ranges::count(outcome_.violations, false, &Violation::is_incidental);
   }
 
-  Verdict examine(const Case& test_case) {
+  Examination examine(const Case& test_case) {
     std::vector<Case> family = {test_case};
     if (law_.twins) {
       std::ranges::move(law_.twins(test_case, profile_.dialect), std::back_inserter(family));
       if (family.size() == 1) return {};
     }
-    Verdict whole;
+    Examination whole;
     int right = 0;
     int wrong = 0;
     for (const Case& member : family) {
-      Verdict alone = examine_alone(member);
+      Examination alone = examine_alone(member);
       whole.is_inconclusive |= alone.is_inconclusive;
       // A twin that must raise computes nothing, and so vouches for nothing.
       right += alone.applies && !alone.violation && (!law_.twins || !alone.must_raise);
@@ -216,7 +211,7 @@ class LawCheck {
     return whole;
   }
 
-  Verdict examine_alone(const Case& test_case) {
+  Examination examine_alone(const Case& test_case) {
     std::optional<Evaluation> expected = try_evaluate(test_case, profile_.dialect);
     if (!expected || !profile_.features.covers(expected->used)) return {};
     const bool is_decided = expected->calls[0].status != CallRecord::Status::kUndecided;
@@ -241,7 +236,7 @@ class LawCheck {
   }
 
   const Law& law_;
-  const Ground& ground_;
+  const CheckContext& context_;
   Target& target_;
   Profile profile_;
   std::set<std::string> reached_;
@@ -259,6 +254,8 @@ class LawCheck {
 
 }  // namespace
 
-Outcome check_law(const Law& law, const Ground& ground) { return LawCheck(law, ground).run(); }
+Outcome check_law(const Law& law, const CheckContext& context) {
+  return LawCheck(law, context).run();
+}
 
 }  // namespace tensorsift

@@ -31,13 +31,13 @@ struct Law {
   Reach reach = Reach::kEveryStage;
   std::vector<Feature> needs;
   int runs = 0;  // On a target that compiles quickly or not at all.
-  std::function<std::optional<Case>(const Drawing&)> draw;
+  Draw draw;
   Twins twins;  // If set, the law applies only to a case that has some.
   Blame blame = Blame::kIfAnotherIsRight;
   std::vector<std::string> kinds;  // Of the divergences that break it. Empty for all.
 };
 
-Outcome check_law(const Law& law, const Ground& ground);
+Outcome check_law(const Law& law, const CheckContext& context);
 
 // laws/: each file gives its own.
 std::vector<Law> operator_laws();

@@ -1,25 +1,11 @@
-// A named law of a framework, and what it is given to check itself with.
+// What `verify` checks: a law, a sweep or a script, each with a name and an outcome.
 #pragma once
 
 #include "fuzz/profile.h"
-#include "triage/run_record.h"
+#include "triage/operator_counts.h"
+#include "triage/report/table.h"
 
 namespace tensorsift {
-
-struct Table {
-  struct Cell {
-    std::string text;
-    bool marked = false;  // It deviates from what is promised.
-  };
-
-  std::string title;
-  std::string note;
-  std::vector<std::string> columns;
-  std::vector<std::vector<Cell>> rows;
-};
-
-Json to_json(const Table& table);
-Table table_from_json(const Json& json);
 
 // A case that diverged. Triage confirms and minimizes it, as it does a campaign's hit.
 struct Violation {
@@ -49,7 +35,8 @@ struct Outcome {
   OperatorCounts operators;
 };
 
-struct Ground {
+// What a property is given to check itself with.
+struct CheckContext {
   Target& target;
   const Profile& profile;       // Its operators and dtypes are those of `--ops` and `--dtypes`.
   uint64_t seed = 0;            // Differs between properties.
@@ -60,8 +47,8 @@ struct Ground {
 struct Property {
   std::string name;
   std::string statement;
-  std::function<Outcome(const Ground&)> check;
-  bool is_exhaustive = false;  // Unless `Ground::is_short`.
+  std::function<Outcome(const CheckContext&)> check;
+  bool is_exhaustive = false;  // Unless `CheckContext::is_short`.
 };
 
 std::vector<Property> all_properties();

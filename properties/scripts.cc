@@ -89,18 +89,18 @@ std::vector<Distribution> draw_distributions(Choices& choices) {
 }
 
 // `check` gives the lines of `f` that follow the definition of `draw`.
-std::vector<Script> sampling_scripts(const Ground& ground, const std::string& purpose,
+std::vector<Script> sampling_scripts(const CheckContext& context, const std::string& purpose,
                                      const std::function<std::string(const Distribution&)>& check) {
-  const Dialect& dialect = ground.target.dialect();
+  const Dialect& dialect = context.target.dialect();
   if (!dialect.literals.contains("seed") || !dialect.literals.contains("to_numpy")) return {};
-  SeededChoices choices(ground.seed);
+  SeededChoices choices(context.seed);
   std::vector<Script> scripts;
   for (Distribution& distribution : draw_distributions(choices)) {
     const auto sampler = dialect.literals.find("draw_" + distribution.name);
     if (sampler == dialect.literals.end()) continue;
     distribution.arguments.emplace_back("{count}", absl::StrCat(kSampleSize));
     for (DType dtype : kAllDTypes) {
-      if (!(distribution.dtypes & ground.profile.dtypes).contains(dtype)) continue;
+      if (!(distribution.dtypes & context.profile.dtypes).contains(dtype)) continue;
       const std::string sample =
           absl::StrReplaceAll(absl::StrReplaceAll(sampler->second, distribution.arguments),
                               {{"{dtype}", dialect.spell(dtype)}});
@@ -115,7 +115,7 @@ std::vector<Script> sampling_scripts(const Ground& ground, const std::string& pu
   return scripts;
 }
 
-Outcome check_seeds(const Ground& ground) {
+Outcome check_seeds(const CheckContext& context) {
   const auto check = [](const Distribution&) {
     return R"(    first, other, again = draw(seed), draw(seed + 1), draw(seed)
     if not np.array_equal(first, again):
@@ -124,10 +124,10 @@ Outcome check_seeds(const Ground& ground) {
         return "the same values from another seed"
 )";
   };
-  return run_scripts(sampling_scripts(ground, "seeding of ", check), ground.target);
+  return run_scripts(sampling_scripts(context, "seeding of ", check), context.target);
 }
 
-Outcome check_distributions(const Ground& ground) {
+Outcome check_distributions(const CheckContext& context) {
   const double margin = std::sqrt(std::log(2 / kFalseAlarmRate) / (2 * kSampleSize));
   const auto check = [margin](const Distribution& distribution) {
     const auto pair = [](std::string* out, const std::pair<double, double>& point) {
@@ -148,7 +148,8 @@ Outcome check_distributions(const Ground& ground) {
                            absl::StrJoin(distribution.cumulative, "", pair), kFalseAlarmRate,
                            std::ceil(margin * 1e4 + 0.1) / 1e4);
   };
-  Outcome outcome = run_scripts(sampling_scripts(ground, "distribution of ", check), ground.target);
+  Outcome outcome =
+      run_scripts(sampling_scripts(context, "distribution of ", check), context.target);
   if (outcome.cases > 0) {
     outcome.note = absl::StrFormat("%d values a case; a false alarm has a probability below %g",
                                    kSampleSize, outcome.cases * kFalseAlarmRate);
@@ -156,8 +157,8 @@ Outcome check_distributions(const Ground& ground) {
   return outcome;
 }
 
-Outcome check_bad_feeds(const Ground& ground) {
-  const Dialect& dialect = ground.target.dialect();
+Outcome check_bad_feeds(const CheckContext& context) {
+  const Dialect& dialect = context.target.dialect();
   const auto runner = dialect.literals.find("add_feeds");
   struct Feed {
     const char* subject;
@@ -176,7 +177,7 @@ Outcome check_bad_feeds(const Ground& ground) {
        {"a feed of another dtype", R"(, "x1": np.array([1, 2, 3], "int32"))", kMustConvert,
         R"("x1", "dtype", "data type")"}}};
   std::vector<Script> scripts;
-  for (const Stage& stage : ground.target.stages()) {
+  for (const Stage& stage : context.target.stages()) {
     if (runner == dialect.literals.end() || stage.name != stage.cpu_name() || !stage.compiles ||
         dialect.features_of(stage.name).has(Feature::kPython))
       continue;
@@ -199,7 +200,7 @@ def f():
                            runner->second, stage.name, feed.entry, feed.clues, feed.if_accepted)});
     }
   }
-  return run_scripts(scripts, ground.target);
+  return run_scripts(scripts, context.target);
 }
 
 }  // namespace

@@ -10,8 +10,6 @@
 namespace tensorsift {
 namespace {
 
-constexpr double kSecondsPerMinimization = 60;
-
 std::vector<Property> chosen_properties(const std::vector<std::string>& names) {
   std::vector<Property> properties = all_properties();
   for (const std::string& name : names) {
@@ -67,7 +65,7 @@ class Verifier {
  private:
   // Violations are triaged in the order of the list, so that timing changes no finding.
   void check_all() {
-    Checkers checkers(settings_, properties_);
+    Checkers checkers(settings_, properties_, target_);
     target_.check_itself();
     triage_.replay_findings();
     for (size_t i = 0; i < properties_.size(); ++i) {
@@ -93,12 +91,7 @@ class Verifier {
     run_.tally.valid += outcome.cases;
     run_.tally.inconclusive += outcome.inconclusive;
     run_.tally.hits += std::ssize(outcome.violations) + std::ssize(outcome.script_violations);
-    for (const auto& [name, by_dtype] : outcome.operators) {
-      for (const auto& [dtype, count] : by_dtype) {
-        run_.operators[name][dtype].judged += count.judged;
-        run_.operators[name][dtype].refused += count.refused;
-      }
-    }
+    add_counts(outcome.operators, run_.operators);
     std::ranges::copy(outcome.tables, std::back_inserter(tables_));
   }
 
@@ -115,7 +108,7 @@ class Verifier {
     for (const Violation& violation : outcome.violations) {
       const auto id =
           triage_.process({violation.test_case, violation.failure, seconds_since(start_)},
-                          after_seconds(kSecondsPerMinimization));
+                          after_seconds(Triage::kSecondsPerHit));
       if (!violation.is_incidental) blame(id);
     }
     for (const ScriptViolation& script : outcome.script_violations)
@@ -138,8 +131,7 @@ class Verifier {
     run_.unconfirmed_hits = triage_.unconfirmed_hits();
     run_.add_sample({.seconds = run_.seconds,
                      .cases = run_.tally.cases,
-                     .findings = std::ranges::count_if(causes_of(findings()),
-                                                       &Finding::fails_reliably, &Cause::finding)});
+                     .findings = count_failing_causes(findings())});
     run_.extra = {{"properties", Json::array()}, {"tables", Json::array()}};
     for (const PropertyResult& result : results_)
       run_.extra["properties"].push_back(result_json(result));

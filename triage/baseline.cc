@@ -23,11 +23,6 @@ Target start_baseline(const Target& target, const std::string& python) try {
   throw UserError(std::string("--baseline-python: ") + error.what());
 }
 
-int64_t failing_causes(const Record& record) {
-  return std::ranges::count_if(causes_of(record.findings()), &Finding::fails_reliably,
-                               &Cause::finding);
-}
-
 Json summary_of(const std::string& version, int64_t wrong_in_both, int64_t unsupported) {
   return {{"version", version}, {"wrong_in_both", wrong_in_both}, {"unsupported", unsupported}};
 }
@@ -42,8 +37,8 @@ bool declines(Target& target, const Stage& stage, const Case& test_case) {
 
 // A campaign folder with a triage of its own. An old bug can then not pass for a regression, nor
 // hide one that has the same signature, and the jobs still learn to avoid it.
-struct Baseline::Shelf {
-  Shelf(Target& target, const Path& folder)
+struct Baseline::SideCampaign {
+  SideCampaign(Target& target, const Path& folder)
       : record(folder),
         run(begin_run("fuzz", target.settings(), 0)),
         triage(target, record, run, {}) {
@@ -63,9 +58,9 @@ Baseline::Baseline(Target& target, Record& record, const std::string& python)
   baseline_.while_waiting = [this] {
     if (target_.while_waiting) target_.while_waiting();
   };
-  for (size_t i = 0; i < shelves_.size(); ++i) {
-    shelves_[i] = std::make_unique<Shelf>(target, record.folder() / kBaselineFolders[i]);
-    shelves_[i]->triage.admits = [this, i](const Case& test_case, const std::string& stage) {
+  for (size_t i = 0; i < sides_.size(); ++i) {
+    sides_[i] = std::make_unique<SideCampaign>(target, record.folder() / kBaselineFolders[i]);
+    sides_[i]->triage.admits = [this, i](const Case& test_case, const std::string& stage) {
       return standing_of(test_case, stage) == static_cast<Standing>(i);
     };
   }
@@ -108,7 +103,7 @@ bool Baseline::takes(const Hit& hit, Deadline deadline) {
       standing = standing_of(hit.test_case, first->stage);
   }
   if (standing == Standing::kRight) return false;
-  shelves_[static_cast<size_t>(standing)]->triage.process(hit, deadline);
+  sides_[static_cast<size_t>(standing)]->triage.process(hit, deadline);
   return true;
 }
 
@@ -117,7 +112,7 @@ void Baseline::review_findings() {
   const auto restate = [this](Record& record, Standing fitting, const char* state_of_others) {
     for (Finding finding : std::vector(record.findings())) {
       if (!finding.fails_reliably() || finding.is_script ||
-          !shelves_[0]->triage.is_on_target(finding))
+          !sides_[0]->triage.is_on_target(finding))
         continue;
       const Case test_case = record.stored_case(finding);
       const std::optional<Failure> failure = first_failure(target_, test_case);
@@ -127,27 +122,29 @@ void Baseline::review_findings() {
     }
   };
   restate(record_, Standing::kRight, "known");
-  for (size_t i = 0; i < shelves_.size(); ++i) {
-    shelves_[i]->triage.replay_findings();
-    restate(shelves_[i]->record, static_cast<Standing>(i), "fixed");
+  for (size_t i = 0; i < sides_.size(); ++i) {
+    sides_[i]->triage.replay_findings();
+    restate(sides_[i]->record, static_cast<Standing>(i), "fixed");
   }
 }
 
 std::set<Pattern> Baseline::failing_patterns() const {
   std::set<Pattern> patterns;
-  for (const auto& shelf : shelves_) patterns.merge(shelf->triage.failing_patterns());
+  for (const auto& side : sides_) patterns.merge(side->triage.failing_patterns());
   return patterns;
 }
 
 Json Baseline::summary() const {
-  return summary_of(baseline_.version(), failing_causes(shelves_[0]->record),
-                    failing_causes(shelves_[1]->record));
+  return summary_of(baseline_.version(), count_failing_causes(sides_[0]->record.findings()),
+                    count_failing_causes(sides_[1]->record.findings()));
 }
 
 Json baseline_summary(const Path& campaign, const std::string& version) {
   const auto count = [&campaign](const char* name) {
     const Path folder = campaign / name;
-    return Record::exists_in(folder) ? failing_causes(Record(folder, Record::Access::kRead)) : 0;
+    return Record::exists_in(folder)
+               ? count_failing_causes(Record(folder, Record::Access::kRead).findings())
+               : 0;
   };
   return summary_of(version, count(kBaselineFolders[0]), count(kBaselineFolders[1]));
 }

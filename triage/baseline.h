@@ -31,14 +31,14 @@ class Baseline {
 
  private:
   enum class Standing : uint8_t { kWrong, kUnsupported, kRight };
-  struct Shelf;
+  struct SideCampaign;
 
   Standing standing_of(const Case& test_case, const std::string& stage);
 
   Target& target_;
   Record& record_;
   Target baseline_;
-  std::array<std::unique_ptr<Shelf>, kBaselineFolders.size()> shelves_;  // By Standing.
+  std::array<std::unique_ptr<SideCampaign>, kBaselineFolders.size()> sides_;  // By Standing.
 };
 
 // The same summary, from the folders that a merge has left.

@@ -72,7 +72,7 @@ struct Needs {
   }
 
   // Whether `larger` is this case again, alone or with code that consumes its wrong result.
-  bool explain(const Needs& larger) const {
+  bool explains(const Needs& larger) const {
     if (uses == larger.uses && structure == larger.structure) return true;
     // Categories of dtype matter little to a rarer operator's type or shape.
     if (spreads(kind) && numpy_operands.empty() && !are_any_operators() &&
@@ -124,7 +124,7 @@ bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const
     return true;
   const Needs first(a, dialect);
   const Needs second(b, dialect);
-  if (first.explain(second) || second.explain(first)) return true;
+  if (first.explains(second) || second.explains(first)) return true;
   // Where Python's structure is at fault, the operators only make it visible.
   const size_t shared = std::ranges::count_if(
       first.structure, [&](const std::string& part) { return second.structure.contains(part); });

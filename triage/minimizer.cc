@@ -1,5 +1,7 @@
 #include "triage/minimizer.h"
 
+#include <algorithm>
+
 #include "reference/case_json.h"
 #include "triage/passes/passes.h"
 
@@ -11,8 +13,15 @@ constexpr std::array kCodePasses = {drop_calls,      drop_results,        isolat
                                     drop_statements, replace_expressions, plain_arguments};
 constexpr std::array kAllPasses = {
     drop_calls,    drop_results,     drop_statements,   replace_expressions, plain_arguments,
-    shrink_shapes, inline_constants, plain_twins,       plain_operators,     plain_scalars,
+    shrink_shapes, inline_constants, plain_repeats,     plain_operators,     plain_scalars,
     plain_dtypes,  plain_values,     inline_temporaries};
+
+// Where every call raises, only a missing error or a crash can be seen.
+bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
+  return divergence.kind == "missing-error" || divergence.kind == "crash" ||
+         std::ranges::count(evaluation.calls, CallRecord::Status::kReturned, &CallRecord::status) >
+             0;
+}
 
 }  // namespace
 
@@ -51,13 +60,9 @@ bool Minimizer::attempt(Case candidate) {
   std::optional<Evaluation> evaluation = try_evaluate(candidate, dialect_);
   if (!evaluation) return false;
   const Cost cost = cost_of(candidate, *evaluation);
-  const bool is_futile = divergence_.kind != "missing-error" &&
-                         std::ranges::none_of(evaluation->calls,
-                                              [](const CallRecord& call) {
-                                                return call.status == CallRecord::Status::kReturned;
-                                              }) &&
-                         divergence_.kind != "crash";
-  if (cost >= cost_ || is_futile || !tried_.insert(serialize(candidate)).second) return false;
+  if (cost >= cost_ || !could_show(divergence_, *evaluation) ||
+      !tried_.insert(std::hash<std::string>{}(serialize(candidate))).second)
+    return false;
   std::optional<Divergence> divergence = check_(candidate, *std::move(evaluation));
   if (!divergence || !is_same_failure(*divergence, divergence_)) return false;
   best_ = std::move(candidate);

@@ -39,7 +39,7 @@ class Minimizer {
   Check check_;
   Deadline deadline_;
   Cost cost_;
-  std::set<std::string> tried_;
+  std::set<size_t> tried_;  // Hashes, as a stored case can take megabytes.
 };
 
 // For a driver that does its own shrinking: what one of the passes proposes, each simpler than

@@ -4,7 +4,6 @@
 
 #include "reference/test_builders.h"
 #include "triage/edits.h"
-#include "triage/reproducer.h"
 #include "triage/signature.h"
 
 namespace tensorsift {
@@ -52,7 +51,7 @@ TEST(Minimizer, LeavesOneOperatorOnOnePlainElement) {
             "def inputs():\n    return [(torch.tensor([1.0], dtype=torch.float32),)]\n");
 }
 
-TEST(Minimizer, ReplacesTwinOperatorsAndInlinesNumbers) {
+TEST(Minimizer, ReplacesRepeatedOperatorsAndInlinesNumbers) {
   // Wrong wherever one operator is applied twice.
   const Check check = [](const Case& test_case, const Evaluation&) {
     std::multiset<std::string> names;
@@ -61,11 +60,11 @@ TEST(Minimizer, ReplacesTwinOperatorsAndInlinesNumbers) {
         std::ranges::any_of(names, [&](const std::string& name) { return names.count(name) > 1; });
     return repeats ? std::optional(Divergence{.kind = "alias"}) : std::nullopt;
   };
-  const Node twin = function("cumsum", {"y", "axis"});
-  const Case result = minimized(
-      case_of({assign("y", "x"), assign("axis", 0), returns(node(Kind::kTuple, {twin, twin}))},
-              {tensor({1, 2})}),
-      check);
+  const Node repeated = function("cumsum", {"y", "axis"});
+  const Case result = minimized(case_of({assign("y", "x"), assign("axis", 0),
+                                         returns(node(Kind::kTuple, {repeated, repeated}))},
+                                        {tensor({1, 2})}),
+                                check);
   EXPECT_THAT(print_snippet(result, torch()), HasSubstr("def f(x):\n    return x + x, x + x\n"));
 }
 

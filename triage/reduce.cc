@@ -1,7 +1,7 @@
 #include "triage/reduce.h"
 
 #include "reference/errors.h"
-#include "triage/reproducer.h"
+#include "triage/edits.h"
 #include "triage/signature.h"
 
 namespace tensorsift {

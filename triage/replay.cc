@@ -10,9 +10,6 @@
 namespace tensorsift {
 namespace {
 
-// For a stored case that now fails in another way, and so is a hit like any other.
-constexpr double kSecondsToMinimize = 60;
-
 constexpr const char* kFailsOtherwise = "its case fails in another way";
 constexpr const char* kNotRun = "its stage is not run";
 constexpr const char* kCannotRun = "its case cannot run on this version";
@@ -70,8 +67,7 @@ std::string doubt_about(const Rerun& rerun, const std::string& kind, const Adapt
                         const Target& target) {
   if (!rerun.doubt.empty()) return rerun.doubt;
   // A clean error mends these kinds, but says nothing of a result.
-  const bool is_about_errors =
-      kind == "crash" || kind == "hang" || kind == "raises" || kind == "missing-error";
+  const bool is_about_errors = is_loss(kind) || kind == "raises" || kind == "missing-error";
   if (rerun.was_refused && !is_about_errors) return kRefused;
   return std::ranges::includes(target.settings().options, needed) ? ""
                                                                   : "it was found with an --option";
@@ -152,10 +148,10 @@ void Triage::replay(Finding finding) {
   }
   if (fails_otherwise && finding.state != "flaky") {
     note_verdict(finding.id, "unchecked", kFailsOtherwise);
-    process({test_case, rerun.failure}, after_seconds(kSecondsToMinimize));
+    process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
   }
   // It has none if it came from a known file or an earlier format, or if its run was killed.
-  const Path issue = folder / finding.reproducer().replace_filename("issue.md");
+  const Path issue = folder / finding.reproducer().replace_filename(kIssueFile);
   if (finding.fails_the_run() && shows(rerun, finding, target_) &&
       !std::filesystem::exists(issue)) {
     write_dossier(target_, folder, finding, test_case,
@@ -180,7 +176,7 @@ void Triage::replay(const KnownEntry& entry) {
   Finding finding = finding_of(reduced, 0);
   if (finding.id != entry.id) {
     note_verdict(entry.id, "unchecked", kFailsOtherwise);
-    process({test_case, rerun.failure}, after_seconds(kSecondsToMinimize));
+    process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
     return;
   }
   if (failing_state(finding) != "known") {

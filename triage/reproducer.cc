@@ -5,8 +5,6 @@
 namespace tensorsift {
 namespace {
 
-using Kind = Node::Kind;
-
 // For the imports, on top of the time that the case itself may take.
 constexpr double kStartSeconds = 120;
 
@@ -68,42 +66,6 @@ bool reproduces(Target& target, const Path& reproducer, const Failure& failure) 
 std::string failing_output(const Target& target, const Path& reproducer) {
   const Path log = kept_log(target, reproducer);
   return std::filesystem::exists(log) ? read_file(log) : "";
-}
-
-Case with_tidy_names(Case test_case) {
-  constexpr std::array kParameterNames = {"x", "y", "z", "w"};
-  std::map<std::string, std::string> names;
-  const auto assign = [&names](const std::string& name, const std::string& tidy) {
-    names.try_emplace(name, tidy);
-  };
-  for (size_t i = 0; i < test_case.parameters.size(); ++i) {
-    assign(test_case.parameters[i],
-           i < kParameterNames.size() ? kParameterNames[i] : "x" + std::to_string(i));
-  }
-  const size_t parameters = names.size();
-  walk_code(test_case, [&](const Node& node) {
-    const std::string number = std::to_string(names.size() - parameters);
-    if (node.assigned_name() != nullptr) assign(*node.assigned_name(), "v" + number);
-    if (node.kind == Kind::kFor || node.kind == Kind::kComprehension)
-      assign(node.name, "i" + number);
-    if (node.kind == Kind::kDef) assign(node.name, "g" + number);
-    const bool binds_several = node.kind == Kind::kDef || (node.kind == Kind::kAssign &&
-                                                           node.children[0].kind == Kind::kTuple);
-    for (size_t i = 0; binds_several && i < node.children[0].children.size(); ++i) {
-      assign(node.children[0].children[i].name, "a" + std::to_string(names.size() - parameters));
-    }
-  });
-  const auto rename = [&names](Node& node) {
-    const bool names_a_variable = node.kind != Kind::kApply && node.kind != Kind::kUpdate &&
-                                  node.kind != Kind::kAttribute && node.kind != Kind::kTry;
-    if (names_a_variable && names.contains(node.name)) node.name = names[node.name];
-  };
-  walk_code(test_case, rename);
-  for (std::string& parameter : test_case.parameters) parameter = names[parameter];
-  for (Call& call : test_case.calls) {
-    for (Node& argument : call) walk(argument, rename);
-  }
-  return test_case;
 }
 
 }  // namespace tensorsift

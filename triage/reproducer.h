@@ -17,7 +17,4 @@ Command reproducer_command(const Target& target, const Path& reproducer);
 // The wait status, unless time ran out. Keeps calling the target's `while_waiting`.
 std::optional<int> run_to_end(Target& target, const Command& command, double seconds);
 
-// Gives parameters and variables short names, in order of appearance.
-Case with_tidy_names(Case test_case);
-
 }  // namespace tensorsift

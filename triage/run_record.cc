@@ -5,10 +5,8 @@
 #include <absl/time/clock.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
 #include <fstream>
 #include <random>
-#include <set>
 
 namespace tensorsift {
 
@@ -73,37 +71,6 @@ void RunRecord::add_sample(const Sample& sample) {
   samples.erase(samples.begin() + densest);
 }
 
-void for_each_tested(const Trial& trial,
-                     const std::function<void(size_t row, DType dtype, bool was_refused)>& count) {
-  const std::vector<Application>& uses = trial.expected().applications;
-  if (uses.empty() || trial.expected().used.has(Feature::kErrors)) return;
-  // Of a refused first call, the statements before the refused one ran, and nothing after it did.
-  // A later call is refused for what it is given, which says little about the operators.
-  std::optional<int> refused;
-  if (trial.refused_call() == 0) refused = trial.eager()[0].steps.size();
-  std::set<std::tuple<size_t, DType, bool>> seen;
-  int latest = 0;
-  for (const Application& use : uses) {
-    const bool is_next_call = use.statement < std::exchange(latest, use.statement);
-    if (trial.refused_call() && (is_next_call || use.statement > refused.value_or(INT_MAX))) break;
-    const Operator* row = find_operator(use.name);
-    if (row == nullptr) continue;
-    for (const OperandClass& operand : use.operands) {
-      if (operand.container == Container::kTensor)
-        seen.emplace(row - all_operators().data(), operand.dtype, use.statement == refused);
-    }
-  }
-  for (const auto& [row, dtype, was_refused] : seen) count(row, dtype, was_refused);
-}
-
-void count_operators(const Trial& trial, OperatorCounts& counts) {
-  for_each_tested(trial, [&counts](size_t row, DType dtype, bool was_refused) {
-    OperatorCount& count =
-        counts[std::string(all_operators()[row].name)][std::string(name_of(dtype))];
-    ++(was_refused ? count.refused : count.judged);
-  });
-}
-
 Json to_json(const RunRecord& run) {
   Json tally;
   for (const auto& [name, count] : kTallyFields) tally[name] = run.tally.*count;
@@ -112,11 +79,6 @@ Json to_json(const RunRecord& run) {
     samples.push_back(
         {std::round(sample.seconds * 1000) / 1000, sample.cases, sample.coverage, sample.findings});
   }
-  Json operators = Json::object();
-  for (const auto& [name, dtypes] : run.operators) {
-    for (const auto& [dtype, count] : dtypes)
-      operators[name][dtype] = {count.judged, count.refused};
-  }
   return {{"id", run.id},           {"command", run.command},
           {"target", run.target},   {"device", run.device},
           {"fault", run.fault},     {"seed", run.seed},
@@ -124,7 +86,7 @@ Json to_json(const RunRecord& run) {
           {"started", run.started}, {"status", run.status},
           {"seconds", run.seconds}, {"cpu_seconds", run.cpu_seconds},
           {"tally", tally},         {"unconfirmed_hits", run.unconfirmed_hits},
-          {"samples", samples},     {"operators", operators},
+          {"samples", samples},     {"operators", run.operators},
           {"known", run.known},     {"extra", run.extra}};
 }
 
@@ -142,16 +104,13 @@ RunRecord run_from_json(const Json& json) {
                 .seconds = json.at("seconds"),
                 .cpu_seconds = json.at("cpu_seconds"),
                 .unconfirmed_hits = json.at("unconfirmed_hits"),
+                .operators = json.at("operators"),
                 .known = json.at("known"),
                 .extra = json.at("extra")};
   for (const auto& [name, count] : kTallyFields)
     run.tally.*count = json.at("tally").value(name, int64_t{0});
   for (const Json& sample : json.at("samples"))
     run.samples.push_back({sample.at(0), sample.at(1), sample.at(2), sample.at(3)});
-  for (const auto& [name, dtypes] : json.at("operators").items()) {
-    for (const auto& [dtype, count] : dtypes.items())
-      run.operators[name][dtype] = {count.at(0), count.at(1)};
-  }
   return run;
 }
 

@@ -1,7 +1,7 @@
 // What is kept of one run of `fuzz` or `verify`. docs/formats.md describes its stored form.
 #pragma once
 
-#include "targets/trial.h"
+#include "triage/operator_counts.h"
 #include "triage/tally.h"
 
 namespace tensorsift {
@@ -13,14 +13,6 @@ struct Sample {
   int64_t coverage = 0;  // Edges and lines of the target that this run has reached.
   int64_t findings = 0;  // Causes that fail, known ones too.
 };
-
-struct OperatorCount {
-  int64_t judged = 0;
-  int64_t refused = 0;
-};
-
-// Cases, by the name of an operator and then of a tensor operand's dtype.
-using OperatorCounts = std::map<std::string, std::map<std::string, OperatorCount>>;
 
 // What a run learnt of one entry of the file of known findings.
 struct KnownVerdict {
@@ -64,12 +56,6 @@ RunRecord begin_run(std::string command, const TargetSettings& target, uint64_t 
 
 // "AMD EPYC 7B13, 16 cores, Linux 6.1.0 x86_64".
 std::string describe_hardware();
-
-// Calls `count` once for each operator and dtype that the eager stage of a trial ran or refused.
-// The operator is given as its index in the operator table.
-void for_each_tested(const Trial& trial,
-                     const std::function<void(size_t row, DType dtype, bool was_refused)>& count);
-void count_operators(const Trial& trial, OperatorCounts& counts);
 
 Json to_json(const RunRecord& run);
 // Throws Json::exception if it is not one.

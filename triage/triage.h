@@ -21,6 +21,9 @@ struct Hit {
 
 class Triage {
  public:
+  // What callers usually give `process` to minimize in.
+  static constexpr double kSecondsPerHit = 60;
+
   // Findings are marked with `run`, which also gets the verdicts on the known ones.
   Triage(Target& target, Record& record, RunRecord& run, KnownFindings known);
 

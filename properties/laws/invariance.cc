@@ -6,8 +6,6 @@
 namespace tensorsift {
 namespace {
 
-using Drawn = std::optional<Case>;
-
 Drawn any_operator(const Drawing& drawing) { return draw_application_in_turn(drawing, nullptr); }
 
 // An operator, most likely on a tensor of one of these shapes.
@@ -24,12 +22,7 @@ auto on_shapes(std::vector<Shape> shapes, std::optional<Flavour> flavour = std::
   };
 }
 
-Drawn short_program(const Drawing& drawing) {
-  return draw_program(drawing, [](Draft& draft) {
-    add_statements(draft, draft.choices.between(1, 3));
-    return draft.length() > 0;
-  });
-}
+Drawn short_program(const Drawing& drawing) { return draw_program(drawing, some_statements(1, 3)); }
 
 }  // namespace
 

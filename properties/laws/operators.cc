@@ -10,7 +10,6 @@ namespace tensorsift {
 namespace {
 
 using Kind = Node::Kind;
-using Drawn = std::optional<Case>;
 
 Drawn on_special_values(const Drawing& drawing) {
   const auto signature = drawing.in_turn(drawing.signatures());
@@ -109,11 +108,8 @@ Drawn differentiated_operator(const Drawing& drawing) {
 }
 
 Drawn differentiated_program(const Drawing& drawing) {
-  Drawn drawn = draw_program(drawing, [](Draft& draft) {
-    if (!differentiate(draft)) return false;
-    add_statements(draft, draft.choices.between(2, 5));
-    return draft.length() > 1;
-  });
+  Drawn drawn = draw_program(
+      drawing, [](Draft& draft) { return differentiate(draft) && some_statements(2, 5)(draft); });
   if (drawn) add_calls_with_new_values(*drawn, 2, drawing.profile, drawing.choices);
   return drawn;
 }

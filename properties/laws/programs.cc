@@ -12,7 +12,6 @@ namespace tensorsift {
 namespace {
 
 using Kind = Node::Kind;
-using Drawn = std::optional<Case>;
 
 auto operators_that(OperatorTest test) {
   return [test = std::move(test)](const Drawing& drawing) {
@@ -96,12 +95,7 @@ Drawn random_draws(const Drawing& drawing) {
   return drawn;
 }
 
-Drawn any_program(const Drawing& drawing) {
-  return draw_program(drawing, [](Draft& draft) {
-    add_statements(draft, draft.choices.between(2, 8));
-    return draft.length() > 1;
-  });
-}
+Drawn any_program(const Drawing& drawing) { return draw_program(drawing, some_statements(2, 8)); }
 
 // On computed tensors, which an executor is free to move or to drop after their last use.
 Drawn list_operator(const Drawing& drawing) {

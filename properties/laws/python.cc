@@ -2,14 +2,11 @@
 #include "fuzz/calls.h"
 #include "fuzz/generator.h"
 #include "fuzz/python_expressions.h"
-
 #include "properties/law.h"
 #include "properties/twins/twins.h"
 
 namespace tensorsift {
 namespace {
-
-using Drawn = std::optional<Case>;
 
 Drawn attribute_use(const Drawing& drawing) {
   return draw_snippet(drawing, [](Draft& draft) {
@@ -51,12 +48,7 @@ Drawn tensor_and_ndarray(const Drawing& drawing) {
   });
 }
 
-Drawn snippet(const Drawing& drawing) {
-  return draw_snippet(drawing, [](Draft& draft) {
-    add_statements(draft, draft.choices.between(1, 3));
-    return draft.length() > 0;
-  });
-}
+Drawn snippet(const Drawing& drawing) { return draw_snippet(drawing, some_statements(1, 3)); }
 
 Drawn snippet_called_again(const Drawing& drawing) {
   Drawn drawn = snippet(drawing);

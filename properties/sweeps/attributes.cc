@@ -52,10 +52,10 @@ std::vector<Use> uses_of(const std::string& name, const Attribute& attribute,
   return uses;
 }
 
-std::vector<Value> tensors_of(const Ground& ground) {
-  std::vector<DType> dtypes = dtypes_in(ground.profile);
-  if (ground.is_short) {
-    SeededChoices(ground.seed).shuffle(dtypes);
+std::vector<Value> tensors_of(const CheckContext& context) {
+  std::vector<DType> dtypes = dtypes_in(context.profile);
+  if (context.is_short) {
+    SeededChoices(context.seed).shuffle(dtypes);
     dtypes.resize(std::min(dtypes.size(), kDTypesInSample));
   }
   std::ranges::sort(dtypes, {},
@@ -94,12 +94,12 @@ std::vector<Table::Cell> row_of(const Use& use) {
 
 }  // namespace
 
-Outcome check_every_attribute(const Ground& ground) {
-  const Dialect& dialect = ground.target.dialect();
-  const std::vector<Value> tensors = tensors_of(ground);
+Outcome check_every_attribute(const CheckContext& context) {
+  const Dialect& dialect = context.target.dialect();
+  const std::vector<Value> tensors = tensors_of(context);
   const Value other = tensor_of(kNumbers, DType::kInt64, {2});
   Outcome outcome;
-  Grid grid(ground, outcome);
+  Grid grid(context, outcome);
   std::vector<Use> uses;
   for (const auto& [name, attribute] : dialect.attributes) {
     for (Use& use : uses_of(name, attribute, dialect)) {
@@ -132,7 +132,7 @@ Outcome check_every_attribute(const Ground& ground) {
   outcome.note = grid.conclude();
   if (!table.rows.empty()) outcome.tables.push_back(std::move(table));
   constexpr size_t kFirstMatrix = 1;
-  compare_further_attributes(ground, tensors[kFirstMatrix], outcome);
+  compare_further_attributes(context, tensors[kFirstMatrix], outcome);
   return outcome;
 }
 

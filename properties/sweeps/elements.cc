@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "fuzz/choices.h"
-#include "properties/sweeps/line_runner.h"
 #include "properties/sweeps/sweeps.h"
+#include "properties/sweeps/vector_runner.h"
 #include "reference/element_bytes.h"
 
 namespace tensorsift::sweeps {
@@ -16,7 +16,7 @@ namespace {
 
 using Vectors = std::vector<Value>;
 
-constexpr size_t kLinesPerPack = 12;
+constexpr size_t kProbesPerPack = 12;
 constexpr size_t kInputsInSample = 400;
 
 // Every number of a dtype of one or two bytes. NaN comes once, as the reference has no payloads.
@@ -49,18 +49,18 @@ bool is_landmark(Wide x, DType dtype) {
 
 // Every combination of numbers of the dtypes, the first varying fastest. A short sweep keeps the
 // combinations of landmarks, and draws some more.
-Vectors inputs_of(const std::vector<DType>& dtypes, const Ground& ground) {
+Vectors inputs_of(const std::vector<DType>& dtypes, const CheckContext& context) {
   std::vector<std::vector<Wide>> axes;
   size_t count = 1;
   for (DType dtype : dtypes) count *= axes.emplace_back(every_number(dtype)).size();
-  SeededChoices choices(ground.seed);
+  SeededChoices choices(context.seed);
   std::vector<std::vector<Wide>> columns(dtypes.size());
   for (size_t index = 0; index < count; ++index) {
     bool are_landmarks = true;
     for (size_t i = 0, rest = index; i < axes.size(); rest /= axes[i++].size())
       are_landmarks &=
           is_landmark(columns[i].emplace_back(axes[i][rest % axes[i].size()]), dtypes[i]);
-    if (!ground.is_short || are_landmarks || choices.below(count) < kInputsInSample) continue;
+    if (!context.is_short || are_landmarks || choices.below(count) < kInputsInSample) continue;
     for (std::vector<Wide>& column : columns) column.pop_back();
   }
   Vectors vectors;
@@ -82,11 +82,11 @@ std::vector<const Operator*> operators_of(const Profile& profile, size_t operand
   return rows;
 }
 
-Table::Cell shown(const Line& line, const Measure& measure) {
+Table::Cell shown(const VectorProbe& probe, const Measure& measure) {
   std::vector<std::string> parts;
   if (measure.worst_ulps > 0) {
     parts.push_back(
-        absl::StrFormat("%.3g at %s", measure.worst_ulps, line.input_text(measure.worst_at)));
+        absl::StrFormat("%.3g at %s", measure.worst_ulps, probe.input_text(measure.worst_at)));
   } else if (measure.judged > 0) {
     parts.emplace_back("0");
   }
@@ -101,8 +101,8 @@ Table::Cell shown(const Line& line, const Measure& measure) {
 
 class ElementSweep {
  public:
-  ElementSweep(const Ground& ground, std::vector<const Operator*> rows)
-      : ground_(ground), rows_(std::move(rows)), tables_(ground.target.stages().size()) {
+  ElementSweep(const CheckContext& context, std::vector<const Operator*> rows)
+      : context_(context), rows_(std::move(rows)), tables_(context.target.stages().size()) {
     for (Table& table : tables_) {
       table.columns = {"operator"};
       for (const Operator* row : rows_) table.rows.push_back({{row->name}});
@@ -116,20 +116,20 @@ class ElementSweep {
       table.columns.push_back(absl::StrJoin(dtypes, ", ", name));
       for (auto& row : table.rows) row.emplace_back();
     }
-    const Vectors inputs = inputs_of(dtypes, ground_);
-    std::vector<Line> pack;
+    const Vectors inputs = inputs_of(dtypes, context_);
+    std::vector<VectorProbe> pack;
     for (const Operator* row : rows_) {
-      std::optional<Line> line = Line::of(*row, ground_.target.dialect(), inputs);
-      outcome_.inapplicable += !line;
-      if (line) pack.push_back(*std::move(line));
-      if (pack.size() < kLinesPerPack && row != rows_.back()) continue;
+      std::optional<VectorProbe> probe = VectorProbe::of(*row, context_.target.dialect(), inputs);
+      outcome_.inapplicable += !probe;
+      if (probe) pack.push_back(*std::move(probe));
+      if (pack.size() < kProbesPerPack && row != rows_.back()) continue;
       run_stages(pack);
       pack.clear();
     }
   }
 
   Outcome conclude(const std::string& topic) {
-    const std::vector<Stage>& stages = ground_.target.stages();
+    const std::vector<Stage>& stages = context_.target.stages();
     for (size_t i = 0; i < stages.size(); ++i) {
       Table& table = tables_[i];
       table.title = stages[i].name;
@@ -150,59 +150,59 @@ class ElementSweep {
   }
 
  private:
-  void run_stages(std::vector<Line>& pack) {
-    std::vector<Line*> lines;
-    lines.reserve(pack.size());
-    for (Line& line : pack) lines.push_back(&line);
-    const std::vector<Stage>& stages = ground_.target.stages();
+  void run_stages(std::vector<VectorProbe>& pack) {
+    std::vector<VectorProbe*> probes;
+    probes.reserve(pack.size());
+    for (VectorProbe& probe : pack) probes.push_back(&probe);
+    const std::vector<Stage>& stages = context_.target.stages();
     for (size_t i = 0; i < stages.size(); ++i) {
-      const std::vector<Measure> measures = runner_.run(stages[i], lines);
-      std::vector<Line*> whole;
-      for (size_t j = 0; j < lines.size(); ++j) {
+      const std::vector<Measure> measures = runner_.run(stages[i], probes);
+      std::vector<VectorProbe*> whole;
+      for (size_t j = 0; j < probes.size(); ++j) {
         const Measure& measure = measures[j];
-        const size_t row = std::ranges::find(rows_, &lines[j]->row()) - rows_.begin();
-        const Table::Cell& cell = tables_[i].rows[row].back() = shown(*lines[j], measure);
+        const size_t row = std::ranges::find(rows_, &probes[j]->row()) - rows_.begin();
+        const Table::Cell& cell = tables_[i].rows[row].back() = shown(*probes[j], measure);
         judged_[stages[i].name] += measure.judged - measure.uncompiled;
         if (i > 0) continue;
         const bool was_applied = measure.judged > 0 || cell.marked;
         ++(was_applied ? outcome_.cases : outcome_.inapplicable);
         refused_ += !was_applied;
-        count_operator(lines[j]->probe({0}), !was_applied, outcome_.operators);
-        if (measure.judged == std::ssize(lines[j]->defined())) whole.push_back(lines[j]);
+        count_operator(probes[j]->part({0}), !was_applied, outcome_.operators);
+        if (measure.judged == std::ssize(probes[j]->defined())) whole.push_back(probes[j]);
       }
       // A later stage gets only the vectors that eager took whole.
-      if (i == 0) lines = std::move(whole);
+      if (i == 0) probes = std::move(whole);
     }
   }
 
-  const Ground& ground_;
+  const CheckContext& context_;
   std::vector<const Operator*> rows_;
   std::vector<Table> tables_;  // By stage.
   std::map<std::string, int64_t> judged_;
   int64_t refused_ = 0;
   Outcome outcome_;
-  Causes causes_{ground_.target, outcome_};
-  LineRunner runner_{ground_.target, causes_};
+  Causes causes_{context_.target, outcome_};
+  VectorRunner runner_{context_.target, causes_};
 };
 
 }  // namespace
 
-Outcome check_every_half_input(const Ground& ground) {
-  const std::vector<DType> dtypes = dtypes_in(ground.profile, {DType::kFloat16, DType::kBFloat16});
+Outcome check_every_half_input(const CheckContext& context) {
+  const std::vector<DType> dtypes = dtypes_in(context.profile, {DType::kFloat16, DType::kBFloat16});
   if (dtypes.empty()) return {.note = "there is no 16-bit float among the dtypes"};
-  std::vector<const Operator*> rows = operators_of(ground.profile, 1);
+  std::vector<const Operator*> rows = operators_of(context.profile, 1);
   if (rows.empty()) return {.note = "there is no unary elementwise operator among the operators"};
-  ElementSweep sweep(ground, std::move(rows));
+  ElementSweep sweep(context, std::move(rows));
   for (DType dtype : dtypes) sweep.run({dtype});
   return sweep.conclude("Worst error on 16-bit floats");
 }
 
-Outcome check_every_byte_pair(const Ground& ground) {
-  const std::vector<DType> dtypes = dtypes_in(ground.profile, {DType::kUInt8, DType::kInt8});
+Outcome check_every_byte_pair(const CheckContext& context) {
+  const std::vector<DType> dtypes = dtypes_in(context.profile, {DType::kUInt8, DType::kInt8});
   if (dtypes.empty()) return {.note = "there is no 8-bit integer among the dtypes"};
-  std::vector<const Operator*> rows = operators_of(ground.profile, 2);
+  std::vector<const Operator*> rows = operators_of(context.profile, 2);
   if (rows.empty()) return {.note = "there is no binary elementwise operator among the operators"};
-  ElementSweep sweep(ground, std::move(rows));
+  ElementSweep sweep(context, std::move(rows));
   // Like dtypes go first, so that a violation has them if it can.
   for (bool are_alike : {true, false}) {
     for (DType left : dtypes) {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "properties/sweeps/line.h"
+#include "properties/sweeps/vector_probe.h"
 
 namespace tensorsift::sweeps {
 namespace {
@@ -36,7 +36,7 @@ TEST(ExactFunction, GivesWhatTheReferenceAllows) {
     const DType dtype = operands == 1 ? DType::kBFloat16 : DType::kInt8;
     std::vector<Value> vectors = {tensor_of(kNumbers, dtype, {60})};
     if (operands == 2) vectors.push_back(tensor_of(std::span(kNumbers).subspan(1, 5), dtype, {60}));
-    std::optional<Line> line = Line::of(row, dialect, vectors);
+    std::optional<VectorProbe> line = VectorProbe::of(row, dialect, vectors);
     if (!line || !is_float(line->allowed().dtype)) continue;
     SCOPED_TRACE(row.name);
     ASSERT_NE(exact_function(row), nullptr);
@@ -51,11 +51,11 @@ TEST(ExactFunction, GivesWhatTheReferenceAllows) {
   EXPECT_GE(checked, 60);
 }
 
-TEST(Line, MeasuresAgainstTheExactValueAndNamesTheWorstWrongElement) {
+TEST(VectorProbe, MeasuresAgainstTheExactValueAndNamesTheWorstWrongElement) {
   constexpr std::array<Wide, 3> kInputs = {0, 1, 2};
-  Line line = Line::of(*find_operator("exp2"), builtin_dialect("engine"),
-                       {tensor_of(kInputs, DType::kFloat16, {3})})
-                  .value();
+  VectorProbe line = VectorProbe::of(*find_operator("exp2"), builtin_dialect("engine"),
+                                     {tensor_of(kInputs, DType::kFloat16, {3})})
+                         .value();
   constexpr std::array<Wide, 3> kResults = {1 + 0x1p-10L, 2 + 0x3p-9L, 4};
   const Value result = tensor_of(kResults, DType::kFloat16, {3});
   Measure measure;

@@ -29,9 +29,9 @@ bool is_comparable(const Value& value) {
   return value.kind != Value::Kind::kOther;
 }
 
-class Explorer {
+class AttributeFinder {
  public:
-  Explorer(Target& target, const Value& tensor)
+  AttributeFinder(Target& target, const Value& tensor)
       : target_(target), literal_(python_literal(tensor, target.dialect())) {}
 
   Source snippet(const std::string& expression, int calls = 1) const {
@@ -85,15 +85,16 @@ bool is_promised(const Divergence& divergence, Features features) {
 
 }  // namespace
 
-void compare_further_attributes(const Ground& ground, const Value& tensor, Outcome& outcome) {
-  Target& target = ground.target;
+void compare_further_attributes(const CheckContext& context, const Value& tensor,
+                                Outcome& outcome) {
+  Target& target = context.target;
   std::vector<Stage> tracers = target.stages();
   std::erase_if(tracers, [&](const Stage& stage) { return !is_tracer(stage, target.dialect()); });
   if (tracers.empty()) return;
-  const Explorer explorer(target, tensor);
-  std::vector<std::string> uses = explorer.uses();
-  if (ground.is_short) {
-    SeededChoices(ground.seed).shuffle(uses);
+  const AttributeFinder finder(target, tensor);
+  std::vector<std::string> uses = finder.uses();
+  if (context.is_short) {
+    SeededChoices(context.seed).shuffle(uses);
     uses.resize(std::min(uses.size(), kUsesInSample));
   }
   if (uses.empty()) return;
@@ -104,7 +105,7 @@ void compare_further_attributes(const Ground& ground, const Value& tensor, Outco
               .columns = {"use", "verdict"}};
   std::map<std::string, std::vector<std::string>> unmarked;
   for (const std::string& use : uses) {
-    const Source source = explorer.snippet(use);
+    const Source source = finder.snippet(use);
     Ruling ruling;
     for (size_t i = 0; i < tracers.size() && ruling.verdict == Verdict::kAgree; ++i)
       ruling = compare_with_eager(target, tracers[i], source);

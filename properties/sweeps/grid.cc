@@ -22,7 +22,7 @@ bool has_bit(uint32_t bits, size_t position) { return ((bits >> position) & 1U) 
 }  // namespace
 
 std::vector<Cell*> Grid::add(const Node& expression, const std::vector<std::vector<Value>>& calls) {
-  const Target& target = ground_.target;
+  const Target& target = context_.target;
   std::vector<Cell*> added;
   std::vector<Pending> pending;
   for (const std::vector<Value>& arguments : calls) {
@@ -49,7 +49,7 @@ std::vector<Cell*> Grid::add(const Node& expression, const std::vector<std::vect
 
 void Grid::run_eagerly(std::span<const Pending> batch) {
   if (losses_left <= 0) return;
-  Target& target = ground_.target;
+  Target& target = context_.target;
   Case test_case = case_of(batch[0].cell->probe);
   for (const Pending& pending : batch.subspan(1))
     test_case.calls.push_back(call_of(pending.cell->probe));
@@ -73,8 +73,8 @@ void Grid::run_eagerly(std::span<const Pending> batch) {
 }
 
 void Grid::judge_eager(const Pending& pending, const std::vector<CallRecord>& calls) {
-  const Dialect& dialect = ground_.target.dialect();
-  const std::string& eager = ground_.target.eager().name;
+  const Dialect& dialect = context_.target.dialect();
+  const std::string& eager = context_.target.eager().name;
   const Judgement judgement =
       judge(pending.expected, calls, calls, {dialect, dialect.features_of(eager)});
   Cell& cell = *pending.cell;
@@ -92,7 +92,7 @@ std::vector<std::vector<Cell*>> Grid::packs() {
     const State promised = cell.must_raise ? State::kRaised : State::kReturned;
     if (cell.state == promised && !cell.failure) passed.push_back(&cell);
   }
-  SeededChoices(ground_.seed).shuffle(passed);
+  SeededChoices(context_.seed).shuffle(passed);
   std::vector<std::vector<Cell*>> all;
   std::map<uint32_t, std::vector<Cell*>> open_by_stages;
   for (Cell* cell : passed) {
@@ -111,7 +111,7 @@ std::vector<std::vector<Cell*>> Grid::packs() {
 }
 
 void Grid::run_later_stages(PackLimits limits) {
-  const std::vector<Stage>& stages = ground_.target.stages();
+  const std::vector<Stage>& stages = context_.target.stages();
   for (const std::vector<Cell*>& pack : packs()) {
     const bool is_program = case_of(pack[0]->probe).is_program();
     uint32_t chosen = 0;
@@ -126,7 +126,7 @@ void Grid::run_later_stages(PackLimits limits) {
 }
 
 bool Grid::run_pack(std::span<Cell* const> pack, uint32_t stages) {
-  Target& target = ground_.target;
+  Target& target = context_.target;
   std::vector<Probe> probes;
   for (const Cell* cell : pack) probes.push_back(cell->probe);
   const Case test_case = pack.size() == 1 ? case_of(probes[0]) : pack_of(probes);
@@ -173,8 +173,9 @@ std::string Grid::conclude() {
     if (cell.state > State::kNotRun) count_operator(cell.probe, is_refused, outcome_.operators);
     ++(cell.state > State::kNotRun && !is_refused ? outcome_.cases : outcome_.inapplicable);
   }
-  std::string text = absl::StrCat(outcome_.cases, " cells judged on ", ground_.target.eager().name);
-  const std::vector<Stage>& stages = ground_.target.stages();
+  std::string text =
+      absl::StrCat(outcome_.cases, " cells judged on ", context_.target.eager().name);
+  const std::vector<Stage>& stages = context_.target.stages();
   for (size_t i = 1; i < stages.size(); ++i) {
     const auto reached = [i](const Cell& cell) { return has_bit(cell.reached_stages, i); };
     absl::StrAppend(

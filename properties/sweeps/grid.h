@@ -30,8 +30,8 @@ struct PackLimits {
 
 class Grid {
  public:
-  Grid(const Ground& ground, Outcome& outcome)
-      : ground_(ground), outcome_(outcome), causes_(ground.target, outcome) {}
+  Grid(const CheckContext& context, Outcome& outcome)
+      : context_(context), outcome_(outcome), causes_(context.target, outcome) {}
 
   // Runs `expression` eagerly on each list of arguments. The cells live as long as the grid.
   std::vector<Cell*> add(const Node& expression, const std::vector<std::vector<Value>>& calls);
@@ -57,7 +57,7 @@ class Grid {
   // Whether anything in it deviated.
   bool run_pack(std::span<Cell* const> pack, uint32_t stages);
 
-  const Ground& ground_;
+  const CheckContext& context_;
   Outcome& outcome_;
   Causes causes_;
   std::deque<Cell> cells_;

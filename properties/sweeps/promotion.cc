@@ -80,15 +80,15 @@ std::optional<Node> applied(const Operator& row, const Dialect& dialect, std::ar
   return placed == 2 ? std::optional(application(row, dialect, std::move(children))) : std::nullopt;
 }
 
-std::vector<const Operator*> operators_of(const Ground& ground) {
-  std::vector<const Operator*> rows = ground.profile.operators;
-  std::erase_if(rows, [&ground](const Operator* row) {
-    return !applied(*row, ground.target.dialect(), {parameter(0), parameter(1)});
+std::vector<const Operator*> operators_of(const CheckContext& context) {
+  std::vector<const Operator*> rows = context.profile.operators;
+  std::erase_if(rows, [&context](const Operator* row) {
+    return !applied(*row, context.target.dialect(), {parameter(0), parameter(1)});
   });
-  if (!ground.is_short || rows.size() <= kOperatorsInSample) return rows;
+  if (!context.is_short || rows.size() <= kOperatorsInSample) return rows;
   // The first, which is `add` unless the sweep is aimed, has the most cells and is always kept.
   auto others = std::span(rows).subspan(1);
-  SeededChoices(ground.seed).shuffle(others);
+  SeededChoices(context.seed).shuffle(others);
   rows.resize(kOperatorsInSample);
   return rows;
 }
@@ -199,23 +199,23 @@ void report_deviations(const Operator& row, const PromotionCells& cells,
 
 }  // namespace
 
-Outcome check_promotion_table(const Ground& ground) {
-  const std::vector<const Operator*> rows = operators_of(ground);
+Outcome check_promotion_table(const CheckContext& context) {
+  const std::vector<const Operator*> rows = operators_of(context);
   if (rows.empty()) return {.note = "none of these operators promotes two operands"};
-  const Stage& eager = ground.target.eager();
-  const std::vector<Operand> operands = operands_of(ground.profile);
+  const Stage& eager = context.target.eager();
+  const std::vector<Operand> operands = operands_of(context.profile);
   std::map<Operand, std::array<Value, 2>> values;
   for (const Operand& operand : operands)
     values[operand] = {value_of(operand, true), value_of(operand, false)};
 
   Outcome outcome;
-  Grid grid(ground, outcome);
+  Grid grid(context, outcome);
   std::vector<PromotionCells> parts;
   for (const Operator* row : rows) {
-    parts.push_back(run_operator(*row, ground.target.dialect(), values, grid));
+    parts.push_back(run_operator(*row, context.target.dialect(), values, grid));
     hold_numpy_scalars_to_python(parts.back(), eager);
   }
-  grid.run_later_stages(ground.is_short ? kShortLimits : kLimits);
+  grid.run_later_stages(context.is_short ? kShortLimits : kLimits);
 
   std::vector<Table> tables;
   for (size_t i = 0; i < rows.size(); ++i) {

@@ -5,16 +5,11 @@
 namespace tensorsift {
 
 std::vector<Table> sweeps::merge_equal_tables(std::vector<Table> tables, const std::string& topic) {
-  const auto same_row = [](const auto& a, const auto& b) {
-    return std::ranges::equal(a, b, [](const Table::Cell& x, const Table::Cell& y) {
-      return x.text == y.text && x.marked == y.marked;
-    });
-  };
   std::vector<Table> merged;
   for (Table& table : tables) {
     if (table.rows.empty()) continue;
     const auto equal = std::ranges::find_if(merged, [&](const Table& other) {
-      return other.columns == table.columns && std::ranges::equal(other.rows, table.rows, same_row);
+      return other.columns == table.columns && other.rows == table.rows;
     });
     if (equal != merged.end()) {
       equal->title += ", " + table.title;

@@ -9,13 +9,13 @@ namespace {
 
 using Kind = Node::Kind;
 // From the coordinates of an element of the new tensor to those of the old.
-using Source = std::function<Shape(Shape)>;
+using CoordinateMap = std::function<Shape(Shape)>;
 
-Value rearranged(const Array& old, const Shape& shape, const Source& source) {
+Value rearranged(const Array& old, const Shape& shape, const CoordinateMap& origin_of) {
   Array array = Array::zeros(old.dtype, shape);
   array.requires_grad = old.requires_grad;
   for (int64_t i = 0; i < array.size(); ++i)
-    array[i] = old[ravel(source(unravel(i, shape)), old.shape)];
+    array[i] = old[ravel(origin_of(unravel(i, shape)), old.shape)];
   return Value::of(std::move(array));
 }
 

@@ -95,8 +95,7 @@ Case with_substitute(Case test_case, const std::string& name, const Node& substi
 bool is_assigned(const Case& test_case, const std::string& name) {
   bool assigned = false;
   walk_code(test_case, [&](const Node& node) {
-    const bool stores = node.kind == Kind::kAssign || node.kind == Kind::kUpdate;
-    assigned |= stores && node.children[0].kind == Kind::kVariable && node.children[0].name == name;
+    assigned |= node.stored_name() != nullptr && *node.stored_name() == name;
   });
   return assigned;
 }

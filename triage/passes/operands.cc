@@ -80,10 +80,7 @@ void scalars_to_tensors(Minimizer& minimizer) {
     for (size_t i = 0; i < parameters.size(); ++i) {
       if (parameters[i].role != Role::kOperand || !node.children[i].value.is_scalar()) continue;
       candidate = minimizer.best();
-      candidate.parameters.push_back(candidate.fresh_name("x"));
-      for (Call& call : candidate.calls)
-        call.push_back(Node::literal(as_tensor(node.children[i].value)));
-      node.children[i] = Node::variable(candidate.parameters.back());
+      node.children[i] = add_parameter(candidate, as_tensor(node.children[i].value));
       minimizer.attempt(with_node(candidate, index, node));
       return;
     }
@@ -91,7 +88,7 @@ void scalars_to_tensors(Minimizer& minimizer) {
 }
 
 // The same operands under another operator, if it has parameters for them.
-std::optional<Node> under(const Operator& other, Node node) {
+std::optional<Node> with_operator(Node node, const Operator& other) {
   const std::vector<Parameter>& own = find_operator(node.name)->parameters;
   const auto operand_count = [](const std::vector<Parameter>& parameters) {
     return std::ranges::count(parameters, false,
@@ -131,10 +128,9 @@ std::vector<Node> plainer_applications(const Node& node) {
   std::vector<Node> options = stand_ins(node);
   const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
   for (std::string_view name : kPlainOperators) {
-    std::optional<Node> other =
-        name == node.name ? std::nullopt : under(*find_operator(name), node);
-    if (!other) continue;
-    options.push_back(*other);
+    if (name == node.name) continue;
+    if (auto other = with_operator(node, *find_operator(name)))
+      options.push_back(*std::move(other));
   }
   for (Form form : {Form::kOperator, Form::kFunction}) {
     Node& other = options.emplace_back(node);
@@ -153,23 +149,23 @@ std::vector<Node> plainer_applications(const Node& node) {
 
 }  // namespace
 
-void plain_twins(Minimizer& minimizer) {
+void plain_repeats(Minimizer& minimizer) {
   for_each_code_node(minimizer, [&](size_t, const Node& node) {
-    const auto replacements = [](const Node& twin) {
-      std::vector<Node> options = stand_ins(twin);
+    const auto replacements = [](const Node& use) {
+      std::vector<Node> options = stand_ins(use);
       if (!options.empty()) options.insert(options.begin(), Node(options[0].children[0]));
       return options;
     };
     for (size_t choice = 0; node.kind == Kind::kApply && choice < replacements(node).size();
          ++choice) {
       Case candidate = minimizer.best();
-      std::vector<Node*> twins = code_nodes(candidate);
-      std::erase_if(twins, [&node](const Node* other) {
+      std::vector<Node*> repeats = code_nodes(candidate);
+      std::erase_if(repeats, [&node](const Node* other) {
         return other->kind != Kind::kApply || other->name != node.name || other->form != node.form;
       });
-      if (twins.size() < 2) return;
+      if (repeats.size() < 2) return;
       // From the end, so that a node is replaced before any that holds it.
-      for (size_t i = twins.size(); i-- > 0;) *twins[i] = replacements(*twins[i])[choice];
+      for (size_t i = repeats.size(); i-- > 0;) *repeats[i] = replacements(*repeats[i])[choice];
       if (minimizer.attempt(without_unused_parameters(candidate))) return;
     }
   });

@@ -23,7 +23,7 @@ void plain_values(Minimizer& minimizer);
 
 // operands.cc
 // Uses of one operator together, for a fault that needs them to be alike.
-void plain_twins(Minimizer& minimizer);
+void plain_repeats(Minimizer& minimizer);
 void plain_operators(Minimizer& minimizer);
 void plain_scalars(Minimizer& minimizer);
 void plain_dtypes(Minimizer& minimizer);

@@ -7,6 +7,7 @@
 #include "reference/errors.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"
+#include "triage/report/places.h"
 #include "triage/report/stack.h"
 #include "triage/report/text.h"
 #include "triage/reproducer.h"

@@ -12,8 +12,7 @@ inline constexpr const char* kIssueFile = "issue.md";
 
 // Writes original.json, details.json and issue.md beside the finding's reproducer, in the campaign
 // folder `folder`. `original` is the case before minimizing, if `reduced` has a case. Runs the
-// reduced case once more on each stage. If it is interrupted, the files hold what was known by
-// then.
+// reduced case once more on each stage. If interrupted, it leaves what was known by then.
 void write_dossier(Target& target, const Path& folder, const Finding& finding, const Case& original,
                    const Reduced& reduced);
 

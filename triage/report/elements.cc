@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "reference/number_text.h"
+#include "triage/report/places.h"
+#include "triage/report/table.h"
 
 namespace tensorsift {
 namespace {
@@ -80,40 +82,36 @@ Json differing_elements(const Reduced& reduced, const Dialect& dialect,
   const int parts = is_complex(array.dtype) ? 2 : 1;
   const std::string place = place_text(fact.details.at("path"), test_case.parameters);
   const Column got(blamed->stage, *blamed->value.array);
-  Json rows = Json::array();
+  Table table{.title = "Differing elements", .columns = {"element"}};
+  for (const Column& column : columns) table.columns.push_back(column.name);
   int64_t wrong = 0;
   bool all_are_close = true;
   for (size_t i = 0; i < got.numbers.size(); ++i) {
     if (allowed.numbers[i].contains(got.numbers[i].point())) continue;
     ++wrong;
     all_are_close &= is_close(got.numbers[i].point(), allowed.numbers[i], array.dtype);
-    if (rows.size() == kMostRows) continue;
+    if (table.rows.size() == kMostRows) continue;
     const Json part = parts == 1 ? Json() : Json(i % 2 == 0 ? "real" : "imag");
-    Json& row = rows.emplace_back();
-    row.push_back(place + index_text(unravel(i / parts, array.shape), part));
+    std::vector<Table::Cell>& row = table.rows.emplace_back();
+    row.push_back({place + index_text(unravel(i / parts, array.shape), part)});
     for (const Column& column : columns) {
-      const std::string text = interval_text(column.numbers[i], column.dtype);
       const bool is_wrong =
           column.is_judged && !allowed.numbers[i].contains(column.numbers[i].point());
-      row.push_back(is_wrong ? Json{{"text", text}, {"marked", true}} : Json(text));
+      row.push_back({interval_text(column.numbers[i], column.dtype), is_wrong});
     }
   }
   if (wrong == 0) return nullptr;
 
-  Json headings = Json::array({"element"});
-  for (const Column& column : columns) headings.push_back(column.name);
-  std::string note = absl::StrFormat(
+  table.note = absl::StrFormat(
       "%d of %d %s (%s, shape %s) %s outside the allowed range on %s.", wrong, got.numbers.size(),
       parts == 2                ? "parts"
       : got.numbers.size() == 1 ? "element"
                                 : "elements",
       name_of(array.dtype), shape_text(array.shape), wrong == 1 ? "is" : "are", blamed->stage);
-  if (wrong > kMostRows) absl::StrAppendFormat(&note, " The first %d are shown.", kMostRows);
-  return {{"title", "Differing elements"},
-          {"note", note},
-          {"columns", headings},
-          {"rows", rows},
-          {"within_default_tolerances", all_are_close}};
+  if (wrong > kMostRows) absl::StrAppendFormat(&table.note, " The first %d are shown.", kMostRows);
+  Json json = to_json(table);
+  json["within_default_tolerances"] = all_are_close;
+  return json;
 }
 
 }  // namespace tensorsift

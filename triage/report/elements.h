@@ -5,7 +5,7 @@
 
 namespace tensorsift {
 
-// A table of docs/reports.md, with a row for each wrong element and a column for each rung that
+// A Table as JSON, with a row for each wrong element and a column for each rung that
 // has a value of the right shape. Null unless the finding is about the elements of an array.
 Json differing_elements(const Reduced& reduced, const Dialect& dialect,
                         std::span<const Rung> ladder, const std::optional<Rung>& baseline);

@@ -1,12 +1,12 @@
 #include "triage/report/ladder.h"
 
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
 
 #include <algorithm>
 
 #include "reference/number_text.h"
 #include "targets/text.h"
+#include "triage/report/places.h"
 #include "triage/report/text.h"
 
 namespace tensorsift {
@@ -80,21 +80,21 @@ void give_verdict(Rung& rung, const Judgement& judgement, const Divergence& fact
                                           : "agree";
   if (!judgement.divergence) return;
   const Divergence& seen = *judgement.divergence;
-  const bool is_lost = seen.kind == "crash" || seen.kind == "hang";
-  if (is_lost || (seen.kind == fact.kind && seen.call == fact.call && seen.details == fact.details))
+  if (seen.is_loss() ||
+      (seen.kind == fact.kind && seen.call == fact.call && seen.details == fact.details))
     return;
   rung.note = absl::StrFormat("Wrong in another way (%s, call %d): expected %s, got %s.", seen.kind,
                               seen.call + 1, brief(seen.expected), brief(seen.actual));
 }
 
-class Climber {
+class Ladder {
  public:
-  Climber(Target& target, const Reduced& reduced)
+  Ladder(Target& target, const Reduced& reduced)
       : target_(target), reduced_(reduced), fact_(reduced.failure.divergence) {
     if (reduced.test_case) expected_ = evaluate(*reduced.test_case, target.dialect());
   }
 
-  Rung climb(const Stage& stage) {
+  Rung rung_of(const Stage& stage) {
     const auto skipped = [&stage](std::string why) {
       return Rung{.stage = stage.name, .verdict = "skipped", .note = std::move(why)};
     };
@@ -123,7 +123,7 @@ class Climber {
 
   Run run_on(const Stage& stage) {
     // Triage has just seen this, and each loss costs a worker.
-    if (is_blamed(stage) && (fact_.kind == "crash" || fact_.kind == "hang")) return {.lost = fact_};
+    if (is_blamed(stage) && fact_.is_loss()) return {.lost = fact_};
     const Target::Haste haste(
         target_, has_hung_ ? std::min(1.0, kSecondsAfterAHang / stage.timeout_seconds) : 1);
     return target_.run(stage, reduced_.source);
@@ -189,12 +189,12 @@ std::optional<Case> in_float64(Case test_case) {
 }  // namespace
 
 std::vector<Rung> stage_ladder(Target& target, const Reduced& reduced) {
-  Climber climber(target, reduced);
-  std::vector<Rung> ladder;
+  Ladder ladder(target, reduced);
+  std::vector<Rung> rungs;
   for (const Stage& stage : target.all_stages()) {
-    if (stage.usable) ladder.push_back(climber.climb(stage));
+    if (stage.usable) rungs.push_back(ladder.rung_of(stage));
   }
-  return ladder;
+  return rungs;
 }
 
 std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced) {
@@ -226,45 +226,6 @@ std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced) {
     rung.note = brief(error.what());
   }
   return rung;
-}
-
-const Value* value_at(const CallRecord& call, const Json& path) {
-  if (path.empty()) return nullptr;
-  const auto item = [](const std::vector<Value>& items, const Json& step) {
-    return step.is_number_integer() && step.get<size_t>() < items.size()
-               ? &items[step.get<size_t>()]
-               : nullptr;
-  };
-  const bool is_per_argument = path[0] == "arguments" || path[0] == "gradients";
-  if (is_per_argument && path.size() < 2) return nullptr;
-  const Value* value = path[0] == "arguments"   ? item(call.arguments, path[1])
-                       : path[0] == "gradients" ? item(call.gradients, path[1])
-                       : path[0] == "globals"   ? &call.globals
-                                                : &call.result;
-  for (size_t i = is_per_argument ? 2 : 1; i < path.size(); ++i) {
-    if (value == nullptr || !value->collection) return nullptr;
-    value = path[i].is_string() ? value->collection->find(path[i].get<std::string>())
-                                : item(value->items(), path[i]);
-  }
-  return value;
-}
-
-std::string place_text(const Json& path, std::span<const std::string> parameters) {
-  if (path.empty()) return "";
-  std::string text = path[0];
-  size_t next = 1;
-  if (path.size() > 1 && text == "globals") {
-    text = path[next++].get<std::string>();
-  } else if (path.size() > 1 && text != "result" && path[1].get<size_t>() < parameters.size()) {
-    text = parameters[path[next++].get<size_t>()] + (text == "gradients" ? ".grad" : "");
-  }
-  for (; next < path.size(); ++next) text += "[" + path[next].dump() + "]";
-  return text;
-}
-
-std::string index_text(const Shape& index, const Json& part) {
-  return (index.empty() ? "" : "[" + absl::StrJoin(index, ", ") + "]") +
-         (part.is_string() ? "." + part.get<std::string>() : "");
 }
 
 }  // namespace tensorsift

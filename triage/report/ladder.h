@@ -20,11 +20,4 @@ std::vector<Rung> stage_ladder(Target& target, const Reduced& reduced);
 // about a number.
 std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced);
 
-// The value that a fact is about, or null. docs/protocol.md describes its path.
-const Value* value_at(const CallRecord& call, const Json& path);
-// As in "result[0]", "x" or "x.grad".
-std::string place_text(const Json& path, std::span<const std::string> parameters);
-// As in "[2, 0].real".
-std::string index_text(const Shape& index, const Json& part);
-
 }  // namespace tensorsift

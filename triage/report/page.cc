@@ -1,7 +1,6 @@
 // report.html: the record as JSON, in a page whose script lays it out.
 #include <absl/strings/str_replace.h>
 
-#include "reference/errors.h"
 #include "triage/report/dossier.h"
 #include "triage/report/page_files.h"
 #include "triage/report/report.h"
@@ -64,15 +63,9 @@ void add_runs(Json& data, const Record& record) {
   std::vector<const RunRecord*> runs;
   for (const RunRecord& run : record.runs()) runs.push_back(&run);
   std::ranges::sort(runs, {}, &RunRecord::started);
-  std::map<std::string, RunRecord> sums;
+  std::map<std::string, OperatorCounts> by_framework;
   for (const RunRecord* run : runs) {
-    OperatorCounts& sum = sums[run->version.substr(0, run->version.find(' '))].operators;
-    for (const auto& [name, dtypes] : run->operators) {
-      for (const auto& [dtype, count] : dtypes) {
-        sum[name][dtype].judged += count.judged;
-        sum[name][dtype].refused += count.refused;
-      }
-    }
+    add_counts(run->operators, by_framework[run->version.substr(0, run->version.find(' '))]);
     RunRecord shown = *run;
     shown.operators.clear();
     if (runs.size() - data["runs"].size() > kMostPlottedRuns) shown.samples.clear();
@@ -84,8 +77,8 @@ void add_runs(Json& data, const Record& record) {
     }
     data["runs"].push_back(std::move(entry));
   }
-  for (const auto& [framework, sum] : sums) {
-    if (!sum.operators.empty()) data["tested"][framework] = to_json(sum)["operators"];
+  for (const auto& [framework, counts] : by_framework) {
+    if (!counts.empty()) data["tested"][framework] = counts;
   }
 }
 

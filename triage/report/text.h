@@ -21,7 +21,7 @@ std::string clipped(std::string_view text, size_t length);
 std::string markdown_words(std::string_view text);
 std::string markdown_code(std::string_view text, bool in_table = false);
 std::string markdown_block(std::string_view text, std::string_view language);
-// A table of docs/reports.md. Its cells are shown as code, and marked ones in bold.
+// A Table as JSON. Its cells are shown as code, and marked ones in bold.
 std::string markdown_table(const nlohmann::json& table);
 
 }  // namespace tensorsift

@@ -1,6 +1,10 @@
-#include "properties/property.h"
+#include "triage/report/table.h"
+
+#include <nlohmann/json.hpp>
 
 namespace tensorsift {
+
+using Json = nlohmann::json;
 
 Json to_json(const Table& table) {
   Json rows = Json::array();

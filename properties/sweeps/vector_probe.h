@@ -7,7 +7,7 @@ namespace tensorsift::sweeps {
 
 using Positions = std::vector<int64_t>;
 
-// What one stage made of a line's elements.
+// What one stage made of a probe's elements.
 struct Measure {
   int64_t judged = 0;
   int64_t uncompiled = 0;  // Of those judged: the stage fell back to eager.
@@ -19,13 +19,13 @@ struct Measure {
   std::string problem;  // Other than wrong elements, as "crash" or "float32, not int8".
 };
 
-class Line {
+class VectorProbe {
  public:
   // Nothing if the dialect promises nothing for `vectors`, which are equally long.
-  static std::optional<Line> of(const Operator& row, const Dialect& dialect,
-                                const std::vector<Value>& vectors);
+  static std::optional<VectorProbe> of(const Operator& row, const Dialect& dialect,
+                                       const std::vector<Value>& vectors);
 
-  const Operator& row() const { return *find_operator(probe_.expression.name); }
+  const Operator& row() const { return *find_operator(whole_.expression.name); }
   const Array& allowed() const { return *allowed_.array; }
   const std::vector<double>& exact() const { return exact_; }
   // The elements that have a promised value, and the rest in groups of like operands.
@@ -34,7 +34,7 @@ class Line {
   // An element whose operands are all 1, which nothing that takes the dtype should refuse.
   int64_t plainest() const;
 
-  Probe probe(const Positions& positions) const;
+  Probe part(const Positions& positions) const;
   Value allowed(const Positions& positions) const;
   // "0.5", or "(3, -7)".
   std::string input_text(int64_t position) const;
@@ -47,7 +47,7 @@ class Line {
   void find_exact_values(const std::vector<Value>& arguments);
   void separate_undefined();
 
-  Probe probe_;
+  Probe whole_;
   Value allowed_;
   std::vector<double> exact_;
   std::vector<bool> has_finite_input_;

@@ -73,15 +73,15 @@ std::vector<Table::Cell> row_of(const SweptOperator& op, const cuda::SweepResult
           {failure ? "wrong at " + failure->stage : "allowed", failure.has_value()}};
 }
 
-Outcome sweep_all(const Ground& ground, bool takes_pairs) {
-  Target& target = ground.target;
+Outcome sweep_all(const CheckContext& context, bool takes_pairs) {
+  Target& target = context.target;
   if (target.framework() != "engine") return {.note = "it sweeps the engine's own kernels"};
   if (target.device() != "cuda") {
     const std::string problem = engine_gpu().problem;
     return {.note = "it needs --device cuda" + (problem.empty() ? "" : ": " + problem)};
   }
   const EngineGpu gpu = engine_gpu();
-  const bool is_sample = ground.is_short || gpu.is_simulated;
+  const bool is_sample = context.is_short || gpu.is_simulated;
   const std::string what = takes_pairs ? "pairs of float16 values" : "float32 values";
   const std::string extent =
       (is_sample ? absl::StrFormat("a strided sample of %d of the", kSampledInputs) : "all") +
@@ -93,8 +93,8 @@ Outcome sweep_all(const Ground& ground, bool takes_pairs) {
   start_engine_gpu();
   for (const SweptOperator& op : cuda::swept_operators()) {
     const Operator* row = find_operator(op.name);
-    if (op.takes_pairs != takes_pairs || !ground.profile.dtypes.contains(input_dtype(op)) ||
-        std::ranges::count(ground.profile.operators, row) == 0)
+    if (op.takes_pairs != takes_pairs || !context.profile.dtypes.contains(input_dtype(op)) ||
+        std::ranges::count(context.profile.operators, row) == 0)
       continue;
     if (stop_requested()) throw Interrupted{};
     // No worker can sweep, so the checker's limit on work in its own process is for each kernel.
@@ -126,10 +126,10 @@ std::vector<Property> device_properties() {
   const bool is_exhaustive = !engine_gpu().is_simulated;
   return {
       {"gpu-float32", "Each unary kernel of the GPU is within its budget on every float32 value.",
-       [](const Ground& ground) { return sweep_all(ground, false); }, is_exhaustive},
+       [](const CheckContext& context) { return sweep_all(context, false); }, is_exhaustive},
       {"gpu-float16-pairs",
        "Each binary kernel of the GPU is within its budget on every pair of float16 values.",
-       [](const Ground& ground) { return sweep_all(ground, true); }, is_exhaustive}};
+       [](const CheckContext& context) { return sweep_all(context, true); }, is_exhaustive}};
 }
 
 }  // namespace tensorsift

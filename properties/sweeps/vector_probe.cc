@@ -1,4 +1,4 @@
-#include "properties/sweeps/line.h"
+#include "properties/sweeps/vector_probe.h"
 
 #include <absl/strings/str_join.h>
 
@@ -31,8 +31,8 @@ bool allows(const Interval& allowed, Wide actual, DType dtype) {
 
 }  // namespace
 
-std::optional<Line> Line::of(const Operator& row, const Dialect& dialect,
-                             const std::vector<Value>& vectors) try {
+std::optional<VectorProbe> VectorProbe::of(const Operator& row, const Dialect& dialect,
+                                           const std::vector<Value>& vectors) try {
   std::vector<Value> arguments = vectors;
   std::vector<Node> operands;
   for (size_t i = 0; i < row.parameters.size(); ++i) {
@@ -40,18 +40,18 @@ std::optional<Line> Line::of(const Operator& row, const Dialect& dialect,
       arguments.push_back(row.parameters[i].default_value.value_or(Value::real(0.5 * i)));
     operands.push_back(i < vectors.size() ? parameter(i) : Node::literal(arguments[i]));
   }
-  Line line;
-  line.probe_ = {application(row, dialect, std::move(operands)), vectors};
-  line.allowed_ = apply(row, line.probe_.expression.form, arguments, {dialect});
-  line.find_exact_values(arguments);
-  line.separate_undefined();
-  line.was_wrong_.resize(line.exact_.size());
-  return line;
+  VectorProbe probe;
+  probe.whole_ = {application(row, dialect, std::move(operands)), vectors};
+  probe.allowed_ = apply(row, probe.whole_.expression.form, arguments, {dialect});
+  probe.find_exact_values(arguments);
+  probe.separate_undefined();
+  probe.was_wrong_.resize(probe.exact_.size());
+  return probe;
 } catch (const Unmodelled&) {
   return std::nullopt;
 }
 
-void Line::find_exact_values(const std::vector<Value>& arguments) {
+void VectorProbe::find_exact_values(const std::vector<Value>& arguments) {
   const ExactFunction function = is_float(allowed().dtype) ? exact_function(row()) : nullptr;
   std::vector<double> numbers(arguments.size());
   for (int64_t position = 0, size = allowed().size(); position < size; ++position) {
@@ -63,7 +63,7 @@ void Line::find_exact_values(const std::vector<Value>& arguments) {
 }
 
 // A zero divisor, which may be refused, must not hide the lowest integer by -1, which may trap.
-void Line::separate_undefined() {
+void VectorProbe::separate_undefined() {
   const bool is_integer = category_of(allowed().dtype) == Category::kInteger;
   std::map<int, Positions> by_signs;
   for (int64_t position = 0; position < std::ssize(exact_); ++position) {
@@ -72,7 +72,7 @@ void Line::separate_undefined() {
       continue;
     }
     int signs = 0;
-    for (const Value& vector : probe_.arguments) {
+    for (const Value& vector : whole_.arguments) {
       const Wide x = number_at(vector, position);
       signs = 4 * signs + (x > 0 ? 0 : x == 0 ? 1 : x > info(vector.array->dtype).lowest ? 2 : 3);
     }
@@ -81,32 +81,32 @@ void Line::separate_undefined() {
   for (auto& [signs, positions] : by_signs) undefined_.push_back(std::move(positions));
 }
 
-int64_t Line::plainest() const {
+int64_t VectorProbe::plainest() const {
   return *std::ranges::max_element(defined_, {}, [this](int64_t position) {
-    return std::ranges::count(probe_.arguments, 1, [position](const Value& vector) {
+    return std::ranges::count(whole_.arguments, 1, [position](const Value& vector) {
       return number_at(vector, position);
     });
   });
 }
 
-Probe Line::probe(const Positions& positions) const {
-  Probe part{probe_.expression};
-  for (const Value& vector : probe_.arguments) part.arguments.push_back(picked(vector, positions));
-  return part;
+Probe VectorProbe::part(const Positions& positions) const {
+  Probe some{whole_.expression};
+  for (const Value& vector : whole_.arguments) some.arguments.push_back(picked(vector, positions));
+  return some;
 }
 
-Value Line::allowed(const Positions& positions) const { return picked(allowed_, positions); }
+Value VectorProbe::allowed(const Positions& positions) const { return picked(allowed_, positions); }
 
-std::string Line::input_text(int64_t position) const {
+std::string VectorProbe::input_text(int64_t position) const {
   const std::string text =
-      absl::StrJoin(probe_.arguments, ", ", [position](std::string* out, const Value& vector) {
+      absl::StrJoin(whole_.arguments, ", ", [position](std::string* out, const Value& vector) {
         out->append(number_text(number_at(vector, position), vector.array->dtype));
       });
-  return probe_.arguments.size() == 1 ? text : "(" + text + ")";
+  return whole_.arguments.size() == 1 ? text : "(" + text + ")";
 }
 
-std::optional<int64_t> Line::compare(const Array& result, const Positions& positions,
-                                     Measure& measure) {
+std::optional<int64_t> VectorProbe::compare(const Array& result, const Positions& positions,
+                                            Measure& measure) {
   const DType dtype = result.dtype;
   const bool is_exact = is_integral(dtype);
   std::optional<int64_t> witness;
