@@ -123,6 +123,21 @@ void vary(const Case& test_case, Call& call, const Profile& profile, Choices& ch
   }
 }
 
+// Whether every call returns, within the profile, and with no undefined integer on the way.
+bool is_sound(const Case& test_case, const Profile& profile) {
+  bool informative = true;
+  const auto inspect = [&informative](int, const Node& node, const Value& value) {
+    if (node.kind == Kind::kApply && value.array && is_integral(value.array->dtype))
+      informative &= is_informative(value);
+  };
+  const std::optional<Evaluation> evaluation = try_evaluate(
+      test_case, profile.dialect, {.on_value = inspect, .gradients = Gradients::kSkipped});
+  return evaluation && informative && profile.features.covers(evaluation->used) &&
+         std::ranges::all_of(evaluation->calls, [](const CallRecord& call) {
+           return call.status == CallRecord::Status::kReturned;
+         });
+}
+
 // Adds `call` if it is sound. Calls that share no state are tried alone, which is quicker.
 bool try_call(Case& test_case, Call call, const Profile& profile) {
   std::vector<Call> earlier;
@@ -158,20 +173,6 @@ Value neighbour_of(Choices& choices, const Value& scalar) {
     return like_it(value + 1);
   return draw_scalar(choices, old.container, old.dtype,
                      choices.percent(50) ? Flavour::kSmallWhole : draw_flavour(choices));
-}
-
-bool is_sound(const Case& test_case, const Profile& profile) {
-  bool informative = true;
-  const auto inspect = [&informative](int, const Node& node, const Value& value) {
-    if (node.kind == Kind::kApply && value.array && is_integral(value.array->dtype))
-      informative &= is_informative(value);
-  };
-  const std::optional<Evaluation> evaluation =
-      try_evaluate(test_case, profile.dialect, {.on_value = inspect});
-  return evaluation && informative && profile.features.covers(evaluation->used) &&
-         std::ranges::all_of(evaluation->calls, [](const CallRecord& call) {
-           return call.status == CallRecord::Status::kReturned;
-         });
 }
 
 void add_calls_with_new_values(Case& test_case, size_t count, const Profile& profile,

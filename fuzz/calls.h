@@ -15,9 +15,6 @@ void add_calls_with_new_values(Case& test_case, size_t count, const Profile& pro
 // sign of a zero, a type, a dtype, an extent, the strides, or an overlap.
 void add_varied_calls(Case& test_case, size_t count, const Profile& profile, Choices& choices);
 
-// Whether the reference decides every call, the profile allows it, and its results say enough.
-bool is_sound(const Case& test_case, const Profile& profile);
-
 // A scalar that a cache might mistake for this one: its negative, its successor, its equal in
 // another type.
 Value neighbour_of(Choices& choices, const Value& scalar);

@@ -80,7 +80,7 @@ void Draft::differentiate() {
 }
 
 void Draft::replay() {
-  interpreter_ = std::make_unique<Interpreter>(dialect());
+  interpreter_ = std::make_unique<Interpreter>(dialect(), Gradients::kSkipped);
   for (const Node& statement : preamble_) interpreter_->execute(statement);
   interpreter_->begin_call();
   for (size_t i = 0; i < parameters_.size(); ++i) interpreter_->bind(parameters_[i], arguments_[i]);
@@ -258,7 +258,8 @@ bool Draft::holds_as(const Case& finished) const {
       !used.has(Feature::kGradients) && !used.has(Feature::kRandom) &&
       !features.has(Feature::kPython))
     return true;
-  const std::optional<Evaluation> evaluation = try_evaluate(finished, dialect());
+  const std::optional<Evaluation> evaluation =
+      try_evaluate(finished, dialect(), {.gradients = Gradients::kSkipped});
   return evaluation && profile.features.covers(evaluation->used);
 }
 

@@ -96,7 +96,8 @@ bool Examiner::submit_wrong_step(const Trial& trial) {
       suspect = statement_alone(test_case, statement - 1, frame);
     }
   };
-  try_evaluate(test_case, profile_.dialect, {.before_statement = check_previous});
+  try_evaluate(test_case, profile_.dialect,
+               {.before_statement = check_previous, .gradients = Gradients::kSkipped});
   std::optional<Evaluation> expected =
       suspect ? try_evaluate(*suspect, profile_.dialect) : std::nullopt;
   if (!expected) return false;

@@ -14,11 +14,8 @@ Wide cotangent(int64_t index) { return (1 + index % 7) / 4.0L; }
 
 std::vector<Value> gradients_of(const CallRecord& record, Tape& tape) {
   for_each_array(record.result, [&tape](const Array& array) {
-    require_modelled(!is_complex(array.dtype), "a gradient through complex numbers");
     int64_t index = 0;
-    for (int64_t position : array.positions()) {
-      tape.seed(array.storage->elements[position].real, cotangent(index++));
-    }
+    array.for_each([&](const Element& element) { tape.seed(element.real, cotangent(index++)); });
   });
   tape.backpropagate();
   std::vector<Value> gradients;
@@ -91,9 +88,11 @@ CallRecord run_call(const Case& test_case, int call, Interpreter& interpreter,
   for (Value& argument : record.arguments) argument = with_own_collections(argument);
   record.globals = data_of(interpreter.globals());
   if (interpreter.tape() != nullptr) {
-    require_modelled(std::ranges::none_of(interpreter.applications, computes_on_complex_numbers),
-                     "a gradient through complex numbers");
-    record.gradients = gradients_of(record, *interpreter.tape());
+    bool is_real = std::ranges::none_of(interpreter.applications, computes_on_complex_numbers);
+    for_each_array(record.result, [&](const Array& array) { is_real &= !is_complex(array.dtype); });
+    require_modelled(is_real, "a gradient through complex numbers");
+    if (hooks.gradients == Gradients::kComputed)
+      record.gradients = gradients_of(record, *interpreter.tape());
   }
   return record;
 }
@@ -105,7 +104,7 @@ bool Evaluation::is_inconclusive() const {
 }
 
 Evaluation evaluate(const Case& test_case, const Dialect& dialect, const EvaluationHooks& hooks) {
-  Interpreter interpreter(dialect);
+  Interpreter interpreter(dialect, hooks.gradients);
   try {
     for (const Node& statement : test_case.preamble) interpreter.execute(statement);
   } catch (const std::runtime_error& error) {

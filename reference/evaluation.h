@@ -38,6 +38,7 @@ struct EvaluationHooks {
   std::function<void(int call, const Node& expression, const Value& value)> on_value;
   // Called before each statement of the body, with the variables as they then are.
   std::function<void(int call, int statement, const Scope& frame)> before_statement;
+  Gradients gradients = Gradients::kComputed;
 };
 
 // Throws Unmodelled if the case is outside the language of this dialect.

@@ -53,8 +53,8 @@ std::string Application::key() const {
   return name + (form == Form::kInplace ? "_(" : "(") + absl::StrJoin(operands, ", ", format) + ")";
 }
 
-Interpreter::Interpreter(const Dialect& dialect)
-    : setting_{dialect}, scopes_(1), scope_(&scopes_.front()) {}
+Interpreter::Interpreter(const Dialect& dialect, Gradients gradients)
+    : setting_{dialect}, gradients_(gradients), scopes_(1), scope_(&scopes_.front()) {}
 
 void Interpreter::begin_call() {
   scope_ = &scopes_.emplace_back(Scope{.parent = &scopes_.front()});
@@ -84,9 +84,11 @@ const Value& Interpreter::bind(const std::string& parameter, const Node& argumen
     used.add(Feature::kGradients);
     setting_.tape = &tape_;
     value.array->storage->is_differentiated = true;
-    for (Element& element : value.array->storage->elements) {
-      tape_.track(element.real, component_of(dtype));
-      if (has_parts) tape_.track(element.imag, component_of(dtype));
+    if (gradients_ == Gradients::kComputed) {
+      value.array->for_each([&](Element& element) {
+        tape_.track(element.real, component_of(dtype));
+        if (has_parts) tape_.track(element.imag, component_of(dtype));
+      });
     }
   }
   return scope_->variables[parameter] = value;

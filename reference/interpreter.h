@@ -39,10 +39,13 @@ struct Closure {
   Scope* scope;
 };
 
+// Whether gradients are worked out, or it is only checked that the language has them.
+enum class Gradients : bool { kComputed, kSkipped };
+
 // Throws Raises, Undecided or Unmodelled. The nodes that it runs must outlive it.
 class Interpreter {
  public:
-  explicit Interpreter(const Dialect& dialect);
+  explicit Interpreter(const Dialect& dialect, Gradients gradients = Gradients::kComputed);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 
@@ -82,6 +85,7 @@ class Interpreter {
   void note(const Node& node, std::string name, Form form, std::span<const Value> operands);
 
   Setting setting_;
+  Gradients gradients_;
   Tape tape_;
   std::deque<Scope> scopes_;
   Scope* scope_;

@@ -113,13 +113,14 @@ class Comparer {
       return at(path, "shape", shape_text(expected.shape), shape_text(actual.shape),
                 {{"shape", expected.shape}});
     }
+    const Interval everything = Interval::any_of(dtype);
+    Finding found;
     int64_t index = 0;
-    for (int64_t position : expected.positions()) {
-      for (int part = 0; part < (is_complex(dtype) ? 2 : 1); ++part) {
+    expected.for_each([&](const Element& element) {
+      for (int part = 0; !found && part < (is_complex(dtype) ? 2 : 1); ++part) {
         const auto member = part == 0 ? &Element::real : &Element::imag;
-        const Interval allowed = as_stored(expected.storage->elements[position].*member, dtype);
+        const Interval allowed = as_stored(element.*member, dtype);
         const Interval& got = actual[index].*member;
-        const Interval everything = Interval::any_of(dtype);
         ++counts_.elements;
         counts_.unconstrained_elements +=
             allowed.low <= everything.low && allowed.high >= everything.high;
@@ -129,16 +130,16 @@ class Comparer {
                      ? Json(number_text(end, is_integral(dtype) ? dtype : DType::kFloat64))
                      : Json();
         };
-        return at(path, value_kind, interval_text(allowed, dtype), interval_text(got, dtype),
-                  {{"index", unravel(index, expected.shape)},
-                   {"part", !is_complex(dtype) ? Json() : Json(part == 0 ? "real" : "imag")},
-                   {"low", bound(allowed.low)},
-                   {"high", bound(allowed.high)},
-                   {"nan", allowed.may_be_nan}});
+        found = at(path, value_kind, interval_text(allowed, dtype), interval_text(got, dtype),
+                   {{"index", unravel(index, expected.shape)},
+                    {"part", !is_complex(dtype) ? Json() : Json(part == 0 ? "real" : "imag")},
+                    {"low", bound(allowed.low)},
+                    {"high", bound(allowed.high)},
+                    {"nan", allowed.may_be_nan}});
       }
       ++index;
-    }
-    return std::nullopt;
+    });
+    return found;
   }
 
   const Dialect& dialect_;

@@ -51,16 +51,21 @@ Prefixes running_log_sum_exps(const Arithmetic& in, Lane lane) {
   const Prefixes peaks = running_extremes<Extreme::kGreatest>(in, lane);
   Prefixes prefixes(lane.size());
   std::optional<RunningSum> weights;
+  const auto is_new_peak = [&peaks](size_t i) {
+    return i == 0 || !peaks[i - 1].is_finite() || peaks[i].low != peaks[i - 1].low ||
+           peaks[i].high != peaks[i - 1].high;
+  };
   size_t rescaled = 0;
+  for (size_t i = 0; i < lane.size(); ++i)
+    rescaled += peaks[i].is_finite() && is_new_peak(i) ? i : 0;
+  require_modelled(rescaled <= kMostRescaledTerms, "a long scan of rising values");
   for (size_t i = 0; i < lane.size(); ++i) {
     const Real& peak = peaks[i];
     if (!peak.is_finite()) {
       prefixes[i] = log_sum_exp(in, {&peak, 1});
-      weights.reset();
       continue;
     }
-    if (!weights || peak.low != peaks[i - 1].low || peak.high != peaks[i - 1].high) {
-      require_modelled((rescaled += i) <= kMostRescaledTerms, "a long scan of rising values");
+    if (is_new_peak(i)) {
       weights.emplace(in);
       for (const Real& x : lane.first(i)) weights->add(exp(x - peak));
     }

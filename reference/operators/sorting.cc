@@ -77,10 +77,10 @@ std::vector<Interval> sources_of(Lane lane, Lane sorted) {
 void note_derivatives(Lane lane, std::span<Real> sorted) {
   const std::vector<Interval> sources = sources_of(lane, sorted);
   int64_t candidates = 0;
+  for (const Interval& span : sources) candidates += span.high - span.low + 1;
+  require_modelled(candidates <= kMostTies, "the gradient of a long sort with many ties");
   for (size_t k = 0; k < sorted.size(); ++k) {
     const Lane between = lane.subspan(sources[k].low, sources[k].high - sources[k].low + 1);
-    require_modelled((candidates += std::ssize(between)) <= kMostTies,
-                     "the gradient of a long sort with many ties");
     Real& value = sorted[k];
     for (const Real& x : between) {
       if (x.is_tracked() && positions_of({&x, 1}, value).has_numbers)
