@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -12,6 +13,7 @@
 namespace tensorsift {
 namespace {
 
+constexpr std::string_view kFormatName = "tensorsift-case";
 constexpr int kMaxDepth = 200;
 constexpr int kAnyNumber = -1;
 // The library quotes the last token, which may be megabytes of elements.
@@ -130,33 +132,103 @@ Node node_from_json(const Json& json) {
   return node;
 }
 
-template <typename Item>
-Json list_to_json(const std::vector<Item>& items) {
-  Json json = Json::array();
-  for (const Item& item : items) json.push_back(to_json(item));
-  return json;
-}
+// A job writes every case that it runs, and a tree of Json would take a sixth of its time. The
+// keys are in the library's order, so that a case has one text whoever wrote it.
+class Writer {
+ public:
+  template <typename Item>
+  static std::string text_of(const Item& item) {
+    Writer writer;
+    writer.write(item);
+    return std::move(writer.text_);
+  }
+
+ private:
+  void write(int64_t number) { absl::StrAppend(&text_, number); }
+  void write(bool flag) { text_.append(flag ? "true" : "false"); }
+
+  void write(std::string_view word) {
+    if (std::ranges::all_of(word, [](char c) { return absl::ascii_isalnum(c) || c == '_'; })) {
+      text_.append(1, '"').append(word).append(1, '"');
+    } else {
+      text_.append(Json(word).dump());
+    }
+  }
+
+  template <typename Range>
+    requires std::ranges::range<Range> && (!std::convertible_to<Range, std::string_view>)
+  void write(const Range& items) {
+    text_.push_back('[');
+    for (const auto& item : items) {
+      if (text_.back() != '[') text_.push_back(',');
+      write(item);
+    }
+    text_.push_back(']');
+  }
+
+  template <typename Item>
+  void field(std::string_view key, const Item& item) {
+    text_.append(text_.back() == '{' ? "\"" : ",\"").append(key).append("\":");
+    write(item);
+  }
+
+  void write(const Value& value) {
+    if (value.is_none()) {
+      text_.append("null");
+      return;
+    }
+    text_.push_back('{');
+    if (const auto& array = value.array) {
+      field("bytes", absl::BytesToHexString(to_bytes(*array)));
+      field("dtype", name_of(array->dtype));
+      if (array->requires_grad) field("requires_grad", true);
+      field("shape", array->shape);
+      field("type", name_of(array->container));
+    } else {
+      if (value.kind == Value::Kind::kDType) field("dtype", name_of(value.dtype));
+      if (value.collection) field("items", value.items());
+      if (value.collection && !value.is_sequence()) field("keys", value.collection->keys);
+      if (value.kind >= Value::Kind::kText) field("text", value.text);
+      field("type", value.type_name());
+    }
+    text_.push_back('}');
+  }
+
+  void write(const Node& node) {
+    using enum Node::Kind;
+    text_.push_back('{');
+    if (!node.children.empty()) field("children", node.children);
+    if (node.kind == kVariable && !node.value.is_none()) field("default", node.value);
+    if (node.kind == kApply) field("form", name_of(node.form));
+    if (node.kind == kGlobal || node.kind == kNonlocal)
+      field("form", std::string_view(node.kind == kGlobal ? "global" : "nonlocal"));
+    field("kind", kLayouts[static_cast<int>(node.kind)].name);
+    if (!node.name.empty()) field("name", node.name);
+    if (node.kind == kLiteral) field("value", node.value);
+    text_.push_back('}');
+  }
+
+  void write(const Case& test_case) {
+    text_.push_back('{');
+    field("body", test_case.body);
+    field("calls", test_case.calls);
+    if (test_case.dynamic) field("dynamic", true);
+    field("format", kFormatName);
+    field("parameters", test_case.parameters);
+    field("preamble", test_case.preamble);
+    field("version", int64_t{kCaseFormatVersion});
+    text_.push_back('}');
+  }
+
+  std::string text_;
+};
 
 }  // namespace
 
-Json to_json(const Value& value) {
-  if (value.is_none()) return nullptr;
-  Json json;
-  if (const auto& array = value.array) {
-    json["type"] = name_of(array->container);
-    json["dtype"] = name_of(array->dtype);
-    json["shape"] = array->shape;
-    json["bytes"] = absl::BytesToHexString(to_bytes(*array));
-    if (array->requires_grad) json["requires_grad"] = true;
-    return json;
-  }
-  json["type"] = value.type_name();
-  if (value.collection) json["items"] = list_to_json(value.items());
-  if (value.collection && !value.is_sequence()) json["keys"] = value.collection->keys;
-  if (value.kind == Value::Kind::kDType) json["dtype"] = name_of(value.dtype);
-  if (value.kind >= Value::Kind::kText) json["text"] = value.text;
-  return json;
-}
+Json to_json(const Value& value) { return Json::parse(Writer::text_of(value)); }
+Json to_json(const Node& node) { return Json::parse(Writer::text_of(node)); }
+Json to_json(const Case& test_case) { return Json::parse(serialize(test_case)); }
+std::string serialize(const Case& test_case) { return Writer::text_of(test_case); }
 
 Value value_from_json(const Json& json, SharedStorages* shared) {
   using Kind = Value::Kind;
@@ -188,35 +260,8 @@ Value value_from_json(const Json& json, SharedStorages* shared) {
   return {.kind = type == "str" ? Kind::kText : Kind::kOther, .text = json.value("text", type)};
 }
 
-Json to_json(const Node& node) {
-  Json json;
-  json["kind"] = kLayouts[static_cast<int>(node.kind)].name;
-  if (!node.name.empty()) json["name"] = node.name;
-  if (!node.children.empty()) json["children"] = list_to_json(node.children);
-  if (node.kind == Node::Kind::kLiteral) json["value"] = to_json(node.value);
-  if (node.kind == Node::Kind::kVariable && !node.value.is_none())
-    json["default"] = to_json(node.value);
-  if (node.kind == Node::Kind::kApply) json["form"] = name_of(node.form);
-  if (node.kind == Node::Kind::kGlobal) json["form"] = "global";
-  if (node.kind == Node::Kind::kNonlocal) json["form"] = "nonlocal";
-  return json;
-}
-
-Json to_json(const Case& test_case) {
-  Json json;
-  json["format"] = "tensorsift-case";
-  json["version"] = kCaseFormatVersion;
-  json["parameters"] = test_case.parameters;
-  json["preamble"] = list_to_json(test_case.preamble);
-  json["body"] = list_to_json(test_case.body);
-  Json& calls = json["calls"] = Json::array();
-  for (const Call& call : test_case.calls) calls.push_back(list_to_json(call));
-  if (test_case.dynamic) json["dynamic"] = true;
-  return json;
-}
-
 Case case_from_json(const Json& json) try {
-  if (!json.is_object() || json.value("format", "") != "tensorsift-case") {
+  if (!json.is_object() || json.value("format", "") != kFormatName) {
     throw UserError("not a tensorsift case");
   }
   if (json.at("version") != kCaseFormatVersion) {
@@ -240,8 +285,6 @@ Case case_from_json(const Json& json) try {
 } catch (const Unmodelled& error) {
   throw UserError(error.what());
 }
-
-std::string serialize(const Case& test_case) { return to_json(test_case).dump(); }
 
 Case parse_case(std::string_view text) try {
   return case_from_json(Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
