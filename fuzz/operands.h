@@ -1,4 +1,4 @@
-// Draws applications of operators: an operand for each parameter, by its role.
+// Draws the tensors, scalars and subscripts that statements use.
 #pragma once
 
 #include "fuzz/draft.h"
@@ -6,6 +6,7 @@
 namespace tensorsift {
 
 inline Node integer_node(int64_t value) { return Node::literal(Value::integer(value)); }
+inline Node integers_node(const Shape& values) { return Node::literal(Value::integers(values)); }
 
 // A new tensor parameter, perhaps strided.
 Node new_tensor(Draft& draft, DType dtype, const Shape& shape);
@@ -15,9 +16,5 @@ Node some_tensor(Draft& draft, DTypeSet dtypes);
 Node some_scalar(Draft& draft, Category category);
 // Slices, positions, new axes and an ellipsis that fit `shape`.
 Node draw_subscript(Draft& draft, const Shape& shape);
-
-// Likely, but not sure, to be valid; the draft decides. With `careless`, shapes and axes are drawn
-// with no regard for each other.
-Node draw_application(Draft& draft, const Operator& row, bool careless = false);
 
 }  // namespace tensorsift

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "fuzz/application.h"
 #include "fuzz/calls.h"
 #include "fuzz/operands.h"
 #include "fuzz/statements.h"
