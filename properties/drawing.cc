@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/application.h"
 #include "fuzz/generator.h"
 #include "fuzz/statements.h"
 

@@ -45,7 +45,7 @@ struct Stage {
   bool usable = true;
   std::string why;
   bool packs = false;  // Compiling is so dear that several cases should share one compilation.
-  bool quick = false;  // It packs, yet is quick enough for every case to run alone on it too.
+  bool quick = false;  // Packs pay, but every case can run alone on it too; `packs` is then false.
   bool compiles = false;
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
   // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
@@ -113,6 +113,8 @@ class Target {
   // Proves that each compiling leaf really compiles, and that a wrong answer would be seen.
   void check_itself();
 
+  // Whether this case would run in this process, on the engine.
+  bool runs_natively(const Stage& stage, const Case& test_case) const;
   Run run(const Stage& stage, const Case& test_case, Steps steps = Steps::kHidden);
   Run run(const Stage& stage, const Source& source, Steps steps = Steps::kHidden);
   // All in one compilation, or before one wait for the GPU. Nothing if it raises, crashes or hangs.
@@ -147,7 +149,6 @@ class Target {
   Json start_worker();
   Json greet();
   void check_interpreter() const;
-  Json run_request(const Stage& stage, std::span<const Source> sources, Steps steps);
   std::string device_for(const std::string& name) const;
   void select_stages(const std::string& name);
 

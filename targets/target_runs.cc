@@ -49,8 +49,12 @@ Run Target::run(const Stage& stage, const Source& source, Steps steps) {
   return run_alone(*this, stage, source.text, source.dynamic, steps);
 }
 
+bool Target::runs_natively(const Stage& stage, const Case& test_case) const {
+  return runs_in_process && stage.is_native && test_case.is_program();
+}
+
 Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
-  if (runs_in_process && stage.is_native && test_case.is_program()) {
+  if (runs_natively(stage, test_case)) {
     return {.calls = run_natively(test_case, stage.name, steps), .compiled = stage.compiles};
   }
   return run_alone(*this, stage, recipe_of(test_case, dialect_, steps, body_for(stage)),

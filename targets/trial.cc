@@ -1,7 +1,5 @@
 #include "targets/trial.h"
 
-#include <algorithm>
-
 #include "reference/errors.h"
 
 namespace tensorsift {
@@ -34,14 +32,17 @@ Trial::Trial(Target& target, const Case& test_case, Evaluation expected, Steps s
     : target_(&target),
       case_(&test_case),
       expected_(std::move(expected)),
-      source_(std::move(source)) {
+      source_(std::move(source)),
+      native_(test_case) {
   eager_ = execute(target.eager(), steps);
   eager_judgement_ = judge_run(target.eager(), eager_);
   if (refused_call() && !failure_) hold_numpy_scalars_to_python();
 }
 
 Run Trial::execute(const Stage& stage, Steps steps) {
-  return source_ ? target_->run(stage, *source_, steps) : target_->run(stage, *case_, steps);
+  if (source_) return target_->run(stage, *source_, steps);
+  if (!target_->runs_natively(stage, *case_)) return target_->run(stage, *case_, steps);
+  return {.calls = native_.run(stage.name, steps), .compiled = stage.compiles};
 }
 
 // A NumPy scalar is promised wherever the like Python scalar works, so refusing it is no excuse.

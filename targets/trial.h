@@ -1,6 +1,7 @@
 // One case on its way through the stages of a target.
 #pragma once
 
+#include "targets/native_engine.h"
 #include "targets/target.h"
 
 namespace tensorsift {
@@ -47,6 +48,7 @@ class Trial {
   const Case* case_;
   Evaluation expected_;
   std::optional<Source> source_;
+  NativeProgram native_;
   Run eager_;
   Judgement eager_judgement_;
   std::optional<Failure> failure_;

@@ -1,4 +1,5 @@
 // What must make no difference to a result.
+#include "fuzz/application.h"
 #include "fuzz/generator.h"
 #include "properties/law.h"
 #include "properties/twins/twins.h"

@@ -1,4 +1,5 @@
 // What each operator gives, on every stage.
+#include "fuzz/application.h"
 #include "fuzz/calls.h"
 #include "fuzz/generator.h"
 #include "fuzz/operands.h"

@@ -1,6 +1,7 @@
 // Op programs on their way through a translator, its passes and an executor.
 #include <absl/strings/match.h>
 
+#include "fuzz/application.h"
 #include "fuzz/calls.h"
 #include "fuzz/generator.h"
 #include "fuzz/python_expressions.h"
