@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ctime>
 
 namespace tensorsift {
 
@@ -39,7 +40,7 @@ constexpr const char* kScratchLock = "scratch.lock";
 constexpr uintmax_t kLeastRoom = 8 << 20;
 constexpr uintmax_t kBlock = 4096;
 constexpr double kShortestPause = 0.25;
-// Adding up a large cache takes a while, and may have only a small share of the time.
+// Adding up a large cache takes a while, and may have only a small share of the CPU time.
 constexpr double kPauseToWork = 500;
 
 void remove_unless_held(const Path& folder, const Path& lock) {
@@ -108,11 +109,12 @@ CacheFolder::CacheFolder(CacheFolder&&) noexcept = default;
 CacheFolder::~CacheFolder() = default;
 
 bool CacheFolder::has_outgrown_limit() {
-  const Clock::time_point start = Clock::now();
-  if (start < next_look_) return false;
+  if (Clock::now() < next_look_) return false;
+  const std::clock_t start = std::clock();
   const bool has_outgrown = fs::exists(lock_of(number_ + 1)) ||
                             bytes_under(path()) > static_cast<uintmax_t>(megabytes_) << 20;
-  next_look_ = after_seconds(std::max(kShortestPause, kPauseToWork * seconds_since(start)));
+  const double work = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  next_look_ = after_seconds(std::max(kShortestPause, kPauseToWork * work));
   return has_outgrown;
 }
 
