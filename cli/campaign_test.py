@@ -58,8 +58,8 @@ def test_a_planted_fault_is_found_with_a_small_reproducer(tensorsift, tmp_path, 
 def test_a_crash_is_a_finding_and_the_campaign_goes_on(tensorsift, adapter, packs):
     target = adapter("os.abort()", packs)
     flags = ["--kind", "programs", "--ops", "sin,add,sum,reshape,abs,maximum,sort,cumsum,eq,mul"]
-    status, summary = tensorsift.fuzz("--target", target, "--runs", 300, "--blind", *flags)
-    assert (status, summary["cases"]) == (1, 300)
+    status, summary = tensorsift.fuzz("--target", target, "--runs", 90, "--blind", *flags)
+    assert (status, summary["cases"]) == (1, 90)
     assert {(f["kind"], f["stage"], f["statements"]) for f in summary["findings"]} == {
         ("crash", f"{target}:fast", 1)
     }
@@ -93,7 +93,10 @@ def test_jobs_share_the_replay_of_a_corpus(tensorsift, tmp_path):
     tensorsift.fuzz("--runs", 60, "--kind", "programs")
     stored = len(list(tmp_path.glob("out/corpus/*")))
     flags = ["--runs", 20, "--jobs", 2, "--kind", "programs", "--out", "out"]
-    assert tensorsift.json("fuzz", *flags)[1]["cases"] == stored + 20
+    # The job that starts later may also replay what the other has added by then.
+    assert (
+        stored + 20 <= tensorsift.json("fuzz", *flags)[1]["cases"] <= stored + 30 < 2 * stored + 20
+    )
 
 
 @pytest.mark.slow

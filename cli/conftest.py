@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -48,10 +49,16 @@ class Program:
         self.temporary = folder.with_name(folder.name + "-tmp")
         self.temporary.mkdir(exist_ok=True)
         self.prefix = []
+        # The debugger takes a second for each crash. The tests of reports cover its stacks.
+        self.stubs = folder.with_name(folder.name + "-bin")
+        if not self.stubs.exists():
+            self.stubs.mkdir()
+            (self.stubs / "gdb").symlink_to(shutil.which("true"))
 
     @property
     def environment(self):
-        return {**os.environ, "TMPDIR": str(self.temporary)}
+        path = f"{self.stubs}:{os.environ['PATH']}"
+        return {**os.environ, "TMPDIR": str(self.temporary), "PATH": path}
 
     def __call__(self, *arguments):
         command = [*self.prefix, self.path, *map(str, arguments)]

@@ -79,8 +79,7 @@ void Exchange::submit(const Hit& hit) {
   const int earlier = submitted_[kind]++;
   if (earlier >= kFewHits && pending() > kLongBacklog) return;
   // Minimizing a crash takes many new workers, so it waits for the cheaper hits.
-  const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
-                       hit.failure->divergence.kind == "hang";
+  const bool is_dear = !hit.failure || hit.failure->divergence.is_loss();
   const std::string name = absl::StrFormat("%d-%03d-%d-%06d", std::min(earlier, kFewHits) + is_dear,
                                            hit.test_case.statement_count(), getpid(), serial_++);
   write_file(hits_ / name, json.dump(-1, ' ', false, Json::error_handler_t::replace));

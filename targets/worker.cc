@@ -92,7 +92,7 @@ std::string Worker::exchange(std::string_view request, double timeout_seconds,
       throw UserError("the worker's answer is malformed: something wrote to its descriptor 3");
     if (answer.size() > kLargestAnswerMegabytes << 20) {
       throw UserError(absl::StrFormat("the values of the case are larger than the limit of %d MB",
-                                      kLargestAnswerMegabytes / 2));  // In hexadecimal.
+                                      kLargestAnswerMegabytes * 3 / 4));  // In base64.
     }
   }
   return answer;
