@@ -90,6 +90,8 @@ class Adapter:
     def is_dtype(self, value: Any) -> bool:
         return isinstance(value, self._dtype_class)
 
+    dump = staticmethod(engine.Tensor.dump)
+
     def to_numpy(self, tensor: Any) -> Any:
         return tensor.numpy()
 
