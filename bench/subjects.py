@@ -41,6 +41,9 @@ class Subject:
             "TMPDIR": str(self.temporary),
             # NNSmith keeps here which operators work, so it tries them once for all rows.
             "XDG_CACHE_HOME": str(work / "cache"),
+            # An environment without bytecode would have torch compiled anew for each reproducer.
+            "PYTHONPYCACHEPREFIX": str(ROOT / "build/bench/bytecode"),
+            "PYTHONDONTWRITEBYTECODE": "",
             # As in tensorsift's workers.
             "OMP_NUM_THREADS": "1",
             "TORCHINDUCTOR_COMPILE_THREADS": "1",

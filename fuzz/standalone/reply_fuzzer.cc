@@ -99,9 +99,14 @@ void read_hello(const Json& reply) {
   for (const Json& stage : reply.value("stages", Json())) stage_from(stage);
 }
 
-void judge_runs(const Case& test_case, const Json& reply) {
+std::vector<Run> read_runs(std::string_view records) {
+  const std::string line = "{}\t" + absl::Base64Escape({records.data(), records.size()});
+  return records_from(parse_reply(line)).runs;
+}
+
+void judge_runs(const Case& test_case, const std::vector<Run>& runs) {
   const std::optional<Evaluation> expected = try_evaluate(test_case, dialect());
-  for (const Run& run : records_from(reply).runs) {
+  for (const Run& run : runs) {
     if (expected && run.calls.size() == expected->calls.size())
       judge(*expected, run.calls, run.calls, {dialect(), dialect().features});
   }
@@ -114,8 +119,7 @@ bool test_input(std::string_view input) try {
   if (stored_case.empty()) {
     read_hello(parse_reply(reply));
   } else {
-    judge_runs(parse_case(stored_case),
-               parse_reply("{}\t" + absl::Base64Escape({reply.data(), reply.size()})));
+    judge_runs(parse_case(stored_case), read_runs(reply));
   }
   return true;
 } catch (const UserError&) {
@@ -132,7 +136,10 @@ std::string breed_input(std::string_view input, std::string_view other, Choices&
   }
   if (choices.percent(kHelloPercent)) return std::string("\n") + kHello;
   const Case test_case = generate(profile, choices);
-  return serialize(test_case) + "\n" + records_of(test_case);
+  const std::string records = records_of(test_case);
+  // Throws if the encoding above is out of date, when every input would be refused unseen.
+  read_runs(records);
+  return serialize(test_case) + "\n" + records;
 }
 
 }  // namespace tensorsift
