@@ -109,6 +109,14 @@ def test_files_beyond_the_limits_are_refused_with_the_limit(tensorsift, out, tmp
         assert cause in line["error"]
 
 
+def test_a_long_expression_is_judged(tensorsift, root, tmp_path):
+    # Whatever visits an operand twice at each level would never end.
+    text = SNIPPET.format(" + ".join(["x"] * 150)).replace("(1,)", "(np.ones(2),)")
+    (tmp_path / "s.py").write_text("import numpy as np\n" + text)
+    _, line = tensorsift.json("replay", "s.py", "--target", root / "examples" / "numpy_adapter.py")
+    assert (line["verdict"], line["judge"]) == ("agree", "reference")
+
+
 def test_an_adapter_is_read_as_people_save_it(tensorsift, root, tmp_path):
     text = (root / "examples" / "numpy_adapter.py").read_text() + "größe = 1  # größer\n"
     saved = text.replace("    ", "\t").replace("\n", "\r\n").encode("utf-8-sig")

@@ -57,7 +57,9 @@ def test_a_planted_fault_is_found_with_a_small_reproducer(tensorsift, tmp_path, 
 @pytest.mark.parametrize("packs", [False, True])
 def test_a_crash_is_a_finding_and_the_campaign_goes_on(tensorsift, adapter, packs):
     target = adapter("os.abort()", packs)
-    flags = ["--kind", "programs", "--ops", "sin,add,sum,reshape,abs,maximum,sort,cumsum,eq,mul"]
+    # So short a run has one pack, which must hold a sine.
+    operators = "sin,add,sum" if packs else "sin,add,sum,reshape,abs,maximum,sort,cumsum,eq,mul"
+    flags = ["--kind", "programs", "--ops", operators]
     status, summary = tensorsift.fuzz("--target", target, "--runs", 90, "--blind", *flags)
     assert (status, summary["cases"]) == (1, 90)
     assert {(f["kind"], f["stage"], f["statements"]) for f in summary["findings"]} == {

@@ -36,7 +36,7 @@ bool is_graph_value(const Node& node) {
       return node.value.is_tensor();
     case Kind::kApply:
       return node.form != Form::kNumpy && std::ranges::all_of(node.children, is_graph_operand) &&
-             (std::ranges::any_of(node.children, is_graph_value) || takes_no_tensor(node));
+             (!std::ranges::all_of(node.children, is_constant) || takes_no_tensor(node));
     case Kind::kItem:
       return is_graph_value(node.children[0]) && is_constant(node.children[1]);
     case Kind::kTuple:
