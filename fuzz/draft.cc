@@ -176,7 +176,8 @@ void Draft::keep(std::vector<Node> statements) {
 bool Draft::add(std::vector<Node> statements) {
   const Features used = interpreter_->used;
   const size_t first_use = interpreter_->applications.size();
-  if (wanted_length() > 0 && length() + statements.size() > wanted_length()) {
+  if (profile.length > 0 && !features.has(Feature::kPython) &&
+      length() + statements.size() > profile.length) {
     discard();
     return false;
   }
@@ -195,6 +196,15 @@ bool Draft::add(std::vector<Node> statements) {
   interpreter_->applications.resize(std::min(first_use, interpreter_->applications.size()));
   if (!std::ranges::all_of(statements, is_pure) || !features.covers(used)) replay();
   return false;
+}
+
+bool Draft::is_long_enough() const {
+  if (profile.length == 0 || !features.has(Feature::kPython))
+    return length() >= std::max(profile.length, 1);
+  // A statement of a snippet may hold no operator, or many.
+  const Case so_far{.preamble = {preamble_.begin(), preamble_.end()},
+                    .body = {body_.begin(), body_.end()}};
+  return so_far.statement_count() >= profile.length;
 }
 
 bool Draft::add_raising(Node statement) {

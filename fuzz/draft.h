@@ -56,8 +56,8 @@ class Draft {
 
   const std::deque<Node>& statements() const { return body_; }
   size_t length() const { return body_.size(); }
-  // How long it must become, or 0 if any length will do. It takes no statement beyond that.
-  size_t wanted_length() const { return features.has(Feature::kPython) ? 0 : profile.length; }
+  // Whether it is as long as the profile may ask. An op program then takes no more statements.
+  bool is_long_enough() const;
   bool has_ended() const { return has_ended_; }
   // Returns whatever no statement has read. The case has one call.
   Case finish();

@@ -53,7 +53,7 @@ Case first_modelled(const Profile& profile, Choices& choices, const Write& write
     Draft draft(profile, choices);
     maybe_pick_theme(draft);
     Case test_case = write(draft);
-    if (has_wanted_length(draft) && draft.holds_as(test_case)) return test_case;
+    if (draft.is_long_enough() && draft.holds_as(test_case)) return test_case;
   }
   throw UserError("no valid case could be made from these operators and dtypes");
 }
@@ -70,15 +70,14 @@ void maybe_keep_small(Draft& draft) {
   if (draft.choices.percent(is_snippet ? 95 : 75)) draft.most_elements = is_snippet ? 12 : 40;
 }
 
-bool has_wanted_length(const Draft& draft) {
-  return draft.wanted_length() > 0 ? draft.length() == draft.wanted_length() : draft.length() > 0;
-}
-
 void add_statements(Draft& draft, size_t count) {
-  if (draft.wanted_length() > 0) count = draft.wanted_length() - draft.length();
   const size_t wanted = draft.length() + count;
-  for (size_t attempt = 0; attempt < 6 * count && draft.length() < wanted && !draft.has_ended();
-       ++attempt) {
+  const size_t fixed = draft.profile.length;
+  const auto is_done = [&] {
+    return fixed > 0 ? draft.is_long_enough() : draft.length() >= wanted;
+  };
+  for (size_t attempt = 0;
+       attempt < 6 * (fixed > 0 ? fixed : count) && !is_done() && !draft.has_ended(); ++attempt) {
     if (draft.features.has(Feature::kPython) && draft.choices.percent(65)) {
       add_python_statement(draft);
     } else {
@@ -89,7 +88,7 @@ void add_statements(Draft& draft, size_t count) {
 
 Case complete(Draft& draft) {
   Choices& choices = draft.choices;
-  if (!draft.has_ended() && draft.wanted_length() == 0 && choices.percent(kInvalidPercent)) {
+  if (!draft.has_ended() && draft.profile.length == 0 && choices.percent(kInvalidPercent)) {
     for (int attempt = 0; attempt < 10 && !add_invalid_statement(draft); ++attempt) {
     }
   }

@@ -19,9 +19,7 @@ std::optional<Case> generate_single(const Profile& profile, Choices& choices, co
 void restrict_to_program(Draft& draft);
 // A case that runs alone costs time for each element, and few bugs need many.
 void maybe_keep_small(Draft& draft);
-// Whether it has any statement, and as many as the profile may ask for.
-bool has_wanted_length(const Draft& draft);
-// Adds about `count` statements of the kinds that the draft allows, or up to its wanted length.
+// Adds about `count` statements of the kinds that the draft allows, or up to the profile's length.
 void add_statements(Draft& draft, size_t count);
 // Ends the draft, and gives the case its later calls and options.
 Case complete(Draft& draft);

@@ -55,6 +55,16 @@ TEST_P(EveryDialect, ProgramsAndTheirMutantsHaveTheLengthAskedFor) {
   }
 }
 
+TEST(Generator, SnippetsAndTheirMutantsAreAtLeastAsLongAsAskedFor) {
+  const Profile profile = profile_of("engine", {.kind = CaseKind::kSnippets, .length = 10});
+  SeededChoices choices(4);
+  for (int i = 0; i < 50; ++i) {
+    const Case fresh = generate(profile, choices);
+    ASSERT_GE(fresh.statement_count(), 10);
+    ASSERT_GE(mutate(fresh, profile, choices).statement_count(), 10);
+  }
+}
+
 TEST_P(EveryDialect, EveryOperatorCanBeGenerated) {
   const Profile profile = profile_of(GetParam());
   SeededChoices choices(2);

@@ -89,8 +89,8 @@ std::optional<Case> rewritten(const Case& model, const Profile& profile, Choices
   if (stays_a_program) restrict_to_program(draft);
   maybe_keep_small(draft);
   write(draft);
-  if (draft.wanted_length() > 0) add_statements(draft, 0);
-  if (!has_wanted_length(draft)) return std::nullopt;
+  if (profile.length > 0) add_statements(draft, 0);
+  if (!draft.is_long_enough()) return std::nullopt;
   Case result = with_tidy_names(complete(draft));
   const bool is_valid =
       (profile.kind != CaseKind::kPrograms || result.is_program()) && draft.holds_as(result);

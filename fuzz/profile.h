@@ -12,7 +12,8 @@ struct Aim {
   CaseKind kind = CaseKind::kBoth;
   std::vector<std::string> operators;  // Empty for all.
   std::vector<std::string> dtypes;
-  // If positive, the operators in every op program. None is then invalid on purpose.
+  // If positive, the statements in every op program, and the least `statement_count` of a snippet.
+  // No case is then invalid on purpose.
   int length = 0;
 };
 

@@ -16,6 +16,8 @@ using Kind = Node::Kind;
 
 constexpr int kDeepestCall = 20;
 constexpr int64_t kMostSteps = 20000;
+// New arrays use up steps too, which bounds a call to about five million elements, or 500 MB.
+constexpr int64_t kElementsPerStep = 256;
 
 const Operator& operator_of(const Node& node) {
   const Operator* row = find_operator(node.name);
@@ -121,6 +123,13 @@ const Value* Interpreter::lookup(const std::string& name) const {
 
 Value Interpreter::evaluate(const Node& expression) {
   Value value = evaluate_unobserved(expression);
+  if (expression.kind == Kind::kApply || expression.kind == Kind::kLiteral) {
+    for_each_array(value, [this](const Array& array) {
+      if (array.storage.use_count() == 1)
+        steps_ += std::ssize(array.storage->elements) / kElementsPerStep;
+    });
+    require_modelled(steps_ < kMostSteps, "a long computation");
+  }
   if (on_value) on_value(expression, value);
   return value;
 }

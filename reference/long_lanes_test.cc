@@ -102,6 +102,16 @@ TEST(LongLanes, AreSortedAndScanned) {
   EXPECT_TRUE(at(result_of(function("logcumsumexp", {"x", 0}), x), kLong - 1).contains(total));
 }
 
+TEST(LongLanes, ACallMayMakeOnlySoManyElements) {
+  const auto repeated = [](const Node& statement) {
+    Case test_case = case_of({}, {Value::of(Array::zeros(DType::kFloat32, {100'000}))});
+    test_case.body.assign(60, statement);
+    return try_evaluate(test_case, builtin_dialect("torch")).has_value();
+  };
+  EXPECT_FALSE(repeated(assign("y", function("clone", {"x"}))));
+  EXPECT_TRUE(repeated(assign("y", function("unsqueeze", {"x", 0}))));
+}
+
 TEST(LongLanes, WhatWouldBeQuadraticIsRefused) {
   Numbers rising(kLong);
   std::iota(rising.begin(), rising.end(), 1);
