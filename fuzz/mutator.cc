@@ -92,8 +92,11 @@ std::optional<Case> rewritten(const Case& model, const Profile& profile, Choices
   if (profile.length > 0) add_statements(draft, 0);
   if (!draft.is_long_enough()) return std::nullopt;
   Case result = with_tidy_names(complete(draft));
-  const bool is_valid =
-      (profile.kind != CaseKind::kPrograms || result.is_program()) && draft.holds_as(result);
+  // An adopted statement may read what a rejected one assigned, so the draft cannot vouch for it.
+  const std::optional<Evaluation> evaluation =
+      try_evaluate(result, profile.dialect, {.gradients = Gradients::kSkipped});
+  const bool is_valid = evaluation && profile.features.covers(evaluation->used) &&
+                        (profile.kind != CaseKind::kPrograms || result.is_program());
   return is_valid ? std::optional(std::move(result)) : std::nullopt;
 } catch (const std::runtime_error&) {
   // The edit left an argument or a declaration that cannot be evaluated.
