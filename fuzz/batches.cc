@@ -36,14 +36,6 @@ bool differentiates(const Case& program) {
   return found;
 }
 
-bool has_shape_from_data(const Case& program) {
-  bool found = false;
-  walk_code(program, [&found](const Node& node) {
-    found |= node.kind == Node::Kind::kApply && find_operator(node.name)->shape_depends_on_data;
-  });
-  return found;
-}
-
 }  // namespace
 
 Sweep::Sweep(const Profile& profile, Choices& choices) : profile_(profile), choices_(choices) {}
@@ -117,13 +109,10 @@ size_t Batches::calls_per_pack() const {
 }
 
 // One member with gradients sends the whole pack through the compiler's dearer way for training.
-// A shape that depends on data cuts the graph in two, and all before it is traced again; such
-// operators are left to the sweep, and to the cases that run alone.
 Case Batches::next_member(const Case* first) {
   for (int attempt = 1;; ++attempt) {
     Case program = generate_program(examiner_.profile(), choices_);
-    const bool fits = !has_shape_from_data(program) &&
-                      (first == nullptr || differentiates(program) == differentiates(*first));
+    const bool fits = first == nullptr || differentiates(program) == differentiates(*first);
     if (!fits && attempt < kAttemptsPerMember) continue;
     add_calls_with_new_values(program, calls_per_pack(), examiner_.profile(), choices_);
     return program;
@@ -152,8 +141,10 @@ void Batches::run_packed() {
     if (!takes_packs(stage)) continue;
     std::vector<Trial*> members;
     for (Trial& trial : trials) {
-      // The members of a pack would share one generator.
-      if (trial.expected().used.has(Feature::kRandom)) {
+      // The members of a pack would share one generator. A shape that depends on data cuts the
+      // graph in two, and all programs before it would be traced again.
+      const Features used = trial.expected().used;
+      if (used.has(Feature::kRandom) || (!sweeps && used.has(Feature::kDataShapes))) {
         trial.run(stage);
       } else if (trial.suits(stage) && !trial.failure()) {
         members.push_back(&trial);

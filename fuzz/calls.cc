@@ -16,6 +16,13 @@ Value& literal_of(Node& argument) {
   return argument.children.empty() ? argument.value : literal_of(argument.children[0]);
 }
 
+// A copy of a node shares its values.
+bool is_copy(const Node& a, const Node& b) {
+  return a.kind == b.kind && a.name == b.name && a.value.array == b.value.array &&
+         a.value.collection == b.value.collection &&
+         std::ranges::equal(a.children, b.children, is_copy);
+}
+
 // Parameters that hold positions or extents, which new values would put out of range.
 std::set<std::string> index_parameters(const Case& test_case) {
   std::set<std::string> names;
@@ -186,6 +193,13 @@ void add_calls_with_new_values(Case& test_case, size_t count, const Profile& pro
     }
     if (!added) test_case.calls.push_back(test_case.calls[0]);
   }
+}
+
+int64_t count_distinct_calls(const Case& test_case) {
+  const auto differs_from_first = [&first = test_case.calls[0]](const Call& call) {
+    return !std::ranges::equal(call, first, is_copy);
+  };
+  return 1 + std::ranges::count_if(test_case.calls, differs_from_first);
 }
 
 void add_varied_calls(Case& test_case, size_t count, const Profile& profile, Choices& choices) {

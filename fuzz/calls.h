@@ -11,6 +11,9 @@ namespace tensorsift {
 void add_calls_with_new_values(Case& test_case, size_t count, const Profile& profile,
                                Choices& choices);
 
+// Less the copies of the first, which stand in where no new values would do.
+int64_t count_distinct_calls(const Case& test_case);
+
 // Adds up to `count` calls, each of which differs from the one before it in one thing: a value, the
 // sign of a zero, a type, a dtype, an extent, the strides, or an overlap.
 void add_varied_calls(Case& test_case, size_t count, const Profile& profile, Choices& choices);

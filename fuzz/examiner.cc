@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "fuzz/calls.h"
 #include "triage/edits.h"
 
 namespace tensorsift {
@@ -111,7 +112,7 @@ void Examiner::end(const Trial& trial) {
   tally.compiled += trial.ran_compiled();
   if (trial.reached_leaf()) {
     ++tally.reached;
-    tally.reached_calls += std::ssize(trial.test_case().calls);
+    tally.reached_calls += count_distinct_calls(trial.test_case());
   }
   if (trial.failure()) submit(trial.test_case(), *trial.failure());
 }

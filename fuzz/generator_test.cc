@@ -55,6 +55,15 @@ TEST_P(EveryDialect, ProgramsAndTheirMutantsHaveTheLengthAskedFor) {
   }
 }
 
+TEST(Generator, CallsThatOnlyFillUpAreNotCounted) {
+  const Profile profile = profile_of("torch", {.operators = {"neg"}, .dtypes = {"float32"}});
+  SeededChoices choices(5);
+  Case program = *generate_single(profile, choices, *find_operator("neg"), DType::kFloat32);
+  add_calls_with_new_values(program, 4, profile, choices);
+  program.calls.push_back(program.calls[0]);
+  EXPECT_EQ(count_distinct_calls(program), 4);
+}
+
 TEST(Generator, SnippetsAndTheirMutantsAreAtLeastAsLongAsAskedFor) {
   const Profile profile = profile_of("engine", {.kind = CaseKind::kSnippets, .length = 10});
   SeededChoices choices(4);
