@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzz/generator.h"
+#include "fuzz/job.h"
 #include "fuzz/mutator.h"
 #include "properties/case_gen.h"
 #include "reference/case_json.h"
@@ -77,13 +78,14 @@ TEST_P(CaseLaws, MinimizingEndsAndKeepsTheFailure) {
 
 INSTANTIATE_TEST_SUITE_P(Dialects, CaseLaws, testing::Values("engine", "torch", "paddle", "jax"));
 
-// Every bit of what the reference allows, and which calls raise.
-std::string meaning_of(const Case& test_case, const Dialect& dialect) {
+// Every bit of every array, and which calls raise.
+std::string text_of(const std::vector<CallRecord>& calls) {
   std::string text;
-  for (const CallRecord& call : evaluate(test_case, dialect).calls) {
-    text += "\nstatus " + std::to_string(static_cast<int>(call.status));
-    const Value all = Value::tuple(
-        {call.result, Value::tuple(call.arguments), Value::tuple(call.gradients), call.globals});
+  for (const CallRecord& call : calls) {
+    text += "\nstatus " + std::to_string(static_cast<int>(call.status)) + " " + call.error.type;
+    const Value all =
+        Value::tuple({call.result, Value::tuple(call.arguments), Value::tuple(call.gradients),
+                      call.globals, Value::tuple(call.steps)});
     for_each_array(all, [&text](const Array& array) {
       absl::StrAppendFormat(&text, "\n%s %s %s", std::string(name_of(array.container)),
                             std::string(name_of(array.dtype)), shape_text(array.shape));
@@ -109,9 +111,30 @@ TEST(Lifting, APrintedCaseIsLiftedToOneThatMeansTheSame) {
     write_file(scratch.path() / "case.py", print_snippet(drawn, dialect));
     const std::optional<Case> lifted = load_file(target, scratch.path() / "case.py").lifted;
     RC_ASSERT(lifted.has_value());
-    RC_ASSERT(meaning_of(*lifted, dialect) == meaning_of(drawn, dialect));
+    RC_ASSERT(text_of(evaluate(*lifted, dialect).calls) == text_of(evaluate(drawn, dialect).calls));
   };
   EXPECT_EQ(first_counterexample(round_trip, 1, 150).value_or(""), "");
+}
+
+// A campaign runs the recipe, and the reproducer is the snippet.
+TEST(Recipes, AWorkerDoesTheSameWithARecipeAsWithThePrintedCase) {
+  const ScratchFolder scratch;
+  Target target({.name = "engine:traced", .scratch = scratch.path()});
+  const Profile profile(target.dialect(), features_of(target));
+  const auto cases = case_gen(
+      profile, [](const Drawing& drawing) { return generate(drawing.profile, drawing.choices); });
+  const auto both_ways = [&] {
+    const Case drawn = **cases;
+    RC_LOG(print_snippet(drawn, target.dialect()));
+    for (const Stage& stage : target.stages()) {
+      const Steps steps = stage.compiles ? Steps::kHidden : Steps::kReported;
+      const Source printed{print_snippet(drawn, target.dialect(), steps), drawn.dynamic};
+      const auto from_recipe = target.run(stage, drawn, steps);
+      RC_ASSERT(from_recipe.calls.size() == drawn.calls.size());
+      RC_ASSERT(text_of(from_recipe.calls) == text_of(target.run(stage, printed, steps).calls));
+    }
+  };
+  EXPECT_EQ(first_counterexample(both_ways, 1, 300).value_or(""), "");
 }
 
 TEST(CaseGen, RapidCheckShrinksACounterexampleWithTheMinimizersPasses) {
