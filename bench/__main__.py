@@ -33,7 +33,7 @@ def _parse_arguments() -> argparse.Namespace:
 
 
 def _table_line(name: str, measured: str, target: str, verdict: str) -> str:
-    return f"{name:<12}{measured:<60}{target:<14}{verdict}".rstrip()
+    return f"{name:<16}{measured:<60}{target:<14}{verdict}".rstrip()
 
 
 def main() -> int:
@@ -52,7 +52,7 @@ def main() -> int:
                 result, status = Result("not measured", notes=[str(error)]), 2
             results[name] = asdict(result)
             line = _table_line(name, result.measured, result.target, _VERDICTS[result.met])
-            print(line, *result.notes, sep="\n" + " " * 14, file=table, flush=True)
+            print(line, *result.notes, sep="\n" + " " * 18, file=table, flush=True)
     if arguments.json:
         print(json.dumps(results))
     return status

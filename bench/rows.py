@@ -20,6 +20,7 @@ from .subjects import ROOT, TENSORSIFT, Campaign, CannotMeasure, Reading, Subjec
 LENGTH = 10
 _NATIVE = ROOT / "build/bench/tensorsift_bench"
 _NNSMITH = (ROOT / ".venvs/nnsmith/bin/python", ROOT / "bench/run_nnsmith.py")
+_SNIPPETS = ("--target", "engine:traced", "--kind", "snippets")
 _CALLS_ON_INDUCTOR = 16
 _TWO_JOBS_GAIN = 1.8
 # Sorting takes n log n, which over these sizes is n to the 1.1.
@@ -245,7 +246,8 @@ ROWS: dict[str, Callable[[Settings], Result]] = {
     "dynamo": partial(on_torch, "dynamo", 5, 48),
     "inductor": partial(on_torch, "inductor", 3, 130),
     "programs": partial(on_engine, _programs_on("engine:ir"), 10_000),
-    "snippets": partial(on_engine, ("--target", "engine:traced", "--kind", "snippets"), 1_500),
+    "snippets": partial(on_engine, (*_SNIPPETS, "--length", LENGTH), 1_500),
+    "short-snippets": partial(on_engine, _SNIPPETS, 1_500),
     "elements": elements,
     "jobs": jobs,
     "judging": judging,
