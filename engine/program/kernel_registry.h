@@ -34,7 +34,7 @@ struct KernelChoice {
 class KernelRegistry {
  public:
   KernelRegistry();
-  KernelRegistry(KernelRegistry&&) = default;
+  KernelRegistry(KernelRegistry&&) noexcept = default;
 
   // Not while programs are being compiled or run on another thread.
   void add(std::string_view name, KernelKey key, Kernel::Function function);
