@@ -16,11 +16,22 @@ Value& literal_of(Node& argument) {
   return argument.children.empty() ? argument.value : literal_of(argument.children[0]);
 }
 
-// A copy of a node shares its values.
-bool is_copy(const Node& a, const Node& b) {
-  return a.kind == b.kind && a.name == b.name && a.value.array == b.value.array &&
-         a.value.collection == b.value.collection &&
-         std::ranges::equal(a.children, b.children, is_copy);
+// A literal is contiguous, and each of its enclosures is one value.
+bool is_same_literal(const Value& a, const Value& b) {
+  if (a.collection && b.collection)
+    return std::ranges::equal(a.items(), b.items(), is_same_literal);
+  if (!a.array || !b.array) return a.kind == b.kind;
+  const auto is_same_element = [](const Element& x, const Element& y) {
+    return x.real.contains(y.real.point()) && x.imag.contains(y.imag.point());
+  };
+  return a.array->dtype == b.array->dtype && a.array->shape == b.array->shape &&
+         std::ranges::equal(a.array->storage->elements, b.array->storage->elements,
+                            is_same_element);
+}
+
+bool is_same_argument(const Node& a, const Node& b) {
+  return a.kind == b.kind && a.name == b.name && is_same_literal(a.value, b.value) &&
+         std::ranges::equal(a.children, b.children, is_same_argument);
 }
 
 // Parameters that hold positions or extents, which new values would put out of range.
@@ -196,10 +207,14 @@ void add_calls_with_new_values(Case& test_case, size_t count, const Profile& pro
 }
 
 int64_t count_distinct_calls(const Case& test_case) {
-  const auto differs_from_first = [&first = test_case.calls[0]](const Call& call) {
-    return !std::ranges::equal(call, first, is_copy);
-  };
-  return 1 + std::ranges::count_if(test_case.calls, differs_from_first);
+  const std::vector<Call>& calls = test_case.calls;
+  int64_t count = 0;
+  for (auto call = calls.begin(); call != calls.end(); ++call) {
+    count += std::none_of(calls.begin(), call, [&call](const Call& earlier) {
+      return std::ranges::equal(earlier, *call, is_same_argument);
+    });
+  }
+  return count;
 }
 
 void add_varied_calls(Case& test_case, size_t count, const Profile& profile, Choices& choices) {

@@ -11,7 +11,7 @@ namespace tensorsift {
 void add_calls_with_new_values(Case& test_case, size_t count, const Profile& profile,
                                Choices& choices);
 
-// Less the copies of the first, which stand in where no new values would do.
+// Calls with equal arguments count as one. Small tensors have few values to draw from.
 int64_t count_distinct_calls(const Case& test_case);
 
 // Adds up to `count` calls, each of which differs from the one before it in one thing: a value, the

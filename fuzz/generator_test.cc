@@ -55,13 +55,13 @@ TEST_P(EveryDialect, ProgramsAndTheirMutantsHaveTheLengthAskedFor) {
   }
 }
 
-TEST(Generator, CallsThatOnlyFillUpAreNotCounted) {
-  const Profile profile = profile_of("torch", {.operators = {"neg"}, .dtypes = {"float32"}});
-  SeededChoices choices(5);
-  Case program = *generate_single(profile, choices, *find_operator("neg"), DType::kFloat32);
-  add_calls_with_new_values(program, 4, profile, choices);
-  program.calls.push_back(program.calls[0]);
-  EXPECT_EQ(count_distinct_calls(program), 4);
+TEST(Generator, CallsWithEqualArgumentsCountAsOne) {
+  Case test_case;
+  for (double x : {1.0, 0.0, -0.0, std::nan(""), 0.0, std::nan("")})
+    test_case.calls.push_back({Node::literal(Value::real(x))});
+  EXPECT_EQ(count_distinct_calls(test_case), 4);
+  test_case.calls.push_back({Node::literal(Value::integer(1))});
+  EXPECT_EQ(count_distinct_calls(test_case), 5);
 }
 
 TEST(Generator, SnippetsAndTheirMutantsAreAtLeastAsLongAsAskedFor) {

@@ -72,8 +72,12 @@ Judgement Trial::judge_run(const Stage& stage, const Run& run) {
                                  : judge(expected_, eager_.calls, run.calls,
                                          {dialect, dialect.features_of(stage.name)});
   if (judgement.divergence) failure_ = {stage.name, *judgement.divergence};
+  const bool was_declined =
+      judgement.refused_call || std::ranges::any_of(run.calls, [](const CallRecord& call) {
+        return call.error.is_documented;
+      });
   reached_leaf_ |=
-      target_->is_leaf(stage) && !judgement.refused_call && (!stage.compiles || run.compiled > 0);
+      target_->is_leaf(stage) && !was_declined && (!stage.compiles || run.compiled > 0);
   return judgement;
 }
 
