@@ -99,7 +99,7 @@ void add_generator_flags(CLI::App& command, Options& options) {
           },
           "Default: both")
       ->check(one_of("kind", {"snippets", "programs"}));
-  command.add_option("--length", aim.length, "Operators in every case (default: mostly few)")
+  command.add_option("--length", aim.length, "Statements in every case (default: mostly few)")
       ->check(CLI::Range(1, 100));
 }
 

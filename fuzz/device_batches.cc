@@ -35,7 +35,7 @@ Case DeviceBatches::next_program() {
   draft.most_elements = kMostElementsInBatch;
   add_statements(draft, kOperatorsPerProgram);
   // The generator tries harder, and says so if no case can be made.
-  return draft.length() > 0 ? draft.finish() : generate_program(examiner_.profile(), choices_);
+  return draft.is_long_enough() ? draft.finish() : generate_program(examiner_.profile(), choices_);
 }
 
 void DeviceBatches::run_on_gpu(std::span<Trial* const> trials) {

@@ -126,7 +126,8 @@ Case mutate(const Case& original, const Profile& profile, Choices& choices) {
     edited.calls.resize(1);
     size_t kept = edited.body.size();
     size_t added = 0;
-    switch (choices.weighted({16, 10, 14, 10, 10, 22, 18})) {
+    // A case of fixed length has no room for more statements, until some are cut.
+    switch (choices.weighted({16, 10, 14, 10, 10, 22, profile.length > 0 ? 0 : 18})) {
       case 0:
         swap_operator(edited, profile, choices);
         break;
