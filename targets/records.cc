@@ -58,8 +58,8 @@ class Reader {
   }
 
   std::vector<std::string> texts() {
-    std::vector<std::string> all(count());
-    for (std::string& one : all) one = text();
+    std::vector<std::string> all;
+    for (size_t left = count(); left > 0; --left) all.push_back(text());
     return all;
   }
 
@@ -135,8 +135,8 @@ class Reader {
 
   Value array(Container container) {
     const std::string dtype_name = text();
-    Shape shape(count());
-    for (int64_t& extent : shape) extent = number<int64_t>();
+    Shape shape;
+    for (size_t left = count(); left > 0; --left) shape.push_back(number<int64_t>());
     const bool requires_grad = number<int8_t>() > 0;
     const auto storage = number<int32_t>();
     const std::string_view bytes = sized();

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kEagerTimeoutSeconds = 15;
 constexpr double kCompilerTimeoutSeconds = 120;
-// Values are read, compared and printed by recursion. A worker's own limit is Python's, about 1000.
+// A lifted case is read by recursion. A worker's own limit is Python's, about 1000.
 constexpr int kDeepestReply = 2500;
 
 bool nests_deeper(const Json& json, int levels) {
