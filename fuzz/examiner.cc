@@ -11,11 +11,7 @@ namespace {
 // Makes the enclosure of a tensor the one value that was seen in its place.
 void narrow(const Array& enclosure, const Array& seen) {
   int64_t next = 0;
-  enclosure.for_each([&](Element& element) {
-    const int32_t tape_node = element.real.tape_node;
-    element = seen[next++];
-    element.real.tape_node = tape_node;
-  });
+  enclosure.for_each([&](Element& element) { element = seen[next++]; });
 }
 
 }  // namespace

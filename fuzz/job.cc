@@ -16,6 +16,7 @@ namespace {
 // Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
 constexpr double kEagerShare = 0.06;
 constexpr double kPackedShare = 0.6;
+constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.
 constexpr double kDeviceShare = 0.5;
 // Packs and batches get more if there are to be no snippets.
@@ -164,8 +165,8 @@ class Job {
   void run_due_batches() {
     if (target_.eager().is_native || profile_.kind == CaseKind::kSnippets) return;
     const bool has_only_eager = target_.stages().size() == 1;
-    run_if_due(spent_on_eager_, has_only_eager ? kPackedShare : kEagerShare, kEagerCost,
-               [this] { batches_.run_eager(); });
+    run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
+               kEagerCost, [this] { batches_.run_eager(); });
     if (!batches_.has_packs()) return;
     run_if_due(spent_on_packs_,
                profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare, kPackedCost,
