@@ -80,7 +80,10 @@ def _own_rate(subject: Subject, seconds: float) -> Result:
     if isinstance(subject, Campaign):
         searching = window.programs / (window.cpu_seconds - window.triage_seconds)
         result.data.update(rate_without_triage=searching, tally=subject.run["tally"])
-        result.notes.append(f"{subject.run['version']}: {_figure(searching)} without triage")
+        result.notes.append(
+            f"{subject.run['version']}: {_figure(searching)} without triage; "
+            f"{subject.run['extra'].get('untriaged_hits', 0)} hits were still waiting for it"
+        )
     return result
 
 
@@ -96,7 +99,8 @@ def _beside_nnsmith(ours: Result, work: str, factor: int, s: Settings, seconds: 
     ours.measured += f", {_figure(ratio)}x NNSmith's {_figure(_rate(window))}"
     ours.target, ours.met = f"{factor}x", ratio >= factor
     ours.notes.append(
-        f"NNSmith: {counts['programs']} programs, of which it reported {counts['reported']}; "
+        f"NNSmith: {counts['programs']} programs of {counts['operators'] / counts['programs']:.1f} "
+        f"operators, {counts['reported']} reported, {counts['failed_to_make']} more not made; "
         f"median elements {_medians_text(sizes)}"
     )
     theirs = {"rate": _rate(window), "window": asdict(window), "median_elements": sizes}
@@ -224,7 +228,7 @@ def memory(s: Settings) -> Result:
         for name in samples[0]
     }
     _, middle, last = peaks["verifier"]
-    left = processes.folder_bytes(campaign.temporary)
+    left = len(list(campaign.temporary.rglob("*")))
     return Result(
         f"{max(peaks['verifier']):.0f} MB at most in {seconds / 60:.0f} min on {s.memory_target}",
         f"{_MOST_MEGABYTES} MB, flat",
@@ -234,9 +238,9 @@ def memory(s: Settings) -> Result:
                 f"{name.replace('_', ' ')}, peak MB by thirds: " + " ".join(map(_figure, thirds))
                 for name, thirds in peaks.items()
             ),
-            f"{left} bytes of temporary files were left",
+            f"{left} temporary files and folders were left",
         ],
-        {"peaks": peaks, "samples": samples, "bytes_left": left},
+        {"peaks": peaks, "samples": samples, "files_left": left},
     )
 
 
