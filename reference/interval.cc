@@ -41,6 +41,8 @@ bool is_ordinary(Wide x) { return x != 0 && std::isfinite(x); }
 
 Rounded sum_of(Wide x, Wide y) {
   const Wide sum = x + y;
+  // On Intel's x87, each step on an infinity or a NaN takes hundreds of cycles.
+  if (!std::isfinite(sum)) return {sum, 0};
   const Wide y_part = sum - x;
   return {sum, (x - (sum - y_part)) + (y - y_part)};
 }

@@ -62,7 +62,10 @@ void Tape::backpropagate() {
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
     const Interval incoming = step->tame ? adjoint(*step) : Interval::anything();
     for (size_t i = step->first_edge; i < end; ++i) {
-      accumulate(steps_[edges_[i].input], exact_product(incoming, edges_[i].partial));
+      Step& input = steps_[edges_[i].input];
+      // Adding the infinities up would come to the same, and is slow.
+      input.tame &= incoming.is_finite();
+      if (input.tame) accumulate(input, exact_product(incoming, edges_[i].partial));
     }
     end = step->first_edge;
   }
