@@ -35,8 +35,11 @@ Node application(const char* name, Node operand) {
 Case case_of(const Subject& subject, int64_t elements) {
   SeededChoices choices(1);
   Array x = Array::zeros(DType::kFloat32, {elements});
-  for (Element& element : x.storage->elements)
-    element.real = Interval::exactly(static_cast<float>(4 * choices.fraction() - 2));
+  for (Element& element : x.storage->elements) {
+    // One term very near zero would leave the whole sum's gradient unjudged.
+    const auto size = static_cast<float>(0.01 + 2 * choices.fraction());
+    element.real = Interval::exactly(choices.percent(50) ? size : -size);
+  }
   x.requires_grad = subject.differentiates;
   Node result = Node::variable("x");
   for (const char* name : subject.operators) result = application(name, std::move(result));
@@ -68,8 +71,8 @@ double seconds_to_judge(const Case& test_case) {
     start = cpu_seconds();
     const Judgement judgement = judge(expected, actual, actual, {torch, torch.features});
     spent += cpu_seconds() - start;
-    // Either would have ended the work early.
-    if (judgement.divergence || judgement.elements == 0)
+    // Any of these would have ended the work early.
+    if (judgement.divergence || judgement.elements == 0 || judgement.unconstrained_elements > 0)
       throw std::runtime_error("the judge did not go through a right answer");
   }
   return spent / rounds;

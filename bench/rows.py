@@ -22,6 +22,8 @@ _NATIVE = ROOT / "build/bench/tensorsift_bench"
 _NNSMITH = (ROOT / ".venvs/nnsmith/bin/python", ROOT / "bench/run_nnsmith.py")
 _SNIPPETS = ("--target", "engine:traced", "--kind", "snippets")
 _CALLS_ON_INDUCTOR = 16
+# It reports each program, where a campaign reports whole packs.
+_LONGEST_FOR_NNSMITH = 90
 _TWO_JOBS_GAIN = 1.8
 # Sorting takes n log n, which over these sizes is n to the 1.1.
 _STEEPEST_GROWTH = 1.15
@@ -130,7 +132,7 @@ def on_torch(stage: str, factor: int, seconds: float, s: Settings) -> Result:
     calls = _CALLS_ON_INDUCTOR if stage == "inductor" else 1
     campaign = s.campaign(*_programs_on(f"torch:{stage}"), "--jobs", 1, calls=calls)
     ours = _own_rate(campaign, s.window(seconds))
-    return _beside_nnsmith(ours, stage, factor, s, s.window(seconds * 2 / 3))
+    return _beside_nnsmith(ours, stage, factor, s, s.window(min(seconds, _LONGEST_FOR_NNSMITH)))
 
 
 def on_engine(flags: tuple[object, ...], least: int, s: Settings) -> Result:
@@ -159,14 +161,14 @@ def elements(s: Settings) -> Result:
 def jobs(s: Settings) -> Result:
     def per_second(*job_counts: int) -> float:
         campaigns = [s.campaign("--jobs", count) for count in job_counts]
-        return sum(window.programs / window.seconds for window in measure(campaigns, s.window(12)))
+        return sum(window.programs / window.seconds for window in measure(campaigns, s.window(30)))
 
     one, two, apart = per_second(1), per_second(2), per_second(1, 1)
     return Result(
         f"two give {two / one:.2f}x one's {_figure(one)} cases a second",
         f"{_TWO_JOBS_GAIN}x",
         two / one >= _TWO_JOBS_GAIN,
-        [f"two separate campaigns at once give {apart / one:.2f}x, the most that the cores allow"],
+        [f"two separate campaigns at once give {apart / one:.2f}x"],
         {"one": one, "two": two, "two_campaigns": apart},
     )
 
@@ -248,7 +250,7 @@ ROWS: dict[str, Callable[[Settings], Result]] = {
     "generation": generation,
     "eager": partial(on_torch, "eager", 50, 24),
     "dynamo": partial(on_torch, "dynamo", 5, 48),
-    "inductor": partial(on_torch, "inductor", 3, 130),
+    "inductor": partial(on_torch, "inductor", 3, 300),
     "programs": partial(on_engine, _programs_on("engine:ir"), 10_000),
     "snippets": partial(on_engine, (*_SNIPPETS, "--length", LENGTH), 1_500),
     "short-snippets": partial(on_engine, _SNIPPETS, 1_500),
