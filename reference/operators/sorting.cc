@@ -14,6 +14,12 @@ constexpr int64_t kMostTies = 1 << 22;
 // With NaN after every number.
 bool sorts_before(Wide a, Wide b) { return std::isnan(b) ? !std::isnan(a) : a < b; }
 
+// The same order, without a test for NaN in each comparison.
+void sort_ends(std::vector<Wide>& ends) {
+  const auto nans = std::ranges::partition(ends, [](Wide end) { return !std::isnan(end); });
+  std::sort(ends.begin(), nans.begin());
+}
+
 // The k-th smallest lies between the k-th smallest lower end and the k-th smallest upper end.
 std::vector<Real> order_statistics(const Arithmetic& in, Lane lane) {
   std::vector<Wide> lows;
@@ -25,8 +31,13 @@ std::vector<Real> order_statistics(const Arithmetic& in, Lane lane) {
     highs.push_back(x.may_be_nan ? kNaN : x.high);
     if (in.flushes_denormals && is_negligible(x)) like_zero.include(x);
   }
-  std::ranges::sort(lows, sorts_before);
-  std::ranges::sort(highs, sorts_before);
+  const bool are_points = lows == highs;
+  sort_ends(lows);
+  if (are_points) {
+    highs = lows;
+  } else {
+    sort_ends(highs);
+  }
   std::vector<Real> sorted(lane.size());
   for (size_t k = 0; k < lane.size(); ++k) {
     Interval range = Interval::exactly(lows[k]);
