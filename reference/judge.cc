@@ -146,45 +146,57 @@ class Comparer {
   Judgement& counts_;
 };
 
-struct PlacedTensor {
-  const Array* array;
+// The tensors at one place in the records of the reference, of eager, and of the stage.
+struct Peers {
+  const Array* wanted;
+  const Array* baseline;
+  const Array* got;
   Json path;
 };
 
-void collect_tensors(const Value& value, const Path& path, bool with_paths,
-                     std::vector<PlacedTensor>& found) {
-  if (value.is_tensor()) found.push_back({value.array.get(), with_paths ? path.json() : Json()});
-  if (!value.is_sequence()) return;
-  for (int i = 0; i < value.items().size(); ++i)
-    collect_tensors(value.items()[i], {&path, "", i}, with_paths, found);
+// A dialect may allow a scalar for a tensor, or a tensor for an ndarray. Such places are left out.
+void collect_peers(const Value& wanted, const Value& baseline, const Value& got, const Path& path,
+                   bool with_paths, std::vector<Peers>& found) {
+  if (wanted.is_tensor() && baseline.is_tensor() && got.is_tensor()) {
+    found.push_back({wanted.array.get(), baseline.array.get(), got.array.get(),
+                     with_paths ? path.json() : Json()});
+  }
+  const auto is_alike = [&wanted](const Value& other) {
+    return other.is_sequence() && other.items().size() == wanted.items().size();
+  };
+  if (!wanted.is_sequence() || !is_alike(baseline) || !is_alike(got)) return;
+  for (int i = 0; i < wanted.items().size(); ++i) {
+    collect_peers(wanted.items()[i], baseline.items()[i], got.items()[i], {&path, "", i},
+                  with_paths, found);
+  }
 }
 
-std::vector<PlacedTensor> tensors_in(const CallRecord& record, bool with_paths = false) {
-  std::vector<PlacedTensor> found;
-  collect_tensors(record.result, {nullptr, "result"}, with_paths, found);
-  collect_tensors(Value::tuple(record.arguments), {nullptr, "arguments"}, with_paths, found);
+std::vector<Peers> peers_in(const CallRecord& expected, const CallRecord& eager,
+                            const CallRecord& actual, bool with_paths) {
+  std::vector<Peers> found;
+  collect_peers(expected.result, eager.result, actual.result, {nullptr, "result"}, with_paths,
+                found);
+  collect_peers(Value::tuple(expected.arguments), Value::tuple(eager.arguments),
+                Value::tuple(actual.arguments), {nullptr, "arguments"}, with_paths, found);
   return found;
 }
 
 // Where the reference leaves sharing open, the framework's own eager stage decides.
 Finding compare_sharing(const CallRecord& expected, const CallRecord& eager,
                         const CallRecord& actual) {
-  const auto wanted = tensors_in(expected);
-  const auto baseline = tensors_in(eager);
-  const auto got = tensors_in(actual);
-  if (baseline.size() != wanted.size() || got.size() != wanted.size()) return std::nullopt;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    for (size_t j = i + 1; j < wanted.size(); ++j) {
-      const Array& a = *wanted[i].array;
-      const Array& b = *wanted[j].array;
+  const auto peers = peers_in(expected, eager, actual, false);
+  for (size_t i = 0; i < peers.size(); ++i) {
+    for (size_t j = i + 1; j < peers.size(); ++j) {
+      const Array& a = *peers[i].wanted;
+      const Array& b = *peers[j].wanted;
       if (a.size() == 0 || b.size() == 0) continue;
-      const auto shares = [&](const std::vector<PlacedTensor>& tensors) {
-        return tensors[i].array->storage == tensors[j].array->storage;
+      const auto shares = [&](const Array* Peers::* side) {
+        return (peers[i].*side)->storage == (peers[j].*side)->storage;
       };
-      const bool shared =
-          shares(a.storage->may_be_shared && b.storage->may_be_shared ? baseline : wanted);
-      if (shared == shares(got)) continue;
-      const auto placed = tensors_in(expected, true);
+      const bool is_open = a.storage->may_be_shared && b.storage->may_be_shared;
+      const bool shared = shares(is_open ? &Peers::baseline : &Peers::wanted);
+      if (shared == shares(&Peers::got)) continue;
+      const auto placed = peers_in(expected, eager, actual, true);
       const auto describe = [](bool is_shared) {
         return is_shared ? "shared memory" : "separate memory";
       };
@@ -237,18 +249,14 @@ Finding compare_returned(const CallRecord& expected, const CallRecord& eager,
 // values.
 Finding compare_draws(const CallRecord& expected, const CallRecord& eager, const CallRecord& actual,
                       const Dialect& dialect) {
-  const auto wanted = tensors_in(expected, true);
-  const auto baseline = tensors_in(eager);
-  const auto got = tensors_in(actual);
-  if (baseline.size() != wanted.size() || got.size() != wanted.size()) return std::nullopt;
   Judgement uncounted;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    if (!wanted[i].array->storage->repeats_eager) continue;
-    Finding found = Comparer(dialect, uncounted)
-                        .compare(Value::of(*baseline[i].array), Value::of(*got[i].array),
-                                 {nullptr, ""}, "value");
+  for (const Peers& peers : peers_in(expected, eager, actual, true)) {
+    if (!peers.wanted->storage->repeats_eager) continue;
+    Finding found =
+        Comparer(dialect, uncounted)
+            .compare(Value::of(*peers.baseline), Value::of(*peers.got), {nullptr, ""}, "value");
     if (!found) continue;
-    found->details["path"] = wanted[i].path;
+    found->details["path"] = peers.path;
     return found;
   }
   return std::nullopt;

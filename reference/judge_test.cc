@@ -147,6 +147,27 @@ TEST_F(JudgeTest, AViewMustShareMemoryAndACopyMustNot) {
   EXPECT_EQ(verdict_on(actual.arguments[0]), "alias");
 }
 
+TEST(Judge, SharingIsJudgedByPlaceWhereAScalarMayStandForATensor) {
+  const Dialect& numpy = builtin_dialect("numpy");
+  const Value vector = tensor({1});
+  Value ndarray = tensor({1});
+  ndarray.array->container = Container::kNdarray;
+  const Value scalar = Value::scalar(Container::kNumpyScalar, kFloat32, {Interval::exactly(1)});
+  const Value zero_dim = Value::of(Array::zeros(kFloat32, {}));
+  const Case test_case{.parameters = {"x", "y", "z"},
+                       .body = {returns(node(Kind::kTuple, {op("add", {"x", 1}), "z"}))},
+                       .calls = {nodes({zero_dim, ndarray, vector})}};
+  const auto verdict_on = [&](const Value& second) {
+    const std::vector<CallRecord> records = {
+        {.result = Value::tuple({scalar, second}), .arguments = {zero_dim, tensor({1}), vector}}};
+    const Judgement judgement =
+        judge(evaluate(test_case, numpy), records, records, {numpy, numpy.features});
+    return judgement.divergence ? judgement.divergence->kind : "agree";
+  };
+  EXPECT_EQ(verdict_on(vector), "agree");
+  EXPECT_EQ(verdict_on(tensor({1})), "alias");
+}
+
 TEST_F(JudgeTest, ALostWriteToAnArgumentIsAMutation) {
   expect_from(case_of({increase("x", 1)}, {tensor({1})}));
   EXPECT_EQ(verdict(), "agree");
