@@ -194,6 +194,13 @@ Value apply_framework(const Operator& row, Form form, Arguments arguments, const
   return result;
 }
 
+// np.float64 is a Python float too, so a complex number on its left takes it for one.
+bool is_complex_with_double(Form form, Arguments arguments) {
+  return form == Form::kOperator && arguments.size() == 2 &&
+         arguments[0].is(Container::kPythonScalar) && is_complex(arguments[0].array->dtype) &&
+         arguments[1].array->rank() == 0 && arguments[1].array->dtype == DType::kFloat64;
+}
+
 Value write_to(const Value& destination, const Value& result, Arguments operands,
                const Setting& setting) {
   require_modelled(destination.is_tensor() && result.array, "a destination that is not a tensor");
@@ -202,7 +209,10 @@ Value write_to(const Value& destination, const Value& result, Arguments operands
   for (const Value& operand : operands) {
     for_each_array(operand, [&](const Array& array) { check_no_overlap(target, array, setting); });
   }
-  raise_unless(category_of(result.array->dtype) <= category_of(target.dtype),
+  const DType dtype = result.array->dtype;
+  const bool loses_sign = setting.dialect.refuses_signed_updates && target.dtype == DType::kUInt8 &&
+                          dtype > DType::kUInt8;
+  raise_unless(category_of(dtype) <= category_of(target.dtype) && !loses_sign,
                "the result cannot be cast to the destination's dtype");
   raise_unless(result.array->shape == target.shape,
                "the result does not have the destination's shape");
@@ -259,12 +269,7 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
   }
   if (form == Form::kNumpy || (form == Form::kOperator && !any(&Value::is_tensor))) {
     require_modelled(!any(&Value::is_tensor), "a NumPy function of a tensor");
-    // np.float64 is a Python float too, so a complex number on its left takes it for one.
-    const bool is_pythons_own =
-        form == Form::kOperator && arguments.size() == 2 &&
-        arguments[0].is(Container::kPythonScalar) && is_complex(arguments[0].array->dtype) &&
-        arguments[1].is(Container::kNumpyScalar) && arguments[1].array->dtype == DType::kFloat64;
-    if (is_pythons_own) {
+    if (is_complex_with_double(form, arguments) && arguments[1].is(Container::kNumpyScalar)) {
       // Python's other complex operators raise where NumPy's do not.
       require_modelled(row.name == "add" || row.name == "sub" || row.name == "mul",
                        "Python's complex arithmetic");
@@ -277,6 +282,9 @@ Value apply(const Operator& row, Form form, Arguments arguments, const Setting& 
                            });
     return has_numpy ? apply_numpy(row, form, arguments, setting) : apply_python(row, arguments);
   }
+  require_modelled(
+      !setting.dialect.zero_dim_results_are_scalars || !is_complex_with_double(form, arguments),
+      "a Python complex with what may be a NumPy scalar");
   const Arguments operands = arguments.first(row.parameters.size());
   Value result = apply_framework(row, form, operands, setting);
   if (form == Form::kOut) {

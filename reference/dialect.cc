@@ -209,8 +209,8 @@ Dialect make_dialect(const Json& description) try {
       json,
       "extends name dtypes features promotion shape_is_list flushes_denormals folds_constants "
       "zero_dim_results_are_scalars reads_before_writing refuses_ndarray_operands "
-      "scalars_may_be_arrays refusal_classes refusal_messages internal_errors imports literals "
-      "stage_lacks attributes operators update_in_place");
+      "refuses_signed_updates scalars_may_be_arrays refusal_classes refusal_messages "
+      "internal_errors imports literals stage_lacks attributes operators update_in_place");
   Dialect dialect{
       .name = json.at("name"),
       .dtypes = dtypes_from(json.at("dtypes")),
@@ -222,6 +222,7 @@ Dialect make_dialect(const Json& description) try {
       .zero_dim_results_are_scalars = json.value("zero_dim_results_are_scalars", false),
       .reads_before_writing = json.value("reads_before_writing", false),
       .refuses_ndarray_operands = json.value("refuses_ndarray_operands", false),
+      .refuses_signed_updates = json.value("refuses_signed_updates", false),
       .scalars_may_be_arrays = json.value("scalars_may_be_arrays", false),
       .refusal_classes = words(json.value("refusal_classes", "")),
       .refusal_messages = json.value("refusal_messages", std::vector<std::string>{}),

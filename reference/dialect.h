@@ -80,6 +80,8 @@ struct Dialect {
   bool reads_before_writing = false;
   // Whether a Python operator on a tensor and an ndarray is a TypeError.
   bool refuses_ndarray_operands = false;
+  // Whether an update in place refuses to write a signed integer to an unsigned tensor.
+  bool refuses_signed_updates = false;
   // Whether a NumPy scalar and a 0-d array count as the same type.
   bool scalars_may_be_arrays = false;
   // An error of the eager stage is a clean refusal if it has one of these classes (any, if none

@@ -118,6 +118,12 @@ TEST(Interpreter, APythonComplexTakesANumpyFloat64ForAFloat) {
   EXPECT_TRUE(run({returns(op("add", {numpy, python}))}).result.is(Container::kNumpyScalar));
   EXPECT_TRUE(run({returns(op("add", {python, numpy}))}).result.is(Container::kPythonScalar));
   EXPECT_THROW(run({returns(op("div", {python, numpy}))}), Unmodelled);
+
+  // In NumPy this element is an np.float64, and an argument like it would be an array.
+  const Case with_element =
+      case_of({returns(op("add", {python, item("x", 0)}))}, {tensor({1}, DType::kFloat64)});
+  EXPECT_THROW(calls_of(with_element, "numpy"), Unmodelled);
+  EXPECT_TRUE(calls_of(with_element, "torch")[0].result.is_tensor());
 }
 
 TEST(Interpreter, NonlocalWritesToTheEnclosingFrame) {
@@ -200,6 +206,19 @@ TEST(Interpreter, AnUpdateWritesOrRebindsByDialect) {
     EXPECT_EQ(numbers_of(record.result), (Numbers{2, 3, 4})) << dialect;
     EXPECT_EQ(numbers_of(record.arguments[0]), argument) << dialect;
   }
+}
+
+TEST(Interpreter, NumpyRefusesASignedUpdateOfAnUnsignedArray) {
+  const auto update = [](DType target, DType amount, const char* dialect) {
+    Case test_case = case_of({increase("x", "y"), returns("x")}, {});
+    test_case.parameters.emplace_back("y");
+    test_case.calls = {nodes({tensor({1}, target), tensor({2}, amount)})};
+    return calls_of(test_case, dialect)[0];
+  };
+  EXPECT_EQ(update(DType::kUInt8, DType::kInt8, "numpy").status, CallRecord::Status::kRaised);
+  EXPECT_EQ(numbers_of(update(DType::kInt8, DType::kUInt8, "numpy").result), Numbers{3});
+  EXPECT_EQ(numbers_of(update(DType::kUInt8, DType::kUInt8, "numpy").result), Numbers{3});
+  EXPECT_EQ(numbers_of(update(DType::kUInt8, DType::kInt8, "torch").result), Numbers{3});
 }
 
 TEST(Interpreter, AnUpdateInPlaceCannotRaiseTheCategory) {
