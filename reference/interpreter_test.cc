@@ -215,7 +215,7 @@ TEST(Interpreter, NumpyRefusesASignedUpdateOfAnUnsignedArray) {
     test_case.calls = {nodes({tensor({1}, target), tensor({2}, amount)})};
     return calls_of(test_case, dialect)[0];
   };
-  EXPECT_EQ(update(DType::kUInt8, DType::kInt8, "numpy").status, CallRecord::Status::kRaised);
+  EXPECT_EQ(update(DType::kUInt8, DType::kInt8, "numpy").status, Status::kRaised);
   EXPECT_EQ(numbers_of(update(DType::kInt8, DType::kUInt8, "numpy").result), Numbers{3});
   EXPECT_EQ(numbers_of(update(DType::kUInt8, DType::kUInt8, "numpy").result), Numbers{3});
   EXPECT_EQ(numbers_of(update(DType::kUInt8, DType::kInt8, "torch").result), Numbers{3});

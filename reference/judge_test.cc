@@ -147,7 +147,7 @@ TEST_F(JudgeTest, AViewMustShareMemoryAndACopyMustNot) {
   EXPECT_EQ(verdict_on(actual.arguments[0]), "alias");
 }
 
-TEST(Judge, SharingIsJudgedByPlaceWhereAScalarMayStandForATensor) {
+TEST_F(JudgeTest, SharingIsJudgedByPlaceWhereAScalarMayStandForATensor) {
   const Dialect& numpy = builtin_dialect("numpy");
   const Value vector = tensor({1});
   Value ndarray = tensor({1});
@@ -157,15 +157,13 @@ TEST(Judge, SharingIsJudgedByPlaceWhereAScalarMayStandForATensor) {
   const Case test_case{.parameters = {"x", "y", "z"},
                        .body = {returns(node(Kind::kTuple, {op("add", {"x", 1}), "z"}))},
                        .calls = {nodes({zero_dim, ndarray, vector})}};
-  const auto verdict_on = [&](const Value& second) {
+  const auto verdict_with = [&](const Value& second) {
     const std::vector<CallRecord> records = {
         {.result = Value::tuple({scalar, second}), .arguments = {zero_dim, tensor({1}), vector}}};
-    const Judgement judgement =
-        judge(evaluate(test_case, numpy), records, records, {numpy, numpy.features});
-    return judgement.divergence ? judgement.divergence->kind : "agree";
+    return kind_of(judge(evaluate(test_case, numpy), records, records, {numpy, numpy.features}));
   };
-  EXPECT_EQ(verdict_on(vector), "agree");
-  EXPECT_EQ(verdict_on(tensor({1})), "alias");
+  EXPECT_EQ(verdict_with(vector), "agree");
+  EXPECT_EQ(verdict_with(tensor({1})), "alias");
 }
 
 TEST_F(JudgeTest, ALostWriteToAnArgumentIsAMutation) {
