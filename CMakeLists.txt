@@ -56,6 +56,7 @@ find_package(absl REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+add_subdirectory(base)
 add_subdirectory(reference)
 add_subdirectory(engine)
 foreach(target tensorsift_engine tensorsift_engine_module)

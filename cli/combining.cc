@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/baseline.h"
 #include "triage/merge.h"
 

@@ -2,8 +2,8 @@
 #include <absl/strings/str_format.h>
 
 #include "cli/output.h"
-#include "reference/errors.h"
-#include "targets/text.h"
+#include "base/user_error.h"
+#include "base/text.h"
 #include "triage/reduce.h"
 #include "triage/reproducer.h"
 

@@ -4,7 +4,7 @@
 
 #include "cli/output.h"
 #include "fuzz/prune.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

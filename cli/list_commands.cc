@@ -3,7 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "cli/output.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/native_engine.h"
 
 namespace tensorsift {

@@ -5,10 +5,10 @@
 
 #include "cli/conclusion.h"
 #include "cli/parsing.h"
-#include "reference/advice.h"
-#include "reference/errors.h"
+#include "base/advice.h"
+#include "base/user_error.h"
 #include "targets/native_engine.h"
-#include "targets/process_groups.h"
+#include "base/process_groups.h"
 
 namespace tensorsift {
 namespace {

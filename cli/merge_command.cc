@@ -4,7 +4,7 @@
 #include "cli/combining.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/merge.h"
 #include "triage/report/report.h"
 

@@ -8,7 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "reference/advice.h"
+#include "base/advice.h"
 
 namespace tensorsift {
 

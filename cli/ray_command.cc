@@ -18,9 +18,9 @@
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "fuzz/relay.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/native_engine.h"
-#include "targets/text.h"
+#include "base/text.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {

@@ -5,7 +5,7 @@
 
 #include "cli/output.h"
 #include "fuzz/selftest.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "properties/verification.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {

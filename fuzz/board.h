@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "targets/shared_memory.h"
+#include "base/shared_memory.h"
 #include "triage/run_record.h"
 
 namespace tensorsift {

@@ -3,7 +3,7 @@
 #include "fuzz/generator.h"
 #include "fuzz/mutator.h"
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/structure.h"
 
 namespace tensorsift {

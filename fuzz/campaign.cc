@@ -4,7 +4,7 @@
 
 #include "fuzz/crew.h"
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/baseline.h"
 #include "triage/merge.h"
 #include "triage/report/report.h"

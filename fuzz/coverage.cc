@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "targets/shared_memory.h"
+#include "base/shared_memory.h"
 
 // The linker gathers the engine's counters between these.
 extern "C" __attribute__((weak)) const uint8_t __start___sancov_cntrs[];

@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 
 #include "reference/case_json.h"
-#include "reference/errors.h"
-#include "targets/text.h"
+#include "base/user_error.h"
+#include "base/text.h"
 
 namespace tensorsift {
 namespace {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

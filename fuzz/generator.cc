@@ -4,7 +4,7 @@
 
 #include "fuzz/calls.h"
 #include "fuzz/statements.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

@@ -5,7 +5,7 @@
 #include "fuzz/calls.h"
 #include "fuzz/mutator.h"
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/native_engine.h"
 
 namespace tensorsift {

@@ -5,7 +5,7 @@
 
 #include "fuzz/breeder.h"
 #include "fuzz/device_batches.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*test)(const uint8_t* data, size_t size));

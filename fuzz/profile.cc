@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reference/advice.h"
-#include "reference/errors.h"
+#include "base/advice.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 

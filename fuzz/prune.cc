@@ -7,7 +7,7 @@
 #include "fuzz/coverage.h"
 #include "fuzz/job.h"
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/trial.h"
 
 namespace tensorsift {

@@ -5,8 +5,8 @@
 #include <list>
 #include <thread>
 
-#include "reference/errors.h"
-#include "targets/text.h"
+#include "base/user_error.h"
+#include "base/text.h"
 
 namespace tensorsift {
 namespace {

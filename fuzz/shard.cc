@@ -2,7 +2,7 @@
 
 #include <absl/strings/numbers.h>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 

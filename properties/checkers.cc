@@ -7,8 +7,8 @@
 
 #include "fuzz/exchange.h"
 #include "fuzz/job.h"
-#include "reference/errors.h"
-#include "targets/text.h"
+#include "base/user_error.h"
+#include "base/text.h"
 #include "triage/signature.h"
 
 namespace tensorsift {

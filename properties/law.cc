@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "properties/case_gen.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/minimizer.h"
 #include "triage/signature.h"
 

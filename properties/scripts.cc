@@ -10,7 +10,7 @@
 
 #include "fuzz/choices.h"
 #include "targets/snippet_file.h"
-#include "targets/text.h"
+#include "base/text.h"
 
 namespace tensorsift {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "reference/advice.h"
-#include "reference/errors.h"
+#include "base/advice.h"
+#include "base/user_error.h"
 #include "triage/triage.h"
 
 namespace tensorsift {

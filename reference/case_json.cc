@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "reference/element_bytes.h"
+#include "base/user_error.h"
 #include "reference/errors.h"
 
 namespace tensorsift {

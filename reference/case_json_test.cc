@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "reference/test_builders.h"
 
 namespace tensorsift::builders {

@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "reference/advice.h"
+#include "base/advice.h"
 #include "reference/dialect_files.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/user_error.h"
 #include "reference/errors.h"
 #include "reference/test_builders.h"
 

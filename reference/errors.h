@@ -25,11 +25,6 @@ struct Unmodelled : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Bad usage, input or environment. The message is for the user, and names the cause.
-struct UserError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 inline void require_modelled(bool condition, const char* what) {
   if (!condition) throw Unmodelled(what);
 }

@@ -6,7 +6,7 @@
 
 #include "engine/api.h"
 #include "engine/device.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/native_engine.h"
 
 namespace tensorsift {

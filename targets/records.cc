@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "reference/element_bytes.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/replies.h"
 
 namespace tensorsift {

@@ -1,7 +1,7 @@
 // Reads what a worker sends. Whatever the bytes, each function gives a value or throws UserError.
 #pragma once
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/target.h"
 
 namespace tensorsift {

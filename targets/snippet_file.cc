@@ -5,6 +5,7 @@
 #include <absl/strings/strip.h>
 
 #include "reference/case_json.h"
+#include "base/user_error.h"
 #include "reference/errors.h"
 
 namespace tensorsift {

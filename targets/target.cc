@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "reference/advice.h"
-#include "reference/errors.h"
+#include "base/advice.h"
+#include "base/user_error.h"
 #include "targets/native_engine.h"
 #include "targets/replies.h"
 

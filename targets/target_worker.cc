@@ -1,9 +1,9 @@
 // The part of Target that starts, bounds and replaces its worker.
 #include <unistd.h>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/target.h"
-#include "targets/text.h"
+#include "base/text.h"
 
 namespace tensorsift {
 namespace {

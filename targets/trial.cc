@@ -1,6 +1,6 @@
 #include "targets/trial.h"
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

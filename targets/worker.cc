@@ -10,9 +10,9 @@
 #include <array>
 #include <cstring>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "targets/replies.h"
-#include "targets/text.h"
+#include "base/text.h"
 
 namespace tensorsift {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "targets/scratch.h"
+#include "base/scratch.h"
 
 namespace tensorsift {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

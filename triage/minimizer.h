@@ -4,7 +4,7 @@
 #include <set>
 
 #include "reference/judge.h"
-#include "targets/process.h"
+#include "base/process.h"
 #include "triage/cost.h"
 
 namespace tensorsift {

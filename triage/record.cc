@@ -8,8 +8,8 @@
 #include <algorithm>
 
 #include "reference/case_json.h"
-#include "reference/errors.h"
-#include "targets/text.h"
+#include "base/user_error.h"
+#include "base/text.h"
 
 namespace tensorsift {
 namespace {

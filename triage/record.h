@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "targets/file_lock.h"
+#include "base/file_lock.h"
 #include "triage/run_record.h"
 #include "triage/signature.h"
 

@@ -1,6 +1,6 @@
 #include "triage/reduce.h"
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/edits.h"
 #include "triage/signature.h"
 

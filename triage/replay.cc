@@ -1,7 +1,7 @@
 // The part of Triage that runs earlier findings again: the record's, and those known from a file.
 #include <algorithm>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/flakiness.h"
 #include "triage/report/dossier.h"
 #include "triage/reproducer.h"

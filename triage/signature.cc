@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "targets/text.h"
+#include "base/text.h"
 #include "triage/structure.h"
 
 namespace tensorsift {

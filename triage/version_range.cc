@@ -8,7 +8,7 @@
 #include <charconv>
 #include <vector>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

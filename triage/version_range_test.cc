@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

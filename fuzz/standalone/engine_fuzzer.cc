@@ -5,7 +5,7 @@
 #include "fuzz/mutator.h"
 #include "fuzz/standalone/harness.h"
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "reference/judge.h"
 #include "targets/native_engine.h"
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/report/text.h"
 
 namespace tensorsift {

@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "reference/case_json.h"
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"
 #include "triage/report/places.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "reference/number_text.h"
-#include "targets/text.h"
+#include "base/text.h"
 #include "triage/report/places.h"
 #include "triage/report/text.h"
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 #include "triage/report/checks.h"
 #include "triage/report/text.h"
 

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "targets/files.h"
+#include "base/files.h"
 
 namespace tensorsift {
 

@@ -1,4 +1,4 @@
-#include "targets/process_groups.h"
+#include "base/process_groups.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -13,7 +13,7 @@
 #include <fstream>
 #include <thread>
 
-#include "targets/shared_memory.h"
+#include "base/shared_memory.h"
 
 namespace tensorsift {
 namespace {

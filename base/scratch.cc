@@ -1,4 +1,4 @@
-#include "targets/scratch.h"
+#include "base/scratch.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "targets/process.h"
+#include "base/process.h"
 
 namespace tensorsift {
 

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "targets/files.h"
+#include "base/files.h"
 
 namespace tensorsift {
 

@@ -1,4 +1,4 @@
-#include "reference/advice.h"
+#include "base/advice.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "targets/files.h"
+#include "base/files.h"
 
 namespace tensorsift {
 

@@ -1,11 +1,11 @@
-#include "targets/file_lock.h"
+#include "base/file_lock.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cstring>
 
-#include "reference/errors.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

@@ -1,4 +1,4 @@
-#include "targets/process.h"
+#include "base/process.h"
 
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <cstring>
 #include <thread>
 
-#include "targets/process_groups.h"
+#include "base/process_groups.h"
 
 namespace tensorsift {
 namespace {
