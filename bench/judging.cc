@@ -3,7 +3,7 @@
 
 #include "bench/measurements.h"
 #include "fuzz/choices.h"
-#include "reference/judge.h"
+#include "reference/judge/judge.h"
 
 namespace tensorsift::bench {
 namespace {

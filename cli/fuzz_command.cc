@@ -4,7 +4,7 @@
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "fuzz/generator.h"
-#include "reference/errors.h"
+#include "reference/language/errors.h"
 #include "triage/edits.h"
 
 namespace tensorsift {

@@ -2,7 +2,7 @@
 
 #include "fuzz/generator.h"
 #include "fuzz/mutator.h"
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "triage/structure.h"
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "fuzz/crew.h"
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "triage/baseline.h"
 #include "triage/merge.h"

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "base/text.h"
 

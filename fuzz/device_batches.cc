@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "fuzz/generator.h"
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "targets/native_engine.h"
 
 namespace tensorsift {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reference/errors.h"
+#include "reference/language/errors.h"
 #include "triage/edits.h"
 
 namespace tensorsift {

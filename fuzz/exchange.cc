@@ -4,7 +4,7 @@
 #include <absl/strings/str_replace.h>
 #include <unistd.h>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 
 namespace tensorsift {

@@ -4,7 +4,7 @@
 
 #include "fuzz/calls.h"
 #include "fuzz/mutator.h"
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "targets/native_engine.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/steering.h"
-#include "reference/dialect.h"
+#include "reference/dialects/dialect.h"
 
 namespace tensorsift {
 

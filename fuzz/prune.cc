@@ -6,7 +6,7 @@
 
 #include "fuzz/coverage.h"
 #include "fuzz/job.h"
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "targets/trial.h"
 

@@ -6,8 +6,8 @@
 #include "fuzz/job.h"
 #include "fuzz/mutator.h"
 #include "properties/case_gen.h"
-#include "reference/case_json.h"
-#include "reference/number_text.h"
+#include "reference/language/case_json.h"
+#include "reference/numbers/number_text.h"
 #include "targets/snippet_file.h"
 #include "triage/minimizer.h"
 

@@ -6,7 +6,8 @@ foreach(path ${dialect_paths})
   file(READ ${path} text)
   string(APPEND DIALECT_FILES "{\"${name}\", R\"toml(${text})toml\"},\n")
 endforeach()
-configure_file(dialect_files.h.in ${PROJECT_BINARY_DIR}/generated/reference/dialect_files.h @ONLY)
+configure_file(dialects/dialect_files.h.in
+  ${PROJECT_BINARY_DIR}/generated/reference/dialect_files.h @ONLY)
 
 tensorsift_library(reference
   PUBLIC tensorsift_base absl::flat_hash_map absl::inlined_vector

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "reference/evaluation.h"
+#include "reference/interpreter/evaluation.h"
 #include "targets/python_printer.h"
 
 namespace tensorsift {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "engine/device.h"
-#include "reference/test_builders.h"
+#include "reference/interpreter/test_builders.h"
 
 namespace tensorsift::builders {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "engine/api.h"
-#include "reference/subscript.h"
+#include "reference/interpreter/subscript.h"
 
 namespace tensorsift::native {
 namespace {

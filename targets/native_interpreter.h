@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/core/name_map.h"
-#include "reference/case.h"
+#include "reference/language/case.h"
 #include "targets/native_values.h"
 
 namespace tensorsift::native {

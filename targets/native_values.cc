@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reference/element_bytes.h"
+#include "reference/language/element_bytes.h"
 
 namespace tensorsift::native {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/core/argument.h"
-#include "reference/value.h"
+#include "reference/language/value.h"
 
 namespace tensorsift::native {
 

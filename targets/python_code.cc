@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "reference/errors.h"
+#include "reference/language/errors.h"
 
 namespace tensorsift {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "reference/element_bytes.h"
-#include "reference/number_text.h"
+#include "reference/language/element_bytes.h"
+#include "reference/numbers/number_text.h"
 
 namespace tensorsift {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "reference/dialect.h"
+#include "reference/dialects/dialect.h"
 
 namespace tensorsift {
 

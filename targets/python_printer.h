@@ -1,7 +1,7 @@
 // A case as a snippet file, in the idiom of one framework.
 #pragma once
 
-#include "reference/dialect.h"
+#include "reference/dialects/dialect.h"
 
 namespace tensorsift {
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "reference/test_builders.h"
+#include "reference/interpreter/test_builders.h"
 #include "targets/python_literals.h"
 
 namespace tensorsift {

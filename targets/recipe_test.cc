@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "reference/test_builders.h"
+#include "reference/interpreter/test_builders.h"
 
 namespace tensorsift {
 namespace {

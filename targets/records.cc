@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "reference/element_bytes.h"
+#include "reference/language/element_bytes.h"
 #include "base/user_error.h"
 #include "targets/replies.h"
 

@@ -3,7 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <gmock/gmock.h>
 
-#include "reference/test_builders.h"
+#include "reference/interpreter/test_builders.h"
 #include "targets/replies.h"
 
 namespace tensorsift {

@@ -4,9 +4,9 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
-#include "reference/errors.h"
+#include "reference/language/errors.h"
 
 namespace tensorsift {
 namespace {

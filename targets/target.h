@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "reference/judge.h"
+#include "reference/judge/judge.h"
 #include "targets/python_printer.h"
 #include "targets/worker.h"
 

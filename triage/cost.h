@@ -3,7 +3,7 @@
 
 #include <compare>
 
-#include "reference/evaluation.h"
+#include "reference/interpreter/evaluation.h"
 
 namespace tensorsift {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "triage/edits.h"
 #include "triage/signature.h"
 #include "triage/structure.h"

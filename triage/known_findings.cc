@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "targets/snippet_file.h"
 #include "triage/version_range.h"

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "reference/judge.h"
+#include "reference/judge/judge.h"
 #include "base/process.h"
 #include "triage/cost.h"
 

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "reference/element_bytes.h"
+#include "reference/language/element_bytes.h"
 
 namespace tensorsift {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "reference/evaluation.h"
+#include "reference/interpreter/evaluation.h"
 
 namespace tensorsift {
 

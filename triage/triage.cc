@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "triage/flakiness.h"
 #include "triage/relatives.h"
 #include "triage/repeats.h"

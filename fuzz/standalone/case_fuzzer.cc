@@ -2,9 +2,9 @@
 // being stored again, evaluated and printed.
 #include "fuzz/generator.h"
 #include "fuzz/standalone/harness.h"
-#include "reference/case_json.h"
-#include "reference/errors.h"
-#include "reference/evaluation.h"
+#include "reference/language/case_json.h"
+#include "reference/language/errors.h"
+#include "reference/interpreter/evaluation.h"
 #include "targets/python_printer.h"
 
 namespace tensorsift {

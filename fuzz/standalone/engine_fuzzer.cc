@@ -4,9 +4,9 @@
 #include "fuzz/generator.h"
 #include "fuzz/mutator.h"
 #include "fuzz/standalone/harness.h"
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
-#include "reference/judge.h"
+#include "reference/judge/judge.h"
 #include "targets/native_engine.h"
 
 namespace tensorsift {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 
 namespace tensorsift {

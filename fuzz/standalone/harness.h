@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "fuzz/choices.h"
-#include "reference/case.h"
+#include "reference/language/case.h"
 
 namespace tensorsift {
 

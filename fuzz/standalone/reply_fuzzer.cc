@@ -5,8 +5,8 @@
 
 #include "fuzz/generator.h"
 #include "fuzz/standalone/harness.h"
-#include "reference/case_json.h"
-#include "reference/element_bytes.h"
+#include "reference/language/case_json.h"
+#include "reference/language/element_bytes.h"
 #include "targets/records.h"
 #include "targets/replies.h"
 

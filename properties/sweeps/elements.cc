@@ -9,7 +9,7 @@
 #include "fuzz/choices.h"
 #include "properties/sweeps/sweeps.h"
 #include "properties/sweeps/vector_runner.h"
-#include "reference/element_bytes.h"
+#include "reference/language/element_bytes.h"
 
 namespace tensorsift::sweeps {
 namespace {

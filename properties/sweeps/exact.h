@@ -2,7 +2,7 @@
 // an enclosure will not do only because a formula that cancels may leave it far from the truth.
 #pragma once
 
-#include "reference/operator.h"
+#include "reference/operators/operator.h"
 
 namespace tensorsift::sweeps {
 

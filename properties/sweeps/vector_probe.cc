@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "properties/sweeps/exact.h"
-#include "reference/apply.h"
-#include "reference/errors.h"
-#include "reference/number_text.h"
+#include "reference/interpreter/apply.h"
+#include "reference/language/errors.h"
+#include "reference/numbers/number_text.h"
 
 namespace tensorsift::sweeps {
 namespace {

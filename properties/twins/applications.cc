@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "properties/twins/twins.h"
-#include "reference/evaluation.h"
+#include "reference/interpreter/evaluation.h"
 #include "triage/edits.h"
 
 namespace tensorsift {

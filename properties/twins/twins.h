@@ -2,7 +2,7 @@
 // compute the very same values; a twin outside the dialect is passed over.
 #pragma once
 
-#include "reference/dialect.h"
+#include "reference/dialects/dialect.h"
 
 namespace tensorsift {
 

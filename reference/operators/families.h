@@ -1,8 +1,8 @@
 // The rows of the operator table, by family, and the vocabulary in which they are written.
 #pragma once
 
-#include "reference/functions.h"
-#include "reference/invocation.h"
+#include "reference/numbers/functions.h"
+#include "reference/operators/invocation.h"
 
 namespace tensorsift {
 

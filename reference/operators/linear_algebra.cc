@@ -1,6 +1,6 @@
 // Sums of products.
-#include "reference/operators/elementwise.h"
-#include "reference/operators/lanes.h"
+#include "reference/operators/elementwise/elementwise.h"
+#include "reference/operators/along_axes/lanes.h"
 
 namespace tensorsift {
 namespace {

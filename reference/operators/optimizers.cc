@@ -1,5 +1,5 @@
 // Optimizer steps. They give the new state, through which no gradient flows.
-#include "reference/operators/lanes.h"
+#include "reference/operators/along_axes/lanes.h"
 #include "reference/operators/random.h"
 
 namespace tensorsift {

@@ -4,10 +4,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "reference/case_json.h"
-#include "reference/errors.h"
-#include "reference/evaluation.h"
-#include "reference/number_text.h"
+#include "reference/language/case_json.h"
+#include "reference/language/errors.h"
+#include "reference/interpreter/evaluation.h"
+#include "reference/numbers/number_text.h"
 
 namespace tensorsift {
 namespace {

@@ -2,7 +2,7 @@
 // fault needs, and so belongs in its signature.
 #include <algorithm>
 
-#include "reference/invocation.h"
+#include "reference/operators/invocation.h"
 #include "triage/passes/passes.h"
 
 namespace tensorsift {

@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
-#include "reference/case_json.h"
+#include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reference/number_text.h"
+#include "reference/numbers/number_text.h"
 #include "base/text.h"
 #include "triage/report/places.h"
 #include "triage/report/text.h"

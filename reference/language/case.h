@@ -1,0 +1,97 @@
+// The case language: a function, as a tree with named operators, and several calls of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reference/language/value.h"
+
+namespace tensorsift {
+
+// How an operator is spelt. All forms of one operator compute the same values.
+enum class Form : uint8_t { kFunction, kMethod, kOperator, kInplace, kOut, kNumpy };
+inline constexpr std::array<std::string_view, 6> kFormNames = {"function", "method", "operator",
+                                                               "inplace",  "out",    "numpy"};
+inline std::string_view name_of(Form form) { return kFormNames[static_cast<int>(form)]; }
+
+struct Node {
+  // Each comment lists what the node holds: (name) and [children].
+  enum class Kind : uint8_t {
+    kLiteral,        // `value`
+    kVariable,       // (variable)
+    kApply,          // (operator) [one per parameter, then the destination of Form::kOut]
+    kTuple,          // [items...]
+    kList,           // [items...]
+    kItem,           // [base, index]
+    kSlice,          // [start, stop, step]
+    kAttribute,      // (attribute) [base]
+    kCall,           // [callee, arguments...]
+    kConditional,    // [condition, then, else]
+    kNot,            // [operand]
+    kComprehension,  // (loop variable) [element, iterable]
+    kAssign,         // [target, value]
+    kUpdate,         // (operator) [target, value], as in `x += y`
+    kEvaluate,       // [expression]
+    kIf,             // [condition, block, block]
+    kFor,            // (loop variable) [iterable, block]
+    kTry,            // (exception class) [block, block]
+    kDef,            // (function) [tuple of parameters, block]
+    kGlobal,         // (variable)
+    kNonlocal,       // (variable)
+    kReturn,         // [value]
+    kBlock,          // [statements...]
+  };
+
+  Kind kind = Kind::kLiteral;
+  std::string name;
+  std::vector<Node> children;
+  Form form = Form::kFunction;
+  Value value;  // Never changed in place, so copies of a node may share it.
+
+  static Node literal(Value value) { return {.value = std::move(value)}; }
+  static Node variable(std::string name) { return {Kind::kVariable, std::move(name)}; }
+  static Node of(Kind kind, std::vector<Node> children) { return {kind, "", std::move(children)}; }
+  static Node assign(std::string name, Node value);
+
+  bool is_expression() const { return kind < Kind::kAssign; }
+  // The variable that this statement plainly assigns, or null.
+  const std::string* assigned_name() const;
+  // The variable that it assigns or updates, or null.
+  const std::string* stored_name() const;
+};
+
+// An argument is a literal, or an expression over literals and earlier parameters, which is how
+// a call gets strided or overlapping tensors.
+using Call = std::vector<Node>;
+
+struct Case {
+  std::vector<Node> preamble;  // Module level: globals and helper functions.
+  std::vector<std::string> parameters;
+  std::vector<Node> body;
+  std::vector<Call> calls;
+  bool dynamic = false;  // Asks the compiler for dynamic shapes.
+
+  // Whether this is an op program: tensors in, operators in a straight line, tensors out.
+  bool is_program() const;
+  // Operator applications and control statements in the function and its helpers.
+  int statement_count() const;
+  bool uses_variable(std::string_view name) const;
+  // A variable name, made of `prefix` and a number, that the case does not use.
+  std::string fresh_name(std::string_view prefix) const;
+};
+
+// Calls `visit` on `node` and then on everything below it. `NodeType` is Node or const Node.
+template <typename NodeType, typename Visit>
+void walk(NodeType& node, const Visit& visit) {
+  visit(node);
+  for (auto& child : node.children) walk(child, visit);
+}
+
+// Walks the preamble and the body, but not the calls.
+template <typename CaseType, typename Visit>
+void walk_code(CaseType& test_case, const Visit& visit) {
+  for (auto& statement : test_case.preamble) walk(statement, visit);
+  for (auto& statement : test_case.body) walk(statement, visit);
+}
+
+}  // namespace tensorsift
