@@ -4,7 +4,7 @@
 
 #include "cli/output.h"
 #include "base/user_error.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 
 namespace tensorsift {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/parsing.h"
 #include "base/advice.h"
 #include "base/user_error.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 #include "base/process_groups.h"
 
 namespace tensorsift {

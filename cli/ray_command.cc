@@ -19,7 +19,7 @@
 #include "cli/output.h"
 #include "fuzz/relay.h"
 #include "base/user_error.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 #include "base/text.h"
 #include "triage/report/report.h"
 

@@ -6,7 +6,7 @@
 
 #include "fuzz/generator.h"
 #include "reference/language/case_json.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 
 namespace tensorsift {
 namespace {

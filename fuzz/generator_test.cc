@@ -6,7 +6,7 @@
 #include "fuzz/mutator.h"
 #include "reference/language/case_json.h"
 #include "base/user_error.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 
 namespace tensorsift {
 namespace {

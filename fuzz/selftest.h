@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/campaign.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 
 namespace tensorsift {
 

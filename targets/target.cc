@@ -8,8 +8,8 @@
 
 #include "base/advice.h"
 #include "base/user_error.h"
-#include "targets/native_engine.h"
-#include "targets/replies.h"
+#include "targets/native/native_engine.h"
+#include "targets/worker/replies.h"
 
 namespace tensorsift {
 namespace {

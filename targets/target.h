@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "reference/judge/judge.h"
-#include "targets/python_printer.h"
-#include "targets/worker.h"
+#include "targets/printing/python_printer.h"
+#include "targets/worker/worker.h"
 
 namespace tensorsift {
 

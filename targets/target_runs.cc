@@ -1,10 +1,10 @@
 // The part of Target that runs cases.
 #include <algorithm>
 
-#include "targets/native_engine.h"
-#include "targets/recipe.h"
-#include "targets/records.h"
-#include "targets/replies.h"
+#include "targets/native/native_engine.h"
+#include "targets/printing/recipe.h"
+#include "targets/worker/records.h"
+#include "targets/worker/replies.h"
 #include "targets/target.h"
 
 namespace tensorsift {

@@ -1,7 +1,7 @@
 // One case on its way through the stages of a target.
 #pragma once
 
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 #include "targets/target.h"
 
 namespace tensorsift {

@@ -17,7 +17,8 @@ endforeach()
 # the code under test, so they get an instrumented copy, whose objects the linker takes first.
 if(TENSORSIFT_INSTRUMENTATION)
   get_target_property(sources tensorsift_reference SOURCES)
-  foreach(name replies records python_printer python_code python_literals)
+  foreach(name worker/replies worker/records
+               printing/python_printer printing/python_code printing/python_literals)
     list(APPEND sources ${PROJECT_SOURCE_DIR}/targets/${name}.cc)
   endforeach()
   add_library(tensorsift_readers OBJECT EXCLUDE_FROM_ALL ${sources})

@@ -5,7 +5,7 @@
 #include "reference/language/case_json.h"
 #include "reference/language/errors.h"
 #include "reference/interpreter/evaluation.h"
-#include "targets/python_printer.h"
+#include "targets/printing/python_printer.h"
 
 namespace tensorsift {
 namespace {

@@ -7,7 +7,7 @@
 #include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "reference/judge/judge.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 
 namespace tensorsift {
 namespace {

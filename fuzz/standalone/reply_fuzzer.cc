@@ -7,8 +7,8 @@
 #include "fuzz/standalone/harness.h"
 #include "reference/language/case_json.h"
 #include "reference/language/element_bytes.h"
-#include "targets/records.h"
-#include "targets/replies.h"
+#include "targets/worker/records.h"
+#include "targets/worker/replies.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 

@@ -6,7 +6,7 @@
 
 #include "cuda/sweeps/sweep.h"
 #include "properties/property.h"
-#include "targets/native_engine.h"
+#include "targets/native/native_engine.h"
 
 namespace tensorsift {
 namespace {

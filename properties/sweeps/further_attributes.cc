@@ -7,7 +7,7 @@
 
 #include "fuzz/choices.h"
 #include "properties/sweeps/causes.h"
-#include "targets/python_literals.h"
+#include "targets/printing/python_literals.h"
 #include "targets/snippet_file.h"
 
 namespace tensorsift::sweeps {

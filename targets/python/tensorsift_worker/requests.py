@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from .compare import compare
 from .coverage import Coverage
 from .errors import RequestError, printable, summary
 from .execution import Runner
 from .framework import Framework, Options, Stage, load_framework
-from .lift import lift
 from .records import sized
-from .reductions import reductions
 from .reproducer import write_reproducer
+from .scripts.compare import compare
+from .scripts.lift import lift
+from .scripts.reductions import reductions
 from .selfcheck import check_stage
 from .snippet import read_snippet
 
