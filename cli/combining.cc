@@ -4,7 +4,7 @@
 
 #include "base/user_error.h"
 #include "triage/baseline.h"
-#include "triage/merge.h"
+#include "triage/store/merge.h"
 
 namespace tensorsift {
 namespace {

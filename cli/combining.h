@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "triage/relatives.h"
+#include "triage/identity/merged_causes.h"
 
 namespace tensorsift {
 

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "base/user_error.h"
 #include "base/text.h"
-#include "triage/reduce.h"
-#include "triage/reproducer.h"
+#include "triage/minimize/reduce.h"
+#include "triage/confirm/reproducer.h"
 
 namespace tensorsift {
 namespace {

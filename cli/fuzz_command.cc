@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "fuzz/generator.h"
 #include "reference/language/errors.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 

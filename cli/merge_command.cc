@@ -5,7 +5,7 @@
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "base/user_error.h"
-#include "triage/merge.h"
+#include "triage/store/merge.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {

@@ -5,7 +5,7 @@
 
 #include "cli/combining.h"
 #include "cli/output.h"
-#include "triage/known_findings.h"
+#include "triage/store/known_findings.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/shared_memory.h"
-#include "triage/run_record.h"
+#include "triage/store/run_record.h"
 
 namespace tensorsift {
 

@@ -4,7 +4,7 @@
 #include "fuzz/mutator.h"
 #include "reference/language/case_json.h"
 #include "base/user_error.h"
-#include "triage/structure.h"
+#include "triage/identity/structure.h"
 
 namespace tensorsift {
 namespace {

@@ -6,7 +6,7 @@
 #include "reference/language/case_json.h"
 #include "base/user_error.h"
 #include "triage/baseline.h"
-#include "triage/merge.h"
+#include "triage/store/merge.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {

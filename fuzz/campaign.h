@@ -3,8 +3,8 @@
 
 #include "fuzz/job.h"
 #include "fuzz/shard.h"
-#include "triage/known_findings.h"
-#include "triage/record.h"
+#include "triage/store/known_findings.h"
+#include "triage/store/campaign_store.h"
 
 namespace tensorsift {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "reference/language/errors.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "fuzz/calls.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {

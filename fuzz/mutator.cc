@@ -4,7 +4,7 @@
 
 #include "fuzz/calls.h"
 #include "fuzz/generator.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {

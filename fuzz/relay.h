@@ -4,7 +4,7 @@
 // arrives in `in`, under a number that gives its order; the launcher carries it.
 #pragma once
 
-#include "triage/merge.h"
+#include "triage/store/merge.h"
 
 namespace tensorsift {
 

@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "triage/signature.h"
+#include "triage/identity/signature.h"
 
 namespace tensorsift {
 

@@ -2,7 +2,7 @@
 
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
-#include "triage/minimizer.h"
+#include "triage/minimize/minimizer.h"
 
 namespace tensorsift {
 namespace {

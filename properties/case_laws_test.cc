@@ -9,7 +9,7 @@
 #include "reference/language/case_json.h"
 #include "reference/numbers/number_text.h"
 #include "targets/snippet_file.h"
-#include "triage/minimizer.h"
+#include "triage/minimize/minimizer.h"
 
 namespace tensorsift {
 namespace {

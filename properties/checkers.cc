@@ -9,7 +9,7 @@
 #include "fuzz/job.h"
 #include "base/user_error.h"
 #include "base/text.h"
-#include "triage/signature.h"
+#include "triage/identity/signature.h"
 
 namespace tensorsift {
 namespace {

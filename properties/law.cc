@@ -6,8 +6,8 @@
 
 #include "properties/case_gen.h"
 #include "base/user_error.h"
-#include "triage/minimizer.h"
-#include "triage/signature.h"
+#include "triage/minimize/minimizer.h"
+#include "triage/identity/signature.h"
 
 namespace tensorsift {
 namespace {

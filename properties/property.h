@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/profile.h"
-#include "triage/operator_counts.h"
+#include "triage/store/operator_counts.h"
 #include "triage/report/table.h"
 
 namespace tensorsift {

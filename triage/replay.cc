@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "base/user_error.h"
-#include "triage/flakiness.h"
-#include "triage/report/dossier.h"
-#include "triage/reproducer.h"
+#include "triage/confirm/flakiness.h"
+#include "triage/report/finding_details.h"
+#include "triage/confirm/reproducer.h"
 #include "triage/triage.h"
 
 namespace tensorsift {

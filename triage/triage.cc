@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "reference/language/case_json.h"
-#include "triage/flakiness.h"
-#include "triage/relatives.h"
-#include "triage/repeats.h"
-#include "triage/report/dossier.h"
-#include "triage/reproducer.h"
+#include "triage/confirm/flakiness.h"
+#include "triage/identity/merged_causes.h"
+#include "triage/identity/repeats.h"
+#include "triage/report/finding_details.h"
+#include "triage/confirm/reproducer.h"
 
 namespace tensorsift {
 namespace {

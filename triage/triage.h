@@ -2,9 +2,9 @@
 // triage.cc handles hits, and replay.cc earlier findings.
 #pragma once
 
-#include "triage/known_findings.h"
-#include "triage/record.h"
-#include "triage/reduce.h"
+#include "triage/store/known_findings.h"
+#include "triage/store/campaign_store.h"
+#include "triage/minimize/reduce.h"
 
 namespace tensorsift {
 

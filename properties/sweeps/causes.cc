@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "triage/signature.h"
+#include "triage/identity/signature.h"
 
 namespace tensorsift::sweeps {
 

@@ -2,7 +2,7 @@
 
 #include "properties/twins/twins.h"
 #include "reference/interpreter/evaluation.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {

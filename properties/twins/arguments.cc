@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "properties/twins/twins.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {

@@ -1,5 +1,5 @@
 #include "properties/twins/twins.h"
-#include "triage/edits.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {

@@ -1,7 +1,7 @@
 // The elements of a result that lie outside what the reference allows.
 #pragma once
 
-#include "triage/report/ladder.h"
+#include "triage/report/stage_results.h"
 
 namespace tensorsift {
 

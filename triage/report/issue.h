@@ -1,7 +1,7 @@
 // A finding as a Markdown issue for the framework's own tracker.
 #pragma once
 
-#include "triage/record.h"
+#include "triage/store/campaign_store.h"
 
 namespace tensorsift {
 

@@ -1,7 +1,7 @@
 // report.html: the record as JSON, in a page whose script lays it out.
 #include <absl/strings/str_replace.h>
 
-#include "triage/report/dossier.h"
+#include "triage/report/finding_details.h"
 #include "triage/report/page_files.h"
 #include "triage/report/report.h"
 #include "triage/report/text.h"

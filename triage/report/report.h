@@ -1,7 +1,7 @@
 // What a command leaves for people and for CI. docs/reports.md describes it.
 #pragma once
 
-#include "triage/record.h"
+#include "triage/store/campaign_store.h"
 
 namespace tensorsift {
 

@@ -3,7 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include "triage/report/text.h"
-#include "triage/reproducer.h"
+#include "triage/confirm/reproducer.h"
 
 namespace tensorsift {
 namespace {

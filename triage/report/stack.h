@@ -1,7 +1,7 @@
 // Where a crash happens.
 #pragma once
 
-#include "triage/reduce.h"
+#include "triage/minimize/reduce.h"
 
 namespace tensorsift {
 

@@ -1,0 +1,16 @@
+// Tells a failure that always happens from one that sometimes does.
+#pragma once
+
+#include "triage/store/campaign_store.h"
+
+namespace tensorsift {
+
+// Whether `fails`, which runs a case in the worker, gives `outcome` several times in a row.
+bool keeps_giving(bool outcome, const std::string& kind, const std::function<bool()>& fails);
+
+// Runs the finding's reproducer in one fresh process after another, and notes in the finding how
+// often it failed. `seen_failing` says that it has just done so in the worker.
+void measure_rate(Target& target, const Path& folder, const Stage& stage, bool seen_failing,
+                  Finding& finding);
+
+}  // namespace tensorsift

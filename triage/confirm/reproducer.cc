@@ -1,0 +1,71 @@
+#include "triage/confirm/reproducer.h"
+
+#include <sys/wait.h>
+
+namespace tensorsift {
+namespace {
+
+// For the imports, on top of the time that the case itself may take.
+constexpr double kStartSeconds = 120;
+
+Path kept_log(const Target& target, const Path& reproducer) {
+  const size_t name = std::hash<std::string>{}(target.settings().python + reproducer.string());
+  return target.settings().scratch / ("failed-" + std::to_string(name) + ".log");
+}
+
+}  // namespace
+
+std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
+                            const std::string& title) {
+  const Divergence& divergence = failure.divergence;
+  Json fact = divergence.details;
+  fact.update({{"kind", divergence.kind},
+               {"call", divergence.call},
+               {"expected", divergence.expected},
+               {"actual", divergence.actual}});
+  Json message = target.about(target.stage(failure.stage), source);
+  message.update({{"op", "reproducer"},
+                  {"fact", fact},
+                  {"title", title},
+                  {"version_note", "Seen on " + target.version() + "."}});
+  return target.request(message).at("text");
+}
+
+Command reproducer_command(const Target& target, const Path& reproducer) {
+  Command command = target.python_command(reproducer);
+  // Keeps the reproducer's folder off sys.path, where its neighbours could hide a module.
+  command.environment["PYTHONSAFEPATH"] = "1";
+  command.environment["PYTHONFAULTHANDLER"] = "1";
+  command.environment["PYTHONUNBUFFERED"] = "1";
+  // A graph that a worker left in PyTorch's cache may fail a script that passes anywhere else. A
+  // new key hides those graphs, and keeps the kernels and headers, which take long to compile.
+  command.environment["TORCH_COMPILE_CACHE_KEY_TAG"] =
+      std::to_string(Clock::now().time_since_epoch().count());
+  return command;
+}
+
+std::optional<int> run_to_end(Target& target, const Command& command, double seconds) {
+  Process process(command);
+  const Deadline deadline = after_seconds(seconds);
+  while (!process.wait_until(std::min(deadline, after_seconds(0.1))) && Clock::now() < deadline) {
+    if (target.while_waiting) target.while_waiting();
+  }
+  return process.poll();
+}
+
+bool reproduces(Target& target, const Path& reproducer, const Failure& failure) {
+  const Command command = reproducer_command(target, reproducer);
+  const std::optional<int> status = run_to_end(
+      target, command, kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
+  if (!status || !WIFEXITED(*status) || WEXITSTATUS(*status) != 1) return false;
+  std::error_code ignored;
+  std::filesystem::rename(command.log, kept_log(target, reproducer), ignored);
+  return true;
+}
+
+std::string failing_output(const Target& target, const Path& reproducer) {
+  const Path log = kept_log(target, reproducer);
+  return std::filesystem::exists(log) ? read_file(log) : "";
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,126 @@
+#include "triage/identity/signature.h"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "triage/identity/structure.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr size_t kLongestError = 90;
+
+// Cuts between characters, so the text stays valid UTF-8.
+std::string shortened(std::string text, size_t length) {
+  if (text.size() <= length) return text;
+  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;
+  return text.substr(0, length) + "...";
+}
+
+std::string operand_text(const OperandClass& operand) {
+  std::string dtype(name_of(operand.dtype));
+  switch (operand.container) {
+    case Container::kTensor:
+      return dtype;
+    case Container::kNdarray:
+      return "ndarray of " + dtype;
+    case Container::kNumpyScalar:
+      return "np." + dtype;
+    default:
+      return "Python " + std::string(name_of(category_of(operand.dtype)));
+  }
+}
+
+}  // namespace
+
+Pattern pattern_of(const Evaluation& evaluation) {
+  Pattern pattern;
+  for (const Application& use : evaluation.applications) pattern.insert(use.key());
+  return pattern;
+}
+
+std::string normalized_error(const Divergence& divergence) {
+  if (divergence.kind != "raises" && divergence.kind != "missing-error") return "";
+  static const RE2 varying(
+      R"('[^']*'|"[^"]*"|‘[^’]*’|\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|\S*/\S*|[\w.]*\d[\w.]*|\w+\.[\w.]*\w|)"
+      R"(\b(?i:bool|byte|char|short|int|long|half|float|double|complex\w*|nan|inf|true|false)\b)");
+  static const RE2 runs(R"(_[^a-zA-Z]*)");
+  std::string text = first_line(divergence.error.message);
+  while (RE2::GlobalReplace(&text, varying, "_") > 0) {
+  }
+  RE2::GlobalReplace(&text, runs, "_");
+  return shortened(text, kLongestError) +
+         (divergence.error.where.empty() ? "" : " in " + divergence.error.where);
+}
+
+Pattern pattern_of(const Case& test_case, const Dialect& dialect) {
+  const Evaluation evaluation = evaluate(test_case, dialect);
+  Pattern pattern = pattern_of(evaluation);
+  pattern.merge(structure_of(test_case, evaluation));
+  return pattern;
+}
+
+Pattern coarse(const Pattern& pattern) {
+  Pattern merged;
+  for (const std::string& key : pattern)
+    merged.insert(absl::StrReplaceAll(key, {{":bool", ":int"}, {"ndarray", "numpy"}}));
+  return merged;
+}
+
+std::string signature_of(const Failure& failure, const Pattern& pattern) {
+  const std::string error = normalized_error(failure.divergence);
+  // An adapter's folder differs between machines, and ids must not.
+  return Path(failure.stage).filename().string() +
+         (failure.pass.empty() ? "" : " " + failure.pass) + " | " + failure.divergence.kind +
+         " | " + (error.empty() ? absl::StrJoin(coarse(pattern), " ") : error);
+}
+
+std::string error_in(const std::string& signature, const std::string& origin) {
+  const std::vector<std::string> parts = absl::StrSplit(signature, absl::MaxSplits(" | ", 2));
+  if (parts.size() < 3 || parts[1] != "raises") return "";
+  return std::string(absl::StripSuffix(parts[2], " in " + origin));
+}
+
+std::string id_of(const std::string& signature) {
+  // FNV-1a, as a library's hash may change between its versions.
+  uint32_t hash = 2166136261U;
+  for (unsigned char byte : signature) hash = (hash ^ byte) * 16777619U;
+  return absl::StrFormat("%08x", hash);
+}
+
+std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
+  const Divergence& divergence = failure.divergence;
+  std::vector<std::string> uses;
+  for (const Application& use : evaluation.applications) {
+    const auto format = [](std::string* out, const OperandClass& operand) {
+      out->append(operand_text(operand));
+    };
+    const std::string operands = absl::StrJoin(use.operands, ", ", format);
+    const std::string text = use.name[0] == '.'
+                                 ? "Tensor" + use.name
+                                 : (use.form == Form::kNumpy ? "np." : "") + use.name +
+                                       (use.form == Form::kInplace ? "_(" : "(") + operands + ")";
+    if (std::ranges::count(uses, text) == 0) uses.push_back(text);
+  }
+  std::string subject = uses.empty() ? "f" : absl::StrJoin(uses, ", ");
+  if (minimized.calls.size() > 1) subject += " on a later call";
+  if (minimized.dynamic) subject += " with dynamic shapes";
+  if (!failure.pass.empty()) subject += " after pass " + failure.pass;
+  const std::string expected = shortened(first_line(divergence.expected), kLongestError);
+  const std::string actual = shortened(first_line(divergence.actual), kLongestError);
+  if (divergence.kind == "raises") return subject + " raises " + actual;
+  if (divergence.kind == "missing-error") return subject + " does not raise " + expected;
+  if (divergence.kind == "crash") return subject + " crashes with " + actual;
+  if (divergence.kind == "hang") return subject + " hangs";
+  return subject + (divergence.kind == "gradient" ? " has gradient " : " gives ") + actual +
+         ", not " + expected;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,80 @@
+#include "triage/minimize/cost.h"
+
+#include <algorithm>
+
+namespace tensorsift {
+namespace {
+
+int oddness_of(const Array& array) {
+  const auto dtype =
+      static_cast<int>(std::ranges::find(kPlainDTypes, array.dtype) - kPlainDTypes.begin());
+  switch (array.container) {
+    case Container::kTensor:
+      return dtype + array.requires_grad + (array.rank() == 0) + (array.size() == 0);
+    case Container::kPythonScalar:
+      return 8 + (array.dtype == DType::kFloat64 ? 0 : array.dtype == DType::kInt64 ? 1 : 2);
+    case Container::kNdarray:
+      return 16 + dtype;
+    default:
+      return 24 + dtype;
+  }
+}
+
+int64_t odd_values_in(const Array& array) {
+  int64_t count = 0;
+  for (int64_t i = 0, size = array.size(); i < size; ++i) {
+    const Wide x = array[i].real.point();
+    count += (x == 1 ? 0 : x == 2 ? 1 : 2) + (array[i].imag.point() != 0);
+    // One repeated value prints short.
+    count += array[0].real.contains(x) ? 0 : 4;
+  }
+  return count;
+}
+
+void add_data(const Value& value, Cost& cost) {
+  for_each_array(value, [&cost](const Array& array) {
+    cost.oddness += oddness_of(array);
+    cost.elements += array.size() + array.rank();
+    cost.odd_values += odd_values_in(array);
+  });
+}
+
+void add_application(const Node& node, Cost& cost) {
+  cost.oddness +=
+      static_cast<int>(std::ranges::find(kPlainOperators, node.name) - kPlainOperators.begin());
+  cost.oddness += node.kind == Node::Kind::kUpdate ? 3
+                  : node.form == Form::kOperator   ? 0
+                  : node.form == Form::kFunction   ? 1
+                  : node.form == Form::kMethod     ? 2
+                                                   : 3;
+}
+
+}  // namespace
+
+Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
+  Cost cost{test_case.statement_count(), static_cast<int>(test_case.calls.size()),
+            test_case.dynamic};
+  cost.nodes = static_cast<int>(test_case.parameters.size());
+  walk_code(test_case, [&cost](const Node& node) {
+    ++cost.nodes;
+    add_data(node.value, cost);
+    if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kUpdate)
+      add_application(node, cost);
+  });
+  for (const Call& call : test_case.calls) {
+    for (const Node& argument : call) {
+      // Strides and overlap are odder than any dtype.
+      cost.oddness += argument.kind == Node::Kind::kLiteral ? 0 : 10;
+      cost.nodes += argument.value.collection != nullptr;
+      walk(argument, [&cost](const Node& node) { add_data(node.value, cost); });
+    }
+  }
+  for (const Application& use : evaluation.applications) {
+    // A scalar on the left is a reflected operator.
+    cost.oddness +=
+        use.operands.size() == 2 && use.operands[0].container > use.operands[1].container;
+  }
+  return cost;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,53 @@
+// Shrinks a failing case without letting the failure change.
+#pragma once
+
+#include <set>
+
+#include "reference/judge/judge.h"
+#include "base/process.h"
+#include "triage/minimize/cost.h"
+
+namespace tensorsift {
+
+// How a case, with its evaluation, diverges; nothing if it does not.
+using Check = std::function<std::optional<Divergence>(const Case&, Evaluation)>;
+
+class Minimizer {
+ public:
+  // `failing` is in the dialect's language, and diverges as given.
+  Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
+            Deadline deadline);
+
+  // Removes calls and code, which is enough to tell most repeats.
+  void shrink_code();
+  // Runs every pass until none helps, or until the deadline.
+  void shrink_all();
+
+  // Takes `candidate` as the best if it is simpler and fails in the same way.
+  bool attempt(Case candidate);
+
+  const Case& best() const { return best_; }
+  const Divergence& divergence() const { return divergence_; }
+  const Dialect& dialect() const { return dialect_; }
+
+ private:
+  void repeat(std::span<void (*const)(Minimizer&)> passes);
+
+  Case best_;
+  Divergence divergence_;
+  const Dialect& dialect_;
+  Check check_;
+  Deadline deadline_;
+  Cost cost_;
+  std::set<size_t> tried_;  // Hashes, as a stored case can take megabytes.
+};
+
+// For a driver that does its own shrinking: what one of the passes proposes, each simpler than
+// `test_case` and in the dialect's language.
+std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, size_t pass);
+size_t pass_count();
+
+// Whether two divergences of one stage are the same failure.
+bool is_same_failure(const Divergence& a, const Divergence& b);
+
+}  // namespace tensorsift

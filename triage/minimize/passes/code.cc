@@ -1,0 +1,266 @@
+// Passes that remove calls, statements and expressions.
+#include <algorithm>
+
+#include "triage/minimize/passes/passes.h"
+
+namespace tensorsift {
+namespace {
+
+using Kind = Node::Kind;
+
+// What no longer feeds the result may still matter, by writing or raising.
+bool attempt_tidy(Minimizer& minimizer, const Case& candidate) {
+  return minimizer.attempt(without_dead_code(candidate)) ||
+         minimizer.attempt(without_unused_parameters(candidate));
+}
+
+Case with_calls(Case test_case, std::initializer_list<int> kept) {
+  std::vector<Call> calls;
+  for (int index : kept) calls.push_back(test_case.calls[index]);
+  test_case.calls = std::move(calls);
+  return test_case;
+}
+
+// The statements that could stand in for a compound one.
+std::vector<std::vector<Node>> unwrapped(const Node& statement) {
+  std::vector<std::vector<Node>> options;
+  for (const Node& child : statement.children) {
+    if (child.kind == Kind::kBlock && statement.kind != Kind::kDef)
+      options.push_back(child.children);
+  }
+  if (statement.kind == Kind::kFor) {
+    options.resize(2, options[0]);
+    for (int turn : {0, 1}) {
+      const Node position = Node::literal(Value::integer(turn));
+      const Node& iterable = statement.children[0];
+      // What is not a call of `range` is a list.
+      const Node item =
+          iterable.kind == Kind::kCall ? position : Node::of(Kind::kItem, {iterable, position});
+      options[turn].insert(options[turn].begin(), Node::assign(statement.name, item));
+    }
+  }
+  // A call may be there only for what it does.
+  if (statement.assigned_name() != nullptr && statement.children[1].kind == Kind::kCall)
+    options.push_back({Node::of(Kind::kEvaluate, {statement.children[1]})});
+  if (statement.kind == Kind::kUpdate) {
+    const Node result{Kind::kApply, statement.name, statement.children, Form::kOperator};
+    options.push_back({Node::of(Kind::kAssign, {statement.children[0], result})});
+  }
+  return options;
+}
+
+// The body, the preamble, and every block inside them.
+std::vector<std::vector<Node>*> statement_lists(Case& test_case) {
+  std::vector<std::vector<Node>*> lists = {&test_case.body, &test_case.preamble};
+  walk_code(test_case, [&lists](Node& node) {
+    if (node.kind == Kind::kBlock) lists.push_back(&node.children);
+  });
+  return lists;
+}
+
+bool is_operation(const Node& node) {
+  return node.is_expression() && node.kind != Kind::kLiteral && node.kind != Kind::kVariable &&
+         node.kind != Kind::kTuple && node.kind != Kind::kSlice;
+}
+
+// A call of a function that only returns an expression, as that expression.
+std::optional<Node> inlined_call(const Case& test_case, const Node& call) {
+  std::optional<Node> result;
+  walk_code(test_case, [&](const Node& node) {
+    if (node.kind != Kind::kDef || node.name != call.children[0].name) return;
+    const std::vector<Node>& parameters = node.children[0].children;
+    const std::vector<Node>& body = node.children[1].children;
+    if (body.size() != 1 || body[0].kind != Kind::kReturn ||
+        parameters.size() + 1 != call.children.size())
+      return;
+    result = body[0].children[0];
+    std::vector<std::pair<Node*, size_t>> uses;
+    walk(*result, [&](Node& use) {
+      const auto found = std::ranges::find(parameters, use.name, &Node::name);
+      if (use.kind == Kind::kVariable && found != parameters.end())
+        uses.emplace_back(&use, found - parameters.begin());
+    });
+    for (const auto& [use, position] : uses) *use = call.children[position + 1];
+  });
+  return result;
+}
+
+Case with_substitute(Case test_case, const std::string& name, const Node& substitute) {
+  walk_code(test_case, [&](Node& node) {
+    if (node.kind == Kind::kVariable && node.name == name) node = substitute;
+  });
+  return without_unused_parameters(std::move(test_case));
+}
+
+bool is_assigned(const Case& test_case, const std::string& name) {
+  bool assigned = false;
+  walk_code(test_case, [&](const Node& node) {
+    assigned |= node.stored_name() != nullptr && *node.stored_name() == name;
+  });
+  return assigned;
+}
+
+}  // namespace
+
+void drop_calls(Minimizer& minimizer) {
+  const int failing = minimizer.divergence().call;
+  if (minimizer.attempt(with_calls(minimizer.best(), {failing}))) return;
+  // A crash does not say which call it came from.
+  if (minimizer.divergence().kind == "crash") {
+    for (int call = 1; call < minimizer.best().calls.size(); ++call) {
+      if (minimizer.attempt(with_calls(minimizer.best(), {call}))) return;
+    }
+  }
+  if (failing > 0 && minimizer.attempt(with_calls(minimizer.best(), {failing - 1, failing})))
+    return;
+  for (size_t call = minimizer.best().calls.size(); call-- > 0;) {
+    Case candidate = minimizer.best();
+    candidate.calls.erase(candidate.calls.begin() + call);
+    minimizer.attempt(std::move(candidate));
+  }
+}
+
+void drop_results(Minimizer& minimizer) {
+  const Case before = minimizer.best();
+  if (before.body.empty() || before.body.back().kind != Kind::kReturn) return;
+  const auto attempt_returning = [&](const Node& result) {
+    Case candidate = before;
+    candidate.body.back().children[0] = result;
+    return attempt_tidy(minimizer, candidate);
+  };
+  const Node& result = before.body.back().children[0];
+  if (result.kind == Kind::kTuple) {
+    const nlohmann::json path =
+        minimizer.divergence().details.value("path", nlohmann::json::array());
+    const bool is_named =
+        path.size() > 1 && path[0] == "result" && path[1] < result.children.size();
+    if (is_named && attempt_returning(result.children[path[1].get<size_t>()])) return;
+    if (std::ranges::any_of(result.children, attempt_returning)) return;
+    for (size_t i = 0; i < result.children.size(); ++i) {
+      Node fewer = result;
+      fewer.children.erase(fewer.children.begin() + i);
+      if (attempt_returning(fewer)) return;
+    }
+  }
+  // An earlier value may be wrong already.
+  std::vector<std::string> names;
+  for (const Node& statement : before.body) {
+    if (statement.assigned_name() != nullptr) names.push_back(*statement.assigned_name());
+  }
+  // If the fault is in a write or an error, any result will do.
+  if (!before.parameters.empty()) names.push_back(before.parameters[0]);
+  for (const std::string& name : names) {
+    Case candidate = before;
+    candidate.body.back().children[0] = Node::variable(name);
+    if (minimizer.attempt(without_dead_code(candidate))) return;
+  }
+}
+
+void isolate_statement(Minimizer& minimizer) {
+  const Case& best = minimizer.best();
+  if (best.body.size() <= 2 || best.calls.size() > 1) return;
+  std::vector<Case> candidates;
+  const auto isolate = [&](int, int statement, const Scope& frame) {
+    if (statement > 0 && best.body[statement].kind != Kind::kReturn) {
+      candidates.push_back(statement_alone(best, statement, frame));
+    }
+  };
+  evaluate(best, minimizer.dialect(), {.before_statement = isolate});
+  for (auto candidate = candidates.rbegin(); candidate != candidates.rend(); ++candidate) {
+    if (minimizer.attempt(*candidate)) return;
+  }
+}
+
+void drop_statements(Minimizer& minimizer) {
+  minimizer.attempt(without_dead_code(minimizer.best()));
+  minimizer.attempt(without_unused_parameters(minimizer.best()));
+  for (size_t list = 0;; ++list) {
+    Case before = minimizer.best();
+    if (list >= statement_lists(before).size()) return;
+    const std::vector<Node> statements = *statement_lists(before)[list];
+    for (size_t i = statements.size(); i-- > 0;) {
+      // Without a result, a wrong value could show only as a wrong write.
+      if (statements[i].kind == Kind::kReturn) continue;
+      std::vector<std::vector<Node>> options = unwrapped(statements[i]);
+      options.insert(options.begin(), std::vector<Node>{});
+      const bool shrank = std::ranges::any_of(options, [&](const std::vector<Node>& replacement) {
+        Case candidate = before;
+        std::vector<Node>& edited = *statement_lists(candidate)[list];
+        edited.insert(edited.erase(edited.begin() + i), replacement.begin(), replacement.end());
+        return attempt_tidy(minimizer, candidate);
+      });
+      if (shrank) return drop_statements(minimizer);
+    }
+  }
+}
+
+void replace_expressions(Minimizer& minimizer) {
+  for_each_code_node(minimizer, [&](size_t index, const Node& node) {
+    if (!is_operation(node)) return;
+    // With the last operation gone, nothing could be wrong.
+    if (minimizer.best().statement_count() > 1 || node.kind == Kind::kList) {
+      Case before = minimizer.best();
+      const std::array<const Node*, 1> replaced = {code_nodes(before)[index]};
+      const auto hoisted = with_reference_values(before, replaced, minimizer.dialect());
+      if (hoisted && attempt_tidy(minimizer, *hoisted)) return;
+      // Compilers treat a constant and an argument differently, and some take only tensors.
+      if (hoisted && !hoisted->parameters.empty() && hoisted->calls[0].back().value.is_scalar() &&
+          attempt_tidy(minimizer, with_node(before, index, hoisted->calls[0].back()))) {
+        return;
+      }
+    }
+    std::vector<Node> options;
+    if (node.kind == Kind::kCall) {
+      if (auto inlined = inlined_call(minimizer.best(), node))
+        options.push_back(*std::move(inlined));
+    }
+    std::ranges::copy_if(node.children, std::back_inserter(options),
+                         [](const Node& child) { return child.kind != Kind::kLiteral; });
+    for (const Node& option : options) {
+      if (attempt_tidy(minimizer, with_node(minimizer.best(), index, option))) return;
+    }
+  });
+}
+
+void inline_constants(Minimizer& minimizer) {
+  const Case before = minimizer.best();
+  for (const auto list : {&Case::body, &Case::preamble}) {
+    for (size_t i = 0; i < (before.*list).size(); ++i) {
+      const Node& statement = (before.*list)[i];
+      const std::string* name = statement.assigned_name();
+      if (name == nullptr || (statement.children[1].kind != Kind::kVariable &&
+                              !statement.children[1].value.is_scalar()))
+        continue;
+      Case rest = before;
+      (rest.*list).erase((rest.*list).begin() + i);
+      if (!is_assigned(rest, *name) &&
+          minimizer.attempt(with_substitute(rest, *name, statement.children[1])))
+        return inline_constants(minimizer);
+    }
+  }
+  for (size_t i = 0; i < before.parameters.size(); ++i) {
+    const Node& argument = before.calls[0][i];
+    if (argument.value.is_scalar() && !is_assigned(before, before.parameters[i]) &&
+        minimizer.attempt(with_substitute(before, before.parameters[i], argument)))
+      return inline_constants(minimizer);
+  }
+}
+
+void inline_temporaries(Minimizer& minimizer) {
+  for (size_t i = minimizer.best().body.size(); i-- > 1;) {
+    Case candidate = minimizer.best();
+    const std::string* name =
+        i < candidate.body.size() ? candidate.body[i - 1].assigned_name() : nullptr;
+    if (name == nullptr) continue;
+    std::vector<Node*> uses;
+    walk(candidate.body[i], [&](Node& node) {
+      if (node.kind == Kind::kVariable && node.name == *name) uses.push_back(&node);
+    });
+    if (uses.size() != 1) continue;
+    *uses[0] = candidate.body[i - 1].children[1];
+    candidate.body.erase(candidate.body.begin() + i - 1);
+    minimizer.attempt(std::move(candidate));
+  }
+}
+
+}  // namespace tensorsift

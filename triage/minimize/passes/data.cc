@@ -1,0 +1,162 @@
+// Passes that shrink the arguments: their layout, their shapes and their values.
+#include <algorithm>
+
+#include "triage/minimize/passes/passes.h"
+
+namespace tensorsift {
+namespace {
+
+// Up to this size, elements are simplified one at a time.
+constexpr int64_t kFewElements = 4;
+
+bool attempt_edit(Minimizer& minimizer, const std::function<Array(const Array&)>& edit) {
+  Case candidate = minimizer.best();
+  edit_arguments(candidate, [&](const Value& value) {
+    return value.is_scalar() ? value : Value::of(edit(*value.array));
+  });
+  return minimizer.attempt(std::move(candidate));
+}
+
+Shape failing_coordinates(const Minimizer& minimizer) {
+  return minimizer.divergence().details.value("index", Shape{});
+}
+
+// The element of `array` that broadcasts to `coordinates`, or else its first.
+Element element_at(const Array& array, const Shape& coordinates) {
+  Shape at(array.rank());
+  for (int back = 1; back <= std::min<int>(array.rank(), coordinates.size()); ++back) {
+    const int64_t coordinate = coordinates[coordinates.size() - back];
+    at[array.rank() - back] = coordinate < array.shape[array.rank() - back] ? coordinate : 0;
+  }
+  return array[ravel(at, array.shape)];
+}
+
+Array filled(Array array, const Element& element) {
+  array = array.copy();
+  std::ranges::fill(array.storage->elements, element);
+  return array;
+}
+
+// Cuts every axis of this extent, in all arguments alike, so that they still fit each other.
+bool attempt_window(Minimizer& minimizer, int64_t extent, int64_t start, int64_t count) {
+  return attempt_edit(minimizer, [&](Array array) {
+    for (int axis = 0; axis < array.rank(); ++axis) {
+      if (array.shape[axis] != extent) continue;
+      array.offset += start * array.strides[axis];
+      array.shape[axis] = count;
+    }
+    return array.copy();
+  });
+}
+
+void shrink_extent(Minimizer& minimizer, int64_t extent) {
+  for (int64_t count = 1; count < extent; count *= 2) {
+    if (attempt_window(minimizer, extent, 0, count)) return;
+    if (attempt_window(minimizer, extent, extent - count, count)) return;
+  }
+}
+
+Array without_unit_axes(Array array) {
+  if (array.rank() > 1)
+    array.shape.erase(std::ranges::remove(array.shape, 1).begin(), array.shape.end());
+  if (array.shape.empty()) array.shape = {1};
+  array.strides = contiguous_strides(array.shape);
+  return array;
+}
+
+// Edits the literal that is, or is at the base of, the `position`th array of the arguments.
+bool attempt_on_one(Minimizer& minimizer, int position,
+                    const std::function<Array(const Array&)>& edit) {
+  Case candidate = minimizer.best();
+  int seen = 0;
+  edit_arguments(candidate, [&](const Value& value) {
+    return seen++ == position ? Value::of(edit(*value.array)) : value;
+  });
+  return minimizer.attempt(std::move(candidate));
+}
+
+std::vector<Array> argument_arrays(Case test_case) {
+  std::vector<Array> arrays;
+  edit_arguments(test_case, [&](const Value& value) {
+    arrays.push_back(*value.array);
+    return value;
+  });
+  return arrays;
+}
+
+}  // namespace
+
+void plain_arguments(Minimizer& minimizer) {
+  Case candidate = minimizer.best();
+  candidate.dynamic = false;
+  minimizer.attempt(candidate);
+  for (size_t i = 0; i < minimizer.best().parameters.size(); ++i) {
+    candidate = minimizer.best();
+    const std::string name = candidate.parameters[i];
+    const auto make_literal = [&](int call, int statement, const Scope& frame) {
+      if (statement == 0)
+        candidate.calls[call][i] = Node::literal(representative(frame.variables.at(name)));
+    };
+    evaluate(minimizer.best(), minimizer.dialect(), {.before_statement = make_literal});
+    if (minimizer.attempt(without_unused_parameters(candidate))) return plain_arguments(minimizer);
+  }
+  attempt_edit(minimizer, [](Array array) {
+    array.requires_grad = false;
+    return array;
+  });
+}
+
+void shrink_shapes(Minimizer& minimizer) {
+  // Most faults are in one element, whose operands can then fill the arrays.
+  const Shape failing = failing_coordinates(minimizer);
+  const auto at_failing = [&failing](const Array& array) {
+    return array.size() > 0 ? filled(array, element_at(array, failing)) : array;
+  };
+  const auto only_failing = [&](Array array) {
+    if (array.size() == 0) return array;
+    array = at_failing(array);
+    array.shape = array.strides = {1};
+    return array.copy();
+  };
+  if (!attempt_edit(minimizer, only_failing)) attempt_edit(minimizer, at_failing);
+
+  std::set<int64_t, std::greater<>> extents;
+  for (const Array& array : argument_arrays(minimizer.best()))
+    extents.insert(array.shape.begin(), array.shape.end());
+  for (int64_t extent : extents) shrink_extent(minimizer, extent);
+  attempt_edit(minimizer, without_unit_axes);
+  attempt_edit(minimizer, [](Array array) {
+    if (array.size() > 0) return array;
+    std::ranges::replace(array.shape, 0, 1);
+    Array ones =
+        filled(Array::zeros(array.dtype, array.shape, array.container), {Interval::exactly(1)});
+    ones.requires_grad = array.requires_grad;
+    return ones;
+  });
+}
+
+void plain_values(Minimizer& minimizer) {
+  const std::vector<Array> arrays = argument_arrays(minimizer.best());
+  for (int position = 0; position < arrays.size(); ++position) {
+    const int64_t size = arrays[position].size();
+    const auto fill_with = [&](Wide plain) {
+      if (plain > info(arrays[position].dtype).highest) return false;
+      return attempt_on_one(minimizer, position, [&](const Array& array) {
+        return filled(array, {Interval::exactly(plain)});
+      });
+    };
+    if (fill_with(1) || fill_with(2) || size == 1) continue;
+    // Halves of a long array, or single elements of a short one.
+    const int64_t step = size <= kFewElements ? 1 : (size + 1) / 2;
+    for (int64_t start = 0; start < size; start += step) {
+      attempt_on_one(minimizer, position, [&](const Array& array) {
+        Array edited = array.copy();
+        for (int64_t i = start; i < std::min(start + step, size); ++i)
+          edited[i] = {Interval::exactly(1)};
+        return edited;
+      });
+    }
+  }
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,216 @@
+// Passes that try the plainest operator, form, scalar and dtype. What survives them is what the
+// fault needs, and so belongs in its signature.
+#include <algorithm>
+
+#include "reference/operators/invocation.h"
+#include "triage/minimize/passes/passes.h"
+
+namespace tensorsift {
+namespace {
+
+using Kind = Node::Kind;
+
+Value retyped(const Value& value, Container container, DType dtype) {
+  Array array = value.array->copy();
+  if (!is_complex(dtype)) array.dtype = component_of(array.dtype);
+  array = convert(array, dtype, {});
+  array.container = container;
+  array.requires_grad = value.array->requires_grad && is_float(dtype);
+  if (!is_complex(dtype)) {
+    for (Element& element : array.storage->elements) element.imag = {};
+  }
+  return representative(Value::of(std::move(array)));
+}
+
+// Applies `edit` to the arrays among the arguments and the literals of operands.
+Case with_operands(Case test_case, const std::function<Value(const Value&)>& edit) {
+  edit_arguments(test_case, edit);
+  walk_code(test_case, [&](Node& node) {
+    const Operator* row = node.kind == Kind::kApply ? find_operator(node.name) : nullptr;
+    for (size_t i = 0; i < node.children.size(); ++i) {
+      Value& value = node.children[i].value;
+      const bool is_plain_parameter =
+          row != nullptr && i < row->parameters.size() && is_plain(row->parameters[i].role);
+      if (value.array && (!is_plain_parameter || value.is(Container::kNumpyScalar)))
+        value = edit(value);
+    }
+  });
+  return test_case;
+}
+
+using OperandType = std::pair<Container, DType>;
+
+std::set<OperandType> operand_types(const Case& test_case) {
+  std::set<OperandType> types;
+  with_operands(test_case, [&](const Value& value) {
+    types.emplace(value.array->container, value.array->dtype);
+    return value;
+  });
+  return types;
+}
+
+bool attempt_retype(Minimizer& minimizer, OperandType from, OperandType to) {
+  Case candidate = with_operands(minimizer.best(), [&](const Value& value) {
+    const bool matches = value.is(from.first) && value.array->dtype == from.second;
+    return matches ? retyped(value, to.first, to.second) : value;
+  });
+  walk_code(candidate, [&](Node& node) {
+    const bool names_it = node.value.kind == Value::Kind::kDType && node.value.dtype == from.second;
+    if (names_it && from.first == Container::kTensor) node.value.dtype = to.second;
+  });
+  return minimizer.attempt(std::move(candidate));
+}
+
+// The scalar as a tensor of one element, of the plainest dtype of its category.
+Value as_tensor(const Value& scalar) {
+  const DType dtype = is_float(scalar.array->dtype) ? DType::kFloat32 : scalar.array->dtype;
+  const Value tensor = retyped(scalar, Container::kTensor, dtype);
+  tensor.array->shape = tensor.array->strides = {1};
+  return tensor;
+}
+
+void scalars_to_tensors(Minimizer& minimizer) {
+  Case candidate = minimizer.best();
+  edit_arguments(candidate,
+                 [](const Value& value) { return value.is_scalar() ? as_tensor(value) : value; });
+  minimizer.attempt(candidate);
+  for_each_code_node(minimizer, [&](size_t index, Node node) {
+    if (node.kind != Kind::kApply) return;
+    const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (parameters[i].role != Role::kOperand || !node.children[i].value.is_scalar()) continue;
+      candidate = minimizer.best();
+      node.children[i] = add_parameter(candidate, as_tensor(node.children[i].value));
+      minimizer.attempt(with_node(candidate, index, node));
+      return;
+    }
+  });
+}
+
+// The same operands under another operator, if it has parameters for them.
+std::optional<Node> with_operator(Node node, const Operator& other) {
+  const std::vector<Parameter>& own = find_operator(node.name)->parameters;
+  const auto operand_count = [](const std::vector<Parameter>& parameters) {
+    return std::ranges::count(parameters, false,
+                              [](const Parameter& p) { return is_plain(p.role); });
+  };
+  const bool same_shape = own.size() == other.parameters.size() &&
+                          operand_count(own) == operand_count(other.parameters);
+  if (!same_shape) return std::nullopt;
+  node.name = other.name;
+  return node;
+}
+
+Node whole_of(const Node& base) {
+  return Node::of(Kind::kItem, {base, Node::literal({.kind = Value::Kind::kEllipsis})});
+}
+
+// The plainest views, computations and writes, for a fault to which the operator does not matter.
+std::vector<Node> stand_ins(const Node& node) {
+  const Operator& row = *find_operator(node.name);
+  const auto operand = std::ranges::find_if(row.parameters, is_promoted, &Parameter::role);
+  if (operand == row.parameters.end() || node.form == Form::kNumpy) return {};
+  const Node& first = node.form == Form::kOut ? node.children.back()
+                                              : node.children[operand - row.parameters.begin()];
+  const Node& x = first.kind == Kind::kList && !first.children.empty() ? first.children[0] : first;
+  const bool writes = node.form == Form::kInplace || node.form == Form::kOut;
+  if (!writes && row.aliasing == Aliasing::kView) {
+    Node strided = whole_of(x);
+    const Node every_other = Node::of(Kind::kSlice, {{}, {}, Node::literal(Value::integer(2))});
+    strided.children[1] = Node::of(Kind::kTuple, {strided.children[1], every_other});
+    return {whole_of(x), strided};
+  }
+  const Form form = writes ? Form::kInplace : Form::kOperator;
+  return {{Kind::kApply, "add", {x, x}, form}, {Kind::kApply, "neg", {x}, form}};
+}
+
+std::vector<Node> plainer_applications(const Node& node) {
+  std::vector<Node> options = stand_ins(node);
+  const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
+  for (std::string_view name : kPlainOperators) {
+    if (name == node.name) continue;
+    if (auto other = with_operator(node, *find_operator(name)))
+      options.push_back(*std::move(other));
+  }
+  for (Form form : {Form::kOperator, Form::kFunction}) {
+    Node& other = options.emplace_back(node);
+    other.form = form;
+    other.children.resize(parameters.size());
+  }
+  if (parameters.size() == 2 && node.form == Form::kOperator) {
+    std::ranges::reverse(options.emplace_back(node).children);
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].default_value)
+      options.emplace_back(node).children[i] = Node::literal(*parameters[i].default_value);
+  }
+  return options;
+}
+
+}  // namespace
+
+void plain_repeats(Minimizer& minimizer) {
+  for_each_code_node(minimizer, [&](size_t, const Node& node) {
+    const auto replacements = [](const Node& use) {
+      std::vector<Node> options = stand_ins(use);
+      if (!options.empty()) options.insert(options.begin(), Node(options[0].children[0]));
+      return options;
+    };
+    for (size_t choice = 0; node.kind == Kind::kApply && choice < replacements(node).size();
+         ++choice) {
+      Case candidate = minimizer.best();
+      std::vector<Node*> repeats = code_nodes(candidate);
+      std::erase_if(repeats, [&node](const Node* other) {
+        return other->kind != Kind::kApply || other->name != node.name || other->form != node.form;
+      });
+      if (repeats.size() < 2) return;
+      // From the end, so that a node is replaced before any that holds it.
+      for (size_t i = repeats.size(); i-- > 0;) *repeats[i] = replacements(*repeats[i])[choice];
+      if (minimizer.attempt(without_unused_parameters(candidate))) return;
+    }
+  });
+}
+
+void plain_operators(Minimizer& minimizer) {
+  for_each_code_node(minimizer, [&](size_t index, const Node& node) {
+    std::vector<Node> options;
+    if (node.kind == Kind::kApply) options = plainer_applications(node);
+    if (node.kind == Kind::kItem) options.push_back(whole_of(node.children[0]));
+    for (size_t i = 0;
+         node.kind == Kind::kList && node.children.size() > 1 && i < node.children.size(); ++i) {
+      std::vector<Node>& items = options.emplace_back(node).children;
+      items.erase(items.begin() + i);
+    }
+    if (node.kind == Kind::kUpdate) options.emplace_back(node).name = kPlainOperators[0];
+    for (const Node& option : options) {
+      if (minimizer.attempt(with_node(minimizer.best(), index, option))) return;
+    }
+  });
+}
+
+void plain_scalars(Minimizer& minimizer) {
+  for (const OperandType& type : operand_types(minimizer.best())) {
+    if (type.first == Container::kNumpyScalar) {
+      attempt_retype(minimizer, type,
+                     {Container::kPythonScalar, python_dtype(category_of(type.second))});
+    }
+  }
+  scalars_to_tensors(minimizer);
+}
+
+void plain_dtypes(Minimizer& minimizer) {
+  for (const OperandType& type : operand_types(minimizer.best())) {
+    for (DType plain : kPlainDTypes) {
+      if (type.first == Container::kPythonScalar && plain != python_dtype(category_of(plain)))
+        continue;
+      // A wider category is never the simpler explanation, unless it is the plainest of all.
+      if (category_of(plain) != category_of(type.second) && plain != DType::kFloat32 &&
+          plain != DType::kInt64 && type.first != Container::kPythonScalar) {
+        continue;
+      }
+      if (attempt_retype(minimizer, type, {type.first, plain})) break;
+    }
+  }
+}
+
+}  // namespace tensorsift

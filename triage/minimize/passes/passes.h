@@ -1,0 +1,48 @@
+// The minimizer's passes. Each proposes simpler cases; the minimizer keeps those that still fail.
+#pragma once
+
+#include "triage/minimize/edits.h"
+#include "triage/minimize/minimizer.h"
+
+namespace tensorsift {
+
+// code.cc
+void drop_calls(Minimizer& minimizer);
+void drop_results(Minimizer& minimizer);
+void isolate_statement(Minimizer& minimizer);
+void drop_statements(Minimizer& minimizer);
+void replace_expressions(Minimizer& minimizer);
+void inline_temporaries(Minimizer& minimizer);
+// Other names for a variable, and numbers that are passed in or kept in one.
+void inline_constants(Minimizer& minimizer);
+
+// data.cc
+void plain_arguments(Minimizer& minimizer);
+void shrink_shapes(Minimizer& minimizer);
+void plain_values(Minimizer& minimizer);
+
+// operands.cc
+// Uses of one operator together, for a fault that needs them to be alike.
+void plain_repeats(Minimizer& minimizer);
+void plain_operators(Minimizer& minimizer);
+void plain_scalars(Minimizer& minimizer);
+void plain_dtypes(Minimizer& minimizer);
+
+// Calls `visit` with the index of each node of the best case and a copy of that node. The case
+// may change in between.
+template <typename Visit>
+void for_each_code_node(Minimizer& minimizer, const Visit& visit) {
+  for (size_t index = 0;; ++index) {
+    Case copy = minimizer.best();
+    const std::vector<Node*> nodes = code_nodes(copy);
+    if (index >= nodes.size()) return;
+    visit(index, *nodes[index]);
+  }
+}
+
+inline Case with_node(Case test_case, size_t index, Node replacement) {
+  *code_nodes(test_case)[index] = std::move(replacement);
+  return without_unused_parameters(std::move(test_case));
+}
+
+}  // namespace tensorsift

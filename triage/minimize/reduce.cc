@@ -1,0 +1,123 @@
+#include "triage/minimize/reduce.h"
+
+#include "base/user_error.h"
+#include "triage/minimize/edits.h"
+#include "triage/identity/signature.h"
+
+namespace tensorsift {
+namespace {
+
+// Each step that still hangs waits this share of the timeout. The result is checked with all of it.
+constexpr double kPatienceWithHangs = 0.2;
+
+std::optional<Failure> compare_up_to(Target& target, const Source& source,
+                                     const std::string& last) try {
+  for (const Stage* stage : {&target.eager(), &target.stage(last)}) {
+    const Ruling ruling = compare_with_eager(target, *stage, source);
+    if (ruling.verdict == Verdict::kDiverge) return ruling.failure;
+    if (stage->name == last) break;
+  }
+  return std::nullopt;
+} catch (const UserError&) {
+  return std::nullopt;  // The reduction broke the snippet.
+}
+
+// Outside the case language, the worker proposes smaller syntax trees.
+Reduced reduce_source(Target& target, Source source, Failure failure, Deadline deadline) {
+  while (true) {
+    const Json reply = target.request({{"op", "reductions"}, {"source", source.text}});
+    const bool shrank = std::ranges::any_of(reply.at("candidates"), [&](const Json& text) {
+      if (Clock::now() > deadline) return false;
+      const Source candidate{text, source.dynamic};
+      const std::optional<Failure> result = compare_up_to(target, candidate, failure.stage);
+      if (!result || result->stage != failure.stage ||
+          !is_same_failure(result->divergence, failure.divergence))
+        return false;
+      source = candidate;
+      failure = *result;
+      return true;
+    });
+    if (!shrank) return {source, failure, title_of(failure, {}, {}), reply.at("statements")};
+  }
+}
+
+// Empty if the case fails before any pass has run.
+std::string breaking_pass(Target& target, Stage stage, const Case& test_case) {
+  const Evaluation expected = evaluate(test_case, target.dialect());
+  for (size_t count = 0; count < stage.passes.size(); ++count) {
+    stage.options["passes"] = std::to_string(count);
+    if (check_on(target, stage)(test_case, expected))
+      return count == 0 ? "" : stage.passes[count - 1];
+  }
+  return stage.passes.empty() ? "" : stage.passes.back();
+}
+
+}  // namespace
+
+Check check_on(Target& target, const Stage& stage) {
+  return
+      [&target, &stage](const Case& test_case, Evaluation expected) -> std::optional<Divergence> {
+        try {
+          Trial trial(target, test_case, std::move(expected));
+          trial.run(stage);
+          if (!trial.failure() || trial.failure()->stage != stage.name) return std::nullopt;
+          return trial.failure()->divergence;
+        } catch (const std::runtime_error&) {
+          return std::nullopt;  // The reduction broke code that the reference does not reach.
+        }
+      };
+}
+
+std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure) {
+  Stage stage = target.stage(failure.stage);
+  if (std::ranges::count(target.stages(), stage.executor, &Stage::name) == 0) return stage.name;
+  stage.options["executor"] = target.stage(stage.executor).parent;
+  const bool still_fails =
+      check_on(target, stage)(test_case, evaluate(test_case, target.dialect())).has_value();
+  return still_fails ? stage.name : stage.executor;
+}
+
+Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
+                        Deadline deadline, const Admits& admits) {
+  const double patience = failure.divergence.kind == "hang" ? kPatienceWithHangs : 1;
+  const auto check = [&target, patience, admits, stage = failure.stage,
+                      on_stage = check_on(target, target.stage(failure.stage))](
+                         const Case& candidate, Evaluation expected) {
+    const Target::Haste haste(target, patience);
+    std::optional<Divergence> divergence = on_stage(candidate, std::move(expected));
+    if (divergence && admits && !admits(candidate, stage)) divergence.reset();
+    return divergence;
+  };
+  return {test_case, failure.divergence, target.dialect(), check, deadline};
+}
+
+Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimizer) {
+  minimizer.shrink_all();
+  Case smallest = with_tidy_names(minimizer.best());
+  std::optional<Failure> failure = first_failure(target, smallest);
+  if (!failure) {
+    smallest = minimizer.best();
+    failure = {stage, minimizer.divergence()};
+  }
+  failure->pass = breaking_pass(target, target.stage(failure->stage), smallest);
+  return {{print_snippet(smallest, target.dialect()), smallest.dynamic},
+          *failure,
+          title_of(*failure, smallest, evaluate(smallest, target.dialect())),
+          smallest.statement_count(),
+          smallest};
+}
+
+std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, double seconds) {
+  const Ruling ruling = judge_file(target, file);
+  if (ruling.verdict != Verdict::kDiverge) return std::nullopt;
+  const Deadline deadline = after_seconds(seconds);
+  // The lifted case, printed afresh, may miss a detail of the original's spelling.
+  const std::optional<Failure> lifted =
+      file.lifted ? first_failure(target, *file.lifted) : std::nullopt;
+  if (!lifted || lifted->stage != ruling.failure->stage)
+    return reduce_source(target, file.source, *ruling.failure, deadline);
+  Minimizer minimizer = minimizer_for(target, *file.lifted, *lifted, deadline);
+  return reduce_case(target, lifted->stage, minimizer);
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,173 @@
+#include "triage/report/finding_details.h"
+
+#include <absl/strings/str_replace.h>
+#include <re2/re2.h>
+
+#include "reference/language/case_json.h"
+#include "base/user_error.h"
+#include "triage/report/elements.h"
+#include "triage/report/issue.h"
+#include "triage/report/places.h"
+#include "triage/report/stack.h"
+#include "triage/report/text.h"
+#include "triage/confirm/reproducer.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr size_t kLongestOutput = 10000;
+constexpr size_t kLongestFact = 1000;
+constexpr size_t kLongestOriginal = 20000;
+
+// An issue is public, and the folders of whoever ran the campaign are of no use in it.
+std::string without_folders(std::string text, const Path& reproducer) {
+  static const RE2 installation(R"(/[^"\s]*/(site-packages|dist-packages|lib/python[\d.]+)/)");
+  absl::StrReplaceAll({{std::filesystem::absolute(reproducer).string(), "reproducer.py"},
+                       {reproducer.string(), "reproducer.py"}},
+                      &text);
+  RE2::GlobalReplace(&text, installation, "");
+  return text;
+}
+
+// An error's cause stands at the end of its traceback.
+std::string both_ends(const std::string& text) {
+  if (text.size() <= kLongestOutput) return text;
+  const size_t tail = text.size() - kLongestOutput * 3 / 4;
+  const size_t line = text.find('\n', tail);
+  return clipped(text, kLongestOutput / 4) + text.substr(line < text.size() - 1 ? line : tail);
+}
+
+Json fact_json(const Target& target, const Reduced& reduced) {
+  const Divergence& fact = reduced.failure.divergence;
+  const std::vector<std::string> parameters =
+      reduced.test_case ? reduced.test_case->parameters : std::vector<std::string>{};
+  std::string place = place_text(fact.details.value("path", Json::array()), parameters);
+  if (const Json index = fact.details.value("index", Json()); index.is_array())
+    place += index_text(index, fact.details.value("part", Json()));
+  if (fact.details.contains("other"))
+    place += " and " + place_text(fact.details["other"], parameters);
+  return {{"stage", Path(target.full_name(reduced.failure.stage)).filename()},
+          {"call", fact.call},
+          {"calls", reduced.test_case ? reduced.test_case->calls.size() : 1},
+          {"place", place},
+          {"expected", clipped(fact.expected, kLongestFact)},
+          {"actual", clipped(fact.actual, kLongestFact)}};
+}
+
+Json environment_json(const Target& target) {
+  const TargetSettings& settings = target.settings();
+  Json lines = Json::array();
+  const auto add = [&lines](const std::string& name, const std::string& value) {
+    if (!value.empty()) lines.push_back(Json::array({name, value}));
+  };
+  add("framework", target.version());
+  add("device", target.device());
+  add("hardware", describe_hardware());
+  add("planted fault", settings.fault);
+  for (const auto& [name, value] : settings.options)
+    add("option " + name, value.empty() ? "true" : value);
+  add("tensorsift", TENSORSIFT_VERSION);
+  return lines;
+}
+
+// Each operator of the case, with the dtype of each of its tensors.
+Json operators_json(const Evaluation& evaluation) {
+  Json operators = Json::object();
+  for (const Application& use : evaluation.applications) {
+    for (const OperandClass& operand : use.operands) {
+      if (operand.container != Container::kTensor) continue;
+      Json& dtypes = operators[use.name];
+      const Json dtype = name_of(operand.dtype);
+      if (std::count(dtypes.begin(), dtypes.end(), dtype) == 0) dtypes.push_back(dtype);
+    }
+  }
+  return operators;
+}
+
+Json rung_json(const Rung& rung) {
+  return {{"stage", rung.stage},
+          {"verdict", rung.verdict},
+          {"result", rung.result},
+          {"note", rung.note}};
+}
+
+// A finding that is replayed has only its minimized case to offer, so an earlier original stays.
+Case kept_original(const Path& home, const Case& original, const Case& minimized) {
+  const Path path = home / "original.json";
+  if (serialize(original) == serialize(minimized) && std::filesystem::exists(path)) {
+    try {
+      return parse_case(read_file(path));
+    } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): a damaged one is replaced.
+    }
+  }
+  write_file(path, to_json(original).dump(1) + "\n");
+  return original;
+}
+
+// All that needs no further run.
+Json first_details(const Target& target, const Path& reproducer, const Case& original,
+                   const Reduced& reduced) {
+  Json details = {{"format", "tensorsift-details"},
+                  {"version", kDetailsVersion},
+                  {"source", reduced.source.text},
+                  {"fact", fact_json(target, reduced)},
+                  {"environment", environment_json(target)},
+                  {"original", nullptr},
+                  {"stages", Json::array()},
+                  {"baseline", nullptr},
+                  {"elements", nullptr}};
+  if (reduced.test_case) {
+    details["operators"] = operators_json(evaluate(*reduced.test_case, target.dialect()));
+    details["original"] = {
+        {"source", clipped(print_snippet(original, target.dialect()), kLongestOriginal)},
+        {"statements", original.statement_count()},
+        {"calls", original.calls.size()}};
+  }
+  const Divergence& fact = reduced.failure.divergence;
+  std::string output = without_folders(failing_output(target, reproducer), reproducer);
+  if (fact.kind == "crash") {
+    // If the reproducer survived, the worker's last words are all there is.
+    const std::string stack =
+        python_stack_in(output.empty() ? without_folders(fact.error.message, reproducer) : output);
+    details["python_stack"] = clipped(stack, kLongestOutput);
+    static const RE2 module_list("Extension modules: .*\n");
+    if (!stack.empty()) absl::StrReplaceAll({{stack, ""}}, &output);
+    RE2::GlobalReplace(&output, module_list, "");
+  }
+  details["output"] = both_ends(output);
+  return details;
+}
+
+}  // namespace
+
+void write_dossier(Target& target, const Path& folder, const Finding& finding, const Case& original,
+                   const Reduced& reduced) {
+  const Clock::time_point start = Clock::now();
+  const Path reproducer = folder / finding.reproducer();
+  const Path home = reproducer.parent_path();
+  const Case first = reduced.test_case ? kept_original(home, original, *reduced.test_case) : Case{};
+  Json details = first_details(target, reproducer, first, reduced);
+  const auto write = [&] {
+    details["seconds"] = seconds_since(start);
+    write_file(home / kDetailsFile, with_printable_text(details).dump(1) + "\n");
+    // A finding without an issue gets its dossier again when its campaign is resumed.
+    if (details["stages"].empty()) return;
+    write_file(home / kIssueFile, issue_text(finding, details, read_file(reproducer)));
+  };
+  // What follows takes time, and the campaign may be stopped in it.
+  write();
+
+  const std::vector<Rung> ladder = stage_ladder(target, reduced);
+  const std::optional<Rung> baseline = float64_baseline(target, reduced);
+  for (const Rung& rung : ladder) details["stages"].push_back(rung_json(rung));
+  if (baseline) details["baseline"] = rung_json(*baseline);
+  details["elements"] = differing_elements(reduced, target.dialect(), ladder, baseline);
+  write();
+
+  if (finding.kind != "crash") return;
+  details["native_stack"] =
+      clipped(without_folders(native_stack(target, reproducer), reproducer), kLongestOutput);
+  write();
+}
+
+}  // namespace tensorsift

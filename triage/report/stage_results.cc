@@ -1,0 +1,231 @@
+#include "triage/report/stage_results.h"
+
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+
+#include "reference/numbers/number_text.h"
+#include "base/text.h"
+#include "triage/report/places.h"
+#include "triage/report/text.h"
+
+namespace tensorsift {
+namespace {
+
+// The stages after one that hangs mostly hang too, and each would wait for its whole timeout.
+constexpr double kSecondsAfterAHang = 20;
+// No further stage is begun after this long.
+constexpr double kSecondsForALadder = 90;
+constexpr size_t kLongestResult = 160;
+
+std::string brief(std::string_view text) { return clipped(first_line(text), kLongestResult); }
+
+std::string described(const Value& value) {
+  if (value.is_none()) return "None";
+  if (value.collection) return value.type_name() + " of " + std::to_string(value.items().size());
+  if (value.kind == Value::Kind::kDType) return std::string(name_of(value.dtype));
+  if (!value.array) return brief(value.text.empty() ? value.type_name() : value.text);
+  if (value.is(Container::kPythonScalar)) return value.type_name();
+  const std::string dtype(name_of(value.array->dtype));
+  if (value.is_scalar()) return "np." + dtype;
+  return dtype + " " + value.type_name() + " of shape " + shape_text(value.array->shape);
+}
+
+std::string element_or_whole(const Value& value, const Json& fact) {
+  if (!value.array || !fact.contains("index")) return described(value);
+  const Array& array = *value.array;
+  const Shape index = fact["index"];
+  if (!std::ranges::equal(index, array.shape, std::less{})) return described(value);
+  const Element& element = array.storage->elements[array.positions()[ravel(index, array.shape)]];
+  return interval_text(fact.value("part", Json()) == "imag" ? element.imag : element.real,
+                       array.dtype);
+}
+
+std::string lost_text(const Divergence& loss) {
+  if (loss.kind == "crash") return "crashes with " + loss.actual;
+  return absl::StrFormat("no answer in %g s", loss.details.value("seconds", 0.0));
+}
+
+// What `run` has where `fact` was violated. The verdict is left to the caller.
+Rung observe(std::string name, const Run& run, const Divergence& fact) {
+  Rung rung{.stage = std::move(name)};
+  if (run.lost) {
+    rung.result = lost_text(*run.lost);
+    return rung;
+  }
+  const CallRecord& call = run.calls.at(fact.call);
+  if (call.status == CallRecord::Status::kRaised) {
+    rung.result = brief("raises " + call.error.type + ": " + call.error.message);
+    return rung;
+  }
+  const Value* value = value_at(call, fact.details.value("path", Json::array({"result"})));
+  if (value == nullptr) {
+    rung.result = "returns " + described(call.result);
+    return rung;
+  }
+  rung.value = *value;
+  const Value* other = value_at(call, fact.details.value("other", Json::array()));
+  if (other != nullptr && other->array && value->array) {
+    rung.result =
+        other->array->storage == value->array->storage ? "shared memory" : "separate memory";
+  } else {
+    rung.result = element_or_whole(*value, fact.details);
+  }
+  return rung;
+}
+
+void give_verdict(Rung& rung, const Judgement& judgement, const Divergence& fact) {
+  rung.verdict = judgement.divergence     ? "diverge"
+                 : judgement.refused_call ? "unsupported"
+                                          : "agree";
+  if (!judgement.divergence) return;
+  const Divergence& seen = *judgement.divergence;
+  if (seen.is_loss() ||
+      (seen.kind == fact.kind && seen.call == fact.call && seen.details == fact.details))
+    return;
+  rung.note = absl::StrFormat("Wrong in another way (%s, call %d): expected %s, got %s.", seen.kind,
+                              seen.call + 1, brief(seen.expected), brief(seen.actual));
+}
+
+class Ladder {
+ public:
+  Ladder(Target& target, const Reduced& reduced)
+      : target_(target), reduced_(reduced), fact_(reduced.failure.divergence) {
+    if (reduced.test_case) expected_ = evaluate(*reduced.test_case, target.dialect());
+  }
+
+  Rung rung_of(const Stage& stage) {
+    const auto skipped = [&stage](std::string why) {
+      return Rung{.stage = stage.name, .verdict = "skipped", .note = std::move(why)};
+    };
+    if (std::ranges::count(target_.stages(), stage.name, &Stage::name) == 0)
+      return skipped("Outside the campaign's target.");
+    if (expected_ && !stage.parent.empty() && !rules_of(stage).features.covers(expected_->used))
+      return skipped("This stage does not promise all that the case uses.");
+    if (!expected_ && !is_blamed(stage)) return skipped("The snippet is written for one stage.");
+    if (Clock::now() > deadline_ && !is_blamed(stage))
+      return skipped("The stages before it took too long.");
+    try {
+      Rung rung = expected_ ? judge_by_reference(stage) : compare(stage);
+      if (is_blamed(stage) && rung.verdict != "diverge")
+        rung.note = "It diverged in triage, but not on this run.";
+      return rung;
+    } catch (const std::runtime_error& error) {
+      return {.stage = stage.name, .verdict = "error", .note = brief(error.what())};
+    }
+  }
+
+ private:
+  bool is_blamed(const Stage& stage) const { return stage.name == reduced_.failure.stage; }
+  JudgeRules rules_of(const Stage& stage) const {
+    return {target_.dialect(), target_.dialect().features_of(stage.name)};
+  }
+
+  Run run_on(const Stage& stage) {
+    // Triage has just seen this, and each loss costs a worker.
+    if (is_blamed(stage) && fact_.is_loss()) return {.lost = fact_};
+    const Target::Haste haste(
+        target_, has_hung_ ? std::min(1.0, kSecondsAfterAHang / stage.timeout_seconds) : 1);
+    return target_.run(stage, reduced_.source);
+  }
+
+  Rung judge_by_reference(const Stage& stage) {
+    const Run run = run_on(stage);
+    has_hung_ |= run.lost && run.lost->kind == "hang";
+    // An eager stage that wrongly raises, or dies, cannot say what later stages must refuse.
+    const bool eager_raises_wrongly = is_blamed(target_.eager()) && fact_.kind == "raises";
+    if (stage.name == target_.eager().name && !eager_raises_wrongly) eager_ = run.calls;
+    Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
+                                   : judge(*expected_, eager_.empty() ? run.calls : eager_,
+                                           run.calls, rules_of(stage));
+    if (eager_raises_wrongly && judgement.refused_call == fact_.call) judgement.divergence = fact_;
+    Rung rung = observe(stage.name, run, fact_);
+    give_verdict(rung, judgement, fact_);
+    if (rung.verdict != "agree") return rung;
+    if (run.calls.at(fact_.call).error.is_documented) {
+      rung.verdict = "unsupported";
+    } else if (stage.compiles && run.compiled == 0) {
+      rung.note = "No compiled graph ran.";
+    }
+    return rung;
+  }
+
+  Rung compare(const Stage& stage) {
+    const Ruling ruling = compare_with_eager(target_, stage, reduced_.source);
+    return {.stage = stage.name,
+            .verdict = std::string(name_of(ruling.verdict)),
+            .result = ruling.failure ? brief(ruling.failure->divergence.actual) : ""};
+  }
+
+  Target& target_;
+  const Reduced& reduced_;
+  const Divergence& fact_;
+  std::optional<Evaluation> expected_;
+  std::vector<CallRecord> eager_;
+  Deadline deadline_ = after_seconds(kSecondsForALadder);
+  bool has_hung_ = false;
+};
+
+// Nothing if the case has no narrower float. Every such value is exact in float64.
+std::optional<Case> in_float64(Case test_case) {
+  bool changed = false;
+  const auto widen = [&changed](DType& dtype) {
+    if (is_integral(dtype) || component_of(dtype) == DType::kFloat64) return;
+    dtype = is_complex(dtype) ? DType::kComplex128 : DType::kFloat64;
+    changed = true;
+  };
+  const auto widen_literal = [&widen](Node& node) {
+    if (node.value.kind == Value::Kind::kDType) widen(node.value.dtype);
+    node.value = node.value.deep_copy();
+    for_each_array(node.value, [&widen](Array& array) { widen(array.dtype); });
+  };
+  walk_code(test_case, widen_literal);
+  for (Call& call : test_case.calls) {
+    for (Node& argument : call) walk(argument, widen_literal);
+  }
+  return changed ? std::optional(std::move(test_case)) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Rung> stage_ladder(Target& target, const Reduced& reduced) {
+  Ladder ladder(target, reduced);
+  std::vector<Rung> rungs;
+  for (const Stage& stage : target.all_stages()) {
+    if (stage.usable) rungs.push_back(ladder.rung_of(stage));
+  }
+  return rungs;
+}
+
+std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced) {
+  const Divergence& fact = reduced.failure.divergence;
+  if (!reduced.test_case || !fact.details.contains("index")) return std::nullopt;
+  const Stage& eager = target.eager();
+  const Dialect& dialect = target.dialect();
+  Rung rung{.stage = eager.name + " in float64", .verdict = "skipped"};
+  const std::optional<Case> wide = in_float64(*reduced.test_case);
+  const std::optional<Evaluation> expected = wide ? try_evaluate(*wide, dialect) : std::nullopt;
+  if (!expected) {
+    rung.note = wide ? "The framework does not promise this case in float64."
+                     : "The case names no narrower float type, so there is nothing to widen.";
+    return rung;
+  }
+  try {
+    const Run run = target.run(eager, Source{print_snippet(*wide, dialect), wide->dynamic});
+    rung = observe(rung.stage, run, fact);
+    const Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
+                                         : judge(*expected, run.calls, run.calls,
+                                                 {dialect, dialect.features_of(eager.name)});
+    give_verdict(rung, judgement, fact);
+    if (judgement.divergence && !run.lost) {
+      rung.note = "Wrong in float64 too: expected " + brief(judgement.divergence->expected) +
+                  ", got " + brief(judgement.divergence->actual) + ".";
+    }
+  } catch (const std::runtime_error& error) {
+    rung.verdict = "error";
+    rung.note = brief(error.what());
+  }
+  return rung;
+}
+
+}  // namespace tensorsift

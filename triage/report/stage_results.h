@@ -1,0 +1,23 @@
+// What each stage does with a finding's case, also after the first that is wrong.
+#pragma once
+
+#include "triage/minimize/reduce.h"
+
+namespace tensorsift {
+
+struct Rung {
+  std::string stage;
+  std::string verdict;  // One of `replay`'s, or "skipped".
+  std::string result;   // What the stage has in the place that the finding is about.
+  std::string note;
+  Value value;  // All that is in that place, as in the whole tensor.
+};
+
+// One rung for each usable stage of the framework. Those outside the target are not run.
+std::vector<Rung> stage_ladder(Target& target, const Reduced& reduced);
+
+// The eager stage on the case with every float widened to float64. Nothing unless the finding is
+// about a number.
+std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced);
+
+}  // namespace tensorsift

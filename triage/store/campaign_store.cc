@@ -1,0 +1,231 @@
+#include "triage/store/campaign_store.h"
+
+#include <SQLiteCpp/Backup.h>
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+
+#include "reference/language/case_json.h"
+#include "base/user_error.h"
+#include "base/text.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr const char* kDatabaseName = "campaign.sqlite";
+constexpr const char* kLockName = "lock";
+// Readers and the writer wait for one another, and each needs milliseconds.
+constexpr int kBusyMilliseconds = 3000;
+
+// Each step leads from one format version to the next.
+constexpr std::array kSchemaSteps = {
+    R"(CREATE TABLE findings (
+      id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
+      stage TEXT NOT NULL, state TEXT NOT NULL, statements INTEGER NOT NULL, hits INTEGER NOT NULL,
+      first_seen_seconds REAL NOT NULL, patterns TEXT NOT NULL))",
+    R"(ALTER TABLE findings ADD COLUMN pass TEXT NOT NULL DEFAULT '';
+      ALTER TABLE findings ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+      ALTER TABLE findings ADD COLUMN same_as TEXT NOT NULL DEFAULT '')",
+    R"(ALTER TABLE findings ADD COLUMN is_script INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE findings ADD COLUMN last_run TEXT NOT NULL DEFAULT '';
+      ALTER TABLE findings ADD COLUMN checked_in TEXT NOT NULL DEFAULT '';
+      ALTER TABLE findings ADD COLUMN hits_by_run TEXT NOT NULL DEFAULT '{}';
+      ALTER TABLE findings ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE findings ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
+      CREATE TABLE runs (id TEXT PRIMARY KEY, run TEXT NOT NULL))"};
+constexpr int kFormatVersion = kSchemaSteps.size();
+
+// Before anything is written, which could spoil what can still be saved.
+void require_whole(SQLite::Database& database, const Path& file) {
+  const std::string verdict = database.execAndGet("PRAGMA quick_check(1)").getString();
+  if (verdict != "ok") throw UserError(file.string() + " is damaged: " + last_line(verdict));
+  // To SQLite, a file that has been cut to nothing is a new database.
+  if (database.execAndGet("SELECT count(*) FROM sqlite_master").getInt() == 0 &&
+      std::filesystem::exists(file.parent_path() / "findings")) {
+    throw UserError(file.string() + " is damaged: it is empty, though the folder has findings");
+  }
+}
+
+void migrate(SQLite::Database& database, const Path& file) {
+  // Even a folder of today's format is written to, which shows at once if it cannot be.
+  database.exec("BEGIN IMMEDIATE");
+  const int version = database.execAndGet("PRAGMA user_version");
+  if (version > kFormatVersion) {
+    throw UserError(file.string() + " has format version " + std::to_string(version) +
+                    ", from a later tensorsift");
+  }
+  for (int step = std::max(version, 0); step < kFormatVersion; ++step)
+    database.exec(kSchemaSteps[step]);
+  database.exec("PRAGMA user_version = " + std::to_string(kFormatVersion) + "; COMMIT");
+}
+
+template <typename Item>
+const Item* with_id(const std::vector<Item>& items, const std::string& id) {
+  const auto found = std::ranges::find(items, id, &Item::id);
+  return found == items.end() ? nullptr : &*found;
+}
+
+template <typename Item>
+void add_or_replace(std::vector<Item>& items, const Item& item) {
+  if (const auto found = std::ranges::find(items, item.id, &Item::id); found != items.end()) {
+    *found = item;
+  } else {
+    items.push_back(item);
+  }
+}
+
+Breakdown write_error(const Path& folder, const SQLite::Exception& error) {
+  return Breakdown("cannot write " + (folder / kDatabaseName).string() + ": " + error.what());
+}
+
+}  // namespace
+
+std::vector<Cause> causes_of(std::span<const Finding> findings) {
+  std::vector<Cause> causes;
+  for (const Finding& finding : findings) {
+    const auto cause = std::ranges::find_if(causes, [&finding](const Cause& earlier) {
+      return earlier.finding.cause() == finding.cause() && earlier.finding.state == finding.state;
+    });
+    if (cause == causes.end()) {
+      causes.push_back({finding});
+    } else {
+      Finding& variant = cause->variants.emplace_back(finding);
+      if (variant.statements >= cause->finding.statements) continue;
+      variant.first_seen_seconds =
+          std::min(variant.first_seen_seconds, cause->finding.first_seen_seconds);
+      std::swap(variant, cause->finding);
+    }
+  }
+  return causes;
+}
+
+int64_t count_failing_causes(std::span<const Finding> findings) {
+  return std::ranges::count_if(causes_of(findings), &Finding::fails_reliably, &Cause::finding);
+}
+
+Record::Record(Path folder, Access access) : folder_(std::move(folder)) {
+  const Path file = folder_ / kDatabaseName;
+  try {
+    access == Access::kWrite ? open_for_writing() : copy_into_memory();
+    require_whole(*database_, file);
+    migrate(*database_, file);
+    load();
+  } catch (const SQLite::Exception& error) {
+    // Before format 3, a campaign kept the database itself locked.
+    if (error.getErrorCode() == SQLITE_BUSY)
+      throw UserError(folder_.string() + " is in use by another campaign");
+    if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
+      throw UserError(file.string() + " is damaged: " + error.what());
+    throw UserError("cannot use " + file.string() + ": " + error.what());
+  } catch (const Json::exception& error) {
+    throw UserError(file.string() + " is damaged: " + error.what());
+  }
+}
+
+Record::~Record() = default;
+
+void Record::open_for_writing() {
+  make_folder(corpus());
+  if (const std::optional<pid_t> holder = lock_.emplace(folder_ / kLockName).try_lock()) {
+    throw UserError(folder_.string() + " is in use by another campaign (process " +
+                    std::to_string(*holder) + "): wait for it, or choose another --out");
+  }
+  database_ = std::make_unique<SQLite::Database>((folder_ / kDatabaseName).string(),
+                                                 SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
+                                                 kBusyMilliseconds);
+  database_->exec("PRAGMA synchronous = NORMAL");
+}
+
+void Record::copy_into_memory() {
+  if (!exists_in(folder_)) throw UserError(folder_.string() + " is not a campaign folder");
+  // What a killed campaign left half written is rolled back, which needs leave to write. SQLite
+  // falls back on reading where the file is protected.
+  SQLite::Database stored((folder_ / kDatabaseName).string(), SQLite::OPEN_READWRITE,
+                          kBusyMilliseconds);
+  stored.exec("BEGIN; SELECT count(*) FROM sqlite_master");
+  database_ = std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
+  SQLite::Backup(*database_, stored).executeStep();
+}
+
+void Record::load() {
+  for (SQLite::Statement rows(*database_, "SELECT * FROM findings ORDER BY rowid");
+       rows.executeStep();) {
+    const auto text = [&rows](const char* name) { return rows.getColumn(name).getString(); };
+    findings_.push_back({.id = text("id"),
+                         .signature = text("signature"),
+                         .title = text("title"),
+                         .kind = text("kind"),
+                         .stage = text("stage"),
+                         .state = text("state"),
+                         .statements = rows.getColumn("statements").getInt(),
+                         .hits = rows.getColumn("hits").getInt64(),
+                         .first_seen_seconds = rows.getColumn("first_seen_seconds").getDouble(),
+                         .patterns = Json::parse(text("patterns")),
+                         .pass = text("pass"),
+                         .origin = text("origin"),
+                         .same_as = text("same_as"),
+                         .is_script = rows.getColumn("is_script").getInt() != 0,
+                         .last_run = text("last_run"),
+                         .checked_in = text("checked_in"),
+                         .hits_by_run = Json::parse(text("hits_by_run")),
+                         .attempts = rows.getColumn("attempts").getInt(),
+                         .failures = rows.getColumn("failures").getInt()});
+  }
+  for (SQLite::Statement rows(*database_, "SELECT run FROM runs ORDER BY rowid");
+       rows.executeStep();) {
+    runs_.push_back(run_from_json(Json::parse(rows.getColumn(0).getString())));
+  }
+}
+
+bool Record::exists_in(const Path& folder) {
+  return std::filesystem::exists(folder / kDatabaseName);
+}
+
+const Finding* Record::find(const std::string& id) const { return with_id(findings_, id); }
+
+const RunRecord* Record::find_run(const std::string& id) const { return with_id(runs_, id); }
+
+Case Record::stored_case(const Finding& finding) const {
+  const Path path = folder_ / finding.stored_case();
+  const std::string text = read_file(path);
+  try {
+    return parse_case(text);
+  } catch (const UserError& error) {
+    throw UserError(path.string() + ": " + error.what());
+  }
+}
+
+void Record::save(const Finding& finding) try {
+  // A finding keeps its row's number, by which findings are ordered.
+  SQLite::Statement upsert(*database_, R"(
+    INSERT OR REPLACE INTO findings (
+      rowid, id, signature, title, kind, stage, state, statements, hits, first_seen_seconds,
+      patterns, pass, origin, same_as, is_script, last_run, checked_in, hits_by_run, attempts,
+      failures)
+    VALUES ((SELECT rowid FROM findings WHERE id = ?1),
+      ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))");
+  SQLite::bind(upsert, finding.id, finding.signature, finding.title, finding.kind, finding.stage,
+               finding.state, finding.statements, finding.hits, finding.first_seen_seconds,
+               Json(finding.patterns).dump(), finding.pass, finding.origin, finding.same_as,
+               static_cast<int>(finding.is_script), finding.last_run, finding.checked_in,
+               Json(finding.hits_by_run).dump(), finding.attempts, finding.failures);
+  upsert.exec();
+  add_or_replace(findings_, finding);
+} catch (const SQLite::Exception& error) {
+  throw write_error(folder_, error);
+}
+
+void Record::save(const RunRecord& run) try {
+  SQLite::Statement upsert(
+      *database_,
+      "INSERT INTO runs VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET run = excluded.run");
+  SQLite::bind(upsert, run.id, to_json(run).dump(-1, ' ', false, Json::error_handler_t::replace));
+  upsert.exec();
+  add_or_replace(runs_, run);
+} catch (const SQLite::Exception& error) {
+  throw write_error(folder_, error);
+}
+
+}  // namespace tensorsift

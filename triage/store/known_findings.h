@@ -1,0 +1,48 @@
+// The file of accepted findings that a project commits. docs/formats.md describes it.
+#pragma once
+
+#include "triage/store/campaign_store.h"
+
+namespace tensorsift {
+
+// Where an entry holds. What is empty does not limit it.
+struct KnownLimits {
+  std::vector<std::string> versions;  // Ranges, of which one must hold.
+  std::string device;
+
+  // `version` is as Target::version gives it.
+  bool allow(const std::string& version, const std::string& used_device) const;
+};
+
+struct KnownEntry {
+  std::string id;
+  std::string stage;
+  std::string title;
+  KnownLimits limits;
+  // The minimized case, by which a run that starts afresh can tell whether the finding is gone.
+  std::optional<Case> test_case;
+  AdapterOptions options;  // Under which it was found.
+};
+
+using KnownFindings = std::vector<KnownEntry>;
+
+// The `--option`s under which the finding was made, as its reproducer's header gives them.
+AdapterOptions options_of(const Finding& finding, const Record& record);
+
+// Nothing for an empty path. Throws UserError, with the line, if the file is not valid.
+KnownFindings read_known_findings(const Path& path);
+
+// Whether an entry covers the finding under this version of its framework, or covers another that
+// still fails and seems to have the same cause. An entry made on the CPU covers its twin on a GPU.
+bool is_accepted(const Finding& finding, const Record& record, const KnownFindings& known,
+                 const std::string& version);
+
+// Makes each new or known finding of the record what it would be had its last run been given
+// `known`. It runs no case.
+void apply_known(Record& record, const KnownFindings& known);
+
+// Appends the findings that it does not cover yet, leaving what people wrote there as it is.
+// Gives how many it added.
+int accept_findings(const Path& path, const Record& record, const KnownLimits& limits);
+
+}  // namespace tensorsift

@@ -1,0 +1,231 @@
+#include "triage/store/merge.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "base/user_error.h"
+#include "triage/baseline.h"
+
+namespace tensorsift {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A campaign that is still running may remove a file at any time.
+std::optional<std::string> content_of(const Path& file) {
+  try {
+    return read_file(file);
+  } catch (const UserError&) {
+    if (fs::exists(file)) throw;
+    return std::nullopt;
+  }
+}
+
+void copy_one(const Path& from, const Path& to) {
+  const std::optional<std::string> content = content_of(from);
+  if (!content) return;
+  make_folder(to.parent_path());
+  write_file(to, *content);
+}
+
+// For files whose name says what they hold. libFuzzer's may have been caught half written.
+void complete_files(const Path& from, const Path& to, bool may_be_partial) {
+  for (const Path& file : files_under(from)) {
+    std::error_code missing;
+    const uintmax_t size = fs::file_size(to / file, missing);
+    if (missing || (may_be_partial && size < fs::file_size(from / file, missing)))
+      copy_one(from / file, to / file);
+  }
+}
+
+// For files named after a process, which another machine may have named alike.
+void add_files(const Path& from, const Path& to) {
+  for (const Path& file : files_under(from)) {
+    const std::optional<std::string> content = content_of(from / file);
+    if (!content) continue;
+    Path copy = to / file;
+    if (content_of(copy).value_or(*content) != *content)
+      copy.replace_filename(file.stem().string() + "-" + id_of(*content) +
+                            file.extension().string());
+    if (!fs::exists(copy)) copy_one(from / file, copy);
+  }
+}
+
+void merge_runs(Record& record, const Record& source) {
+  const auto progress = [](const RunRecord& run) {
+    return std::tuple(run.status != "running", run.seconds, run.tally.cases);
+  };
+  for (const RunRecord& run : source.runs()) {
+    const RunRecord* known = record.find_run(run.id);
+    if (known == nullptr || progress(*known) < progress(run)) record.save(run);
+  }
+}
+
+// Counted by run, a hit is counted once however often, and by whatever way, it is merged.
+std::map<std::string, int64_t> counted_hits(const Finding& finding) {
+  std::map<std::string, int64_t> hits = finding.hits_by_run;
+  int64_t rest = finding.hits;
+  for (const auto& [run, count] : hits) rest -= count;
+  // Before format 3 there were no runs. The moment of the first hit tells those campaigns apart.
+  if (rest > 0) hits["before-" + id_of(std::to_string(finding.first_seen_seconds))] = rest;
+  return hits;
+}
+
+int gravity_of(const std::string& state) {
+  constexpr std::array<std::string_view, 5> kStates = {"fixed", "flaky", "known", "new",
+                                                       "regressed"};
+  return std::ranges::find(kStates, state) - kStates.begin();
+}
+
+// What one folder says of a finding.
+struct Account {
+  const Finding& finding;
+  Path folder;
+  const RunRecord* run;  // That which set its state; null before format 3.
+
+  Path files() const { return folder / finding.reproducer().parent_path(); }
+  double started() const { return run != nullptr ? run->started : 0; }
+
+  bool follows(const Account& other) const {
+    return run != nullptr && run != other.run &&
+           (other.run == nullptr || run->started >= other.run->started + other.run->seconds);
+  }
+  bool tested_the_same(const Account& other) const {
+    return run != nullptr && other.run != nullptr && run->version == other.run->version &&
+           run->fault == other.run->fault;
+  }
+  bool has_the_case_of(const Account& other) const {
+    const Path file = finding.is_script ? finding.stored_script() : finding.stored_case();
+    return content_of(folder / file) == content_of(other.folder / file);
+  }
+
+  bool overrules(const Account& other) const {
+    // That one case passes says nothing of another that fails in the same version.
+    const auto supersedes = [](const Account& later, const Account& earlier) {
+      return later.follows(earlier) &&
+             (later.finding.fails_reliably() || !earlier.finding.fails_reliably() ||
+              !later.tested_the_same(earlier) || later.has_the_case_of(earlier));
+    };
+    if (supersedes(*this, other) || supersedes(other, *this)) return supersedes(*this, other);
+    return std::pair(gravity_of(finding.state), started()) >
+           std::pair(gravity_of(other.finding.state), other.started());
+  }
+};
+
+Finding with_both_counts(Finding finding, const Finding& other, const Record& record) {
+  finding.hits_by_run = counted_hits(finding);
+  for (const auto& [run, count] : counted_hits(other))
+    finding.hits_by_run[run] = std::max(finding.hits_by_run[run], count);
+  finding.hits = 0;
+  for (const auto& [run, count] : finding.hits_by_run) finding.hits += count;
+  finding.first_seen_seconds = std::min(finding.first_seen_seconds, other.first_seen_seconds);
+  finding.patterns.insert(other.patterns.begin(), other.patterns.end());
+  const RunRecord* last = record.find_run(finding.last_run);
+  const RunRecord* others_last = record.find_run(other.last_run);
+  if (others_last != nullptr && (last == nullptr || last->started < others_last->started))
+    finding.last_run = other.last_run;
+  return finding;
+}
+
+void reconcile(Record& record, const Finding& own, const Record& source, const Finding& arrival) {
+  const Account ours{own, record.folder(), record.find_run(own.checked_in)};
+  const Account theirs{arrival, source.folder(), record.find_run(arrival.checked_in)};
+  const bool is_overruled = theirs.overrules(ours);
+  const Account& winner = is_overruled ? theirs : ours;
+  const Account& loser = is_overruled ? ours : theirs;
+  const bool both_fail = own.fails_reliably() && arrival.fails_reliably();
+
+  Finding merged = with_both_counts(own, arrival, record);
+  merged.state = winner.finding.state;
+  // A campaign that started afresh cannot know that it has found an old bug again.
+  if (merged.state == "new" && winner.follows(loser) &&
+      (loser.finding.state == "fixed" || loser.finding.state == "regressed"))
+    merged.state = "regressed";
+  const Account& latest = both_fail && loser.started() > winner.started() ? loser : winner;
+  merged.checked_in = latest.finding.checked_in;
+  merged.attempts = winner.finding.attempts;
+  merged.failures = winner.finding.failures;
+
+  const bool are_both_proofs =
+      both_fail && (ours.run == theirs.run || ours.tested_the_same(theirs));
+  if (are_both_proofs ? arrival.statements < own.statements : is_overruled) {
+    copy_files(theirs.files(), ours.files());
+    merged.title = arrival.title;
+    merged.statements = arrival.statements;
+  } else if (ours.has_the_case_of(theirs)) {
+    // A finding is saved before its dossier is written.
+    complete_files(theirs.files(), ours.files(), false);
+  }
+  if (merged != own) record.save(merged);
+}
+
+void check_is_whole(const Finding& finding, const Record& source) {
+  // The id becomes the name of a folder.
+  if (finding.id.empty() || !std::ranges::all_of(finding.id, absl::ascii_isxdigit))
+    throw UserError(source.folder().string() + " is damaged: '" + finding.id + "' is not an id");
+  if (const Path file = source.folder() / finding.reproducer(); !fs::is_regular_file(file))
+    throw UserError(source.folder().string() + " is damaged: " + file.string() + " is missing");
+}
+
+}  // namespace
+
+std::vector<Path> files_under(const Path& folder) {
+  std::vector<Path> files;
+  if (!fs::is_directory(folder)) return files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    std::error_code gone;
+    if (fs::is_regular_file(entry.symlink_status(gone)) &&
+        !entry.path().filename().string().starts_with('.'))
+      files.push_back(entry.path().lexically_relative(folder));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+void copy_files(const Path& from, const Path& to) {
+  for (const Path& file : files_under(from)) copy_one(from / file, to / file);
+}
+
+void merge_leftovers(const Path& campaign, const Path& source, const TargetFor& target_for) {
+  for (const char* hits : {"waiting", "unconfirmed"}) add_files(source / hits, campaign / hits);
+  if (const char* name = "unrunnable.txt"; !fs::exists(campaign / name))
+    copy_one(source / name, campaign / name);
+  for (const char* name : kBaselineFolders) {
+    if (!Record::exists_in(source / name)) continue;
+    Record shelf(campaign / name);
+    merge_into(shelf, Record(source / name, Record::Access::kRead), target_for);
+  }
+}
+
+std::vector<std::string> merge_into(Record& record, const Record& source,
+                                    const TargetFor& target_for) {
+  for (const Finding& finding : source.findings()) check_is_whole(finding, source);
+  merge_runs(record, source);
+  std::vector<std::string> changed;
+  for (const Finding& finding : source.findings()) {
+    if (const Finding* found = record.find(finding.id)) {
+      const Finding own = *found;
+      reconcile(record, own, source, finding);
+      if (record.find(own.id)->state != own.state) changed.push_back(own.id);
+      continue;
+    }
+    Finding copy = finding;
+    copy.same_as = cause_in(record, finding, source, target_for);
+    const Path files = finding.reproducer().parent_path();
+    copy_files(source.folder() / files, record.folder() / files);
+    record.save(copy);
+    changed.push_back(copy.id);
+  }
+  for (const Finding& finding : source.findings()) {
+    // One that outlives its supposed cause has been found to have its own.
+    const Finding* cause = record.find(finding.same_as);
+    if (cause != nullptr && (cause->fails_reliably() || !record.find(finding.id)->fails_reliably()))
+      unite_causes(record, finding.same_as, finding.id);
+  }
+  complete_files(source.corpus(), record.corpus(), true);
+  merge_leftovers(record.folder(), source.folder(), target_for);
+  return changed;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,64 @@
+// What is kept of one run of `fuzz` or `verify`. docs/formats.md describes its stored form.
+#pragma once
+
+#include "triage/store/operator_counts.h"
+#include "triage/store/tally.h"
+
+namespace tensorsift {
+
+// Where a run stood at one moment.
+struct Sample {
+  double seconds = 0;
+  int64_t cases = 0;
+  int64_t coverage = 0;  // Edges and lines of the target that this run has reached.
+  int64_t findings = 0;  // Causes that fail, known ones too.
+};
+
+// What a run learnt of one entry of the file of known findings.
+struct KnownVerdict {
+  std::string id;
+  std::string title;
+  // "reproduces"; "gone", as its case was replayed and passes; or "unchecked".
+  std::string status;
+  std::string why;  // It is unchecked.
+};
+
+struct RunRecord {
+  std::string id;       // Unique among all machines.
+  std::string command;  // "fuzz" or "verify".
+  std::string target;   // As it was asked for.
+  std::string device;
+  std::string fault;
+  uint64_t seed = 0;
+  std::string version;  // As Target::version gives it. Empty if the target never started.
+  std::string hardware;
+  double started = 0;  // Unix time.
+  // Then "finished", "interrupted" or "failed". A run that was killed stays "running".
+  std::string status = "running";
+  double seconds = 0;
+  double cpu_seconds = 0;
+  Tally tally;
+  int64_t unconfirmed_hits = 0;
+  std::vector<Sample> samples;
+  // With a count, if only of zero, for each pair that the dialect models.
+  OperatorCounts operators;
+  std::vector<KnownVerdict> known;
+  Json extra = Json::object();
+
+  // Notes the version, the device, and the pairs of an operator and a dtype that could be tested.
+  void describe(const Target& started_target);
+  // Keeps a few hundred, spread over the whole run, and always the latest.
+  void add_sample(const Sample& sample);
+};
+
+// A run that starts now, on this machine.
+RunRecord begin_run(std::string command, const TargetSettings& target, uint64_t seed);
+
+// "AMD EPYC 7B13, 16 cores, Linux 6.1.0 x86_64".
+std::string describe_hardware();
+
+Json to_json(const RunRecord& run);
+// Throws Json::exception if it is not one.
+RunRecord run_from_json(const Json& json);
+
+}  // namespace tensorsift
