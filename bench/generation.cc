@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/measurements.h"
-#include "fuzz/generator.h"
+#include "fuzz/generate/generator.h"
 
 namespace tensorsift::bench {
 namespace {

@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "bench/measurements.h"
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "reference/judge/judge.h"
 
 namespace tensorsift::bench {

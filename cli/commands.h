@@ -1,7 +1,7 @@
 // The commands. Each gives the exit status, and throws UserError for bad input.
 #pragma once
 
-#include "fuzz/campaign.h"
+#include "fuzz/campaign/campaign.h"
 
 namespace tensorsift {
 

@@ -3,7 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "cli/output.h"
-#include "fuzz/prune.h"
+#include "fuzz/campaign/prune.h"
 #include "base/user_error.h"
 
 namespace tensorsift {

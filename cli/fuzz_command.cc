@@ -3,7 +3,7 @@
 
 #include "cli/conclusion.h"
 #include "cli/output.h"
-#include "fuzz/generator.h"
+#include "fuzz/generate/generator.h"
 #include "reference/language/errors.h"
 #include "triage/minimize/edits.h"
 

@@ -1,6 +1,6 @@
 // `fuzz --ray`: the hub, which keeps the campaign's folder, and what each node runs.
 //
-// The hub shares a folder with its launcher, fuzz/python/run_on_ray.py:
+// The hub shares a folder with its launcher, fuzz/cluster/python/run_on_ray.py:
 //   plan.json     what to run        files/     what that command reads
 //   in/, out/     parcels            backlog/   a parcel of waiting hits, for shard 1
 //   stop          there after Ctrl-C
@@ -17,7 +17,7 @@
 #include "cli/combining.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
-#include "fuzz/relay.h"
+#include "fuzz/cluster/relay.h"
 #include "base/user_error.h"
 #include "targets/native/native_engine.h"
 #include "base/text.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cli/output.h"
-#include "fuzz/selftest.h"
+#include "fuzz/campaign/selftest.h"
 #include "base/user_error.h"
 
 namespace tensorsift {

@@ -14,5 +14,5 @@ endif()
 tensorsift_library(fuzz PUBLIC tensorsift_triage absl::str_format ${LIBFUZZER})
 add_subdirectory(standalone)
 
-install(DIRECTORY python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py"
+install(DIRECTORY cluster/python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py"
   PATTERN "*_test.py" EXCLUDE PATTERN "conftest.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)

@@ -2,9 +2,9 @@
 #include <absl/strings/str_format.h>
 #include <gtest/gtest.h>
 
-#include "fuzz/generator.h"
-#include "fuzz/job.h"
-#include "fuzz/mutator.h"
+#include "fuzz/generate/generator.h"
+#include "fuzz/job/job.h"
+#include "fuzz/generate/mutator.h"
 #include "properties/case_gen.h"
 #include "reference/language/case_json.h"
 #include "reference/numbers/number_text.h"

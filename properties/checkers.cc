@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "fuzz/exchange.h"
-#include "fuzz/job.h"
+#include "fuzz/job/hit_queue.h"
+#include "fuzz/job/job.h"
 #include "base/user_error.h"
 #include "base/text.h"
 #include "triage/identity/signature.h"

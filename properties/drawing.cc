@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "fuzz/application.h"
-#include "fuzz/generator.h"
-#include "fuzz/statements.h"
+#include "fuzz/generate/application.h"
+#include "fuzz/generate/generator.h"
+#include "fuzz/generate/statements.h"
 
 namespace tensorsift {
 namespace {

@@ -1,7 +1,7 @@
 // What laws draw their cases with: the campaign's generator, aimed at one thing at a time.
 #pragma once
 
-#include "fuzz/draft.h"
+#include "fuzz/generate/case_builder.h"
 
 namespace tensorsift {
 

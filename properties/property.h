@@ -1,7 +1,7 @@
 // What `verify` checks: a law, a sweep or a script, each with a name and an outcome.
 #pragma once
 
-#include "fuzz/profile.h"
+#include "fuzz/generate/profile.h"
 #include "triage/store/operator_counts.h"
 #include "triage/report/table.h"
 

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "targets/snippet_file.h"
 #include "base/text.h"
 

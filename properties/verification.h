@@ -1,7 +1,7 @@
 // A run of `verify`: checks properties, and has triage turn their violations into findings.
 #pragma once
 
-#include "fuzz/campaign.h"
+#include "fuzz/campaign/campaign.h"
 #include "properties/checkers.h"
 
 namespace tensorsift {

@@ -1,6 +1,6 @@
 // Reads damaged stored cases as `replay` does. Each must be refused with a cause, or else survive
 // being stored again, evaluated and printed.
-#include "fuzz/generator.h"
+#include "fuzz/generate/generator.h"
 #include "fuzz/standalone/harness.h"
 #include "reference/language/case_json.h"
 #include "reference/language/errors.h"

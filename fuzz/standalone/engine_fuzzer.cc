@@ -1,8 +1,8 @@
 // Judges op programs on the engine's eager, legacy and ir stages. An input is a stored case, so
 // `tensorsift replay` and `minimize` take the crash files. TENSORSIFT_FAULT plants a fault.
-#include "fuzz/data.h"
-#include "fuzz/generator.h"
-#include "fuzz/mutator.h"
+#include "fuzz/generate/data.h"
+#include "fuzz/generate/generator.h"
+#include "fuzz/generate/mutator.h"
 #include "fuzz/standalone/harness.h"
 #include "reference/language/case_json.h"
 #include "base/user_error.h"

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "reference/language/case.h"
 
 namespace tensorsift {

@@ -3,7 +3,7 @@
 // base64; or a newline and the line that answers `hello`.
 #include <absl/strings/escaping.h>
 
-#include "fuzz/generator.h"
+#include "fuzz/generate/generator.h"
 #include "fuzz/standalone/harness.h"
 #include "reference/language/case_json.h"
 #include "reference/language/element_bytes.h"

@@ -1,6 +1,6 @@
 // What must make no difference to a result.
-#include "fuzz/application.h"
-#include "fuzz/generator.h"
+#include "fuzz/generate/application.h"
+#include "fuzz/generate/generator.h"
 #include "properties/law.h"
 #include "properties/twins/twins.h"
 

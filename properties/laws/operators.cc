@@ -1,9 +1,9 @@
 // What each operator gives, on every stage.
-#include "fuzz/application.h"
-#include "fuzz/calls.h"
-#include "fuzz/generator.h"
-#include "fuzz/operands.h"
-#include "fuzz/statements.h"
+#include "fuzz/generate/application.h"
+#include "fuzz/generate/calls.h"
+#include "fuzz/generate/generator.h"
+#include "fuzz/generate/operands.h"
+#include "fuzz/generate/statements.h"
 #include "properties/law.h"
 #include "properties/twins/twins.h"
 

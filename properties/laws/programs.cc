@@ -1,11 +1,11 @@
 // Op programs on their way through a translator, its passes and an executor.
 #include <absl/strings/match.h>
 
-#include "fuzz/application.h"
-#include "fuzz/calls.h"
-#include "fuzz/generator.h"
-#include "fuzz/python_expressions.h"
-#include "fuzz/statements.h"
+#include "fuzz/generate/application.h"
+#include "fuzz/generate/calls.h"
+#include "fuzz/generate/generator.h"
+#include "fuzz/generate/python_expressions.h"
+#include "fuzz/generate/statements.h"
 #include "properties/law.h"
 #include "properties/twins/twins.h"
 

@@ -1,7 +1,7 @@
 // Tensors among Python's own values, and tracers.
-#include "fuzz/calls.h"
-#include "fuzz/generator.h"
-#include "fuzz/python_expressions.h"
+#include "fuzz/generate/calls.h"
+#include "fuzz/generate/generator.h"
+#include "fuzz/generate/python_expressions.h"
 #include "properties/law.h"
 #include "properties/twins/twins.h"
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "properties/sweeps/further_attributes.h"
 #include "properties/sweeps/grid.h"
 #include "properties/sweeps/sweeps.h"

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "properties/sweeps/sweeps.h"
 #include "properties/sweeps/vector_runner.h"
 #include "reference/language/element_bytes.h"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "properties/sweeps/causes.h"
 #include "targets/printing/python_literals.h"
 #include "targets/snippet_file.h"

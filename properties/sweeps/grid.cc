@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 
 namespace tensorsift::sweeps {
 namespace {

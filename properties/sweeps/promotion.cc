@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <set>
 
-#include "fuzz/choices.h"
+#include "fuzz/generate/choices.h"
 #include "properties/sweeps/sweeps.h"
 
 namespace tensorsift::sweeps {

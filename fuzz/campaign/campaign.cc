@@ -1,0 +1,264 @@
+#include "fuzz/campaign/campaign.h"
+
+#include <thread>
+
+#include "fuzz/campaign/job_pool.h"
+#include "reference/language/case_json.h"
+#include "base/user_error.h"
+#include "triage/baseline.h"
+#include "triage/store/merge.h"
+#include "triage/report/report.h"
+
+namespace tensorsift {
+namespace {
+
+// After the search, triage may take this long, or half as long as the search if that is more.
+constexpr double kShortestWrapUp = 45;
+constexpr double kSecondsBetweenSamples = 0.25;
+constexpr double kSecondsBetweenSaves = 2;
+constexpr std::chrono::milliseconds kIdlePause{5};
+constexpr const char* kNothingJudged = "no case was judged";
+
+// Why a campaign without a new finding has shown nothing. Empty if it has.
+std::string shortfall_of(const Progress& result, const Path& folder) {
+  if (std::ranges::any_of(result.findings, &Finding::fails_the_run)) return "";
+  if (result.untriable_hits > 0)
+    return "a case diverged but could not be triaged: see " + (folder / kUnrunnableFile).string();
+  const std::string prefix = result.was_interrupted ? "interrupted: " : "";
+  if (result.tally.cases == result.tally.unsupported) return prefix + kNothingJudged;
+  if (result.needs_compiling && result.tally.compiled == 0)
+    return prefix + "no case was compiled, so nothing was shown";
+  return "";
+}
+
+// A full disk or a kill can cut a file of the corpus short. That is no reason to stop, as the jobs
+// pass over it and find its like again.
+std::vector<std::string> notes_on(const Path& corpus) {
+  std::vector<Path> damaged = files_under(corpus);
+  std::erase_if(damaged, [&corpus](const Path& file) {
+    return Json::accept(read_tail(corpus / file, Board::kLargestCase));
+  });
+  if (damaged.empty()) return {};
+  return {(corpus / damaged[0]).string() + " is damaged, and was passed over" +
+          (damaged.size() > 1 ? ", as were " + std::to_string(damaged.size() - 1) + " more" : "")};
+}
+
+// Leaves the run's row and the report, and throws `problem`.
+[[noreturn]] void give_up(Record& record, RunRecord& run, const std::string& problem) {
+  if (run.status != "interrupted") run.status = "failed";
+  run.extra["problem"] = problem;
+  try {
+    record.save(run);
+    write_report(record);
+  } catch (const std::exception& error) {
+    if (error.what() != problem) throw UserError(problem + "; and " + error.what());
+  }
+  throw UserError(problem);
+}
+
+class Supervisor {
+ public:
+  Supervisor(const CampaignSettings& settings, const CampaignListener& listener, Target& target,
+             RunRecord& run)
+      : settings_(settings),
+        listener_(listener),
+        target_(target),
+        run_(run),
+        record_(settings.out),
+        triage_(target_, record_, run_, settings.known),
+        exchange_(settings.out, target_) {
+    triage_.on_new_finding = listener.on_finding;
+  }
+
+  Progress run() {
+    std::string problem;
+    try {
+      prepare();
+      search();
+      wrap_up();
+      run_.status = "finished";
+    } catch (const Interrupted&) {
+      run_.status = "interrupted";
+    } catch (const std::exception& error) {
+      problem = error.what();
+    }
+    if (crew_) crew_->dismiss();
+    target_.while_waiting = nullptr;
+    target_.restart();
+    Progress result = progress();
+    baseline_.reset();
+    result.cpu_seconds = cpu_seconds_so_far();
+    note(result);
+    if (problem.empty()) problem = shortfall_of(result, settings_.out);
+    if (!problem.empty()) give_up(record_, run_, problem);
+    record_.save(run_);
+    return result;
+  }
+
+ private:
+  void prepare() {
+    run_.describe(target_);
+    record_.save(run_);
+    if (!settings_.baseline_python.empty()) {
+      baseline_.emplace(target_, record_, settings_.baseline_python);
+      triage_.admits = [this](const Case& test_case, const std::string& stage) {
+        return baseline_->is_right(test_case, stage);
+      };
+    }
+    notes_ = notes_on(record_.corpus());
+    target_.check_itself();
+    triage_.replay_findings();
+    if (baseline_) baseline_->review_findings();
+    publish_patterns();
+  }
+
+  void search() {
+    search_start_ = Clock::now();
+    if (settings_.seconds) search_end_ = after_seconds(*settings_.seconds);
+    crew_.emplace(settings_, target_, record_.corpus(), exchange_);
+    target_.while_waiting = [this] { tend(); };
+    while (crew_->is_working()) {
+      if (!take_turn(Deadline::max())) std::this_thread::sleep_for(kIdlePause);
+    }
+  }
+
+  void wrap_up() {
+    const Deadline deadline =
+        after_seconds(std::max(kShortestWrapUp, seconds_since(search_start_) / 2));
+    while (Clock::now() < deadline && take_turn(deadline)) {
+    }
+  }
+
+  // Whether there was a hit to triage.
+  bool take_turn(Deadline limit) {
+    if (stop_requested()) throw Interrupted{};
+    target_.tend_cache();
+    const bool took = exchange_.take([&](const Hit& hit) { triage(hit, limit); });
+    if (listener_.between_hits) {
+      listener_.between_hits(record_, target_);
+      publish_patterns();
+    }
+    tend();
+    if (fatal_error_) throw UserError(*fatal_error_);
+    return took;
+  }
+
+  void triage(const Hit& hit, Deadline limit) {
+    try {
+      // Each step costs a slow compilation, or a new worker if it still crashes.
+      const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
+                           target_.stage(hit.failure->stage).packs;
+      const Deadline deadline =
+          std::min(limit, after_seconds(Triage::kSecondsPerHit * (is_dear ? 3 : 1)));
+      if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
+    } catch (const Breakdown&) {
+      throw;  // The hit stays in the queue.
+    } catch (const std::exception& error) {
+      // The other hits are still worth their triage.
+      ++untriable_hits_;
+      write_file(record_.folder() / kUnrunnableFile,
+                 error.what() + ("\n" + serialize(hit.test_case)));
+    }
+    // While the hit is still queued, as a repeatable job waits for that to end.
+    publish_patterns();
+    if (settings_.seconds_after_finding &&
+        std::ranges::any_of(record_.findings(), &Finding::fails_the_run))
+      search_end_ = std::min(search_end_, after_seconds(*settings_.seconds_after_finding));
+  }
+
+  void publish_patterns() {
+    std::set<Pattern> patterns = triage_.failing_patterns();
+    if (baseline_) patterns.merge(baseline_->failing_patterns());
+    exchange_.publish(patterns);
+  }
+
+  // Watches the jobs and the clock. Triage calls it too while it waits for its worker.
+  void tend() try {
+    crew_->tend(fatal_error_ || Clock::now() >= search_end_);
+    if (Clock::now() < next_sample_) return;
+    next_sample_ = after_seconds(kSecondsBetweenSamples);
+    const Progress now = progress();
+    note(now);
+    if (listener_.on_progress) listener_.on_progress(now);
+    if (Clock::now() < next_save_) return;
+    next_save_ = after_seconds(kSecondsBetweenSaves);
+    record_.save(run_);
+  } catch (const std::exception& error) {
+    fatal_error_ = fatal_error_.value_or(error.what());
+  }
+
+  Progress progress() const {
+    Progress now{.version = target_.version(),
+                 .needs_compiling = std::ranges::any_of(target_.stages(), &Stage::compiles),
+                 .is_searching = crew_ && crew_->is_working(),
+                 .was_interrupted = run_.status == "interrupted",
+                 .tally = crew_ ? crew_->tally() : Tally{},
+                 .seconds = seconds_since(search_start_),
+                 .cpu_seconds = cpu_seconds_so_far(),
+                 .waiting_hits = static_cast<int64_t>(exchange_.pending()),
+                 .unconfirmed_hits = run_.unconfirmed_hits,
+                 .untriable_hits = untriable_hits_,
+                 .known = run_.known,
+                 .notes = notes_};
+    now.tally.unrunnable += untriable_hits_;
+    now.extra["coverage"] = crew_ ? crew_->coverage() : 0;
+    std::ranges::copy_if(record_.findings(), std::back_inserter(now.findings),
+                         [this](const Finding& finding) { return triage_.is_on_target(finding); });
+    if (baseline_) {
+      now.extra["baseline"] = baseline_->summary();
+      now.notes.push_back(baseline_text(now.extra["baseline"]));
+    }
+    return now;
+  }
+
+  // Brings the run's row up to date, in memory.
+  void note(const Progress& now) {
+    run_.seconds = now.seconds;
+    run_.cpu_seconds = now.cpu_seconds;
+    run_.tally = now.tally;
+    run_.extra.update(now.extra);
+    run_.extra["untriaged_hits"] = now.waiting_hits;
+    if (!crew_) return;
+    crew_->copy_counts_to(run_.operators);
+    run_.add_sample(
+        {now.seconds, now.tally.cases, crew_->coverage(), count_failing_causes(now.findings)});
+  }
+
+  const CampaignSettings& settings_;
+  const CampaignListener& listener_;
+  Target& target_;
+  RunRecord& run_;
+  Record record_;
+  Triage triage_;
+  Exchange exchange_;
+  std::optional<Baseline> baseline_;
+  std::optional<Crew> crew_;
+  Clock::time_point search_start_ = Clock::now();
+  Deadline search_end_ = Deadline::max();
+  Deadline next_sample_;
+  Deadline next_save_;
+  int64_t untriable_hits_ = 0;
+  std::vector<std::string> notes_;
+  // Not thrown where it is noticed, as that may be deep inside triage.
+  std::optional<std::string> fatal_error_;
+};
+
+}  // namespace
+
+Progress run_campaign(const CampaignSettings& settings, const CampaignListener& listener) {
+  RunRecord run = begin_run("fuzz", settings.target, settings.seed);
+  if (settings.shard.count > 1) run.extra["shard"] = settings.shard.text();
+  std::optional<Target> target;
+  try {
+    target.emplace(settings.target);
+  } catch (const Interrupted&) {
+    Record record(settings.out);
+    run.status = "interrupted";
+    give_up(record, run, std::string("interrupted: ") + kNothingJudged);
+  }
+  // Checks the aim before the folder is touched.
+  const Profile profile(target->dialect(), features_of(*target), settings.aim);
+  return Supervisor(settings, listener, *target, run).run();
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,55 @@
+// The supervisor: it starts and restarts the jobs, and alone owns the record, triage and signals.
+#pragma once
+
+#include "fuzz/job/job.h"
+#include "fuzz/campaign/shard.h"
+#include "triage/store/known_findings.h"
+#include "triage/store/campaign_store.h"
+
+namespace tensorsift {
+
+struct CampaignSettings {
+  TargetSettings target;
+  Aim aim;
+  Path out;
+  KnownFindings known;
+  Shard shard;
+  std::string baseline_python;  // If given, only what is right under it is reported.
+  std::optional<double> seconds;
+  std::optional<double> seconds_after_finding;  // The search ends this long after its first.
+  std::optional<int64_t> runs;
+  uint64_t seed = 0;
+  int jobs = 1;
+  bool guided = true;
+  bool reloads_corpus = false;  // Jobs take in what others add to it while they run.
+};
+
+struct Progress {
+  std::string version;  // Of the framework.
+  bool needs_compiling = false;
+  bool is_searching = true;
+  bool was_interrupted = false;
+  Tally tally;
+  double seconds = 0;
+  double cpu_seconds = 0;
+  int64_t waiting_hits = 0;
+  int64_t unconfirmed_hits = 0;
+  int64_t untriable_hits = 0;     // On which triage itself failed.
+  std::vector<Finding> findings;  // Those on the target's stages.
+  std::vector<KnownVerdict> known;
+  std::vector<std::string> notes;  // Further sentences for the summary.
+  Json extra = Json::object();     // Further fields for `--json`.
+};
+
+struct CampaignListener {
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Finding&)> on_finding;
+  // Called while triage is idle, and may add findings to the record.
+  std::function<void(Record&, Target&)> between_hits;
+};
+
+// Throws UserError if the campaign cannot run, or has shown nothing because no case was judged or
+// none was compiled.
+Progress run_campaign(const CampaignSettings& settings, const CampaignListener& listener);
+
+}  // namespace tensorsift

@@ -1,0 +1,20 @@
+// Draws the tensors, scalars and subscripts that statements use.
+#pragma once
+
+#include "fuzz/generate/case_builder.h"
+
+namespace tensorsift {
+
+inline Node integer_node(int64_t value) { return Node::literal(Value::integer(value)); }
+inline Node integers_node(const Shape& values) { return Node::literal(Value::integers(values)); }
+
+// A new tensor parameter, perhaps strided.
+Node new_tensor(Draft& draft, DType dtype, const Shape& shape);
+// A tensor of one of these dtypes: a variable if one fits, or else a new parameter.
+Node some_tensor(Draft& draft, DTypeSet dtypes);
+// A literal, or in a snippet also a parameter or a variable. It may be a NumPy scalar there.
+Node some_scalar(Draft& draft, Category category);
+// Slices, positions, new axes and an ellipsis that fit `shape`.
+Node draw_subscript(Draft& draft, const Shape& shape);
+
+}  // namespace tensorsift

@@ -1,0 +1,46 @@
+#include "fuzz/generate/profile.h"
+
+#include <algorithm>
+
+#include "base/advice.h"
+#include "base/user_error.h"
+
+namespace tensorsift {
+
+Profile::Profile(const Dialect& dialect, Features features, const Aim& aim)
+    : dialect(dialect),
+      features(features),
+      kind(aim.kind),
+      length(aim.length),
+      dtypes(aim.dtypes.empty() ? dialect.dtypes : DTypeSet{}) {
+  for (const std::string& name : aim.dtypes) {
+    const auto dtype = dtype_named(name);
+    if (!dtype || !dialect.dtypes.contains(*dtype))
+      throw UserError(
+          dialect.name + " has no dtype '" + name + "'" +
+          (dtype ? "" : advice_on(name, names_of(kAllDTypes, [](DType d) { return name_of(d); }))));
+    dtypes = dtypes | DTypeSet{*dtype};
+  }
+  for (const std::string& name : aim.operators) {
+    const Operator* row = find_operator(name);
+    if (row == nullptr || dialect.support(*row) == nullptr) {
+      throw UserError(dialect.name + " has no operator '" + name + "'" +
+                      advice_on(name,
+                                names_of(dialect.operators,
+                                         [](const auto& entry) { return entry.first->name; }),
+                                "tensorsift ops"));
+    }
+  }
+  for (const auto& [row, support] : dialect.operators) {
+    const bool is_wanted =
+        aim.operators.empty() || std::ranges::count(aim.operators, row->name) > 0;
+    if (is_wanted && !(support.dtypes & dtypes).empty()) operators.push_back(row);
+  }
+  if (operators.empty()) throw UserError("none of these operators takes any of these dtypes");
+  if (!features.has(Feature::kPython)) {
+    if (kind == CaseKind::kSnippets) throw UserError("this target runs op programs only");
+    kind = CaseKind::kPrograms;
+  }
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,122 @@
+#include "fuzz/job/case_runner.h"
+
+#include <thread>
+
+#include "fuzz/generate/calls.h"
+#include "triage/minimize/edits.h"
+
+namespace tensorsift {
+namespace {
+
+// Makes the enclosure of a tensor the one value that was seen in its place.
+void narrow(const Array& enclosure, const Array& seen) {
+  int64_t next = 0;
+  enclosure.for_each([&](Element& element) { element = seen[next++]; });
+}
+
+}  // namespace
+
+Examiner::Examiner(Target& target, Profile& profile, Board& board, const JobSettings& settings)
+    : target_(target),
+      profile_(profile),
+      board_(board),
+      exchange_(settings.corpus.parent_path(), target),
+      campaign_start_(settings.campaign_start),
+      is_repeatable_(settings.is_repeatable) {
+  learn_of_findings();
+}
+
+void Examiner::learn_of_findings() {
+  // Else the case at which the steering changes would depend on how fast triage is.
+  while (is_repeatable_ && !board_.should_stop && exchange_.pending() > 0) {
+    ++board_.heartbeat;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  next_refresh_ = after_seconds(0.1);
+  if (auto patterns = exchange_.fresh_patterns()) profile_.steering.set_known(*std::move(patterns));
+}
+
+bool Examiner::is_done() const {
+  return board_.should_stop || (board_.quota >= 0 && board_.tally.cases >= board_.quota);
+}
+
+std::optional<Trial> Examiner::begin(const Case& test_case) {
+  ++board_.heartbeat;
+  if (!is_repeatable_ && Clock::now() > next_refresh_) learn_of_findings();
+  std::optional<Evaluation> expected = try_evaluate(test_case, profile_.dialect);
+  if (!expected || !profile_.features.covers(expected->used)) return std::nullopt;
+  Tally& tally = board_.tally;
+  ++tally.cases;
+  tally.inconclusive += expected->is_inconclusive();
+  const bool must_raise = expected->used.has(Feature::kErrors);
+
+  Trial trial(target_, test_case, *std::move(expected), Steps::kReported);
+  const std::optional<int> refused = trial.refused_call();
+  tally.unsupported += refused.has_value();
+  tally.valid += !refused && !must_raise;
+  tally.elements += trial.eager_judgement().elements;
+  tally.unconstrained_elements += trial.eager_judgement().unconstrained_elements;
+  for_each_tested(trial, [this](size_t row, DType dtype, bool was_refused) {
+    OperatorCount& count = board_.count_of(row, dtype);
+    ++(was_refused ? count.refused : count.judged);
+  });
+  // A wrong step is the cause of whatever goes wrong after it.
+  const bool has_wrong_step = !must_raise && test_case.body.size() > 2 && !trial.eager().empty() &&
+                              submit_wrong_step(trial);
+  if (trial.failure() && !has_wrong_step) end(trial);
+  if (trial.failure() || has_wrong_step) return std::nullopt;
+  // A later call is refused for its values or dtypes, which says little about the first.
+  if (!must_raise && refused.value_or(0) == 0) {
+    profile_.steering.learn(
+        trial.expected(),
+        refused ? std::optional<int>(trial.eager()[0].steps.size()) : std::nullopt);
+  }
+
+  return trial;
+}
+
+// Judges each statement on the operands that it really got, so that enclosures do not grow.
+bool Examiner::submit_wrong_step(const Trial& trial) {
+  const Case& test_case = trial.test_case();
+  std::optional<Case> suspect;
+  const auto check_previous = [&](int call, int statement, const Scope& frame) {
+    const std::vector<Value>& steps = trial.eager()[call].steps;
+    const std::string* name =
+        statement > 0 ? test_case.body[statement - 1].assigned_name() : nullptr;
+    const auto variable = name != nullptr ? frame.variables.find(*name) : frame.variables.end();
+    if (suspect || variable == frame.variables.end() || !variable->second.is_tensor() ||
+        statement > steps.size())
+      return;
+    if (is_allowed(variable->second, steps[statement - 1], profile_.dialect)) {
+      narrow(*variable->second.array, *steps[statement - 1].array);
+    } else {
+      suspect = statement_alone(test_case, statement - 1, frame);
+    }
+  };
+  try_evaluate(test_case, profile_.dialect,
+               {.before_statement = check_previous, .gradients = Gradients::kSkipped});
+  std::optional<Evaluation> expected =
+      suspect ? try_evaluate(*suspect, profile_.dialect) : std::nullopt;
+  if (!expected) return false;
+  const Trial retrial(target_, *suspect, *std::move(expected));
+  if (retrial.failure()) submit(*suspect, *retrial.failure());
+  return retrial.failure().has_value();
+}
+
+void Examiner::end(const Trial& trial) {
+  Tally& tally = board_.tally;
+  tally.compiled += trial.ran_compiled();
+  if (trial.reached_leaf()) {
+    ++tally.reached;
+    tally.reached_calls += count_distinct_calls(trial.test_case());
+  }
+  if (trial.failure()) submit(trial.test_case(), *trial.failure());
+}
+
+void Examiner::submit(const Case& test_case, const Failure& failure) {
+  ++board_.tally.hits;
+  exchange_.submit({test_case, failure, seconds_since(campaign_start_)});
+  if (is_repeatable_) learn_of_findings();
+}
+
+}  // namespace tensorsift

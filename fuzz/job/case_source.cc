@@ -1,0 +1,74 @@
+#include "fuzz/job/case_source.h"
+
+#include "fuzz/generate/generator.h"
+#include "fuzz/generate/mutator.h"
+#include "reference/language/case_json.h"
+#include "base/user_error.h"
+#include "triage/identity/structure.h"
+
+namespace tensorsift {
+namespace {
+
+// Of libFuzzer's mutations, those that start afresh. Mutants share most operators with their
+// parent, so with more of them rare operators are met later.
+constexpr int kFreshPercent = 80;
+// libFuzzer asks for a cross every other time. Crosses are long, and most bugs are short.
+constexpr int kCrossPercent = 25;
+constexpr int kSweepPercent = 40;
+
+}  // namespace
+
+Breeder::Breeder(const Profile& profile, const JobSettings& settings, bool is_native)
+    : profile_(profile),
+      settings_(settings),
+      is_native_(is_native),
+      choices_(settings.seed + 1),
+      sweep_(profile, choices_) {}
+
+size_t Breeder::breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
+  const bool is_fresh = !settings_.guided || choices_.percent(kFreshPercent);
+  if (!is_fresh && settings_.is_repeatable) {
+    first = own_parent();
+    second = choices_.percent(50) ? own_parent() : "";
+  }
+  const auto parent = is_fresh ? std::nullopt : decode(first);
+  const auto other = parent && choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
+  Case child = other    ? cross(*parent, *other, profile_, choices_)
+               : parent ? mutate(*parent, profile_, choices_)
+                        : fresh_case();
+  for (latest_text_ = serialize(child); latest_text_.size() > out.size();
+       latest_text_ = serialize(child)) {
+    child = generate(profile_, choices_);
+  }
+  latest_ = std::move(child);
+  return latest_text_.copy(reinterpret_cast<char*>(out.data()), out.size());
+}
+
+std::optional<Case> Breeder::decode(std::string_view input) const try {
+  if (input.empty()) return std::nullopt;
+  return made(input) ? latest_ : parse_case(input);
+} catch (const UserError&) {
+  return std::nullopt;
+}
+
+void Breeder::consider(std::string_view input, const Trial& trial) {
+  if (!settings_.is_repeatable || !settings_.guided) return;
+  const size_t before = used_.size();
+  used_.merge(pattern_of(trial.expected()));
+  used_.merge(structure_of(trial.test_case(), trial.expected()));
+  if (used_.size() > before) own_parents_.emplace_back(input);
+}
+
+// Other targets get the sweep of single operators in batches.
+Case Breeder::fresh_case() {
+  const bool sweeps = is_native_ && profile_.kind != CaseKind::kSnippets && profile_.length == 0 &&
+                      choices_.percent(kSweepPercent);
+  return sweeps ? sweep_.next(1) : generate(profile_, choices_);
+}
+
+std::string_view Breeder::own_parent() {
+  if (own_parents_.empty()) return "";
+  return own_parents_[choices_.below(own_parents_.size())];
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,38 @@
+// Makes the cases that libFuzzer asks a job for: mostly fresh ones, and else mutants and crosses.
+#pragma once
+
+#include "fuzz/job/batches.h"
+
+namespace tensorsift {
+
+class Breeder {
+ public:
+  Breeder(const Profile& profile, const JobSettings& settings, bool is_native);
+
+  // Writes the next case to `out`, and gives its length. libFuzzer proposes the parents.
+  size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out);
+  // Whether this is what `breed` has just made, rather than a file of the corpus.
+  bool made(std::string_view input) const { return input == latest_text_; }
+  // Nothing if it is no case: the corpus may hold anything that a user dropped there.
+  std::optional<Case> decode(std::string_view input) const;
+  // Hears of each case that ran well.
+  void consider(std::string_view input, const Trial& trial);
+
+ private:
+  Case fresh_case();
+  std::string_view own_parent();
+
+  const Profile& profile_;
+  const JobSettings& settings_;
+  bool is_native_;
+  SeededChoices choices_;
+  Sweep sweep_;
+  Case latest_;
+  std::string latest_text_;
+  // Coverage varies with addresses and the build. So a repeatable job picks its own parents: the
+  // cases that first used an operator on a kind of operand, or a construct.
+  std::vector<std::string> own_parents_;
+  Pattern used_;
+};
+
+}  // namespace tensorsift

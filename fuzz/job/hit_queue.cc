@@ -1,0 +1,111 @@
+#include "fuzz/job/hit_queue.h"
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
+#include <unistd.h>
+
+#include "reference/language/case_json.h"
+#include "base/user_error.h"
+
+namespace tensorsift {
+namespace {
+
+// Beyond this backlog, only the first few hits of each kind are queued.
+constexpr size_t kLongBacklog = 200;
+constexpr int kFewHits = 3;
+
+std::vector<Path> queued_files(const Path& folder) {
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename().string()[0] != '.') files.push_back(entry.path());
+  }
+  return files;
+}
+
+Hit read_hit(const Path& file) try {
+  return hit_from_json(Json::parse(read_file(file)));
+} catch (const std::exception& error) {
+  // Set aside, so that the next run gets past it.
+  const Path kept = file.parent_path() / (".damaged-" + file.filename().string());
+  std::filesystem::rename(file, kept);
+  throw UserError(file.string() + " is damaged, and is now " + kept.string() + ": " + error.what());
+}
+
+}  // namespace
+
+Json to_json(const Hit& hit) {
+  Json json = {{"case", to_json(hit.test_case)}, {"seconds", hit.seconds}};
+  if (!hit.death.empty()) json["death"] = hit.death;
+  if (hit.failure) {
+    const Divergence& divergence = hit.failure->divergence;
+    json["failure"] = {{"stage", hit.failure->stage},
+                       {"kind", divergence.kind},
+                       {"message", divergence.error.message},
+                       {"where", divergence.error.where}};
+  }
+  return json;
+}
+
+Hit hit_from_json(const Json& json) {
+  Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds"),
+          json.value("death", "")};
+  if (const auto failure = json.find("failure"); failure != json.end()) {
+    hit.failure = {failure->at("stage"),
+                   {.kind = failure->at("kind"),
+                    .error = {.message = failure->at("message"), .where = failure->at("where")}}};
+  }
+  return hit;
+}
+
+Exchange::Exchange(const Path& campaign, const Target& target)
+    : hits_(campaign / "waiting" /
+            absl::StrReplaceAll(Path(target.settings().name).filename().string(), {{":", "-"}})),
+      patterns_(target.settings().scratch / "patterns.json") {
+  make_folder(hits_);
+}
+
+void Exchange::submit(const Hit& hit) {
+  const Json json = to_json(hit);
+  std::string kind;
+  if (hit.failure) {
+    const Divergence& divergence = hit.failure->divergence;
+    kind = hit.failure->stage + divergence.kind + normalized_error(divergence);
+    if (normalized_error(divergence).empty() && hit.test_case.statement_count() == 1) {
+      walk_code(hit.test_case, [&kind](const Node& node) {
+        kind += node.kind == Node::Kind::kApply ? node.name : "";
+      });
+    }
+  }
+  const int earlier = submitted_[kind]++;
+  if (earlier >= kFewHits && pending() > kLongBacklog) return;
+  // Minimizing a crash takes many new workers, so it waits for the cheaper hits.
+  const bool is_dear = !hit.failure || hit.failure->divergence.is_loss();
+  const std::string name = absl::StrFormat("%d-%03d-%d-%06d", std::min(earlier, kFewHits) + is_dear,
+                                           hit.test_case.statement_count(), getpid(), serial_++);
+  write_file(hits_ / name, json.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+bool Exchange::take(const std::function<void(const Hit&)>& process) {
+  const std::vector<Path> files = queued_files(hits_);
+  if (files.empty()) return false;
+  const Path& first = *std::ranges::min_element(files);
+  process(read_hit(first));
+  std::filesystem::remove(first);
+  return true;
+}
+
+size_t Exchange::pending() const { return queued_files(hits_).size(); }
+
+void Exchange::publish(const std::set<Pattern>& patterns) {
+  const std::string text = Json(patterns).dump();
+  if (text != std::exchange(latest_patterns_, text)) write_file(patterns_, text);
+}
+
+std::optional<std::set<Pattern>> Exchange::fresh_patterns() {
+  // By content, as two writes may get the same time.
+  const std::string text = read_file(patterns_);
+  if (text == std::exchange(latest_patterns_, text)) return std::nullopt;
+  return Json::parse(text).get<std::set<Pattern>>();
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,40 @@
+// One job of a campaign: a child process in which libFuzzer drives the generator and the mutator.
+#pragma once
+
+#include "fuzz/job/job_status.h"
+#include "fuzz/job/coverage.h"
+#include "fuzz/generate/profile.h"
+#include "targets/target.h"
+
+namespace tensorsift {
+
+struct JobSettings {
+  TargetSettings target;
+  Aim aim;
+  Path corpus;
+  uint64_t seed = 0;
+  bool guided = true;  // Whether coverage picks the cases to mutate.
+  Clock::time_point campaign_start;
+  bool reloads_corpus = false;
+  // Neither the clock nor coverage decides what runs, and each hit is triaged before the next case.
+  bool is_repeatable = false;
+  // The jobs divide the corpus of earlier runs among them, and give it this long at most.
+  int index = 0;
+  int count = 1;
+  std::optional<double> replay_seconds;
+  std::set<size_t> deadly;  // Hashes of the cases that have killed a job, and would again.
+};
+
+// Beside the corpus: the latest case that could not be run, and why.
+inline constexpr const char* kUnrunnableFile = "unrunnable.txt";
+
+// What a job exits with when it cannot go on. The last line of its log says why.
+inline constexpr int kJobCannotRun = 2;
+
+// Gives the exit status of the process, if libFuzzer does not end it first.
+int run_job(const JobSettings& settings, Board& board, Coverage& coverage);
+
+// The union of what the target's last stages promise.
+Features features_of(const Target& target);
+
+}  // namespace tensorsift
