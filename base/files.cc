@@ -37,7 +37,7 @@ Path replaceable(const Path& path) {
 
 }  // namespace
 
-Breakdown::Breakdown(const char* action, const Path& path, int error_number)
+FatalError::FatalError(const char* action, const Path& path, int error_number)
     : message_(failure_text(action, path, error_number)) {}
 
 std::string read_file(const Path& path, int megabytes) {
@@ -77,13 +77,13 @@ std::string read_tail(const Path& path, size_t bytes) {
 void write_file(const Path& path, std::string_view content) {
   const Path file = replaceable(path);
   if (file.empty()) {
-    if (!write_through(path, content)) throw Breakdown("write", path, errno);
+    if (!write_through(path, content)) throw FatalError("write", path, errno);
     return;
   }
   std::error_code ignored;
   const fs::file_status old = fs::status(file, ignored);
   // Renaming asks only the folder's leave.
-  if (fs::exists(old) && access(file.c_str(), W_OK) != 0) throw Breakdown("write", path, errno);
+  if (fs::exists(old) && access(file.c_str(), W_OK) != 0) throw FatalError("write", path, errno);
   const Path partial =
       file.parent_path() / ("." + file.filename().string() + "." + std::to_string(getpid()));
   const bool is_whole = write_through(partial, content);
@@ -91,13 +91,13 @@ void write_file(const Path& path, std::string_view content) {
   if (is_whole && std::rename(partial.c_str(), file.c_str()) == 0) return;
   const int cause = errno;
   fs::remove(partial, ignored);
-  throw Breakdown("write", path, cause);
+  throw FatalError("write", path, cause);
 }
 
 void make_folder(const Path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) throw Breakdown("create", path, error.value());
+  if (error) throw FatalError("create", path, error.value());
 }
 
 }  // namespace tensorsift

@@ -10,11 +10,11 @@ using Path = std::filesystem::path;
 
 // The command cannot go on, through no fault of a case: a disk is full, or a worker no longer
 // starts. It is no runtime_error, as that is what code catches to pass over one bad case.
-class Breakdown : public std::exception {
+class FatalError : public std::exception {
  public:
-  explicit Breakdown(std::string message) : message_(std::move(message)) {}
+  explicit FatalError(std::string message) : message_(std::move(message)) {}
   // "cannot write PATH: No space left on device".
-  Breakdown(const char* action, const Path& path, int error_number);
+  FatalError(const char* action, const Path& path, int error_number);
 
   const char* what() const noexcept override { return message_.c_str(); }
 
@@ -31,7 +31,7 @@ std::string read_text(const Path& path, int megabytes = kLargestFileMegabytes);
 // At most so many bytes from the end. Empty if it cannot be read.
 std::string read_tail(const Path& path, size_t bytes);
 
-// These throw Breakdown. A reader sees the old content or the new, never a part, and a failure
+// These throw FatalError. A reader sees the old content or the new, never a part, and a failure
 // leaves the old.
 void write_file(const Path& path, std::string_view content);
 void make_folder(const Path& path);

@@ -83,13 +83,13 @@ Process::Process(const Command& command)
 Process::Process(const Path& log, const std::function<int()>& body, int64_t megabytes)
     : log_(log), megabytes_(megabytes) {
   const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
-  if (output < 0) throw Breakdown("write", log, errno);
+  if (output < 0) throw FatalError("write", log, errno);
   const absl::Cleanup close_ours = [output] { close(output); };
   std::fflush(nullptr);
   prepare_for_group();
   const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ < 0) throw Breakdown(std::string("cannot start a process: ") + std::strerror(errno));
+  if (pid_ < 0) throw FatalError(std::string("cannot start a process: ") + std::strerror(errno));
   setpgid(pid_, pid_);  // On both sides, so that it holds whichever runs first.
   if (pid_ > 0) return;
   enrol_group(parent, log, megabytes);

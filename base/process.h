@@ -39,7 +39,8 @@ struct Command {
 };
 
 // A child in a process group of its own, so that Ctrl-C reaches us alone, and ending it also ends
-// the compilers that it started. A Janitor bounds its log, and its memory unless the limit is zero.
+// the compilers that it started. A Watchdog bounds its log, and its memory unless the limit is
+// zero.
 class Process {
  public:
   explicit Process(const Command& command);

@@ -176,17 +176,17 @@ void trim_log(const Path& log) {
   std::ofstream(log, std::ios::binary | std::ios::app) << tail;
 }
 
-Janitor::Janitor(const Path& scratch) : inherited_children_(children_of(getpid())) {
+Watchdog::Watchdog(const Path& scratch) : inherited_children_(children_of(getpid())) {
   table();
   const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ < 0) throw Breakdown(std::string("cannot start a process: ") + std::strerror(errno));
+  if (pid_ < 0) throw FatalError(std::string("cannot start a process: ") + std::strerror(errno));
   // It must outlive a signal to our whole group.
   setpgid(pid_, pid_);
   if (pid_ == 0) serve(parent, scratch);
 }
 
-Janitor::~Janitor() {
+Watchdog::~Watchdog() {
   // The children of each become ours in turn.
   for (std::vector<pid_t> left = {pid_}; !left.empty();) {
     for (pid_t child : left) {

@@ -24,13 +24,13 @@ void trim_log(const Path& log);
 
 // A process that holds each group to its memory limit and trims its log, whatever this one is busy
 // with. If this one is killed, it ends every group and removes `scratch`.
-class Janitor {
+class Watchdog {
  public:
-  explicit Janitor(const Path& scratch);
-  Janitor(const Janitor&) = delete;
-  Janitor& operator=(const Janitor&) = delete;
+  explicit Watchdog(const Path& scratch);
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
   // Also ends descendants that have left their groups, as daemons do.
-  ~Janitor();
+  ~Watchdog();
 
  private:
   // From before this program was executed, such as the `tee` of a shell's redirection.

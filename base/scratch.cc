@@ -12,16 +12,16 @@
 namespace tensorsift {
 
 // Shows other processes that a folder is in use. Unlike a FileLock, it can be shared.
-class Hold {
+class SharedLock {
  public:
-  explicit Hold(const Path& lock)
+  explicit SharedLock(const Path& lock)
       : descriptor_(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
-    if (descriptor_ < 0) throw Breakdown("create", lock, errno);
+    if (descriptor_ < 0) throw FatalError("create", lock, errno);
     flock(descriptor_, LOCK_SH);
   }
-  Hold(const Hold&) = delete;
-  Hold& operator=(const Hold&) = delete;
-  ~Hold() {
+  SharedLock(const SharedLock&) = delete;
+  SharedLock& operator=(const SharedLock&) = delete;
+  ~SharedLock() {
     flock(descriptor_, LOCK_UN);  // Closing is not enough, as forked children have it open too.
     close(descriptor_);
   }
@@ -83,17 +83,17 @@ ScratchFolder::ScratchFolder() {
   remove_abandoned(parent);
   std::string name = parent / (std::string(kPrefix) + "XXXXXX");
   if (mkdtemp(name.data()) == nullptr) {
-    throw Breakdown("cannot create a temporary folder in " + parent.string() + ": " +
-                    std::strerror(errno) + "; set TMPDIR to another folder");
+    throw FatalError("cannot create a temporary folder in " + parent.string() + ": " +
+                     std::strerror(errno) + "; set TMPDIR to another folder");
   }
   path_ = name;
   // It gets its name once it is held, lest it be taken for abandoned in between.
-  hold_ = std::make_unique<Hold>(path_ / "new.lock");
+  lock_ = std::make_unique<SharedLock>(path_ / "new.lock");
   fs::rename(path_ / "new.lock", path_ / kScratchLock);
 }
 
 ScratchFolder::~ScratchFolder() {
-  hold_.reset();  // On NFS an open file would keep its folder.
+  lock_.reset();  // On NFS an open file would keep its folder.
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }
@@ -122,7 +122,7 @@ void CacheFolder::move_on() {
   do {
     ++number_;
   } while (fs::exists(lock_of(number_ + 1)));
-  hold_ = std::make_unique<Hold>(lock_of(number_));
+  lock_ = std::make_unique<SharedLock>(lock_of(number_));
   make_folder(path());
   for (int old = 1; old < number_; ++old)
     remove_unless_held(root_ / std::to_string(old), lock_of(old));
@@ -135,8 +135,8 @@ void CacheFolder::require_room(std::string_view output) const {
   const bool is_full = !unknown && space.capacity > 0 && space.available < kLeastRoom;
   for (const int cause : {ENOSPC, EDQUOT}) {
     if (!is_full && output.find(std::strerror(cause)) == std::string_view::npos) continue;
-    throw Breakdown("cannot write to " + root_.parent_path().string() + ": " +
-                    std::strerror(cause) + "; make room, set TMPDIR or lower --cache");
+    throw FatalError("cannot write to " + root_.parent_path().string() + ": " +
+                     std::strerror(cause) + "; make room, set TMPDIR or lower --cache");
   }
 }
 

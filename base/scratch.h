@@ -7,7 +7,7 @@
 
 namespace tensorsift {
 
-class Hold;
+class SharedLock;
 
 // A private folder under TMPDIR, removed with everything in it.
 class ScratchFolder {
@@ -20,7 +20,7 @@ class ScratchFolder {
 
  private:
   Path path_;
-  std::unique_ptr<Hold> hold_;
+  std::unique_ptr<SharedLock> lock_;
 };
 
 // The TMPDIR of workers, where compilers keep their caches. All who use one scratch folder share
@@ -38,7 +38,7 @@ class CacheFolder {
   // None of the caller's children may be using the old folder.
   void move_on();
 
-  // Throws Breakdown if its disk is all but full, or `output` says that a write failed for that.
+  // Throws FatalError if its disk is all but full, or `output` says that a write failed for that.
   // A compiler that cannot write would otherwise pass for one with a bug.
   void require_room(std::string_view output = "") const;
 
@@ -48,7 +48,7 @@ class CacheFolder {
   Path root_;
   int64_t megabytes_;
   int number_ = 0;
-  std::unique_ptr<Hold> hold_;
+  std::unique_ptr<SharedLock> lock_;
   Deadline next_look_;
 };
 

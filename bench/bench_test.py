@@ -7,7 +7,7 @@ import pytest
 from .rows import growth_exponent
 from .subjects import ROOT
 
-# After a dear start, each program has an orphaned grandchild spend 50 ms of CPU time.
+# After an expensive start, each program has an orphaned grandchild spend 50 ms of CPU time.
 ORPHANING = """
 import os, time
 def spend(seconds):

@@ -40,8 +40,8 @@ def version(tmp_path):
 def fuzz(tensorsift, root):
     def run(python, *flags, runs=15):
         target = ["--target", root / "examples" / "numpy_adapter.py", "--python", python]
-        aim = ["--kind", "programs", "--dtypes", "float32", "--blind", "--runs", runs]
-        return tensorsift.fuzz(*target, *aim, *flags)
+        only = ["--kind", "programs", "--dtypes", "float32", "--blind", "--runs", runs]
+        return tensorsift.fuzz(*target, *only, *flags)
 
     return run
 

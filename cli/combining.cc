@@ -10,7 +10,7 @@ namespace tensorsift {
 namespace {
 
 // The latest word on each entry, unless some machine still saw it fail.
-std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const Record& record,
+std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const CampaignStore& store,
                                       std::span<const RunRecord* const> runs) {
   std::vector<KnownVerdict> verdicts;
   for (const KnownEntry& entry : known) {
@@ -22,7 +22,7 @@ std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const Record& 
           (found->status != "unchecked" || verdict.status == "unchecked"))
         verdict = *found;
     }
-    if (const Finding* finding = record.find(entry.id);
+    if (const Finding* finding = store.find(entry.id);
         finding != nullptr && finding->state == "known")
       verdict = {entry.id, entry.title, "reproduces"};
     verdicts.push_back(verdict);
@@ -32,7 +32,7 @@ std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const Record& 
 
 }  // namespace
 
-Target* TargetsOnDemand::operator()(const Finding& finding, const Record& record) {
+Target* TargetsOnDemand::operator()(const Finding& finding, const CampaignStore& store) {
   if (stop_requested()) return nullptr;
   const std::string framework = framework_of(finding);
   const auto miss = [&](const std::string& why) {
@@ -47,9 +47,9 @@ Target* TargetsOnDemand::operator()(const Finding& finding, const Record& record
     settings.name = framework;
   }
   if (settings.device.empty()) settings.device = device_of(finding.stage);
-  if (const RunRecord* run = record.find_run(finding.checked_in); run && settings.fault.empty())
+  if (const RunRecord* run = store.find_run(finding.checked_in); run && settings.fault.empty())
     settings.fault = run->fault;
-  if (settings.options.empty()) settings.options = options_of(finding, record);
+  if (settings.options.empty()) settings.options = options_of(finding, store);
   const auto [entry, is_new] = targets_.try_emplace(
       Json::array({settings.name, settings.device, settings.fault, settings.options}).dump());
   try {
@@ -60,12 +60,12 @@ Target* TargetsOnDemand::operator()(const Finding& finding, const Record& record
   return entry->second.get();
 }
 
-Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings& known) {
+Progress sum_of_runs(const CampaignStore& store, size_t first_run, const KnownFindings& known) {
   std::vector<const RunRecord*> runs;
-  for (const RunRecord& run : std::span(record.runs()).subspan(first_run)) runs.push_back(&run);
+  for (const RunRecord& run : std::span(store.runs()).subspan(first_run)) runs.push_back(&run);
   std::ranges::sort(runs, {}, &RunRecord::started);
 
-  Progress sum{.is_searching = false, .findings = record.findings()};
+  Progress sum{.is_searching = false, .findings = store.findings()};
   std::set<std::string> versions;
   std::string baseline;
   double covered_until = 0;
@@ -84,21 +84,21 @@ Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings
     if (run->extra.contains("baseline")) baseline = run->extra["baseline"].value("version", "");
   }
   sum.version = versions.empty() ? "unknown version" : absl::StrJoin(versions, "; ");
-  sum.waiting_hits = files_under(record.folder() / "waiting").size();
-  sum.known = verdicts_on(known, record, runs);
+  sum.waiting_hits = files_under(store.folder() / "waiting").size();
+  sum.known = verdicts_on(known, store, runs);
   sum.extra["coverage"] = coverage;
   sum.extra["runs"] = runs.size();
   if (!baseline.empty()) {
-    sum.extra["baseline"] = baseline_summary(record.folder(), baseline);
+    sum.extra["baseline"] = baseline_summary(store.folder(), baseline);
     sum.notes.push_back(baseline_text(sum.extra["baseline"]));
   }
   return sum;
 }
 
-std::string gap_in(const Record& record) {
-  const std::vector<RunRecord>& runs = record.runs();
+std::string gap_in(const CampaignStore& store) {
+  const std::vector<RunRecord>& runs = store.runs();
   // Before format 3, findings are the only trace of a run.
-  if (runs.empty()) return record.findings().empty() ? "no run is recorded" : "";
+  if (runs.empty()) return store.findings().empty() ? "no run is recorded" : "";
   const RunRecord& latest = *std::ranges::max_element(runs, {}, &RunRecord::started);
   if (latest.extra.contains("problem"))
     return "the latest run failed: " + latest.extra.value("problem", "");

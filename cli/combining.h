@@ -12,7 +12,7 @@ class TargetsOnDemand {
  public:
   explicit TargetsOnDemand(const Options& options) : options_(options) {}
 
-  Target* operator()(const Finding& finding, const Record& record);
+  Target* operator()(const Finding& finding, const CampaignStore& store);
   // A sentence for each that was missed.
   const std::set<std::string>& notes() const { return notes_; }
 
@@ -22,10 +22,10 @@ class TargetsOnDemand {
   std::set<std::string> notes_;
 };
 
-// The runs of the record from the one at `first_run` on, as one campaign with all its findings.
-Progress sum_of_runs(const Record& record, size_t first_run, const KnownFindings& known);
+// The runs of the store from the one at `first_run` on, as one campaign with all its findings.
+Progress sum_of_runs(const CampaignStore& store, size_t first_run, const KnownFindings& known);
 
 // Why a folder without a new finding is still no evidence that there is none. Empty if it is.
-std::string gap_in(const Record& record);
+std::string gap_in(const CampaignStore& store);
 
 }  // namespace tensorsift

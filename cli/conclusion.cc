@@ -26,7 +26,7 @@ CampaignSettings campaign_settings(const Options& options) {
 }
 
 Path publish_report(const Options& options, const Progress& result) {
-  Path report = write_report(Record(options.out, Record::Access::kRead));
+  Path report = write_report(CampaignStore(options.out, CampaignStore::Access::kRead));
   if (options.json) {
     Json json = summary_json(result, options.campaign.seed);
     json["report"] = report.filename();

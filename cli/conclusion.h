@@ -8,8 +8,8 @@ namespace tensorsift {
 // Reads the file of known findings.
 CampaignSettings campaign_settings(const Options& options);
 
-// Writes the report and gives its path. With --json, prints the result. The campaign's Record must
-// be closed or saved.
+// Writes the report and gives its path. With --json, prints the result. The campaign's
+// CampaignStore must be closed or saved.
 Path publish_report(const Options& options, const Progress& result);
 
 // Does that, prints the result for people, writes the JUnit file and job summary, and gives the

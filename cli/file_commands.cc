@@ -1,11 +1,11 @@
 // `replay` and `minimize`.
 #include <absl/strings/str_format.h>
 
-#include "cli/output.h"
-#include "base/user_error.h"
 #include "base/text.h"
-#include "triage/minimize/reduce.h"
+#include "base/user_error.h"
+#include "cli/output.h"
 #include "triage/confirm/reproducer.h"
+#include "triage/minimize/reduce.h"
 
 namespace tensorsift {
 namespace {
@@ -43,13 +43,13 @@ Json replay_file(const Path& file, const Options& options, Targets& targets) {
   Json line = {{"file", file}, {"kind", nullptr}, {"stage", nullptr}};
   try {
     Target& target = targets.for_file(file, options);
-    const Ruling ruling = judge_file(target, load_file(target, file));
-    line.update({{"verdict", name_of(ruling.verdict)},
-                 {"judge", ruling.by_reference ? "reference" : "comparison"}});
-    if (ruling.failure) {
-      const Divergence& divergence = ruling.failure->divergence;
+    const FileJudgement judged = judge_file(target, load_file(target, file));
+    line.update({{"verdict", name_of(judged.verdict)},
+                 {"judge", judged.by_reference ? "reference" : "comparison"}});
+    if (judged.failure) {
+      const Divergence& divergence = judged.failure->divergence;
       line.update({{"kind", divergence.kind},
-                   {"stage", target.full_name(ruling.failure->stage)},
+                   {"stage", target.full_name(judged.failure->stage)},
                    {"call", divergence.call},
                    {"expected", divergence.expected},
                    {"actual", divergence.actual}});

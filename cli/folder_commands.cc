@@ -2,17 +2,17 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "base/user_error.h"
 #include "cli/output.h"
 #include "fuzz/campaign/prune.h"
-#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {
 
 // Under another target, most of a corpus would seem to add nothing.
-std::string only_target_of(const Record& record) {
+std::string only_target_of(const CampaignStore& store) {
   std::set<std::string> names;
-  for (const RunRecord& run : record.runs()) {
+  for (const RunRecord& run : store.runs()) {
     if (run.command != "fuzz" || run.tally.cases == 0) continue;
     names.insert(run.target + (run.device == device_of(run.target) ? "" : kOnCuda));
   }
@@ -20,10 +20,10 @@ std::string only_target_of(const Record& record) {
     const std::string& name = *names.begin();
     // A folder may come from anywhere, so a file that it names is never run.
     if (name.find(".py") == std::string::npos) return name;
-    throw UserError(record.folder().string() + " was run on the adapter " + name +
+    throw UserError(store.folder().string() + " was run on the adapter " + name +
                     ": name it with --target");
   }
-  throw UserError(record.folder().string() +
+  throw UserError(store.folder().string() +
                   (names.empty() ? " does not say what it was run on"
                                  : " was run on " + absl::StrJoin(names, " and ")) +
                   ": choose with --target");
@@ -32,12 +32,12 @@ std::string only_target_of(const Record& record) {
 }  // namespace
 
 int accept_command(const Options& options) {
-  Record record(options.out, Record::Access::kRead);
-  const int added = accept_findings(options.known, record, options.limits);
-  const std::vector<Finding> before = record.findings();
-  apply_known(record, read_known_findings(options.known));
+  CampaignStore store(options.out, CampaignStore::Access::kRead);
+  const int added = accept_findings(options.known, store, options.limits);
+  const std::vector<Finding> before = store.findings();
+  apply_known(store, read_known_findings(options.known));
   for (const Finding& finding : before) {
-    if (finding.state != "new" || record.find(finding.id)->state != "new") continue;
+    if (finding.state != "new" || store.find(finding.id)->state != "new") continue;
     absl::FPrintF(stderr, "tensorsift: %s was found outside these limits, and is still new there\n",
                   finding.id);
   }
@@ -50,16 +50,16 @@ int accept_command(const Options& options) {
 }
 
 int prune_command(const Options& options) {
-  if (!Record::exists_in(options.out))
+  if (!CampaignStore::exists_in(options.out))
     throw UserError(options.out.string() + " is not a campaign folder");
   // For writing, which keeps campaigns out meanwhile.
-  const Record record(options.out);
+  const CampaignStore store(options.out);
   TargetSettings settings = options.target;
-  if (!options.target_was_given) settings.name = only_target_of(record);
+  if (!options.target_was_given) settings.name = only_target_of(store);
   Target target(settings);
   const Clock::time_point start = Clock::now();
   ProgressLine line;
-  const Pruning result = prune_corpus(target, record.corpus(), [&](const Pruning& now) {
+  const Pruning result = prune_corpus(target, store.corpus(), [&](const Pruning& now) {
     line.show(seconds_since(start), absl::StrFormat("%d of %d cases", now.examined, now.files));
   });
   line.clear();

@@ -22,7 +22,7 @@ int fuzz_command(const Options& options) {
 
 int generate_command(const Options& options) {
   const Target target(options.target);
-  const Profile profile(target.dialect(), features_of(target), options.campaign.aim);
+  const Profile profile(target.dialect(), features_of(target), options.campaign.filter);
   SeededChoices choices(options.campaign.seed);
   make_folder(options.out);
   Json files = Json::array();

@@ -4,10 +4,10 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-AIM = ["--kind", "programs", "--blind", "--timeout", "20s"]
-FIND_NEG = [*AIM, "--fault", "neg-subtracts-from-zero", "--ops", "neg", "--runs", 40]
-FIND_SIN = [*AIM, "--ops", "sin", "--runs", 10]
-ELSEWHERE = [*AIM, "--ops", "abs", "--runs", 3]
+ONLY = ["--kind", "programs", "--blind", "--timeout", "20s"]
+FIND_NEG = [*ONLY, "--fault", "neg-subtracts-from-zero", "--ops", "neg", "--runs", 40]
+FIND_SIN = [*ONLY, "--ops", "sin", "--runs", 10]
+ELSEWHERE = [*ONLY, "--ops", "abs", "--runs", 3]
 KNOWN = ["--known", "known.toml"]
 SCRIPTED = ["verify", "--property", "distributions-are-right", "--short", "--seed", 1, "--jobs", 1]
 BAD_RATE = ["--fault", "rate-taken-for-scale"]
@@ -64,8 +64,8 @@ def test_folders_of_verify_merge(tensorsift):
 
 
 def test_a_vacuous_verify_passes_no_later_gate(tensorsift, tmp_path):
-    aim = ["--target", "engine:eager", "--ops", "bitwise_and", "--runs", 5]
-    done = tensorsift("verify", "--property", "gradients-match-reference", *aim, "--out", "out")
+    only = ["--target", "engine:eager", "--ops", "bitwise_and", "--runs", 5]
+    done = tensorsift("verify", "--property", "gradients-match-reference", *only, "--out", "out")
     assert (done.returncode, (tmp_path / "out" / "report.html").exists()) == (2, True)
     assert tensorsift("report", "out", "--junit", "junit.xml").returncode == 2
     assert tensorsift("merge", "out", "--out", "all").returncode == 2

@@ -94,8 +94,8 @@ def test_a_plain_campaign_uses_the_device_and_finds_nothing(tensorsift, simulate
 
 
 def test_a_fault_of_the_cpu_keeps_its_id(tensorsift, simulated):
-    aim = ["--fault", "neg-subtracts-from-zero", "--ops", "neg", "--dtypes", "float32"]
-    flags = ["fuzz", *aim, "--kind", "programs", "--runs", 20, "--jobs", 1, "--seed", 1]
+    only = ["--fault", "neg-subtracts-from-zero", "--ops", "neg", "--dtypes", "float32"]
+    flags = ["fuzz", *only, "--kind", "programs", "--runs", 20, "--jobs", 1, "--seed", 1]
     on_cpu, on_both = (
         tensorsift.json(*flags, "--device", device, "--out", device)[1]["findings"][0]
         for device in ("cpu", "cuda")
@@ -105,8 +105,8 @@ def test_a_fault_of_the_cpu_keeps_its_id(tensorsift, simulated):
 
 @pytest.mark.slow
 def test_a_faulty_pass_is_blamed_on_the_cpu_though_batches_meet_it(tensorsift, simulated):
-    aim = ["--fault", "dce-drops-write-through-view", "--kind", "programs", "--runs", 1500]
-    findings = tensorsift.fuzz(*aim, "--device", "cuda")[1]["findings"]
+    only = ["--fault", "dce-drops-write-through-view", "--kind", "programs", "--runs", 1500]
+    findings = tensorsift.fuzz(*only, "--device", "cuda")[1]["findings"]
     assert {finding["stage"] for finding in findings} == {"engine:ir"}
     assert not any("cuda" in finding["signature"] for finding in findings)
 
@@ -141,8 +141,8 @@ def test_the_worker_runs_the_tracer_and_gradients_on_the_device(tensorsift, simu
 
 
 def test_a_cuda_error_in_a_batch_is_traced_to_its_case(tensorsift, simulated):
-    aim = ["--kind", "programs", "--ops", "add,tile", "--dtypes", "float32", "--runs", 48]
-    status, summary = tensorsift.fuzz("--fault", "grid-overruns-tail", *aim)
+    only = ["--kind", "programs", "--ops", "add,tile", "--dtypes", "float32", "--runs", 48]
+    status, summary = tensorsift.fuzz("--fault", "grid-overruns-tail", *only)
     assert (status, summary["unconfirmed_hits"], summary["unrunnable"]) == (1, 0, 0)
     # The one batch never ended, and one of its cases was handed on.
     assert (summary["cases"], summary["batched"]) == (48, 0)

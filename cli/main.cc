@@ -3,12 +3,12 @@
 
 #include <random>
 
+#include "base/advice.h"
+#include "base/process_groups.h"
+#include "base/user_error.h"
 #include "cli/conclusion.h"
 #include "cli/parsing.h"
-#include "base/advice.h"
-#include "base/user_error.h"
 #include "targets/native/native_engine.h"
-#include "base/process_groups.h"
 
 namespace tensorsift {
 namespace {
@@ -78,28 +78,29 @@ void add_blind_flag(CLI::App& command, CampaignSettings& campaign) {
       "Generate every case afresh, without coverage");
 }
 
-void add_aim_flags(CLI::App& command, CampaignSettings& campaign) {
+void add_filter_flags(CLI::App& command, CampaignSettings& campaign) {
   add_seed_flag(command, campaign);
-  command.add_option("--ops", campaign.aim.operators, "Only these operators, separated by commas")
+  command
+      .add_option("--ops", campaign.filter.operators, "Only these operators, separated by commas")
       ->delimiter(',');
   command
-      .add_option("--dtypes", campaign.aim.dtypes,
+      .add_option("--dtypes", campaign.filter.dtypes,
                   "Only inputs of these dtypes, separated by commas")
       ->delimiter(',');
 }
 
 void add_generator_flags(CLI::App& command, Options& options) {
-  Aim& aim = options.campaign.aim;
-  add_aim_flags(command, options.campaign);
+  GeneratorFilter& filter = options.campaign.filter;
+  add_filter_flags(command, options.campaign);
   command
       .add_option_function<std::string>(
           "--kind",
-          [&aim](const std::string& kind) {
-            aim.kind = kind == "snippets" ? CaseKind::kSnippets : CaseKind::kPrograms;
+          [&filter](const std::string& kind) {
+            filter.kind = kind == "snippets" ? CaseKind::kSnippets : CaseKind::kPrograms;
           },
           "Default: both")
       ->check(one_of("kind", {"snippets", "programs"}));
-  command.add_option("--length", aim.length, "Statements in every case (default: mostly few)")
+  command.add_option("--length", filter.length, "Statements in every case (default: mostly few)")
       ->check(CLI::Range(1, 100));
 }
 
@@ -155,7 +156,7 @@ void add_campaign_flags(CLI::App& command, Options& options) {
 
 void add_verify_flags(CLI::App& command, Options& options) {
   add_target_flags(command, options);
-  add_aim_flags(command, options.campaign);
+  add_filter_flags(command, options.campaign);
   command.add_option("--property", options.properties, "Only these, separated by commas")
       ->delimiter(',');
   command.add_flag("--list", options.lists, "List the properties, and check none");
@@ -210,11 +211,11 @@ void add_selftest_flags(CLI::App& command, Options& options) {
 
 int execute(const std::string& name, int (*command)(const Options&), Options& options) try {
   const ScratchFolder scratch;
-  const Janitor janitor(scratch.path());
+  const Watchdog watchdog(scratch.path());
   options.target.scratch = scratch.path();
   const int status = command(options);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Breakdown("cannot write all of the standard output");
+    throw FatalError("cannot write all of the standard output");
   return status;
 } catch (const std::exception& error) {
   report_failure(name, options, error.what());

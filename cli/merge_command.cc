@@ -1,27 +1,27 @@
 // `merge`.
 #include <list>
 
+#include "base/user_error.h"
 #include "cli/combining.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
-#include "base/user_error.h"
-#include "triage/store/merge.h"
 #include "triage/report/report.h"
+#include "triage/store/merge.h"
 
 namespace tensorsift {
 namespace {
 
 // As in a campaign, a regression that the file covers fails one run, and is known in the next.
-void accept_old_regressions(Record& record, std::span<const Finding> before,
+void accept_old_regressions(CampaignStore& store, std::span<const Finding> before,
                             const KnownFindings& known) {
   for (const Finding& earlier : before) {
-    Finding finding = *record.find(earlier.id);
-    const RunRecord* run = record.find_run(finding.checked_in);
+    Finding finding = *store.find(earlier.id);
+    const RunRecord* run = store.find_run(finding.checked_in);
     if (earlier.state != "regressed" || finding.state != "regressed" || run == nullptr ||
-        run->id == earlier.checked_in || !is_accepted(finding, record, known, run->version))
+        run->id == earlier.checked_in || !is_accepted(finding, store, known, run->version))
       continue;
     finding.state = "known";
-    record.save(finding);
+    store.save(finding);
   }
 }
 
@@ -29,29 +29,30 @@ void accept_old_regressions(Record& record, std::span<const Finding> before,
 Progress merge_folders(Options& options) {
   const KnownFindings known = read_known_findings(options.known);
   // All are opened first, so that a mistyped name leaves `--out` as it was.
-  std::list<Record> sources;
-  for (const Path& folder : options.files) sources.emplace_back(folder, Record::Access::kRead);
+  std::list<CampaignStore> sources;
+  for (const Path& folder : options.files)
+    sources.emplace_back(folder, CampaignStore::Access::kRead);
 
-  Record record(options.out);
-  const std::vector<Finding> before = record.findings();
+  CampaignStore store(options.out);
+  const std::vector<Finding> before = store.findings();
   TargetsOnDemand targets(options);
   std::string problem;
-  const auto note_gap = [&problem](const Record& folder) {
+  const auto note_gap = [&problem](const CampaignStore& folder) {
     if (const std::string gap = gap_in(folder); problem.empty() && !gap.empty())
       problem = folder.folder().string() + ": " + gap;
   };
-  for (const Record& source : sources) {
+  for (const CampaignStore& source : sources) {
     if (stop_requested()) throw Interrupted{};
-    if (std::filesystem::equivalent(source.folder(), record.folder())) continue;
-    merge_into(record, source, std::ref(targets));
+    if (std::filesystem::equivalent(source.folder(), store.folder())) continue;
+    merge_into(store, source, std::ref(targets));
     note_gap(source);
   }
-  note_gap(record);
-  if (!options.known.empty()) apply_known(record, known);
-  accept_old_regressions(record, before, known);
+  note_gap(store);
+  if (!options.known.empty()) apply_known(store, known);
+  accept_old_regressions(store, before, known);
 
-  Progress sum = sum_of_runs(record, 0, known);
-  const std::vector<RunRecord>& runs = record.runs();
+  Progress sum = sum_of_runs(store, 0, known);
+  const std::vector<RunRecord>& runs = store.runs();
   const int64_t unfinished =
       std::ranges::count_if(runs, [](const RunRecord& run) { return run.status != "finished"; });
   sum.notes.push_back(
@@ -66,7 +67,7 @@ Progress merge_folders(Options& options) {
     options.campaign.seed = latest.seed;
   }
   if (problem.empty() || exit_status_of(sum.findings) != kNothingNew) return sum;
-  write_report(record);
+  write_report(store);
   throw UserError(problem);
 }
 

@@ -19,7 +19,7 @@ std::string state_of(const Finding& finding) {
   return absl::StrFormat("flaky (%d of %d)", finding.failures, finding.attempts);
 }
 
-// Kinship is a guess, so people should see what has passed by it.
+// A shared cause is a guess, so people should see what has passed by it.
 std::vector<std::string> variant_notes(const Progress& result) {
   const auto is_listed = [&result](const Finding& finding) {
     return std::ranges::count(result.known, finding.id, &KnownVerdict::id) > 0;
@@ -27,11 +27,11 @@ std::vector<std::string> variant_notes(const Progress& result) {
   std::vector<std::string> notes;
   for (const Finding& finding : result.findings) {
     if (finding.state != "known" || is_listed(finding)) continue;
-    const auto kin = std::ranges::find_if(result.findings, [&](const Finding& other) {
+    const auto listed = std::ranges::find_if(result.findings, [&](const Finding& other) {
       return other.cause() == finding.cause() && is_listed(other);
     });
-    if (kin == result.findings.end()) continue;
-    notes.push_back(finding.id + " is not listed, but passes as a variant of " + kin->id + ": " +
+    if (listed == result.findings.end()) continue;
+    notes.push_back(finding.id + " is not listed, but passes as a variant of " + listed->id + ": " +
                     printable(finding.title));
   }
   return notes;

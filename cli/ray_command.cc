@@ -14,13 +14,13 @@
 #include <csignal>
 #include <thread>
 
+#include "base/text.h"
+#include "base/user_error.h"
 #include "cli/combining.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "fuzz/cluster/relay.h"
-#include "base/user_error.h"
 #include "targets/native/native_engine.h"
-#include "base/text.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {
@@ -68,11 +68,11 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--cache", absl::StrCat(target.cache_megabytes, "MB"));
   for (const auto& [key, value] : target.options) add("--option", absl::StrCat(key, "=", value));
   add("--seed", std::to_string(campaign.seed));
-  if (campaign.aim.kind != CaseKind::kBoth)
-    add("--kind", campaign.aim.kind == CaseKind::kSnippets ? "snippets" : "programs");
-  if (campaign.aim.length > 0) add("--length", std::to_string(campaign.aim.length));
-  add("--ops", absl::StrJoin(campaign.aim.operators, ","));
-  add("--dtypes", absl::StrJoin(campaign.aim.dtypes, ","));
+  if (campaign.filter.kind != CaseKind::kBoth)
+    add("--kind", campaign.filter.kind == CaseKind::kSnippets ? "snippets" : "programs");
+  if (campaign.filter.length > 0) add("--length", std::to_string(campaign.filter.length));
+  add("--ops", absl::StrJoin(campaign.filter.operators, ","));
+  add("--dtypes", absl::StrJoin(campaign.filter.dtypes, ","));
   if (!options.known.empty()) add("--known", kKnownFile);
   if (!campaign.guided) arguments.emplace_back("--blind");
   return arguments;
@@ -94,8 +94,8 @@ class Hub {
       : options_(options),
         known_(read_known_findings(options.known)),
         folder_(options.target.scratch / "ray"),
-        record_(options.out),
-        first_run_(record_.runs().size()),
+        store_(options.out),
+        first_run_(store_.runs().size()),
         relay_(folder_, Relay::Role::kHub),
         targets_(options) {}
 
@@ -124,7 +124,7 @@ class Hub {
       problem = "no case was judged";
     }
     if (problem.empty()) return result;
-    if (!record_.runs().empty()) write_report(record_);
+    if (!store_.runs().empty()) write_report(store_);
     throw UserError(problem);
   }
 
@@ -134,9 +134,9 @@ class Hub {
     make_folder(folder_ / "files");
     if (!options_.known.empty())
       write_file(folder_ / "files" / kKnownFile, read_file(options_.known));
-    relay_.send(record_);
-    const Path waiting = record_.folder() / "waiting";
-    const Record backlog(folder_ / "backlog");
+    relay_.send(store_);
+    const Path waiting = store_.folder() / "waiting";
+    const CampaignStore backlog(folder_ / "backlog");
     for (Path hit : files_under(waiting)) {
       const Path found = waiting / hit;
       if (hit.extension() == kLent) hit.replace_extension();
@@ -165,7 +165,7 @@ class Hub {
     const Deadline join_by = after_seconds(kSecondsToJoin);
     while (!launcher.poll() && !stop_requested()) {
       take_news();
-      relay_.send(record_);
+      relay_.send(store_);
       if (status_.empty() && Clock::now() > join_by)
         throw UserError("the Ray cluster at " + options_.ray + " does not answer");
       Progress now = progress();
@@ -184,16 +184,16 @@ class Hub {
   void take_news() {
     std::vector<std::string> changed;
     try {
-      changed = relay_.receive(record_, std::ref(targets_));
+      changed = relay_.receive(store_, std::ref(targets_));
     } catch (const Interrupted&) {
       // The parcel is still there, and is merged next time without running anything.
       return;
     }
     // A variant of a known finding may have come from a node that had not met that one.
     if (!known_.empty() && !changed.empty() && options_.campaign.baseline_python.empty())
-      apply_known(record_, known_);
+      apply_known(store_, known_);
     for (const std::string& id : changed) {
-      const Finding& finding = *record_.find(id);
+      const Finding& finding = *store_.find(id);
       if (finding.state != "fixed" && announced_.insert(id).second) line_.announce(finding);
     }
     if (!fs::exists(folder_ / "status.json")) return;
@@ -211,9 +211,9 @@ class Hub {
   }
 
   Progress progress() const {
-    Progress sum = sum_of_runs(record_, first_run_, known_);
+    Progress sum = sum_of_runs(store_, first_run_, known_);
     // The folder's other findings are on other targets.
-    const auto runs = std::span(record_.runs()).subspan(first_run_);
+    const auto runs = std::span(store_.runs()).subspan(first_run_);
     std::erase_if(sum.findings, [&runs](const Finding& finding) {
       return std::ranges::none_of(runs, [&finding](const RunRecord& run) {
         return run.id == finding.checked_in || finding.hits_by_run.contains(run.id);
@@ -232,7 +232,7 @@ class Hub {
   const Options& options_;
   KnownFindings known_;
   Path folder_;
-  Record record_;
+  CampaignStore store_;
   size_t first_run_;
   Relay relay_;
   TargetsOnDemand targets_;
@@ -260,20 +260,21 @@ int node_command(const Options& options) {
   Relay relay(options.relay, Relay::Role::kNode);
   {
     // What the hub knows comes first, so that the campaign resumes from it.
-    Record record(settings.out);
-    relay.receive(record, [](const Finding&, const Record&) { return nullptr; });
+    CampaignStore store(settings.out);
+    relay.receive(store, [](const Finding&, const CampaignStore&) { return nullptr; });
   }
-  // Sending only reads the record, so it can go on during a long minimization.
-  const Record* open_record = nullptr;
+  // Sending only reads the store, so it can go on during a long minimization.
+  const CampaignStore* open_store = nullptr;
   const CampaignListener listener{
       .on_progress =
           [&](const Progress&) {
-            if (open_record != nullptr) relay.send(*open_record);
+            if (open_store != nullptr) relay.send(*open_store);
           },
       .between_hits =
-          [&](Record& record, Target& target) {
-            open_record = &record;
-            relay.receive(record, [&target](const Finding&, const Record&) { return &target; });
+          [&](CampaignStore& store, Target& target) {
+            open_store = &store;
+            relay.receive(store,
+                          [&target](const Finding&, const CampaignStore&) { return &target; });
           }};
   std::optional<std::string> problem;
   try {
@@ -283,7 +284,7 @@ int node_command(const Options& options) {
   } catch (const Interrupted&) {
     problem = "interrupted";
   }
-  relay.send_last(Record(settings.out, Record::Access::kRead));
+  relay.send_last(CampaignStore(settings.out, CampaignStore::Access::kRead));
   if (stop_requested()) return kNodeStopped;
   if (problem) throw UserError(*problem);
   return kNothingNew;

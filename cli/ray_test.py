@@ -22,7 +22,7 @@ pytestmark = pytest.mark.slow
 
 ADDRESS = "127.0.0.1:6379"
 FAULTS = ["neg-subtracts-from-zero", "acos-gradient-sign", "vector-extreme-drops-nan"]
-AIM = ["--fault", ",".join(FAULTS), "--ops", "neg,acos,amax,amin", "--kind", "programs"]
+ONLY = ["--fault", ",".join(FAULTS), "--ops", "neg,acos,amax,amin", "--kind", "programs"]
 
 ADAPTER = """
 import os, runpy
@@ -198,7 +198,7 @@ def test_nothing_outlives_the_hub(cluster, fuzz, tmp_path, number):
 # The last, as it leaves the cluster with one node.
 def test_a_node_killed_midway_costs_no_finding_and_adds_none(cluster, fuzz, tensorsift, tmp_path):
     runs = 30000
-    campaign = fuzz(*AIM, "--runs", runs)
+    campaign = fuzz(*ONLY, "--runs", runs)
     wait_for_both_nodes(campaign, tmp_path / "out")
     assert cluster.of_tensorsift("second")
     cluster.kill("second")

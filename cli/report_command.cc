@@ -5,18 +5,18 @@
 
 #include "cli/combining.h"
 #include "cli/output.h"
-#include "triage/store/known_findings.h"
 #include "triage/report/report.h"
+#include "triage/store/known_findings.h"
 
 namespace tensorsift {
 namespace {
 
-Conclusion conclusion_of(const Record& record) {
+Conclusion conclusion_of(const CampaignStore& store) {
   Conclusion conclusion{.command = "report",
-                        .folder = record.folder(),
-                        .exit_status = exit_status_of(record.findings()),
-                        .findings = record.findings()};
-  std::vector<RunRecord> runs = record.runs();
+                        .folder = store.folder(),
+                        .exit_status = exit_status_of(store.findings()),
+                        .findings = store.findings()};
+  std::vector<RunRecord> runs = store.runs();
   std::ranges::sort(runs, {}, &RunRecord::started);
   Tally tally;
   for (const RunRecord& run : runs) {
@@ -32,21 +32,21 @@ Conclusion conclusion_of(const Record& record) {
     std::erase(conclusion.notes, "");
     std::ranges::move(known_notes(runs.back().known), std::back_inserter(conclusion.notes));
   }
-  if (conclusion.exit_status == kNothingNew) conclusion.problem = gap_in(record);
+  if (conclusion.exit_status == kNothingNew) conclusion.problem = gap_in(store);
   if (!conclusion.problem.empty()) conclusion.exit_status = kCannotRun;
   return conclusion;
 }
 
 Conclusion render(const Options& options) {
-  Record record(options.out, Record::Access::kRead);
-  if (!options.known.empty()) apply_known(record, read_known_findings(options.known));
-  const Path report = write_report(record);
+  CampaignStore store(options.out, CampaignStore::Access::kRead);
+  if (!options.known.empty()) apply_known(store, read_known_findings(options.known));
+  const Path report = write_report(store);
   if (options.json) {
-    print_json({{"report", report.filename()}, {"findings", findings_json(record.findings())}});
+    print_json({{"report", report.filename()}, {"findings", findings_json(store.findings())}});
   } else {
-    absl::PrintF("Report: %s\n%s\n", report.string(), verdict_line(record.findings()));
+    absl::PrintF("Report: %s\n%s\n", report.string(), verdict_line(store.findings()));
   }
-  return conclusion_of(record);
+  return conclusion_of(store);
 }
 
 }  // namespace

@@ -213,7 +213,7 @@ def junit_cases(path):
 
 def test_a_wrong_value_is_shown_on_every_stage_beside_a_float64_run(tensorsift, out, ids):
     details = details_of(out, ids["value"])
-    assert {rung["stage"]: rung["verdict"] for rung in details["stages"]} == {
+    assert {entry["stage"]: entry["verdict"] for entry in details["stages"]} == {
         "eager": "agree",
         "fast": "diverge",
         "faster": "diverge",
@@ -240,7 +240,7 @@ def test_the_case_before_minimizing_still_diverges(tensorsift, campaign, out, id
 def test_a_crash_has_its_stacks(out, ids):
     details = details_of(out, ids["crash"])
     assert 'File "reproducer.py"' in details["python_stack"]
-    assert [rung["result"] for rung in details["stages"]][1:3] == ["crashes with SIGABRT"] * 2
+    assert [entry["result"] for entry in details["stages"]][1:3] == ["crashes with SIGABRT"] * 2
     if not shutil.which("gdb"):
         pytest.skip("gdb is not installed, so there is no native stack")
     assert "abort" in details["native_stack"]
@@ -334,7 +334,7 @@ def test_the_page_of_a_campaign_shows_it_and_fetches_nothing(browser, out, ids):
     browser.each(".map td[title^='sin, float32'] a", "node.click()")
     browser.run("dispatchEvent(new Event('hashchange'))")
     assert browser.each(".finding[open]", "node.id") == [f"finding-{ids['value']}"]
-    assert browser.each(".ladder .badge") == ["right", "wrong", "wrong", "right", "right"]
+    assert browser.each(".stage-results .badge") == ["right", "wrong", "wrong", "right", "right"]
     assert "np.sin(x)" in browser.each(".sides pre")[0]
     assert len(browser.each(".elements tbody tr:first-child .marked")) == 2
     browser.unfold_all()
@@ -427,8 +427,8 @@ def test_a_vacuous_property_is_never_shown_as_passed(tensorsift, browser, tmp_pa
 
 
 def test_a_run_of_vacuous_properties_is_not_shown_as_passed(tensorsift, browser, tmp_path):
-    aim = ["--target", "engine:eager", "--ops", "eq", "--runs", 5, "--out", "out"]
-    status, summary = tensorsift.json("verify", "--property", "gradients-match-reference", *aim)
+    only = ["--target", "engine:eager", "--ops", "eq", "--runs", 5, "--out", "out"]
+    status, summary = tensorsift.json("verify", "--property", "gradients-match-reference", *only)
     assert (status, summary["cases"], summary["valid"]) == (2, 5, 0)
     browser.open(tmp_path / "out" / "report.html")
     assert browser.each("h1 .badge") == ["Nothing was judged"]

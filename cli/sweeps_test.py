@@ -65,22 +65,22 @@ def marked(tables):
     ],
 )
 def test_the_promotion_table_marks_a_fault(tensorsift, fault, dtypes, place, text):
-    aim = ["--fault", fault, "--ops", "add,mul", "--dtypes", dtypes]
-    entry, titles, tables = sweep(tensorsift, "promotion-table", *aim)
+    only = ["--fault", fault, "--ops", "add,mul", "--dtypes", dtypes]
+    entry, titles, tables = sweep(tensorsift, "promotion-table", *only)
     assert entry["status"] == "failed"
     assert marked(tables)[place] == text
     assert 1 <= len(titles) <= 3
 
 
 def test_values_show_the_dtype_in_which_a_comparison_is_made(tensorsift):
-    aim = ["--fault", "numpy-complex64-as-float", "--ops", "eq", "--dtypes", "int32,complex64"]
-    _, _, tables = sweep(tensorsift, "promotion-table", *aim)
+    only = ["--fault", "numpy-complex64-as-float", "--ops", "eq", "--dtypes", "int32,complex64"]
+    _, _, tables = sweep(tensorsift, "promotion-table", *only)
     assert marked(tables)["np.c64", "i32"] == "wrong value"
 
 
 def test_operators_that_promote_alike_share_a_table(tensorsift):
-    aim = ["--ops", "add,mul,div", "--dtypes", "uint8,int8"]
-    entry, _, tables = sweep(tensorsift, "promotion-table", *aim)
+    only = ["--ops", "add,mul,div", "--dtypes", "uint8,int8"]
+    entry, _, tables = sweep(tensorsift, "promotion-table", *only)
     # Four tensors and three scalars, but never two scalars.
     assert (entry["status"], entry["cases"]) == ("passed", 3 * (7 * 7 - 3 * 3))
     assert [table["title"] for table in tables] == ["Promotion: add, mul", "Promotion: div"]
@@ -114,16 +114,16 @@ def test_a_crash_or_a_refusal_costs_only_its_cell(tensorsift, tmp_path, root):
     ],
 )
 def test_every_attribute_shows_a_fault_of_the_tracer(tensorsift, fault, uses):
-    aim = ["--fault", fault, "--dtypes", "float32", "--target", "engine:traced"]
-    entry, _, tables = sweep(tensorsift, "every-attribute", *aim)
+    only = ["--fault", fault, "--dtypes", "float32", "--target", "engine:traced"]
+    entry, _, tables = sweep(tensorsift, "every-attribute", *only)
     assert entry["status"] == "failed"
     assert {use for use, _ in marked(tables)} == uses
     assert all(text.startswith("traced: ") for text in marked(tables).values())
 
 
 def test_one_wrong_half_input_is_found(tensorsift):
-    aim = ["--fault", "neg-subtracts-from-zero", "--ops", "neg,exp", "--target", "engine:eager"]
-    entry, titles, tables = sweep(tensorsift, "every-half-input", *aim)
+    only = ["--fault", "neg-subtracts-from-zero", "--ops", "neg,exp", "--target", "engine:eager"]
+    entry, titles, tables = sweep(tensorsift, "every-half-input", *only)
     assert marked(tables) == {("neg", "float16"): "0; 1 wrong", ("neg", "bfloat16"): "0; 1 wrong"}
     assert titles == ["neg(float32) gives 0.0, not -0.0"]
     # Every pattern of bits, with all NaNs as one.
@@ -146,8 +146,8 @@ def test_an_error_of_the_vector_path_keeps_its_vector(tensorsift, tmp_path, root
 
 
 def test_every_byte_pair_looks_past_a_zero_divisor(tensorsift):
-    aim = ["--fault", "integer-floor-divide-truncates", "--ops", "floor_divide", "--dtypes", "int8"]
-    entry, _, tables = sweep(tensorsift, "every-byte-pair", *aim, "--target", "engine:eager")
+    only = ["--fault", "integer-floor-divide-truncates", "--ops", "floor_divide", "--dtypes", "int8"]
+    entry, _, tables = sweep(tensorsift, "every-byte-pair", *only, "--target", "engine:eager")
     signed = range(-128, 128)
     wrong = sum(x * y < 0 and x % y != 0 for x in signed for y in signed)
     assert entry["status"] == "failed"

@@ -2,10 +2,10 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "base/user_error.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "properties/verification.h"
-#include "base/user_error.h"
 #include "triage/report/report.h"
 
 namespace tensorsift {
@@ -66,7 +66,7 @@ std::string tally_line(const Verification& verification) {
 Verification run_verification(const Options& options) {
   const CampaignSettings& flags = options.campaign;
   const VerifySettings settings{
-      {options.target, flags.aim, flags.seed, options.is_short, flags.runs, flags.jobs},
+      {options.target, flags.filter, flags.seed, options.is_short, flags.runs, flags.jobs},
       options.out,
       read_known_findings(options.known),
       options.properties};

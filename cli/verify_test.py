@@ -47,7 +47,7 @@ BROKEN_BY = [
 
 
 # The faults that copy reported defects of Paddle, OneFlow and PyTorch, and a property that finds
-# each without being aimed.
+# each without a filter.
 REPORTED_DEFECTS = {
     "size-as-method": "attributes-agree",
     "size-as-tensor": "attributes-agree",
@@ -195,13 +195,13 @@ def test_a_seed_fixes_the_cases_whatever_else_runs(tensorsift, tmp_path):
 
 def test_what_meets_no_case_is_vacuous(tensorsift):
     laws = "legacy-ops-translate,stages-draw-alike,gradients-match-reference,forms-agree"
-    aim = ["--target", "engine:eager", "--ops", "eq", "--runs", 20]
-    status, result = verify(tensorsift, "--property", laws, *aim)
+    only = ["--target", "engine:eager", "--ops", "eq", "--runs", 20]
+    status, result = verify(tensorsift, "--property", laws, *only)
     assert status == 0
     assert [name for name, status in statuses(result).items() if status != "vacuous"] == [
         "forms-agree"
     ]
-    status, result = verify(tensorsift, "--property", "legacy-ops-translate", *aim)
+    status, result = verify(tensorsift, "--property", "legacy-ops-translate", *only)
     assert (status, statuses(result)) == (2, {"legacy-ops-translate": "vacuous"})
 
 
@@ -215,8 +215,8 @@ def test_what_meets_no_case_is_vacuous(tensorsift):
     ],
 )
 def test_a_fault_of_another_kind_is_found_but_not_blamed(tensorsift, name, fault, operators):
-    aim = ["--fault", fault, "--ops", operators, "--runs", 100]
-    status, result = verify(tensorsift, "--property", name, *aim)
+    only = ["--fault", fault, "--ops", operators, "--runs", 100]
+    status, result = verify(tensorsift, "--property", name, *only)
     assert (status, statuses(result)) == (1, {name: "passed"})
 
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "base/user_error.h"
 #include "fuzz/job/hit_queue.h"
 #include "fuzz/job/job.h"
-#include "base/user_error.h"
-#include "base/text.h"
 #include "triage/identity/signature.h"
 
 namespace tensorsift {
@@ -93,7 +93,7 @@ void Checkers::check(const Property& property, const Checker& checker, Target& t
   write_file(checker.note, property.name);
   target.runs_in_process = !isolated && target.eager().is_native;
   if (target.runs_in_process) alarm(kSecondsInProcess);
-  const Profile profile(target.dialect(), features_of(target), settings_.aim);
+  const Profile profile(target.dialect(), features_of(target), settings_.filter);
   // A property has the same cases whichever others are checked with it.
   const uint64_t seed = settings_.seed * 7919 + std::stoull(id_of(property.name), nullptr, 16);
   const Outcome outcome =
@@ -103,7 +103,7 @@ void Checkers::check(const Property& property, const Checker& checker, Target& t
              outcome_json(outcome).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-void Checkers::tend() {
+void Checkers::poll() {
   for (Checker& checker : checkers_) {
     const std::optional<int> status = checker.process ? checker.process->poll() : std::nullopt;
     if (!status) continue;

@@ -9,7 +9,7 @@ namespace tensorsift {
 
 struct CheckSettings {
   TargetSettings target;
-  Aim aim;
+  GeneratorFilter filter;
   uint64_t seed = 0;
   bool is_short = false;
   std::optional<int64_t> runs;
@@ -23,7 +23,7 @@ class Checkers {
            const Target& target);
 
   // Replaces those that have died. It throws nothing, so it may be called while triage waits.
-  void tend();
+  void poll();
   // Nothing until the property has been checked. Throws UserError if it never will be.
   std::optional<Outcome> outcome_of(const Property& property) const;
 

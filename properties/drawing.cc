@@ -33,17 +33,17 @@ std::vector<std::pair<const Operator*, DType>> Drawing::signatures(const Operato
 
 Drawn draw_snippet(const Drawing& drawing, const Write& write) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    Draft draft(drawing.profile, drawing.choices);
-    draft.most_elements = kSmallTensor;
-    if (write(draft)) return draft.finish();
+    CaseBuilder builder(drawing.profile, drawing.choices);
+    builder.most_elements = kSmallTensor;
+    if (write(builder)) return builder.finish();
   }
   return std::nullopt;
 }
 
 Drawn draw_program(const Drawing& drawing, const Write& write) {
-  return draw_snippet(drawing, [&write](Draft& draft) {
-    restrict_to_program(draft);
-    return write(draft);
+  return draw_snippet(drawing, [&write](CaseBuilder& builder) {
+    restrict_to_program(builder);
+    return write(builder);
   });
 }
 
@@ -54,34 +54,34 @@ Drawn draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
   const Support& support = *drawing.profile.dialect.support(**row);
   const bool must_write =
       !support.has(Form::kFunction) && !support.has(Form::kMethod) && !support.has(Form::kOperator);
-  return draw_program(drawing, [&](Draft& draft) {
-    if (!must_write) draft.features.remove(Feature::kMutation);
-    draft.dtypes = draft.dtypes & support.dtypes;
-    return (!prepare || prepare(draft)) && add_application(draft, **row);
+  return draw_program(drawing, [&](CaseBuilder& builder) {
+    if (!must_write) builder.features.remove(Feature::kMutation);
+    builder.dtypes = builder.dtypes & support.dtypes;
+    return (!prepare || prepare(builder)) && add_application(builder, **row);
   });
 }
 
 Write some_statements(int fewest, int most) {
-  return [=](Draft& draft) {
-    add_statements(draft, draft.choices.between(fewest, most));
-    return draft.length() >= fewest;
+  return [=](CaseBuilder& builder) {
+    add_statements(builder, builder.choices.between(fewest, most));
+    return builder.length() >= fewest;
   };
 }
 
-bool differentiate(Draft& draft) {
+bool differentiate(CaseBuilder& builder) {
   const DTypeSet complexes =
-      draft.features.has(Feature::kComplexGradients) && draft.choices.percent(25) ? kComplexes
-                                                                                  : DTypeSet{};
-  const DTypeSet wide = draft.dtypes & (DTypeSet{DType::kFloat32, DType::kFloat64} | complexes);
-  if (!draft.features.has(Feature::kGradients) || wide.empty()) return false;
-  draft.dtypes = wide;
-  draft.differentiate();
+      builder.features.has(Feature::kComplexGradients) && builder.choices.percent(25) ? kComplexes
+                                                                                      : DTypeSet{};
+  const DTypeSet wide = builder.dtypes & (DTypeSet{DType::kFloat32, DType::kFloat64} | complexes);
+  if (!builder.features.has(Feature::kGradients) || wide.empty()) return false;
+  builder.dtypes = wide;
+  builder.differentiate();
   return true;
 }
 
-bool offer_tensor(Draft& draft, Array tensor) {
-  draft.parameter(Node::literal(Value::of(std::move(tensor))));
-  return draft.add(std::vector<Node>{});
+bool offer_tensor(CaseBuilder& builder, Array tensor) {
+  builder.parameter(Node::literal(Value::of(std::move(tensor))));
+  return builder.add(std::vector<Node>{});
 }
 
 OperatorTest has_role(std::vector<Role> roles) {

@@ -32,22 +32,22 @@ struct Drawing {
 };
 
 using Draw = std::function<Drawn(const Drawing&)>;
-using Write = std::function<bool(Draft&)>;
+using Write = std::function<bool(CaseBuilder&)>;
 
-// A case of small tensors with one call, if `write` fills a draft within a few attempts.
+// A case of small tensors with one call, if `write` fills a builder within a few attempts.
 Drawn draw_snippet(const Drawing& drawing, const Write& write);
 Drawn draw_program(const Drawing& drawing, const Write& write);
 // A program that applies the operator whose turn it is, and writes to no tensor. `prepare` may set
-// the draft up first.
+// the builder up first.
 Drawn draw_application_in_turn(const Drawing& drawing, const OperatorTest& test,
                                const Write& prepare = nullptr);
 
 // From `fewest` to `most` statements of any kind.
 Write some_statements(int fewest, int most);
-// Sets the draft up for gradients, unless its dialect or dtypes have none.
-bool differentiate(Draft& draft);
+// Sets the builder up for gradients, unless its dialect or dtypes have none.
+bool differentiate(CaseBuilder& builder);
 // Makes it likely that the next application takes this tensor as its first operand.
-bool offer_tensor(Draft& draft, Array tensor);
+bool offer_tensor(CaseBuilder& builder, Array tensor);
 
 OperatorTest has_role(std::vector<Role> roles);
 

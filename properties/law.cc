@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "properties/case_gen.h"
 #include "base/user_error.h"
-#include "triage/minimize/minimizer.h"
+#include "properties/case_gen.h"
 #include "triage/identity/signature.h"
+#include "triage/minimize/minimizer.h"
 
 namespace tensorsift {
 namespace {
@@ -114,7 +114,7 @@ class LawCheck {
     std::optional<Case> drawn = law_.draw(drawing);
     return drawn && try_evaluate(*drawn, profile_.dialect) ? drawn : std::nullopt;
   } catch (const UserError&) {
-    return std::nullopt;  // The aim leaves the generator nothing to write.
+    return std::nullopt;  // The filter leaves the generator nothing to write.
   }
 
   bool is_new_violation(const std::optional<Case>& drawn) {
@@ -130,9 +130,9 @@ class LawCheck {
         keep(*std::move(result.violation));
       return false;
     }
-    steps_left_ = result.violation->failure.divergence.is_loss() ? 0
-                  : is_slow_                                     ? kSlowShrinkSteps
-                                                                 : kShrinkSteps;
+    steps_left_ = result.violation->failure.divergence.is_crash_or_hang() ? 0
+                  : is_slow_                                              ? kSlowShrinkSteps
+                                                                          : kShrinkSteps;
     smallest_ = std::move(result.violation);
     return true;
   }
@@ -151,7 +151,7 @@ class LawCheck {
   // A new worker takes seconds, so operators that have ended one are left alone.
   bool would_lose_the_worker(const Case& test_case) const {
     return std::ranges::any_of(outcome_.violations, [&](const Violation& earlier) {
-      if (!earlier.failure.divergence.is_loss()) return false;
+      if (!earlier.failure.divergence.is_crash_or_hang()) return false;
       const std::set<std::string> culprits = operators_in(earlier.test_case);
       return !culprits.empty() && std::ranges::includes(operators_in(test_case), culprits);
     });

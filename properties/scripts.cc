@@ -8,9 +8,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/text.h"
 #include "fuzz/generate/choices.h"
 #include "targets/snippet_file.h"
-#include "base/text.h"
 
 namespace tensorsift {
 namespace {
@@ -31,14 +31,14 @@ Outcome run_scripts(const std::vector<Script>& scripts, Target& target) {
         "import numpy as np\n", absl::StrJoin(target.dialect().imports, "\n"), "\n\n\n",
         script.definitions,
         "\n\ndef inputs():\n    return [()]\n\n\ndef expected():\n    return [\"as promised\"]\n")};
-    const Ruling ruling = compare_with_eager(target, target.eager(), source);
-    ++(ruling.verdict == Verdict::kUnsupported ? outcome.inapplicable : outcome.cases);
-    if (!ruling.failure || std::ranges::count(outcome.script_violations, script.subject,
+    const FileJudgement judged = compare_with_eager(target, target.eager(), source);
+    ++(judged.verdict == Verdict::kUnsupported ? outcome.inapplicable : outcome.cases);
+    if (!judged.failure || std::ranges::count(outcome.script_violations, script.subject,
                                               &ScriptViolation::subject) > 0)
       continue;
     outcome.script_violations.push_back(
         {source, script.subject,
-         script.subject + ": " + first_line(ruling.failure->divergence.actual)});
+         script.subject + ": " + first_line(judged.failure->divergence.actual)});
   }
   if (scripts.empty()) outcome.note = "the dialect has no spelling for it, or no such stage runs";
   return outcome;

@@ -38,17 +38,17 @@ class Verifier {
         listener_(listener),
         properties_(chosen_properties(settings.properties)),
         target_(settings.target),
-        record_(settings.out),
+        store_(settings.out),
         run_(begin_run("verify", settings.target, settings.seed)),
-        triage_(target_, record_, run_, settings.known) {
+        triage_(target_, store_, run_, settings.known) {
     triage_.on_new_finding = listener.on_finding;
     for (const Property& property : properties_)
       results_.push_back({.name = property.name, .statement = property.statement});
   }
 
   Verification run() && {
-    // Checks the aim before any checker starts.
-    const Profile profile(target_.dialect(), features_of(target_), settings_.aim);
+    // Checks the filter before any checker starts.
+    const Profile profile(target_.dialect(), features_of(target_), settings_.filter);
     run_.describe(target_);
     save("running");
     try {
@@ -70,7 +70,7 @@ class Verifier {
     triage_.replay_findings();
     for (size_t i = 0; i < properties_.size(); ++i) {
       target_.while_waiting = [&] {
-        checkers.tend();
+        checkers.poll();
         if (listener_.on_progress) listener_.on_progress(seconds_since(start_), properties_[i]);
       };
       std::optional<Outcome> outcome;
@@ -103,7 +103,7 @@ class Verifier {
       was_violated = true;
       if (!id || std::ranges::count(result.findings, *id) > 0) return;
       result.findings.push_back(*id);
-      if (record_.find(*id)->fails_reliably()) result.status = "failed";
+      if (store_.find(*id)->fails_reliably()) result.status = "failed";
     };
     for (const Violation& violation : outcome.violations) {
       const auto id =
@@ -119,7 +119,7 @@ class Verifier {
   }
 
   std::vector<Finding> findings() const {
-    std::vector<Finding> on_target = record_.findings();
+    std::vector<Finding> on_target = store_.findings();
     std::erase_if(on_target, [this](const Finding& other) { return !triage_.is_on_target(other); });
     return on_target;
   }
@@ -138,7 +138,7 @@ class Verifier {
     if (run_.status != "running") {
       for (const Table& table : tables_) run_.extra["tables"].push_back(to_json(table));
     }
-    record_.save(run_);
+    store_.save(run_);
   }
 
   Verification end(const char* status) {
@@ -162,7 +162,7 @@ class Verifier {
   const Clock::time_point start_ = Clock::now();
   std::vector<Property> properties_;
   Target target_;
-  Record record_;
+  CampaignStore store_;
   RunRecord run_;
   Triage triage_;
   std::vector<PropertyResult> results_;

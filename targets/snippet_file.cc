@@ -4,8 +4,8 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
-#include "reference/language/case_json.h"
 #include "base/user_error.h"
+#include "reference/language/case_json.h"
 #include "reference/language/errors.h"
 
 namespace tensorsift {
@@ -78,13 +78,13 @@ std::optional<Case> lift(Target& target, const std::string& source) try {
   return std::nullopt;  // Running it will show what `inputs()` does.
 }
 
-Ruling compare_all(Target& target, const Source& source) {
-  Ruling overall;
+FileJudgement compare_all(Target& target, const Source& source) {
+  FileJudgement overall;
   for (const Stage& stage : target.stages()) {
-    Ruling ruling = compare_with_eager(target, stage, source);
-    if (ruling.verdict == Verdict::kDiverge) return ruling;
-    if (overall.verdict != Verdict::kSuspect && ruling.verdict != Verdict::kAgree)
-      overall = std::move(ruling);
+    FileJudgement judged = compare_with_eager(target, stage, source);
+    if (judged.verdict == Verdict::kDiverge) return judged;
+    if (overall.verdict != Verdict::kSuspect && judged.verdict != Verdict::kAgree)
+      overall = std::move(judged);
   }
   return overall;
 }
@@ -139,7 +139,7 @@ LoadedFile load_file(Target& target, const Path& path) try {
   throw UserError("reading the snippet ends its worker" + loss.explanation());
 }
 
-Ruling compare_with_eager(Target& target, const Stage& stage, const Source& source) {
+FileJudgement compare_with_eager(Target& target, const Stage& stage, const Source& source) {
   Json message = target.about(stage, source);
   message["op"] = "compare";
   try {
@@ -149,9 +149,9 @@ Ruling compare_with_eager(Target& target, const Stage& stage, const Source& sour
         target.request(message, target.settings().timeout_seconds.value_or(usual_timeout));
     const auto* name = std::ranges::find(kVerdictNames, reply.at("verdict").get<std::string>());
     if (name == kVerdictNames.end()) throw UserError("the worker gave an unknown verdict");
-    Ruling ruling{static_cast<Verdict>(name - kVerdictNames.begin())};
+    FileJudgement judged{static_cast<Verdict>(name - kVerdictNames.begin())};
     if (const Json& fact = reply.at("fact"); fact.is_object()) {
-      ruling.failure = {stage.name,
+      judged.failure = {stage.name,
                         {fact.at("kind"),
                          fact.value("call", 0),
                          fact.value("expected", ""),
@@ -159,13 +159,13 @@ Ruling compare_with_eager(Target& target, const Stage& stage, const Source& sour
                          {.message = fact.value("error", "")},
                          fact}};
     }
-    return ruling;
+    return judged;
   } catch (const WorkerLost& loss) {
     return {Verdict::kDiverge, Failure{stage.name, target.divergence_of(loss, stage)}};
   }
 }
 
-Ruling judge_file(Target& target, const LoadedFile& file) {
+FileJudgement judge_file(Target& target, const LoadedFile& file) {
   // `expected()` is the author's word, so it is heard first.
   if (file.has_expected || !file.lifted) return compare_all(target, file.source);
   Trial trial(target, *file.lifted, evaluate(*file.lifted, target.dialect()), Steps::kHidden,

@@ -25,14 +25,14 @@ LoadedFile load_file(Target& target, const Path& path);
 enum class Verdict : uint8_t { kAgree, kDiverge, kSuspect, kUnsupported };
 std::string_view name_of(Verdict verdict);
 
-struct Ruling {
+struct FileJudgement {
   Verdict verdict = Verdict::kAgree;
   std::optional<Failure> failure;  // With kDiverge and kSuspect.
   bool by_reference = false;       // Rather than by comparison with eager or `expected()`.
 };
 
-Ruling judge_file(Target& target, const LoadedFile& file);
+FileJudgement judge_file(Target& target, const LoadedFile& file);
 // Judges one stage of a snippet outside the case language.
-Ruling compare_with_eager(Target& target, const Stage& stage, const Source& source);
+FileJudgement compare_with_eager(Target& target, const Stage& stage, const Source& source);
 
 }  // namespace tensorsift

@@ -44,7 +44,7 @@ struct Stage {
   std::string parent;  // Empty for eager.
   bool usable = true;
   std::string why;
-  bool packs = false;  // Compiling is so dear that several cases should share one compilation.
+  bool packs = false;  // Compiling is so expensive that several cases should share one compilation.
   bool quick = false;  // Packs pay, but every case can run alone on it too; `packs` is then false.
   bool compiles = false;
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
@@ -75,13 +75,13 @@ struct Source {
 class Target {
  public:
   // While it lives, each stage has only a share of its timeout.
-  class Haste {
+  class ScopedTimeout {
    public:
-    Haste(Target& target, double share)
-        : target_(target), before_(std::exchange(target.patience_, share)) {}
-    Haste(const Haste&) = delete;
-    Haste& operator=(const Haste&) = delete;
-    ~Haste() { target_.patience_ = before_; }
+    ScopedTimeout(Target& target, double share)
+        : target_(target), before_(std::exchange(target.timeout_share_, share)) {}
+    ScopedTimeout(const ScopedTimeout&) = delete;
+    ScopedTimeout& operator=(const ScopedTimeout&) = delete;
+    ~ScopedTimeout() { target_.timeout_share_ = before_; }
 
    private:
     Target& target_;
@@ -122,16 +122,16 @@ class Target {
                                              std::span<const Case* const> cases);
 
   // Any other request. Throws WorkerLost; the next request then starts a new worker, and throws
-  // Breakdown if it cannot.
+  // FatalError if it cannot.
   Json request(const Json& message, std::optional<double> timeout_seconds = std::nullopt);
   // A request about a source on a stage, less its "op".
   Json about(const Stage& stage, const Source& source) const;
-  double timeout_of(const Stage& stage) const { return stage.timeout_seconds * patience_; }
+  double timeout_of(const Stage& stage) const { return stage.timeout_seconds * timeout_share_; }
   Divergence divergence_of(const WorkerLost& loss, const Stage& stage) const;
   void restart() { worker_.reset(); }
   const CacheFolder& cache() const { return cache_; }
   // Leaves a cache that has outgrown its limit. Requests do so too, so this is for idle times.
-  void tend_cache();
+  void enforce_cache_limit();
   // In megabytes, for a process that runs the framework.
   int64_t memory_limit() const;
   // Runs a Python file under the target's interpreter and environment.
@@ -159,7 +159,7 @@ class Target {
   Dialect dialect_;
   std::vector<Stage> all_stages_;
   std::vector<Stage> stages_;
-  double patience_ = 1;
+  double timeout_share_ = 1;
   CacheFolder cache_;
   std::unique_ptr<Worker> worker_;
   double fresh_megabytes_ = 0;  // What the worker had when it started.

@@ -1,9 +1,9 @@
 // The part of Target that starts, bounds and replaces its worker.
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/user_error.h"
 #include "targets/target.h"
-#include "base/text.h"
 
 namespace tensorsift {
 namespace {
@@ -80,18 +80,18 @@ Json Target::start_worker() {
   }
 }
 
-void Target::tend_cache() {
+void Target::enforce_cache_limit() {
   if (!cache_.has_outgrown_limit()) return;
   restart();
   cache_.move_on();
 }
 
 Json Target::request(const Json& message, std::optional<double> timeout_seconds) {
-  tend_cache();
+  enforce_cache_limit();
   try {
     if (!worker_) start_worker();
   } catch (const UserError& error) {
-    throw Breakdown(std::string("the worker started before, but no longer does: ") + error.what());
+    throw FatalError(std::string("the worker started before, but no longer does: ") + error.what());
   }
   try {
     Json reply = worker_->request(message, timeout_seconds.value_or(settings_.start_seconds),

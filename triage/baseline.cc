@@ -39,92 +39,91 @@ bool declines(Target& target, const Stage& stage, const Case& test_case) {
 // hide one that has the same signature, and the jobs still learn to avoid it.
 struct Baseline::SideCampaign {
   SideCampaign(Target& target, const Path& folder)
-      : record(folder),
+      : store(folder),
         run(begin_run("fuzz", target.settings(), 0)),
-        triage(target, record, run, {}) {
+        triage(target, store, run, {}) {
     run.version = target.version();
     // It searches nothing itself; its row only dates the states of its findings.
     run.status = "finished";
-    record.save(run);
+    store.save(run);
   }
 
-  Record record;
+  CampaignStore store;
   RunRecord run;
   Triage triage;
 };
 
-Baseline::Baseline(Target& target, Record& record, const std::string& python)
-    : target_(target), record_(record), baseline_(start_baseline(target, python)) {
+Baseline::Baseline(Target& target, CampaignStore& store, const std::string& python)
+    : target_(target), store_(store), baseline_(start_baseline(target, python)) {
   baseline_.while_waiting = [this] {
     if (target_.while_waiting) target_.while_waiting();
   };
   for (size_t i = 0; i < sides_.size(); ++i) {
-    sides_[i] = std::make_unique<SideCampaign>(target, record.folder() / kBaselineFolders[i]);
+    sides_[i] = std::make_unique<SideCampaign>(target, store.folder() / kBaselineFolders[i]);
     sides_[i]->triage.admits = [this, i](const Case& test_case, const std::string& stage) {
-      return standing_of(test_case, stage) == static_cast<Standing>(i);
+      return outcome_of(test_case, stage) == static_cast<Outcome>(i);
     };
   }
 }
 
 Baseline::~Baseline() = default;
 
-Baseline::Standing Baseline::standing_of(const Case& test_case, const std::string& stage_name) {
+Baseline::Outcome Baseline::outcome_of(const Case& test_case, const std::string& stage_name) {
   const auto stage = std::ranges::find(baseline_.stages(), stage_name, &Stage::name);
   std::optional<Evaluation> expected = try_evaluate(test_case, baseline_.dialect());
-  if (stage == baseline_.stages().end() || !expected) return Standing::kUnsupported;
+  if (stage == baseline_.stages().end() || !expected) return Outcome::kUnsupported;
   try {
     Trial trial(baseline_, test_case, *std::move(expected));
     trial.run(*stage);
-    if (trial.failure()) return Standing::kWrong;
+    if (trial.failure()) return Outcome::kWrong;
     if (trial.refused_call() || !trial.suits(*stage) ||
         (stage->compiles && declines(baseline_, *stage, test_case)))
-      return Standing::kUnsupported;
-    return Standing::kRight;
+      return Outcome::kUnsupported;
+    return Outcome::kRight;
   } catch (const std::runtime_error&) {
     // Such as an input of a dtype that it lacks. A baseline that no longer starts is another
     // matter.
     baseline_.request({{"op", "selfcheck"}, {"stage", baseline_.eager().name}});
-    return Standing::kUnsupported;
+    return Outcome::kUnsupported;
   }
 }
 
 bool Baseline::is_right(const Case& test_case, const std::string& stage) {
-  return standing_of(test_case, stage) == Standing::kRight;
+  return outcome_of(test_case, stage) == Outcome::kRight;
 }
 
 bool Baseline::takes(const Hit& hit, Deadline deadline) {
   // Most hits are old bugs, and the job's word on the stage is enough to set them aside.
-  Standing standing =
-      hit.failure ? standing_of(hit.test_case, hit.failure->stage) : Standing::kRight;
-  if (standing == Standing::kRight) {
+  Outcome outcome = hit.failure ? outcome_of(hit.test_case, hit.failure->stage) : Outcome::kRight;
+  if (outcome == Outcome::kRight) {
     // A job runs few stages, and triage may blame another.
     const std::optional<Failure> first = first_failure(target_, hit.test_case);
     if (first && (!hit.failure || first->stage != hit.failure->stage))
-      standing = standing_of(hit.test_case, first->stage);
+      outcome = outcome_of(hit.test_case, first->stage);
   }
-  if (standing == Standing::kRight) return false;
-  sides_[static_cast<size_t>(standing)]->triage.process(hit, deadline);
+  if (outcome == Outcome::kRight) return false;
+  sides_[static_cast<size_t>(outcome)]->triage.process(hit, deadline);
   return true;
 }
 
 void Baseline::review_findings() {
   // Both the version under test and the baseline may have changed since the last run.
-  const auto restate = [this](Record& record, Standing fitting, const char* state_of_others) {
-    for (Finding finding : std::vector(record.findings())) {
+  const auto restate = [this](CampaignStore& store, Outcome fitting, const char* state_of_others) {
+    for (Finding finding : std::vector(store.findings())) {
       if (!finding.fails_reliably() || finding.is_script ||
           !sides_[0]->triage.is_on_target(finding))
         continue;
-      const Case test_case = record.stored_case(finding);
+      const Case test_case = store.stored_case(finding);
       const std::optional<Failure> failure = first_failure(target_, test_case);
-      if (!failure || standing_of(test_case, failure->stage) == fitting) continue;
+      if (!failure || outcome_of(test_case, failure->stage) == fitting) continue;
       finding.state = state_of_others;
-      record.save(finding);
+      store.save(finding);
     }
   };
-  restate(record_, Standing::kRight, "known");
+  restate(store_, Outcome::kRight, "known");
   for (size_t i = 0; i < sides_.size(); ++i) {
     sides_[i]->triage.replay_findings();
-    restate(sides_[i]->record, static_cast<Standing>(i), "fixed");
+    restate(sides_[i]->store, static_cast<Outcome>(i), "fixed");
   }
 }
 
@@ -135,15 +134,16 @@ std::set<Pattern> Baseline::failing_patterns() const {
 }
 
 Json Baseline::summary() const {
-  return summary_of(baseline_.version(), count_failing_causes(sides_[0]->record.findings()),
-                    count_failing_causes(sides_[1]->record.findings()));
+  return summary_of(baseline_.version(), count_failing_causes(sides_[0]->store.findings()),
+                    count_failing_causes(sides_[1]->store.findings()));
 }
 
 Json baseline_summary(const Path& campaign, const std::string& version) {
   const auto count = [&campaign](const char* name) {
     const Path folder = campaign / name;
-    return Record::exists_in(folder)
-               ? count_failing_causes(Record(folder, Record::Access::kRead).findings())
+    return CampaignStore::exists_in(folder)
+               ? count_failing_causes(
+                     CampaignStore(folder, CampaignStore::Access::kRead).findings())
                : 0;
   };
   return summary_of(version, count(kBaselineFolders[0]), count(kBaselineFolders[1]));

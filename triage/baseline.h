@@ -16,10 +16,10 @@ class Baseline {
  public:
   // Starts the target's framework under `python`, without any planted fault. Throws UserError if
   // it cannot be used there.
-  Baseline(Target& target, Record& record, const std::string& python);
+  Baseline(Target& target, CampaignStore& store, const std::string& python);
   ~Baseline();
 
-  // Follows the replay of the record. Its findings that are no better in the baseline become known.
+  // Follows the replay of the store. Its findings that are no better in the baseline become known.
   void review_findings();
   // Triages the hit and gives true, unless the baseline gets its case right.
   bool takes(const Hit& hit, Deadline deadline);
@@ -30,15 +30,15 @@ class Baseline {
   Json summary() const;
 
  private:
-  enum class Standing : uint8_t { kWrong, kUnsupported, kRight };
+  enum class Outcome : uint8_t { kWrong, kUnsupported, kRight };
   struct SideCampaign;
 
-  Standing standing_of(const Case& test_case, const std::string& stage);
+  Outcome outcome_of(const Case& test_case, const std::string& stage);
 
   Target& target_;
-  Record& record_;
+  CampaignStore& store_;
   Target baseline_;
-  std::array<std::unique_ptr<SideCampaign>, kBaselineFolders.size()> sides_;  // By Standing.
+  std::array<std::unique_ptr<SideCampaign>, kBaselineFolders.size()> sides_;  // By Outcome.
 };
 
 // The same summary, from the folders that a merge has left.

@@ -1,10 +1,10 @@
-// The part of Triage that runs earlier findings again: the record's, and those known from a file.
+// The part of Triage that runs earlier findings again: the store's, and those known from a file.
 #include <algorithm>
 
 #include "base/user_error.h"
 #include "triage/confirm/flakiness.h"
-#include "triage/report/finding_details.h"
 #include "triage/confirm/reproducer.h"
+#include "triage/report/finding_details.h"
 #include "triage/triage.h"
 
 namespace tensorsift {
@@ -46,11 +46,11 @@ Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) try 
 }
 
 Rerun rerun_script(Target& target, const Stage& stage, const Source& source) try {
-  const Ruling ruling = compare_with_eager(target, stage, source);
+  const FileJudgement judged = compare_with_eager(target, stage, source);
   // No other finding takes over from a script that fails in another way, as one does from a case.
-  if (ruling.verdict == Verdict::kDiverge) return {ruling.failure, kFailsOtherwise};
-  if (ruling.verdict == Verdict::kSuspect) return {.doubt = "its stages may still differ"};
-  return {.was_refused = ruling.verdict == Verdict::kUnsupported};
+  if (judged.verdict == Verdict::kDiverge) return {judged.failure, kFailsOtherwise};
+  if (judged.verdict == Verdict::kSuspect) return {.doubt = "its stages may still differ"};
+  return {.was_refused = judged.verdict == Verdict::kUnsupported};
 } catch (const UserError&) {
   return {.doubt = kCannotRun};
 }
@@ -67,7 +67,8 @@ std::string doubt_about(const Rerun& rerun, const std::string& kind, const Adapt
                         const Target& target) {
   if (!rerun.doubt.empty()) return rerun.doubt;
   // A clean error mends these kinds, but says nothing of a result.
-  const bool is_about_errors = is_loss(kind) || kind == "raises" || kind == "missing-error";
+  const bool is_about_errors =
+      is_crash_or_hang(kind) || kind == "raises" || kind == "missing-error";
   if (rerun.was_refused && !is_about_errors) return kRefused;
   return std::ranges::includes(target.settings().options, needed) ? ""
                                                                   : "it was found with an --option";
@@ -77,30 +78,30 @@ std::string doubt_about(const Rerun& rerun, const std::string& kind, const Adapt
 
 void Triage::replay_findings() {
   // An adapter may lie in another folder than it did, as on another machine.
-  for (Finding finding : std::vector(record_.findings())) {
+  for (Finding finding : std::vector(store_.findings())) {
     const Stage* stage = stage_named(finding.stage);
     if (stage == nullptr || finding.stage == target_.full_name(stage->name)) continue;
     finding.stage = target_.full_name(stage->name);
-    record_.save(finding);
+    store_.save(finding);
   }
   // Beforehand too, as the run may be interrupted.
   restate_accepted();
   for (const KnownEntry& entry : known_) note_verdict(entry.id, "unchecked", "the run ended first");
   // Replaying may add findings, and those need no replay.
-  for (size_t i = 0, count = record_.findings().size(); i < count; ++i)
-    replay(record_.findings()[i]);
+  for (size_t i = 0, count = store_.findings().size(); i < count; ++i) replay(store_.findings()[i]);
   for (const KnownEntry& entry : known_) {
-    if (record_.find(entry.id) == nullptr) replay(entry);
+    if (store_.find(entry.id) == nullptr) replay(entry);
   }
   restate_accepted();
 }
 
-// A variant is known through its kin, whose state may have been settled after its own.
+// A variant is known through another finding of its cause, whose state may have been settled after
+// its own.
 void Triage::restate_accepted() {
-  for (Finding finding : std::vector(record_.findings())) {
+  for (Finding finding : std::vector(store_.findings())) {
     if (!is_on_target(finding) || (finding.state != "new" && finding.state != "known")) continue;
     const std::string state = failing_state(finding);
-    if (std::exchange(finding.state, state) != state) record_.save(finding);
+    if (std::exchange(finding.state, state) != state) store_.save(finding);
   }
 }
 
@@ -112,8 +113,8 @@ Reduced Triage::as_it_stands(const Case& test_case, const Failure& failure) {
 void Triage::replay(Finding finding) {
   const Stage* stage = stage_named(finding.stage);
   if (stage == nullptr) return note_verdict(finding.id, "unchecked", kNotRun);
-  const Path& folder = record_.folder();
-  const Case test_case = finding.is_script ? Case{} : record_.stored_case(finding);
+  const Path& folder = store_.folder();
+  const Case test_case = finding.is_script ? Case{} : store_.stored_case(finding);
   const Source script{finding.is_script ? read_file(folder / finding.stored_script()) : ""};
   const auto run_once = [&] {
     return finding.is_script ? rerun_script(target_, *stage, script)
@@ -123,7 +124,7 @@ void Triage::replay(Finding finding) {
   bool fails = shows(rerun, finding, target_);
   const bool fails_otherwise = !fails && rerun.failure && !finding.is_script;
   const std::string doubt =
-      fails ? "" : doubt_about(rerun, finding.kind, options_of(finding, record_), target_);
+      fails ? "" : doubt_about(rerun, finding.kind, options_of(finding, store_), target_);
   if (doubt.empty()) {
     // One run is no ground for a change of state.
     const bool was_flaky = finding.state == "flaky";
@@ -138,7 +139,7 @@ void Triage::replay(Finding finding) {
       is_flaky = !fails && (seen_failing || finding.failures > 0);
     }
     // If it outlives the finding that it was taken for, it had a cause of its own.
-    if (const Finding* first = record_.find(finding.same_as);
+    if (const Finding* first = store_.find(finding.same_as);
         first != nullptr && fails && !first->fails_reliably())
       finding.same_as.clear();
     finding.state = is_flaky ? "flaky" : fails ? failing_state(finding) : "fixed";
@@ -154,7 +155,7 @@ void Triage::replay(Finding finding) {
   const Path issue = folder / finding.reproducer().replace_filename(kIssueFile);
   if (finding.fails_the_run() && shows(rerun, finding, target_) &&
       !std::filesystem::exists(issue)) {
-    write_dossier(target_, folder, finding, test_case,
+    write_details(target_, folder, finding, test_case,
                   finding.is_script ? Reduced{script, *rerun.failure, finding.title}
                                     : as_it_stands(test_case, *rerun.failure));
   }
@@ -183,10 +184,10 @@ void Triage::replay(const KnownEntry& entry) {
     report(finding, reduced, test_case);
     return;
   }
-  // A project may know hundreds, so they are spared the fresh process and the dossier.
+  // A project may know hundreds, so they are spared the fresh process and the details.
   finding.title = reduced.title;
   finding.statements = reduced.statements;
-  finding.same_as = kin_of(finding, reduced);
+  finding.same_as = earlier_cause_of(finding, reduced);
   finding.state = "known";
   write_files(finding, reduced);
   save(finding);

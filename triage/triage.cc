@@ -4,10 +4,10 @@
 
 #include "reference/language/case_json.h"
 #include "triage/confirm/flakiness.h"
+#include "triage/confirm/reproducer.h"
 #include "triage/identity/merged_causes.h"
 #include "triage/identity/repeats.h"
 #include "triage/report/finding_details.h"
-#include "triage/confirm/reproducer.h"
 
 namespace tensorsift {
 namespace {
@@ -19,8 +19,8 @@ constexpr int kMostUnconfirmedFiles = 200;
 
 }  // namespace
 
-Triage::Triage(Target& target, Record& record, RunRecord& run, KnownFindings known)
-    : target_(target), record_(record), run_(run), known_(std::move(known)) {
+Triage::Triage(Target& target, CampaignStore& store, RunRecord& run, KnownFindings known)
+    : target_(target), store_(store), run_(run), known_(std::move(known)) {
   for (const KnownEntry& entry : known_) {
     if (std::ranges::count(run_.known, entry.id, &KnownVerdict::id) == 0)
       run_.known.push_back({entry.id, entry.title, "unchecked", "the run ended first"});
@@ -38,7 +38,7 @@ const Stage* Triage::stage_named(const std::string& full_name) const {
 
 std::string Triage::failing_state(const Finding& finding) const {
   if (finding.state == "fixed") return "regressed";
-  if (is_accepted(finding, record_, known_, target_.version())) return "known";
+  if (is_accepted(finding, store_, known_, target_.version())) return "known";
   return finding.state == "regressed" ? "regressed" : "new";
 }
 
@@ -47,7 +47,7 @@ void Triage::save(Finding finding) {
   finding.checked_in = run_.id;
   if (finding.state != "flaky") finding.attempts = finding.failures = 0;
   if (finding.state != "fixed") finding.last_run = run_.id;
-  record_.save(finding);
+  store_.save(finding);
   if (finding.state == "flaky") {
     note_verdict(finding.id, "unchecked", "flaky");
   } else {
@@ -60,7 +60,7 @@ void Triage::note_verdict(const std::string& id, const std::string& status,
   const auto verdict = std::ranges::find(run_.known, id, &KnownVerdict::id);
   if (verdict == run_.known.end()) return;
   // That it passes here does not show that it is gone where its entry holds.
-  const Finding* finding = record_.find(id);
+  const Finding* finding = store_.find(id);
   const bool holds_here = std::ranges::any_of(known_, [&](const KnownEntry& entry) {
     const std::string device = device_of(finding != nullptr ? finding->stage : entry.stage);
     return entry.id == id && entry.limits.allow(target_.version(), device);
@@ -72,7 +72,7 @@ void Triage::note_verdict(const std::string& id, const std::string& status,
 
 std::set<Pattern> Triage::failing_patterns() const {
   std::set<Pattern> patterns;
-  for (const Finding& finding : record_.findings()) {
+  for (const Finding& finding : store_.findings()) {
     if (finding.fails_reliably() && is_on_target(finding))
       patterns.insert(finding.patterns.begin(), finding.patterns.end());
   }
@@ -90,7 +90,7 @@ std::string Triage::count_hit(Finding finding, const std::optional<Pattern>& pat
 
 void Triage::keep_unconfirmed(const Hit& hit) {
   ++run_.unconfirmed_hits;
-  const Path folder = record_.folder() / kUnconfirmedFolder;
+  const Path folder = store_.folder() / kUnconfirmedFolder;
   make_folder(folder);
   const std::string prefix = hit.failure ? "diverged-" : "died-";
   const int64_t kept = std::ranges::count_if(
@@ -112,7 +112,7 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
   const Pattern whole = pattern_of(evaluation);
   const auto learnt = whole.size() == 1 ? std::optional(whole) : std::nullopt;
   if (const Finding* repeat =
-          hit.failure ? obvious_repeat(record_, target_, *hit.failure, whole, false) : nullptr) {
+          hit.failure ? obvious_repeat(store_, target_, *hit.failure, whole, false) : nullptr) {
     return count_hit(*repeat, learnt);
   }
   std::optional<Failure> failure = first_failure(target_, hit.test_case);
@@ -123,16 +123,16 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
     keep_unconfirmed(hit);
     return std::nullopt;
   }
-  if (const Finding* repeat = obvious_repeat(record_, target_, *failure, whole, true))
+  if (const Finding* repeat = obvious_repeat(store_, target_, *failure, whole, true))
     return count_hit(*repeat, learnt);
-  if (const Finding* repeat = explained_by(record_, target_, hit.test_case, evaluation, *failure))
+  if (const Finding* repeat = explained_by(store_, target_, hit.test_case, evaluation, *failure))
     return count_hit(*repeat);
 
   Minimizer minimizer = minimizer_for(target_, hit.test_case, *failure, deadline, admits);
   minimizer.shrink_code();
   const Pattern core = pattern_of(minimizer.best(), target_.dialect());
   if (const Finding* repeat =
-          obvious_repeat(record_, target_, {failure->stage, minimizer.divergence()}, core, true))
+          obvious_repeat(store_, target_, {failure->stage, minimizer.divergence()}, core, true))
     return count_hit(*repeat);
   const Reduced reduced = reduce_case(target_, failure->stage, minimizer);
   Finding finding = finding_of(reduced, hit.seconds);
@@ -143,27 +143,27 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
 std::optional<std::string> Triage::process_script(const Source& source, const std::string& subject,
                                                   const std::string& title, double seconds,
                                                   const std::string& stage) {
-  const Ruling ruling =
+  const FileJudgement judged =
       compare_with_eager(target_, stage.empty() ? target_.eager() : target_.stage(stage), source);
-  if (ruling.verdict != Verdict::kDiverge) return std::nullopt;
-  Finding finding{.kind = ruling.failure->divergence.kind,
-                  .stage = target_.full_name(ruling.failure->stage),
+  if (judged.verdict != Verdict::kDiverge) return std::nullopt;
+  Finding finding{.kind = judged.failure->divergence.kind,
+                  .stage = target_.full_name(judged.failure->stage),
                   .hits = 0,
                   .first_seen_seconds = seconds,
                   .is_script = true};
   finding.signature = finding.stage + " | " + finding.kind + " | " + subject;
   finding.id = id_of(finding.signature);
-  if (const Finding* earlier = record_.find(finding.id)) finding = *earlier;
-  return report(std::move(finding), {source, *ruling.failure, title}, {});
+  if (const Finding* earlier = store_.find(finding.id)) finding = *earlier;
+  return report(std::move(finding), {source, *judged.failure, title}, {});
 }
 
-// The record's finding with the signature of `reduced`, or else a new one that has no state yet.
+// The store's finding with the signature of `reduced`, or else a new one that has no state yet.
 Finding Triage::finding_of(const Reduced& reduced, double seconds) {
   const Pattern pattern = pattern_of(*reduced.test_case, target_.dialect());
   const Failure& failure = reduced.failure;
   const std::string stage = target_.full_name(blamed_stage(target_, *reduced.test_case, failure));
   const std::string signature = signature_of({stage, failure.divergence, failure.pass}, pattern);
-  const Finding* earlier = record_.find(id_of(signature));
+  const Finding* earlier = store_.find(id_of(signature));
   Finding finding = earlier != nullptr ? *earlier
                                        : Finding{.id = id_of(signature),
                                                  .signature = signature,
@@ -178,24 +178,24 @@ Finding Triage::finding_of(const Reduced& reduced, double seconds) {
 }
 
 // The id under which earlier findings of the same cause stand, if there are any.
-std::string Triage::kin_of(const Finding& finding, const Reduced& reduced) {
+std::string Triage::earlier_cause_of(const Finding& finding, const Reduced& reduced) {
   if (!reduced.test_case) return "";
   const Stage& stage = target_.stage(reduced.failure.stage);
   const Check check = check_on(target_, stage);
-  for (const Finding& other : record_.findings()) {
+  for (const Finding& other : store_.findings()) {
     if (!other.fails_reliably() || other.stage != finding.stage || other.pass != finding.pass ||
         other.cause() == finding.id || other.is_script)
       continue;
-    if (are_kin(specimen_of(finding, *reduced.test_case, stage.compiles),
-                specimen_of(other, record_.stored_case(other), stage.compiles), target_.dialect(),
-                check))
+    if (have_same_cause(failing_case_of(finding, *reduced.test_case, stage.compiles),
+                        failing_case_of(other, store_.stored_case(other), stage.compiles),
+                        target_.dialect(), check))
       return other.cause();
   }
   return "";
 }
 
 void Triage::write_files(const Finding& finding, const Reduced& reduced) {
-  const Path& folder = record_.folder();
+  const Path& folder = store_.folder();
   const std::string reproducer =
       reproducer_text(target_, reduced.source, reduced.failure, reduced.title);
   make_folder(folder / finding.reproducer().parent_path());
@@ -222,11 +222,11 @@ std::string Triage::report(Finding finding, const Reduced& reduced, const Case& 
   const bool is_steady = keeps_giving(true, finding.kind, [&] { return fails_again(reduced); });
   if (was_flaky && !is_steady) return count_hit(finding);
 
-  finding.same_as = kin_of(finding, reduced);
+  finding.same_as = earlier_cause_of(finding, reduced);
   finding.title = reduced.title;
   finding.statements = reduced.statements;
   write_files(finding, reduced);
-  const Path& folder = record_.folder();
+  const Path& folder = store_.folder();
   bool is_flaky = false;
   if (was_flaky || !is_steady ||
       !reproduces(target_, folder / finding.reproducer(), reduced.failure)) {
@@ -238,8 +238,8 @@ std::string Triage::report(Finding finding, const Reduced& reduced, const Case& 
   }
   finding.state = is_flaky ? "flaky" : failing_state(finding);
   count_hit(finding);
-  if (on_new_finding && !(was_flaky && is_flaky)) on_new_finding(*record_.find(finding.id));
-  write_dossier(target_, folder, *record_.find(finding.id), original, reduced);
+  if (on_new_finding && !(was_flaky && is_flaky)) on_new_finding(*store_.find(finding.id));
+  write_details(target_, folder, *store_.find(finding.id), original, reduced);
   return finding.id;
 }
 

@@ -2,9 +2,9 @@
 // triage.cc handles hits, and replay.cc earlier findings.
 #pragma once
 
-#include "triage/store/known_findings.h"
-#include "triage/store/campaign_store.h"
 #include "triage/minimize/reduce.h"
+#include "triage/store/campaign_store.h"
+#include "triage/store/known_findings.h"
 
 namespace tensorsift {
 
@@ -25,10 +25,10 @@ class Triage {
   static constexpr double kSecondsPerHit = 60;
 
   // Findings are marked with `run`, which also gets the verdicts on the known ones.
-  Triage(Target& target, Record& record, RunRecord& run, KnownFindings known);
+  Triage(Target& target, CampaignStore& store, RunRecord& run, KnownFindings known);
 
-  // Runs the record's earlier findings on this target again, and updates their states. Then does
-  // the same for the known ones that the record lacks, and adds those that still fail.
+  // Runs the store's earlier findings on this target again, and updates their states. Then does
+  // the same for the known ones that the store lacks, and adds those that still fail.
   void replay_findings();
   // Minimizing stops at `deadline`, with what it has by then. Gives the id of the finding that the
   // hit came down to, if any.
@@ -55,7 +55,7 @@ class Triage {
   void note_verdict(const std::string& id, const std::string& status, const std::string& why = "");
 
   Finding finding_of(const Reduced& reduced, double seconds);
-  std::string kin_of(const Finding& finding, const Reduced& reduced);
+  std::string earlier_cause_of(const Finding& finding, const Reduced& reduced);
   void write_files(const Finding& finding, const Reduced& reduced);
   std::string report(Finding finding, const Reduced& reduced, const Case& original);
   bool fails_again(const Reduced& reduced);
@@ -68,7 +68,7 @@ class Triage {
   Reduced as_it_stands(const Case& test_case, const Failure& failure);
 
   Target& target_;
-  Record& record_;
+  CampaignStore& store_;
   RunRecord& run_;
   KnownFindings known_;
   std::map<std::string, int> measurements_;  // Of each flaky finding, in this run.

@@ -2,12 +2,12 @@
 
 #include <thread>
 
+#include "base/user_error.h"
 #include "fuzz/campaign/job_pool.h"
 #include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "triage/baseline.h"
-#include "triage/store/merge.h"
 #include "triage/report/report.h"
+#include "triage/store/merge.h"
 
 namespace tensorsift {
 namespace {
@@ -36,7 +36,7 @@ std::string shortfall_of(const Progress& result, const Path& folder) {
 std::vector<std::string> notes_on(const Path& corpus) {
   std::vector<Path> damaged = files_under(corpus);
   std::erase_if(damaged, [&corpus](const Path& file) {
-    return Json::accept(read_tail(corpus / file, Board::kLargestCase));
+    return Json::accept(read_tail(corpus / file, JobStatus::kLargestCase));
   });
   if (damaged.empty()) return {};
   return {(corpus / damaged[0]).string() + " is damaged, and was passed over" +
@@ -44,12 +44,12 @@ std::vector<std::string> notes_on(const Path& corpus) {
 }
 
 // Leaves the run's row and the report, and throws `problem`.
-[[noreturn]] void give_up(Record& record, RunRecord& run, const std::string& problem) {
+[[noreturn]] void give_up(CampaignStore& store, RunRecord& run, const std::string& problem) {
   if (run.status != "interrupted") run.status = "failed";
   run.extra["problem"] = problem;
   try {
-    record.save(run);
-    write_report(record);
+    store.save(run);
+    write_report(store);
   } catch (const std::exception& error) {
     if (error.what() != problem) throw UserError(problem + "; and " + error.what());
   }
@@ -64,9 +64,9 @@ class Supervisor {
         listener_(listener),
         target_(target),
         run_(run),
-        record_(settings.out),
-        triage_(target_, record_, run_, settings.known),
-        exchange_(settings.out, target_) {
+        store_(settings.out),
+        triage_(target_, store_, run_, settings.known),
+        hit_queue_(settings.out, target_) {
     triage_.on_new_finding = listener.on_finding;
   }
 
@@ -82,7 +82,7 @@ class Supervisor {
     } catch (const std::exception& error) {
       problem = error.what();
     }
-    if (crew_) crew_->dismiss();
+    if (jobs_) jobs_->stop();
     target_.while_waiting = nullptr;
     target_.restart();
     Progress result = progress();
@@ -90,22 +90,22 @@ class Supervisor {
     result.cpu_seconds = cpu_seconds_so_far();
     note(result);
     if (problem.empty()) problem = shortfall_of(result, settings_.out);
-    if (!problem.empty()) give_up(record_, run_, problem);
-    record_.save(run_);
+    if (!problem.empty()) give_up(store_, run_, problem);
+    store_.save(run_);
     return result;
   }
 
  private:
   void prepare() {
     run_.describe(target_);
-    record_.save(run_);
+    store_.save(run_);
     if (!settings_.baseline_python.empty()) {
-      baseline_.emplace(target_, record_, settings_.baseline_python);
+      baseline_.emplace(target_, store_, settings_.baseline_python);
       triage_.admits = [this](const Case& test_case, const std::string& stage) {
         return baseline_->is_right(test_case, stage);
       };
     }
-    notes_ = notes_on(record_.corpus());
+    notes_ = notes_on(store_.corpus());
     target_.check_itself();
     triage_.replay_findings();
     if (baseline_) baseline_->review_findings();
@@ -115,9 +115,9 @@ class Supervisor {
   void search() {
     search_start_ = Clock::now();
     if (settings_.seconds) search_end_ = after_seconds(*settings_.seconds);
-    crew_.emplace(settings_, target_, record_.corpus(), exchange_);
-    target_.while_waiting = [this] { tend(); };
-    while (crew_->is_working()) {
+    jobs_.emplace(settings_, target_, store_.corpus(), hit_queue_);
+    target_.while_waiting = [this] { poll(); };
+    while (jobs_->is_working()) {
       if (!take_turn(Deadline::max())) std::this_thread::sleep_for(kIdlePause);
     }
   }
@@ -132,13 +132,13 @@ class Supervisor {
   // Whether there was a hit to triage.
   bool take_turn(Deadline limit) {
     if (stop_requested()) throw Interrupted{};
-    target_.tend_cache();
-    const bool took = exchange_.take([&](const Hit& hit) { triage(hit, limit); });
+    target_.enforce_cache_limit();
+    const bool took = hit_queue_.take([&](const Hit& hit) { triage(hit, limit); });
     if (listener_.between_hits) {
-      listener_.between_hits(record_, target_);
+      listener_.between_hits(store_, target_);
       publish_patterns();
     }
-    tend();
+    poll();
     if (fatal_error_) throw UserError(*fatal_error_);
     return took;
   }
@@ -146,35 +146,35 @@ class Supervisor {
   void triage(const Hit& hit, Deadline limit) {
     try {
       // Each step costs a slow compilation, or a new worker if it still crashes.
-      const bool is_dear = !hit.failure || hit.failure->divergence.kind == "crash" ||
-                           target_.stage(hit.failure->stage).packs;
+      const bool is_expensive = !hit.failure || hit.failure->divergence.kind == "crash" ||
+                                target_.stage(hit.failure->stage).packs;
       const Deadline deadline =
-          std::min(limit, after_seconds(Triage::kSecondsPerHit * (is_dear ? 3 : 1)));
+          std::min(limit, after_seconds(Triage::kSecondsPerHit * (is_expensive ? 3 : 1)));
       if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
-    } catch (const Breakdown&) {
+    } catch (const FatalError&) {
       throw;  // The hit stays in the queue.
     } catch (const std::exception& error) {
       // The other hits are still worth their triage.
       ++untriable_hits_;
-      write_file(record_.folder() / kUnrunnableFile,
+      write_file(store_.folder() / kUnrunnableFile,
                  error.what() + ("\n" + serialize(hit.test_case)));
     }
     // While the hit is still queued, as a repeatable job waits for that to end.
     publish_patterns();
     if (settings_.seconds_after_finding &&
-        std::ranges::any_of(record_.findings(), &Finding::fails_the_run))
+        std::ranges::any_of(store_.findings(), &Finding::fails_the_run))
       search_end_ = std::min(search_end_, after_seconds(*settings_.seconds_after_finding));
   }
 
   void publish_patterns() {
     std::set<Pattern> patterns = triage_.failing_patterns();
     if (baseline_) patterns.merge(baseline_->failing_patterns());
-    exchange_.publish(patterns);
+    hit_queue_.publish(patterns);
   }
 
   // Watches the jobs and the clock. Triage calls it too while it waits for its worker.
-  void tend() try {
-    crew_->tend(fatal_error_ || Clock::now() >= search_end_);
+  void poll() try {
+    jobs_->poll(fatal_error_ || Clock::now() >= search_end_);
     if (Clock::now() < next_sample_) return;
     next_sample_ = after_seconds(kSecondsBetweenSamples);
     const Progress now = progress();
@@ -182,7 +182,7 @@ class Supervisor {
     if (listener_.on_progress) listener_.on_progress(now);
     if (Clock::now() < next_save_) return;
     next_save_ = after_seconds(kSecondsBetweenSaves);
-    record_.save(run_);
+    store_.save(run_);
   } catch (const std::exception& error) {
     fatal_error_ = fatal_error_.value_or(error.what());
   }
@@ -190,19 +190,19 @@ class Supervisor {
   Progress progress() const {
     Progress now{.version = target_.version(),
                  .needs_compiling = std::ranges::any_of(target_.stages(), &Stage::compiles),
-                 .is_searching = crew_ && crew_->is_working(),
+                 .is_searching = jobs_ && jobs_->is_working(),
                  .was_interrupted = run_.status == "interrupted",
-                 .tally = crew_ ? crew_->tally() : Tally{},
+                 .tally = jobs_ ? jobs_->tally() : Tally{},
                  .seconds = seconds_since(search_start_),
                  .cpu_seconds = cpu_seconds_so_far(),
-                 .waiting_hits = static_cast<int64_t>(exchange_.pending()),
+                 .waiting_hits = static_cast<int64_t>(hit_queue_.pending()),
                  .unconfirmed_hits = run_.unconfirmed_hits,
                  .untriable_hits = untriable_hits_,
                  .known = run_.known,
                  .notes = notes_};
     now.tally.unrunnable += untriable_hits_;
-    now.extra["coverage"] = crew_ ? crew_->coverage() : 0;
-    std::ranges::copy_if(record_.findings(), std::back_inserter(now.findings),
+    now.extra["coverage"] = jobs_ ? jobs_->coverage() : 0;
+    std::ranges::copy_if(store_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
     if (baseline_) {
       now.extra["baseline"] = baseline_->summary();
@@ -218,21 +218,21 @@ class Supervisor {
     run_.tally = now.tally;
     run_.extra.update(now.extra);
     run_.extra["untriaged_hits"] = now.waiting_hits;
-    if (!crew_) return;
-    crew_->copy_counts_to(run_.operators);
+    if (!jobs_) return;
+    jobs_->copy_counts_to(run_.operators);
     run_.add_sample(
-        {now.seconds, now.tally.cases, crew_->coverage(), count_failing_causes(now.findings)});
+        {now.seconds, now.tally.cases, jobs_->coverage(), count_failing_causes(now.findings)});
   }
 
   const CampaignSettings& settings_;
   const CampaignListener& listener_;
   Target& target_;
   RunRecord& run_;
-  Record record_;
+  CampaignStore store_;
   Triage triage_;
-  Exchange exchange_;
+  HitQueue hit_queue_;
   std::optional<Baseline> baseline_;
-  std::optional<Crew> crew_;
+  std::optional<JobPool> jobs_;
   Clock::time_point search_start_ = Clock::now();
   Deadline search_end_ = Deadline::max();
   Deadline next_sample_;
@@ -252,12 +252,12 @@ Progress run_campaign(const CampaignSettings& settings, const CampaignListener& 
   try {
     target.emplace(settings.target);
   } catch (const Interrupted&) {
-    Record record(settings.out);
+    CampaignStore store(settings.out);
     run.status = "interrupted";
-    give_up(record, run, std::string("interrupted: ") + kNothingJudged);
+    give_up(store, run, std::string("interrupted: ") + kNothingJudged);
   }
-  // Checks the aim before the folder is touched.
-  const Profile profile(target->dialect(), features_of(*target), settings.aim);
+  // Checks the filter before the folder is touched.
+  const Profile profile(target->dialect(), features_of(*target), settings.filter);
   return Supervisor(settings, listener, *target, run).run();
 }
 

@@ -1,16 +1,16 @@
-// The supervisor: it starts and restarts the jobs, and alone owns the record, triage and signals.
+// The supervisor: it starts and restarts the jobs, and alone owns the store, triage and signals.
 #pragma once
 
-#include "fuzz/job/job.h"
 #include "fuzz/campaign/shard.h"
-#include "triage/store/known_findings.h"
+#include "fuzz/job/job.h"
 #include "triage/store/campaign_store.h"
+#include "triage/store/known_findings.h"
 
 namespace tensorsift {
 
 struct CampaignSettings {
   TargetSettings target;
-  Aim aim;
+  GeneratorFilter filter;
   Path out;
   KnownFindings known;
   Shard shard;
@@ -44,8 +44,8 @@ struct Progress {
 struct CampaignListener {
   std::function<void(const Progress&)> on_progress;
   std::function<void(const Finding&)> on_finding;
-  // Called while triage is idle, and may add findings to the record.
-  std::function<void(Record&, Target&)> between_hits;
+  // Called while triage is idle, and may add findings to the store.
+  std::function<void(CampaignStore&, Target&)> between_hits;
 };
 
 // Throws UserError if the campaign cannot run, or has shown nothing because no case was judged or

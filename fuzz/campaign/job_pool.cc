@@ -2,9 +2,9 @@
 
 #include <sys/wait.h>
 
-#include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "base/text.h"
+#include "base/user_error.h"
+#include "reference/language/case_json.h"
 
 namespace tensorsift {
 namespace {
@@ -19,11 +19,12 @@ constexpr size_t kLogTail = 8000;
 
 }  // namespace
 
-Crew::Crew(const CampaignSettings& settings, const Target& target, Path corpus, Exchange& exchange)
+JobPool::JobPool(const CampaignSettings& settings, const Target& target, Path corpus,
+                 HitQueue& hit_queue)
     : target_(target),
-      exchange_(exchange),
+      hit_queue_(hit_queue),
       job_{.target = settings.target,
-           .aim = settings.aim,
+           .filter = settings.filter,
            .corpus = std::move(corpus),
            .seed = settings.shard.seed_from(settings.seed),
            .guided = settings.guided,
@@ -36,45 +37,46 @@ Crew::Crew(const CampaignSettings& settings, const Target& target, Path corpus, 
     Slot& slot = slots_.emplace_back();
     slot.index = i;
     slot.log = settings.target.scratch / ("job-" + std::to_string(i) + ".log");
-    if (settings.runs) slot.board.quota = (*settings.runs + i) / settings.jobs;
+    if (settings.runs) slot.status.quota = (*settings.runs + i) / settings.jobs;
     start(slot);
   }
 }
 
-void Crew::start(Slot& slot) {
+void JobPool::start(Slot& slot) {
   job_.index = slot.index;
-  if (!slot.board.holds_batch) slot.board.note_case("");
+  if (!slot.status.holds_batch) slot.status.note_case("");
   // It has no heartbeat while its worker imports the framework.
-  slot.last_heartbeat = slot.board.heartbeat;
+  slot.last_heartbeat = slot.status.heartbeat;
   slot.last_alive = after_seconds(job_.target.start_seconds);
   slot.process.emplace(
-      slot.log, [&] { return run_job(job_, slot.board, coverage_); },
+      slot.log, [&] { return run_job(job_, slot.status, coverage_); },
       // The engine runs in the job itself.
       target_.eager().is_native ? target_.memory_limit() : 0);
   job_.seed += kSeedStep;
 }
 
 // A job beats while it waits for its worker, so a silent one with a case is in the engine.
-double Crew::longest_silence(const Slot& slot) const {
-  return target_.eager().is_native && slot.board.has_case() ? target_.eager().timeout_seconds
-                                                            : kLongestSilence;
+double JobPool::longest_silence(const Slot& slot) const {
+  return target_.eager().is_native && slot.status.has_case() ? target_.eager().timeout_seconds
+                                                             : kLongestSilence;
 }
 
-void Crew::tend(bool is_time_up) {
+void JobPool::poll(bool is_time_up) {
   for (Slot& slot : slots_) {
     if (!slot.process) continue;
-    slot.board.should_stop = is_time_up;
-    if (slot.board.heartbeat != slot.last_heartbeat) {
-      slot.last_heartbeat = slot.board.heartbeat;
+    slot.status.should_stop = is_time_up;
+    if (slot.status.heartbeat != slot.last_heartbeat) {
+      slot.last_heartbeat = slot.status.heartbeat;
       slot.last_alive = Clock::now();
     }
     const bool is_silent = seconds_since(slot.last_alive) > longest_silence(slot);
     if (is_silent) slot.process->kill();
-    if (const std::optional<int> status = slot.process->poll()) bury(slot, *status, is_silent);
+    if (const std::optional<int> status = slot.process->poll())
+      handle_exit(slot, *status, is_silent);
   }
 }
 
-void Crew::bury(Slot& slot, int status, bool was_silent) {
+void JobPool::handle_exit(Slot& slot, int status, bool was_silent) {
   const std::string cause = was_silent ? "no sign of life" : slot.process->cause_of_end();
   slot.process.reset();
   // A service manager signals every process at once, and no case is to blame for that.
@@ -83,39 +85,39 @@ void Crew::bury(Slot& slot, int status, bool was_silent) {
   target_.cache().require_room();
   const std::string log = read_tail(slot.log, kLogTail);
   if (WIFEXITED(status) && WEXITSTATUS(status) == kJobCannotRun) throw UserError(last_line(log));
-  if (slot.board.holds_batch) return start(slot);
-  if (const std::string noted = slot.board.noted_case(); !noted.empty()) {
-    exchange_.submit(
+  if (slot.status.holds_batch) return start(slot);
+  if (const std::string noted = slot.status.noted_case(); !noted.empty()) {
+    hit_queue_.submit(
         {parse_case(noted), std::nullopt, seconds_since(job_.campaign_start), cause + "\n" + log});
-    job_.deadly.insert(std::hash<std::string_view>{}(noted));
+    job_.crashing_cases.insert(std::hash<std::string_view>{}(noted));
   } else if (++unexplained_deaths_ >= kMostUnexplainedDeaths) {
     throw UserError("jobs keep dying between cases (" + cause + "): " + last_line(log));
   }
-  if (!slot.board.should_stop) start(slot);
+  if (!slot.status.should_stop) start(slot);
 }
 
-void Crew::dismiss() {
+void JobPool::stop() {
   for (Slot& slot : slots_) slot.process.reset();
 }
 
-bool Crew::is_working() const {
+bool JobPool::is_working() const {
   return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.process.has_value(); });
 }
 
-Tally Crew::tally() const {
+Tally JobPool::tally() const {
   Tally sum;
-  for (const Slot& slot : slots_) sum += slot.board.tally;
+  for (const Slot& slot : slots_) sum += slot.status.tally;
   return sum;
 }
 
-void Crew::copy_counts_to(OperatorCounts& counts) const {
+void JobPool::copy_counts_to(OperatorCounts& counts) const {
   const std::vector<Operator>& rows = all_operators();
   for (size_t row = 0; row < rows.size(); ++row) {
     for (DType dtype : kAllDTypes) {
       OperatorCount sum;
       for (const Slot& slot : slots_) {
-        sum.judged += slot.board.count_of(row, dtype).judged;
-        sum.refused += slot.board.count_of(row, dtype).refused;
+        sum.judged += slot.status.count_of(row, dtype).judged;
+        sum.refused += slot.status.count_of(row, dtype).refused;
       }
       if (sum.judged + sum.refused > 0) counts[rows[row].name][std::string(name_of(dtype))] = sum;
     }

@@ -8,14 +8,14 @@
 
 namespace tensorsift {
 
-class Crew {
+class JobPool {
  public:
-  // Starts the jobs. A case that kills one goes to `exchange`.
-  Crew(const CampaignSettings& settings, const Target& target, Path corpus, Exchange& exchange);
+  // Starts the jobs. A case that kills one goes to `hit_queue`.
+  JobPool(const CampaignSettings& settings, const Target& target, Path corpus, HitQueue& hit_queue);
 
   // Ends the jobs that hang, and replaces those that have died. Throws if they cannot run.
-  void tend(bool is_time_up);
-  void dismiss();
+  void poll(bool is_time_up);
+  void stop();
 
   bool is_working() const;
   Tally tally() const;
@@ -26,7 +26,7 @@ class Crew {
  private:
   struct Slot {
     int index = 0;
-    Board& board = Board::create();
+    JobStatus& status = JobStatus::create();
     Path log;
     std::optional<Process> process;
     int64_t last_heartbeat = 0;
@@ -35,10 +35,10 @@ class Crew {
 
   void start(Slot& slot);
   double longest_silence(const Slot& slot) const;
-  void bury(Slot& slot, int status, bool was_silent);
+  void handle_exit(Slot& slot, int status, bool was_silent);
 
   const Target& target_;
-  Exchange& exchange_;
+  HitQueue& hit_queue_;
   Coverage& coverage_ = Coverage::create();
   JobSettings job_;  // Of the next job to start.
   std::list<Slot> slots_;

@@ -5,8 +5,8 @@
 #include <list>
 #include <thread>
 
-#include "base/user_error.h"
 #include "base/text.h"
+#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {
@@ -28,9 +28,9 @@ int search(const CampaignSettings& settings, int core) try {
   TargetSettings without_fault = settings.target;
   without_fault.fault.clear();
   Target sound(without_fault);
-  const Record record(settings.out, Record::Access::kRead);
+  const CampaignStore store(settings.out, CampaignStore::Access::kRead);
   const size_t strays = std::erase_if(progress.findings, [&](const Finding& finding) {
-    return first_failure(sound, record.stored_case(finding)).has_value();
+    return first_failure(sound, store.stored_case(finding)).has_value();
   });
   const std::vector<Cause> causes = causes_of(progress.findings);
   const Finding first = causes.empty() ? Finding{} : causes[0].finding;
@@ -60,7 +60,7 @@ struct Lane {
     if (settings.target.device.empty()) settings.target.device = next.device;
     settings.out /= next.name;
     scratch = settings.target.scratch /= next.name;
-    if (Record::exists_in(settings.out))
+    if (CampaignStore::exists_in(settings.out))
       throw UserError(settings.out.string() + " holds a campaign, and a self-test starts afresh");
     process.emplace(log(), [&] { return search(settings, core); });
   }

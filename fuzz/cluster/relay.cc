@@ -15,15 +15,15 @@ Relay::Relay(Path folder, Role role) : folder_(std::move(folder)), role_(role) {
   for (const char* name : {"in", "out"}) make_folder(folder_ / name);
 }
 
-std::vector<std::string> Relay::receive(Record& record, const TargetFor& target_for) {
+std::vector<std::string> Relay::receive(CampaignStore& store, const TargetFor& target_for) {
   std::set<Path> parcels;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / "in")) {
     if (!entry.path().filename().string().starts_with('.')) parcels.insert(entry.path());
   }
   std::vector<std::string> changed;
   for (const Path& folder : parcels) {
-    const Record parcel(folder, Record::Access::kRead);
-    std::ranges::move(merge_into(record, parcel, target_for), std::back_inserter(changed));
+    const CampaignStore parcel(folder, CampaignStore::Access::kRead);
+    std::ranges::move(merge_into(store, parcel, target_for), std::back_inserter(changed));
     // The hub has these already.
     if (role_ == Role::kNode) changed_cases(parcel.corpus());
     fs::remove_all(folder);
@@ -31,10 +31,10 @@ std::vector<std::string> Relay::receive(Record& record, const TargetFor& target_
   return changed;
 }
 
-std::vector<const Finding*> Relay::changed_findings(const Record& record) {
+std::vector<const Finding*> Relay::changed_findings(const CampaignStore& store) {
   std::vector<const Finding*> changed;
-  for (const Finding& finding : record.findings()) {
-    Sent now{finding, files_under(record.folder() / finding.reproducer().parent_path()).size()};
+  for (const Finding& finding : store.findings()) {
+    Sent now{finding, files_under(store.folder() / finding.reproducer().parent_path()).size()};
     if (role_ == Role::kHub) {
       // One more hit is no news to a node.
       now.finding.hits = 0;
@@ -59,19 +59,19 @@ std::vector<Path> Relay::changed_cases(const Path& corpus) {
   return changed;
 }
 
-void Relay::send(const Record& record) {
+void Relay::send(const CampaignStore& store) {
   if (Clock::now() < next_sending_) return;
-  send_changes(record, false);
+  send_changes(store, false);
   next_sending_ = after_seconds(kSecondsBetweenParcels);
 }
 
-void Relay::send_last(const Record& record) { send_changes(record, true); }
+void Relay::send_last(const CampaignStore& store) { send_changes(store, true); }
 
-void Relay::send_changes(const Record& record, bool is_last) {
-  const std::vector<const Finding*> findings = changed_findings(record);
-  const std::vector<Path> cases = changed_cases(record.corpus());
+void Relay::send_changes(const CampaignStore& store, bool is_last) {
+  const std::vector<const Finding*> findings = changed_findings(store);
+  const std::vector<Path> cases = changed_cases(store.corpus());
   std::vector<const RunRecord*> runs;
-  for (const RunRecord& run : record.runs()) {
+  for (const RunRecord& run : store.runs()) {
     // A finding's state cannot be weighed without its run. Nodes need no other runs.
     const bool dates_a_finding = std::ranges::count(findings, run.id, &Finding::checked_in) > 0;
     const bool has_gone_on = std::exchange(sent_runs_[run.id], run.seconds) != run.seconds;
@@ -82,19 +82,19 @@ void Relay::send_changes(const Record& record, bool is_last) {
   const Path partial = folder_ / "out" / ".partial";
   fs::remove_all(partial);
   {
-    Record parcel(partial);
+    CampaignStore parcel(partial);
     for (const RunRecord* run : runs) parcel.save(*run);
     for (const Finding* finding : findings) {
       const Path files = finding->reproducer().parent_path();
-      copy_files(record.folder() / files, partial / files);
+      copy_files(store.folder() / files, partial / files);
       parcel.save(*finding);
     }
     for (const Path& file : cases)
-      write_file(parcel.corpus() / file.filename(), read_file(record.corpus() / file));
+      write_file(parcel.corpus() / file.filename(), read_file(store.corpus() / file));
   }
   if (is_last)
-    merge_leftovers(partial, record.folder(),
-                    [](const Finding&, const Record&) { return nullptr; });
+    merge_leftovers(partial, store.folder(),
+                    [](const Finding&, const CampaignStore&) { return nullptr; });
   fs::rename(partial, folder_ / "out" / absl::StrFormat("%09d", ++parcels_));
 }
 

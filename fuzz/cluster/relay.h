@@ -16,11 +16,11 @@ class Relay {
   Relay(Path folder, Role role);
 
   // Merges the parcels that have come, and gives the ids of the findings that are new or restated.
-  std::vector<std::string> receive(Record& record, const TargetFor& target_for);
+  std::vector<std::string> receive(CampaignStore& store, const TargetFor& target_for);
   // Sends what has changed, unless the previous call was a moment ago.
-  void send(const Record& record);
+  void send(const CampaignStore& store);
   // Also sends the hits that are still waiting.
-  void send_last(const Record& record);
+  void send_last(const CampaignStore& store);
 
  private:
   struct Sent {
@@ -29,8 +29,8 @@ class Relay {
     bool operator==(const Sent&) const = default;
   };
 
-  void send_changes(const Record& record, bool is_last);
-  std::vector<const Finding*> changed_findings(const Record& record);
+  void send_changes(const CampaignStore& store, bool is_last);
+  std::vector<const Finding*> changed_findings(const CampaignStore& store);
   std::vector<Path> changed_cases(const Path& corpus);
 
   Path folder_;

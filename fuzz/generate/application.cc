@@ -30,23 +30,23 @@ int64_t draw_divisor(Choices& choices, int64_t number) {
 // Draws the operands of one application in turn; later ones fit the earlier.
 class OperandDrawer {
  public:
-  OperandDrawer(Draft& draft, const Operator& row, bool careless)
-      : draft_(draft),
-        choices_(draft.choices),
+  OperandDrawer(CaseBuilder& builder, const Operator& row, bool careless)
+      : builder_(builder),
+        choices_(builder.choices),
         row_(row),
-        support_(*draft.dialect().support(row)),
+        support_(*builder.dialect().support(row)),
         careless_(careless) {}
 
   Node application() {
     Node node{Kind::kApply, row_.name, {}, draw_form()};
-    dtypes_ = support_.dtypes & draft_.dtypes;
+    dtypes_ = support_.dtypes & builder_.dtypes;
     if (dtypes_.empty()) dtypes_ = support_.dtypes;
     x_ = Array::zeros(draw_dtype(choices_, dtypes_), {});
     // The first tensor settles shape and dtype for all, wherever it stands.
     const auto first = std::ranges::find_if(row_.parameters, is_promoted, &Parameter::role);
     if (first != row_.parameters.end()) {
-      first_tensor_ = row_.rank ? tensor_of_rank(*row_.rank) : some_tensor(draft_, dtypes_);
-      x_ = *draft_.peek(first_tensor_)->array;
+      first_tensor_ = row_.rank ? tensor_of_rank(*row_.rank) : some_tensor(builder_, dtypes_);
+      x_ = *builder_.peek(first_tensor_)->array;
       // What is written to stays a variable.
       if (node.form != Form::kInplace && wants_sparse_rows()) first_tensor_ = sparse_rows();
     }
@@ -64,10 +64,10 @@ class OperandDrawer {
 
  private:
   Form draw_form() {
-    const bool may_write = draft_.features.has(Feature::kMutation);
+    const bool may_write = builder_.features.has(Feature::kMutation);
     for (int attempt = 0; attempt < 200; ++attempt) {
-      const auto form = static_cast<Form>(
-          choices_.weighted({30, 25, 60, may_write ? draft_.write_percent : 0, may_write ? 4 : 0}));
+      const auto form = static_cast<Form>(choices_.weighted(
+          {30, 25, 60, may_write ? builder_.write_percent : 0, may_write ? 4 : 0}));
       if (support_.has(form)) return form;
     }
     return Form::kInplace;
@@ -75,19 +75,19 @@ class OperandDrawer {
 
   void add_destination(Node& node) {
     node.form = Form::kFunction;
-    const std::optional<Value> result = draft_.peek(node);
+    const std::optional<Value> result = builder_.peek(node);
     if (!result || !result->array) return;
     node.form = Form::kOut;
-    node.children.push_back(new_tensor(draft_, result->array->dtype, result->array->shape));
+    node.children.push_back(new_tensor(builder_, result->array->dtype, result->array->shape));
   }
 
   Node tensor(DType dtype, const Shape& shape) {
     const auto fits = [&](const Value& value) {
       return value.is_tensor() && value.array->dtype == dtype && value.array->shape == shape;
     };
-    const auto variable = choices_.percent(55) ? draft_.pick_variable(fits) : std::nullopt;
+    const auto variable = choices_.percent(55) ? builder_.pick_variable(fits) : std::nullopt;
     return variable ? *variable
-                    : new_tensor(draft_, dtype, careless_ ? draw_shape(choices_) : shape);
+                    : new_tensor(builder_, dtype, careless_ ? draw_shape(choices_) : shape);
   }
 
   Node tensor_of_rank(int rank) {
@@ -95,7 +95,7 @@ class OperandDrawer {
       return value.is_tensor() && value.array->rank() == rank &&
              dtypes_.contains(value.array->dtype);
     };
-    if (const auto variable = choices_.percent(60) ? draft_.pick_variable(fits) : std::nullopt)
+    if (const auto variable = choices_.percent(60) ? builder_.pick_variable(fits) : std::nullopt)
       return *variable;
     // The last extents share a factor, so that they can be cut into blocks.
     const int64_t block = choices_.pick({1, 2, 2, 3});
@@ -103,12 +103,12 @@ class OperandDrawer {
     for (int i = 0; i < rank; ++i)
       shape[i] = choices_.between(1, 2 + (i == 0)) * (i > 0 ? block : 1);
     if (choices_.percent(25)) shape[choices_.below(rank)] = draw_extent(choices_);
-    return new_tensor(draft_, x_.dtype, shape);
+    return new_tensor(builder_, x_.dtype, shape);
   }
 
   bool wants_sparse_rows() {
     return row_.takes_sparse_rows && is_float(x_.dtype) && x_.rank() > 0 && x_.shape[0] > 0 &&
-           std::ranges::count(draft_.profile.operators, "selected_rows", &Operator::name) > 0 &&
+           std::ranges::count(builder_.profile.operators, "selected_rows", &Operator::name) > 0 &&
            choices_.percent(35);
   }
 
@@ -139,7 +139,7 @@ class OperandDrawer {
     const DType widest = python_dtype(category_of(x_.dtype));
     const DType dtype =
         dtypes_.contains(widest) && choices_.percent(60) ? widest : draw_dtype(choices_, dtypes_);
-    return new_tensor(draft_, dtype, {});
+    return new_tensor(builder_, dtype, {});
   }
 
   Node peer() {
@@ -150,7 +150,7 @@ class OperandDrawer {
              std::equal(value.array->shape.rbegin(), value.array->shape.rend(), x_.shape.rbegin(),
                         [](int64_t a, int64_t b) { return a == b || a == 1; });
     };
-    const auto variable = choices_.percent(40) ? draft_.pick_variable(fits) : std::nullopt;
+    const auto variable = choices_.percent(40) ? builder_.pick_variable(fits) : std::nullopt;
     return variable ? *variable : tensor(peer_dtype(), draw_broadcastable(choices_, x_.shape));
   }
 
@@ -170,13 +170,14 @@ class OperandDrawer {
 
   // A small integer, which a snippet may pass in or give as a NumPy scalar.
   Node whole(int64_t value) {
-    const bool is_argument = draft_.features.has(Feature::kPlainArguments) && choices_.percent(12);
-    return is_argument ? draft_.parameter(integer_node(value)) : integer_node(value);
+    const bool is_argument =
+        builder_.features.has(Feature::kPlainArguments) && choices_.percent(12);
+    return is_argument ? builder_.parameter(integer_node(value)) : integer_node(value);
   }
 
   Node indices(const Shape& shape, int64_t bound) {
     index_shape_ = shape;
-    return draft_.parameter(Node::literal(Value::of(draw_indices(choices_, shape, bound))));
+    return builder_.parameter(Node::literal(Value::of(draw_indices(choices_, shape, bound))));
   }
 
   Shape with_extent(int64_t length) const {
@@ -244,7 +245,7 @@ class OperandDrawer {
     const int rank = x_.rank();
     switch (parameter.role) {
       case Role::kNumber:
-        return some_scalar(draft_, std::min(scalar_category(), category_of(x_.dtype)));
+        return some_scalar(builder_, std::min(scalar_category(), category_of(x_.dtype)));
       case Role::kPositive:
         return Node::literal(Value::real(choices_.pick({0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0})));
       case Role::kCount:
@@ -330,12 +331,12 @@ class OperandDrawer {
   Node integer_tensor(const Shape& values, const Shape& shape, DType dtype) {
     Array array = Array::zeros(dtype, shape);
     for (size_t i = 0; i < values.size(); ++i) array[i].real = Interval::exactly(values[i]);
-    return draft_.parameter(Node::literal(Value::of(std::move(array))));
+    return builder_.parameter(Node::literal(Value::of(std::move(array))));
   }
 
   Node mutable_operand(const Parameter& parameter) {
-    const bool as_tensor = draft_.features.has(Feature::kTensorAttributes) &&
-                           draft_.features.has(Feature::kDataShapes) && choices_.percent(40);
+    const bool as_tensor = builder_.features.has(Feature::kTensorAttributes) &&
+                           builder_.features.has(Feature::kDataShapes) && choices_.percent(40);
     const DType dtype = choices_.pick({DType::kInt32, DType::kInt64});
     if (parameter.role == Role::kMutableDim) {
       axis_ = static_cast<int>(choices_.below(std::max(x_.rank(), 1)));
@@ -367,14 +368,14 @@ class OperandDrawer {
       omitted_axis_ |= is_axis && parameter.default_value->is_none();
       return Node::literal(*parameter.default_value);
     }
-    const int scalar_percent = draft_.features.has(Feature::kPython) ? 60 : 30;
+    const int scalar_percent = builder_.features.has(Feature::kPython) ? 60 : 30;
     if (role == Role::kBound || (role == Role::kOperand && choices_.percent(scalar_percent))) {
-      return some_scalar(draft_, scalar_category());
+      return some_scalar(builder_, scalar_category());
     }
     return is_plain(role) ? plain_operand(parameter) : tensor_operand(role);
   }
 
-  Draft& draft_;
+  CaseBuilder& builder_;
   Choices& choices_;
   const Operator& row_;
   const Support& support_;
@@ -392,8 +393,8 @@ class OperandDrawer {
 
 }  // namespace
 
-Node draw_application(Draft& draft, const Operator& row, bool careless) {
-  return OperandDrawer(draft, row, careless).application();
+Node draw_application(CaseBuilder& builder, const Operator& row, bool careless) {
+  return OperandDrawer(builder, row, careless).application();
 }
 
 }  // namespace tensorsift

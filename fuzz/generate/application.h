@@ -5,8 +5,8 @@
 
 namespace tensorsift {
 
-// Likely, but not sure, to be valid; the draft decides. With `careless`, shapes and axes are drawn
-// with no regard for each other.
-Node draw_application(Draft& draft, const Operator& row, bool careless = false);
+// Likely, but not sure, to be valid; the builder decides. With `careless`, shapes and axes are
+// drawn with no regard for each other.
+Node draw_application(CaseBuilder& builder, const Operator& row, bool careless = false);
 
 }  // namespace tensorsift

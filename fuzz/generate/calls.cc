@@ -50,8 +50,9 @@ std::set<std::string> index_parameters(const Case& test_case) {
 }
 
 Value redrawn(Choices& choices, const Array& like, DType dtype, const Shape& shape) {
-  Array array = draw_array(choices, dtype, shape,
-                           like.requires_grad ? draw_tame_flavour(choices) : draw_flavour(choices));
+  Array array =
+      draw_array(choices, dtype, shape,
+                 like.requires_grad ? draw_smooth_class(choices) : draw_value_class(choices));
   array.container = like.container;
   array.requires_grad = like.requires_grad;
   return Value::of(std::move(array));
@@ -190,7 +191,7 @@ Value neighbour_of(Choices& choices, const Value& scalar) {
       choices.percent(50))
     return like_it(value + 1);
   return draw_scalar(choices, old.container, old.dtype,
-                     choices.percent(50) ? Flavour::kSmallWhole : draw_flavour(choices));
+                     choices.percent(50) ? ValueClass::kSmallWhole : draw_value_class(choices));
 }
 
 void add_calls_with_new_values(Case& test_case, size_t count, const Profile& profile,

@@ -55,12 +55,12 @@ bool is_informative(const Value& value) {
   return informative;
 }
 
-Draft::Draft(const Profile& profile, Choices& choices)
+CaseBuilder::CaseBuilder(const Profile& profile, Choices& choices)
     : profile(profile), choices(choices), features(profile.features), dtypes(profile.dtypes) {
   replay();
 }
 
-std::string Draft::fresh_name(const char* prefix) {
+std::string CaseBuilder::fresh_name(const char* prefix) {
   while (true) {
     std::string name = prefix + std::to_string(names_++);
     if (!interpreter_->frame().variables.contains(name) &&
@@ -69,17 +69,17 @@ std::string Draft::fresh_name(const char* prefix) {
   }
 }
 
-Flavour Draft::flavour() {
-  if (differentiates) return draw_tame_flavour(choices);
-  return sweep_flavour && choices.percent(75) ? *sweep_flavour : draw_flavour(choices);
+ValueClass CaseBuilder::value_class() {
+  if (differentiates) return draw_smooth_class(choices);
+  return sweep_class && choices.percent(75) ? *sweep_class : draw_value_class(choices);
 }
 
-void Draft::differentiate() {
+void CaseBuilder::differentiate() {
   differentiates = true;
   if (!features.has(Feature::kGradientWrites)) features.remove(Feature::kMutation);
 }
 
-void Draft::replay() {
+void CaseBuilder::replay() {
   interpreter_ = std::make_unique<Interpreter>(dialect(), Gradients::kSkipped);
   for (const Node& statement : preamble_) interpreter_->execute(statement);
   interpreter_->begin_call();
@@ -87,7 +87,7 @@ void Draft::replay() {
   for (const Node& statement : body_) interpreter_->execute(statement);
 }
 
-Node Draft::parameter(Node argument, std::string name) {
+Node CaseBuilder::parameter(Node argument, std::string name) {
   if (name.empty()) name = fresh_name("x");
   interpreter_->bind(name, argument);
   arguments_.push_back(std::move(argument));
@@ -95,12 +95,12 @@ Node Draft::parameter(Node argument, std::string name) {
   return Node::variable(std::move(name));
 }
 
-void Draft::declare(Node module_statement) {
+void CaseBuilder::declare(Node module_statement) {
   preamble_.push_back(std::move(module_statement));
   replay();
 }
 
-void Draft::discard() {
+void CaseBuilder::discard() {
   const bool had_declarations = preamble_.size() > kept_preamble_;
   parameters_.resize(kept_parameters_);
   arguments_.resize(kept_parameters_);
@@ -108,7 +108,7 @@ void Draft::discard() {
   if (had_declarations) replay();
 }
 
-std::optional<Value> Draft::peek(const Node& expression) {
+std::optional<Value> CaseBuilder::peek(const Node& expression) {
   const Features used = interpreter_->used;
   const size_t uses = interpreter_->applications.size();
   std::optional<Value> value;
@@ -122,7 +122,7 @@ std::optional<Value> Draft::peek(const Node& expression) {
   return value;
 }
 
-std::optional<Node> Draft::pick_variable(const std::function<bool(const Value&)>& fits) {
+std::optional<Node> CaseBuilder::pick_variable(const std::function<bool(const Value&)>& fits) {
   std::vector<const std::string*> fitting;
   for (const std::string& name : variables_) {
     if (fits(interpreter_->frame().variables.at(name))) fitting.push_back(&name);
@@ -131,7 +131,7 @@ std::optional<Node> Draft::pick_variable(const std::function<bool(const Value&)>
   return Node::variable(*(choices.percent(50) ? fitting.back() : choices.pick(fitting)));
 }
 
-bool Draft::is_worthwhile(const std::vector<Node>& statements, size_t first_use) {
+bool CaseBuilder::is_worthwhile(const std::vector<Node>& statements, size_t first_use) {
   if (!features.covers(interpreter_->used)) return false;
   const auto& variables = interpreter_->frame().variables;
   for (const Node& statement : statements) {
@@ -145,7 +145,7 @@ bool Draft::is_worthwhile(const std::vector<Node>& statements, size_t first_use)
                                                      features.has(Feature::kComplexGradients));
     });
     if (!is_small || (!is_informative(assigned->second) &&
-                      !choices.percent(sweep_flavour ? kDullPercentInSweep : kDullPercent)))
+                      !choices.percent(sweep_class ? kDullPercentInSweep : kDullPercent)))
       return false;
   }
   const std::span<const Application> uses = interpreter_->applications;
@@ -153,7 +153,7 @@ bool Draft::is_worthwhile(const std::vector<Node>& statements, size_t first_use)
   return !profile.steering.completes_known(uses, first_use) || choices.percent(kKnownPercent);
 }
 
-void Draft::keep(std::vector<Node> statements) {
+void CaseBuilder::keep(std::vector<Node> statements) {
   const auto note = [this](const std::string& name) {
     if (std::ranges::count(variables_, name) == 0 && interpreter_->frame().variables.contains(name))
       variables_.push_back(name);
@@ -173,7 +173,7 @@ void Draft::keep(std::vector<Node> statements) {
   if (defines) replay();
 }
 
-bool Draft::add(std::vector<Node> statements) {
+bool CaseBuilder::add(std::vector<Node> statements) {
   const Features used = interpreter_->used;
   const size_t first_use = interpreter_->applications.size();
   if (profile.length > 0 && !features.has(Feature::kPython) &&
@@ -198,7 +198,7 @@ bool Draft::add(std::vector<Node> statements) {
   return false;
 }
 
-bool Draft::is_long_enough() const {
+bool CaseBuilder::is_long_enough() const {
   if (profile.length == 0 || !features.has(Feature::kPython))
     return length() >= std::max(profile.length, 1);
   // A statement of a snippet may hold no operator, or many.
@@ -207,7 +207,7 @@ bool Draft::is_long_enough() const {
   return so_far.statement_count() >= profile.length;
 }
 
-bool Draft::add_raising(Node statement) {
+bool CaseBuilder::add_raising(Node statement) {
   try {
     interpreter_->execute(statement);
   } catch (const Raises&) {
@@ -229,7 +229,7 @@ bool Draft::add_raising(Node statement) {
   return true;
 }
 
-Case Draft::finish() {
+Case CaseBuilder::finish() {
   discard();
   Case result{.preamble = {preamble_.begin(), preamble_.end()},
               .parameters = parameters_,
@@ -260,7 +260,7 @@ Case Draft::finish() {
   return without_unused_parameters(std::move(result));
 }
 
-bool Draft::holds_as(const Case& finished) const {
+bool CaseBuilder::holds_as(const Case& finished) const {
   // The reference has run every call of a plain program by now. It has not run what Python returns,
   // a backward pass, or draws that depend on the order of the calls.
   const Features used = interpreter_->used;

@@ -10,9 +10,9 @@
 
 namespace tensorsift {
 
-class Draft {
+class CaseBuilder {
  public:
-  Draft(const Profile& profile, Choices& choices);
+  CaseBuilder(const Profile& profile, Choices& choices);
 
   const Profile& profile;
   Choices& choices;
@@ -22,8 +22,8 @@ class Draft {
   // Every new float tensor requires gradients.
   bool differentiates = false;
   int64_t most_elements = kMostElements;  // Of a new tensor.
-  // If set, new tensors are long and mostly of this flavour.
-  std::optional<Flavour> sweep_flavour;
+  // If set, new tensors are long and mostly of this class.
+  std::optional<ValueClass> sweep_class;
 
   // Operators that this case prefers, and how often it writes. A few operators meet each other
   // in many more ways than all of them do.
@@ -32,7 +32,7 @@ class Draft {
 
   const Dialect& dialect() const { return profile.dialect; }
   std::string fresh_name(const char* prefix);
-  Flavour flavour();
+  ValueClass value_class();
   // Sets `differentiates`, and drops what the dialect does not promise beside it.
   void differentiate();
 

@@ -76,61 +76,63 @@ Wide special_integer(Choices& choices, DType dtype) {
                              0x1p53L + 1});
 }
 
-Wide draw_float(Choices& choices, DType dtype, Flavour flavour) {
-  switch (flavour) {
-    case Flavour::kSmallWhole:
+Wide draw_float(Choices& choices, DType dtype, ValueClass value_class) {
+  switch (value_class) {
+    case ValueClass::kSmallWhole:
       return choices.between(-4, 6);
-    case Flavour::kPositive:
+    case ValueClass::kPositive:
       return 0.1L + 4 * choices.fraction();
-    case Flavour::kUnit:
+    case ValueClass::kUnit:
       return 2 * choices.fraction() - 1;
-    case Flavour::kWide: {
+    case ValueClass::kWide: {
       const int range = choices.percent(50) ? 12 : std::ilogb(info(dtype).highest);
       return std::ldexp(2 * choices.fraction() - 1, choices.between(-range, range));
     }
-    case Flavour::kSpecial:
-    case Flavour::kSpecialNonzero:
+    case ValueClass::kSpecial:
+    case ValueClass::kSpecialNonzero:
       return special_float(choices, dtype);
     default:
       return 8 * choices.fraction() - 4;
   }
 }
 
-Wide draw_integer(Choices& choices, DType dtype, Flavour flavour) {
-  switch (flavour) {
-    case Flavour::kSmallWhole:
+Wide draw_integer(Choices& choices, DType dtype, ValueClass value_class) {
+  switch (value_class) {
+    case ValueClass::kSmallWhole:
       return choices.between(0, 4);
-    case Flavour::kPositive:
+    case ValueClass::kPositive:
       return choices.between(1, 7);
-    case Flavour::kUnit:
+    case ValueClass::kUnit:
       return choices.between(-1, 1);
-    case Flavour::kWide:
+    case ValueClass::kWide:
       return static_cast<int64_t>(choices.below(UINT64_MAX)) >> choices.below(64);
-    case Flavour::kSpecial:
-    case Flavour::kSpecialNonzero:
+    case ValueClass::kSpecial:
+    case ValueClass::kSpecialNonzero:
       return special_integer(choices, dtype);
     default:
       return choices.between(-20, 20);
   }
 }
 
-Interval draw_number(Choices& choices, DType dtype, Flavour flavour) {
-  if (flavour == Flavour::kSprinkled && choices.percent(15)) flavour = Flavour::kSpecial;
+Interval draw_number(Choices& choices, DType dtype, ValueClass value_class) {
+  if (value_class == ValueClass::kSprinkled && choices.percent(15))
+    value_class = ValueClass::kSpecial;
   if (dtype == DType::kBool) return Interval::exactly(choices.below(2));
-  const Wide x = is_integral(dtype)
-                     ? wrap_to(static_cast<int64_t>(draw_integer(choices, dtype, flavour)), dtype)
-                     : round_to(draw_float(choices, dtype, flavour), dtype);
-  return Interval::exactly(x == 0 && flavour == Flavour::kSpecialNonzero ? 1 : x);
+  const Wide x =
+      is_integral(dtype)
+          ? wrap_to(static_cast<int64_t>(draw_integer(choices, dtype, value_class)), dtype)
+          : round_to(draw_float(choices, dtype, value_class), dtype);
+  return Interval::exactly(x == 0 && value_class == ValueClass::kSpecialNonzero ? 1 : x);
 }
 
 }  // namespace
 
-Flavour draw_flavour(Choices& choices) {
-  return static_cast<Flavour>(choices.weighted({22, 18, 14, 6, 8, 14, 6, 12}));
+ValueClass draw_value_class(Choices& choices) {
+  return static_cast<ValueClass>(choices.weighted({22, 18, 14, 6, 8, 14, 6, 12}));
 }
 
-Flavour draw_tame_flavour(Choices& choices) {
-  return static_cast<Flavour>(choices.weighted({45, 15, 25, 15}));
+ValueClass draw_smooth_class(Choices& choices) {
+  return static_cast<ValueClass>(choices.weighted({45, 15, 25, 15}));
 }
 
 DType draw_dtype(Choices& choices, DTypeSet allowed) {
@@ -176,11 +178,11 @@ Shape draw_broadcastable(Choices& choices, const Shape& shape) {
   return other;
 }
 
-Array draw_array(Choices& choices, DType dtype, const Shape& shape, Flavour flavour) {
+Array draw_array(Choices& choices, DType dtype, const Shape& shape, ValueClass value_class) {
   Array array = Array::zeros(dtype, shape);
   for (Element& element : array.storage->elements) {
-    element.real = draw_number(choices, component_of(dtype), flavour);
-    if (is_complex(dtype)) element.imag = draw_number(choices, component_of(dtype), flavour);
+    element.real = draw_number(choices, component_of(dtype), value_class);
+    if (is_complex(dtype)) element.imag = draw_number(choices, component_of(dtype), value_class);
   }
   return array;
 }
@@ -193,13 +195,13 @@ Array draw_indices(Choices& choices, const Shape& shape, int64_t extent) {
   return array;
 }
 
-Value draw_scalar(Choices& choices, Container container, DType dtype, Flavour flavour) {
+Value draw_scalar(Choices& choices, Container container, DType dtype, ValueClass value_class) {
   // A Python float's special values are those of the tensors that it meets.
   const bool as_narrow = dtype == DType::kFloat64 && choices.percent(70);
   const DType drawn = as_narrow                                       ? DType::kFloat32
                       : dtype == DType::kInt64 && choices.percent(80) ? DType::kInt8
                                                                       : dtype;
-  return Value::scalar(container, dtype, draw_array(choices, drawn, {}, flavour)[0]);
+  return Value::scalar(container, dtype, draw_array(choices, drawn, {}, value_class)[0]);
 }
 
 }  // namespace tensorsift

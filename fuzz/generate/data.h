@@ -8,7 +8,7 @@ namespace tensorsift {
 
 inline constexpr int64_t kMostElements = 300;
 
-enum class Flavour : uint8_t {
+enum class ValueClass : uint8_t {
   kOrdinary,    // Of size about one, with every bit in use.
   kSmallWhole,  // Full of ties, and exact under arithmetic.
   kPositive,    // In the domain of logarithms and divisions.
@@ -19,9 +19,9 @@ enum class Flavour : uint8_t {
   kSprinkled,  // Ordinary, with a few special ones.
 };
 
-Flavour draw_flavour(Choices& choices);
+ValueClass draw_value_class(Choices& choices);
 // One that keeps gradients well defined.
-Flavour draw_tame_flavour(Choices& choices);
+ValueClass draw_smooth_class(Choices& choices);
 
 // `allowed` is not empty.
 DType draw_dtype(Choices& choices, DTypeSet allowed);
@@ -31,8 +31,8 @@ Shape draw_shape(Choices& choices, int64_t most_elements = kMostElements);
 // A shape that broadcasts to `shape`, or rarely the other way round.
 Shape draw_broadcastable(Choices& choices, const Shape& shape);
 
-Array draw_array(Choices& choices, DType dtype, const Shape& shape, Flavour flavour);
+Array draw_array(Choices& choices, DType dtype, const Shape& shape, ValueClass value_class);
 Array draw_indices(Choices& choices, const Shape& shape, int64_t extent);
-Value draw_scalar(Choices& choices, Container container, DType dtype, Flavour flavour);
+Value draw_scalar(Choices& choices, Container container, DType dtype, ValueClass value_class);
 
 }  // namespace tensorsift

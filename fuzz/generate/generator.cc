@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/user_error.h"
 #include "fuzz/generate/calls.h"
 #include "fuzz/generate/statements.h"
-#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {
@@ -13,23 +13,23 @@ constexpr int kInvalidPercent = 2;
 constexpr int kGradientPercent = 16;
 constexpr int kAttemptsPerCase = 1000;
 
-void maybe_differentiate(Draft& draft) {
+void maybe_differentiate(CaseBuilder& builder) {
   // In 16 bits, the rounding of a backward pass leaves little to check.
-  const DTypeSet wide_floats = draft.dtypes & DTypeSet{DType::kFloat32, DType::kFloat64};
-  if (!draft.features.has(Feature::kGradients) || wide_floats.empty() ||
-      !draft.choices.percent(kGradientPercent))
+  const DTypeSet wide_floats = builder.dtypes & DTypeSet{DType::kFloat32, DType::kFloat64};
+  if (!builder.features.has(Feature::kGradients) || wide_floats.empty() ||
+      !builder.choices.percent(kGradientPercent))
     return;
   const bool has_complex =
-      draft.features.has(Feature::kComplexGradients) && draft.choices.percent(10);
-  draft.dtypes = has_complex ? wide_floats | (draft.dtypes & kComplexes) : wide_floats;
-  draft.differentiate();
+      builder.features.has(Feature::kComplexGradients) && builder.choices.percent(10);
+  builder.dtypes = has_complex ? wide_floats | (builder.dtypes & kComplexes) : wide_floats;
+  builder.differentiate();
 }
 
-void maybe_pick_theme(Draft& draft) {
-  Choices& choices = draft.choices;
-  if (choices.percent(35)) draft.write_percent = 60;
+void maybe_pick_theme(CaseBuilder& builder) {
+  Choices& choices = builder.choices;
+  if (choices.percent(35)) builder.write_percent = 60;
   if (choices.percent(40)) return;
-  const std::vector<const Operator*>& operators = draft.profile.operators;
+  const std::vector<const Operator*>& operators = builder.profile.operators;
   for (const std::string& family :
        {choices.pick(operators)->family,
         choices.pick<std::string>({"view", "layout", "indexing", "creation", "reduction"}),
@@ -37,7 +37,7 @@ void maybe_pick_theme(Draft& draft) {
     std::vector<const Operator*> members;
     std::ranges::copy_if(operators, std::back_inserter(members),
                          [&](const Operator* row) { return row->family == family; });
-    for (int i = 0; i < 3 && !members.empty(); ++i) draft.theme.push_back(choices.pick(members));
+    for (int i = 0; i < 3 && !members.empty(); ++i) builder.theme.push_back(choices.pick(members));
   }
 }
 
@@ -46,58 +46,58 @@ size_t draw_length(Choices& choices) {
   return 1 + choices.weighted({14, 20, 20, 14, 10, 8, 6, 4, 2, 2});
 }
 
-// Tries drafts until `write` gives a case that the reference models as a whole.
+// Tries builders until `write` gives a case that the reference models as a whole.
 template <typename Write>
 Case first_modelled(const Profile& profile, Choices& choices, const Write& write) {
   for (int attempt = 0; attempt < kAttemptsPerCase; ++attempt) {
-    Draft draft(profile, choices);
-    maybe_pick_theme(draft);
-    Case test_case = write(draft);
-    if (draft.is_long_enough() && draft.holds_as(test_case)) return test_case;
+    CaseBuilder builder(profile, choices);
+    maybe_pick_theme(builder);
+    Case test_case = write(builder);
+    if (builder.is_long_enough() && builder.holds_as(test_case)) return test_case;
   }
   throw UserError("no valid case could be made from these operators and dtypes");
 }
 
 }  // namespace
 
-void restrict_to_program(Draft& draft) {
+void restrict_to_program(CaseBuilder& builder) {
   for (Feature feature : {Feature::kPython, Feature::kPlainArguments, Feature::kPlainResults})
-    draft.features.remove(feature);
+    builder.features.remove(feature);
 }
 
-void maybe_keep_small(Draft& draft) {
-  const bool is_snippet = draft.features.has(Feature::kPython);
-  if (draft.choices.percent(is_snippet ? 95 : 75)) draft.most_elements = is_snippet ? 12 : 40;
+void maybe_keep_small(CaseBuilder& builder) {
+  const bool is_snippet = builder.features.has(Feature::kPython);
+  if (builder.choices.percent(is_snippet ? 95 : 75)) builder.most_elements = is_snippet ? 12 : 40;
 }
 
-void add_statements(Draft& draft, size_t count) {
-  const size_t wanted = draft.length() + count;
-  const size_t fixed = draft.profile.length;
+void add_statements(CaseBuilder& builder, size_t count) {
+  const size_t wanted = builder.length() + count;
+  const size_t fixed = builder.profile.length;
   const auto is_done = [&] {
-    return fixed > 0 ? draft.is_long_enough() : draft.length() >= wanted;
+    return fixed > 0 ? builder.is_long_enough() : builder.length() >= wanted;
   };
   for (size_t attempt = 0;
-       attempt < 6 * (fixed > 0 ? fixed : count) && !is_done() && !draft.has_ended(); ++attempt) {
-    if (draft.features.has(Feature::kPython) && draft.choices.percent(65)) {
-      add_python_statement(draft);
+       attempt < 6 * (fixed > 0 ? fixed : count) && !is_done() && !builder.has_ended(); ++attempt) {
+    if (builder.features.has(Feature::kPython) && builder.choices.percent(65)) {
+      add_python_statement(builder);
     } else {
-      add_tensor_statement(draft);
+      add_tensor_statement(builder);
     }
   }
 }
 
-Case complete(Draft& draft) {
-  Choices& choices = draft.choices;
-  if (!draft.has_ended() && draft.profile.length == 0 && choices.percent(kInvalidPercent)) {
-    for (int attempt = 0; attempt < 10 && !add_invalid_statement(draft); ++attempt) {
+Case complete(CaseBuilder& builder) {
+  Choices& choices = builder.choices;
+  if (!builder.has_ended() && builder.profile.length == 0 && choices.percent(kInvalidPercent)) {
+    for (int attempt = 0; attempt < 10 && !add_invalid_statement(builder); ++attempt) {
     }
   }
-  Case test_case = draft.finish();
-  if (draft.has_ended()) return test_case;
-  const bool is_snippet = draft.features.has(Feature::kPython);
-  test_case.dynamic = draft.features.has(Feature::kDynamicShapes) && choices.percent(25);
+  Case test_case = builder.finish();
+  if (builder.has_ended()) return test_case;
+  const bool is_snippet = builder.features.has(Feature::kPython);
+  test_case.dynamic = builder.features.has(Feature::kDynamicShapes) && choices.percent(25);
   add_varied_calls(test_case, is_snippet ? choices.between(1, 3) : choices.between(0, 1),
-                   draft.profile, choices);
+                   builder.profile, choices);
   return test_case;
 }
 
@@ -105,37 +105,38 @@ Case generate(const Profile& profile, Choices& choices) {
   const bool is_snippet =
       profile.kind == CaseKind::kSnippets ||
       (profile.kind == CaseKind::kBoth && choices.percent(profile.snippet_percent));
-  return first_modelled(profile, choices, [&](Draft& draft) {
-    if (!is_snippet) restrict_to_program(draft);
-    maybe_keep_small(draft);
-    maybe_differentiate(draft);
-    add_statements(draft, is_snippet ? choices.between(1, 4) : draw_length(choices));
-    return complete(draft);
+  return first_modelled(profile, choices, [&](CaseBuilder& builder) {
+    if (!is_snippet) restrict_to_program(builder);
+    maybe_keep_small(builder);
+    maybe_differentiate(builder);
+    add_statements(builder, is_snippet ? choices.between(1, 4) : draw_length(choices));
+    return complete(builder);
   });
 }
 
 Case generate_program(const Profile& profile, Choices& choices) {
-  return first_modelled(profile, choices, [&](Draft& draft) {
-    restrict_to_program(draft);
-    maybe_differentiate(draft);
-    add_statements(draft, 1 + draw_length(choices));
-    return draft.finish();
+  return first_modelled(profile, choices, [&](CaseBuilder& builder) {
+    restrict_to_program(builder);
+    maybe_differentiate(builder);
+    add_statements(builder, 1 + draw_length(choices));
+    return builder.finish();
   });
 }
 
 std::optional<Case> generate_single(const Profile& profile, Choices& choices, const Operator& row,
                                     DType dtype) {
   for (int attempt = 0; attempt < 10; ++attempt) {
-    Draft draft(profile, choices);
-    restrict_to_program(draft);
+    CaseBuilder builder(profile, choices);
+    restrict_to_program(builder);
     // One zero divisor ends an integer kernel before it meets the other values.
-    draft.sweep_flavour = choices.percent(is_integral(dtype) ? 40 : 75) ? Flavour::kSpecial
-                                                                        : Flavour::kSpecialNonzero;
-    if (choices.percent(80)) draft.dtypes = {dtype};
-    maybe_differentiate(draft);
-    if (!add_application(draft, row)) continue;
-    Case test_case = draft.finish();
-    if (draft.holds_as(test_case)) return test_case;
+    builder.sweep_class = choices.percent(is_integral(dtype) ? 40 : 75)
+                              ? ValueClass::kSpecial
+                              : ValueClass::kSpecialNonzero;
+    if (choices.percent(80)) builder.dtypes = {dtype};
+    maybe_differentiate(builder);
+    if (!add_application(builder, row)) continue;
+    Case test_case = builder.finish();
+    if (builder.holds_as(test_case)) return test_case;
   }
   return std::nullopt;
 }

@@ -15,13 +15,14 @@ Case generate_program(const Profile& profile, Choices& choices);
 std::optional<Case> generate_single(const Profile& profile, Choices& choices, const Operator& row,
                                     DType dtype);
 
-// Limits the draft to what an op program may hold.
-void restrict_to_program(Draft& draft);
+// Limits the builder to what an op program may hold.
+void restrict_to_program(CaseBuilder& builder);
 // A case that runs alone costs time for each element, and few bugs need many.
-void maybe_keep_small(Draft& draft);
-// Adds about `count` statements of the kinds that the draft allows, or up to the profile's length.
-void add_statements(Draft& draft, size_t count);
-// Ends the draft, and gives the case its later calls and options.
-Case complete(Draft& draft);
+void maybe_keep_small(CaseBuilder& builder);
+// Adds about `count` statements of the kinds that the builder allows, or up to the profile's
+// length.
+void add_statements(CaseBuilder& builder, size_t count);
+// Ends the builder, and gives the case its later calls and options.
+Case complete(CaseBuilder& builder);
 
 }  // namespace tensorsift

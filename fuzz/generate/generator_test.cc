@@ -2,18 +2,18 @@
 
 #include <gtest/gtest.h>
 
+#include "base/user_error.h"
 #include "fuzz/generate/calls.h"
 #include "fuzz/generate/mutator.h"
 #include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "targets/native/native_engine.h"
 
 namespace tensorsift {
 namespace {
 
-Profile profile_of(const std::string& name, const Aim& aim = {}) {
+Profile profile_of(const std::string& name, const GeneratorFilter& filter = {}) {
   const Dialect& dialect = builtin_dialect(name);
-  return {dialect, dialect.features, aim};
+  return {dialect, dialect.features, filter};
 }
 
 std::vector<std::string> framework_dialects() {
@@ -113,7 +113,7 @@ TEST(Generator, GivesTheSameCasesForASeed) {
   EXPECT_NE(cases(3), cases(4));
 }
 
-TEST(Generator, KeepsToItsAim) {
+TEST(Generator, KeepsToItsFilter) {
   const Profile profile = profile_of("torch", {CaseKind::kPrograms, {"sin", "add"}, {"float16"}});
   SeededChoices choices(5);
   for (int i = 0; i < 100; ++i) {

@@ -39,9 +39,9 @@ void change_constant(Case& test_case, Choices& choices) {
       nodes_where(test_case, [](const Node& node) { return node.value.is_scalar(); });
   if (nodes.empty()) return;
   Value& value = choices.pick(nodes)->value;
-  const Flavour flavour =
-      is_integral(value.array->dtype) ? Flavour::kSmallWhole : draw_flavour(choices);
-  value = draw_scalar(choices, value.array->container, value.array->dtype, flavour);
+  const ValueClass value_class =
+      is_integral(value.array->dtype) ? ValueClass::kSmallWhole : draw_value_class(choices);
+  value = draw_scalar(choices, value.array->container, value.array->dtype, value_class);
 }
 
 void change_dtype(Case& test_case, const Profile& profile, Choices& choices) {
@@ -51,7 +51,7 @@ void change_dtype(Case& test_case, const Profile& profile, Choices& choices) {
     if (!value.is_tensor() || value.array->requires_grad) return value;
     if (!from && choices.percent(60)) from = value.array->dtype;
     return from == value.array->dtype
-               ? Value::of(draw_array(choices, to, value.array->shape, draw_flavour(choices)))
+               ? Value::of(draw_array(choices, to, value.array->shape, draw_value_class(choices)))
                : value;
   });
 }
@@ -64,35 +64,35 @@ void drop_statement(Case& test_case, Choices& choices) {
 }
 
 // Adds those statements of `source` that still run, on its first call.
-void adopt(Draft& draft, const Case& source, size_t count) {
-  for (const Node& statement : source.preamble) draft.declare(statement);
+void adopt(CaseBuilder& builder, const Case& source, size_t count) {
+  for (const Node& statement : source.preamble) builder.declare(statement);
   for (size_t i = 0; i < source.parameters.size(); ++i) {
     const Value& argument = source.calls[0][i].value;
-    if (argument.is_tensor() && argument.array->requires_grad) draft.differentiate();
-    draft.parameter(source.calls[0][i], source.parameters[i]);
+    if (argument.is_tensor() && argument.array->requires_grad) builder.differentiate();
+    builder.parameter(source.calls[0][i], source.parameters[i]);
   }
-  if (!draft.add(std::vector<Node>{})) return;
-  for (size_t i = 0; i < std::min(count, source.body.size()) && draft.length() < kLongestBody;
+  if (!builder.add(std::vector<Node>{})) return;
+  for (size_t i = 0; i < std::min(count, source.body.size()) && builder.length() < kLongestBody;
        ++i) {
-    if (source.body[i].kind != Kind::kReturn) draft.add(source.body[i]);
+    if (source.body[i].kind != Kind::kReturn) builder.add(source.body[i]);
   }
 }
 
-// Runs `write` on a draft fit for cases like `model`, and gives the case if it is valid.
+// Runs `write` on a builder fit for cases like `model`, and gives the case if it is valid.
 template <typename Write>
 std::optional<Case> rewritten(const Case& model, const Profile& profile, Choices& choices,
                               const Write& write) try {
-  Draft draft(profile, choices);
+  CaseBuilder builder(profile, choices);
   const bool stays_a_program =
       profile.kind == CaseKind::kPrograms ||
       (profile.kind == CaseKind::kBoth && model.is_program() && choices.percent(90));
-  if (stays_a_program) restrict_to_program(draft);
-  maybe_keep_small(draft);
-  write(draft);
-  if (profile.length > 0) add_statements(draft, 0);
-  if (!draft.is_long_enough()) return std::nullopt;
-  Case result = with_tidy_names(complete(draft));
-  // An adopted statement may read what a rejected one assigned, so the draft cannot vouch for it.
+  if (stays_a_program) restrict_to_program(builder);
+  maybe_keep_small(builder);
+  write(builder);
+  if (profile.length > 0) add_statements(builder, 0);
+  if (!builder.is_long_enough()) return std::nullopt;
+  Case result = with_tidy_names(complete(builder));
+  // An adopted statement may read what a rejected one assigned, so the builder cannot vouch for it.
   const std::optional<Evaluation> evaluation =
       try_evaluate(result, profile.dialect, {.gradients = Gradients::kSkipped});
   const bool is_valid = evaluation && profile.features.covers(evaluation->used) &&
@@ -150,9 +150,9 @@ Case mutate(const Case& original, const Profile& profile, Choices& choices) {
       default:
         added = choices.between(1, 2);
     }
-    const auto result = rewritten(edited, profile, choices, [&](Draft& draft) {
-      adopt(draft, edited, kept);
-      add_statements(draft, added);
+    const auto result = rewritten(edited, profile, choices, [&](CaseBuilder& builder) {
+      adopt(builder, edited, kept);
+      add_statements(builder, added);
     });
     if (result) return *result;
   }
@@ -162,18 +162,18 @@ Case mutate(const Case& original, const Profile& profile, Choices& choices) {
 Case cross(const Case& first, const Case& second, const Profile& profile, Choices& choices) {
   // The names of a program are all variables, and so are easy to keep apart.
   if (!second.is_program()) return mutate(first, profile, choices);
-  const auto result = rewritten(first, profile, choices, [&](Draft& draft) {
-    adopt(draft, first, choices.between(1, 4));
+  const auto result = rewritten(first, profile, choices, [&](CaseBuilder& builder) {
+    adopt(builder, first, choices.between(1, 4));
     Case tail = with_prefixed_names(second, "other_");
     tail.calls.resize(1);
-    const auto joint = draft.pick_variable([](const Value& value) { return value.is_tensor(); });
+    const auto joint = builder.pick_variable([](const Value& value) { return value.is_tensor(); });
     if (joint && !tail.parameters.empty()) {
       const std::string replaced = choices.pick(tail.parameters);
       walk_code(tail, [&](Node& node) {
         if (node.kind == Kind::kVariable && node.name == replaced) node = *joint;
       });
     }
-    adopt(draft, tail, choices.between(1, 4));
+    adopt(builder, tail, choices.between(1, 4));
   });
   return result ? *result : generate(profile, choices);
 }

@@ -14,9 +14,9 @@ Node slice_node(Value start, Value stop, Value step) {
 }
 
 // A literal seen through a transpose or a strided slice, with the given shape.
-Node strided_argument(Draft& draft, DType dtype, Shape shape) {
-  Choices& choices = draft.choices;
-  const Support* permute = draft.dialect().support(*find_operator("permute"));
+Node strided_argument(CaseBuilder& builder, DType dtype, Shape shape) {
+  Choices& choices = builder.choices;
+  const Support* permute = builder.dialect().support(*find_operator("permute"));
   if (shape.size() > 1 && permute != nullptr && permute->has(Form::kFunction) &&
       permute->dtypes.contains(dtype) && choices.percent(65)) {
     Shape order(shape.size());
@@ -26,7 +26,7 @@ Node strided_argument(Draft& draft, DType dtype, Shape shape) {
     for (size_t axis = 0; axis < shape.size(); ++axis) stored[order[axis]] = shape[axis];
     return {Kind::kApply,
             "permute",
-            {Node::literal(Value::of(draw_array(choices, dtype, stored, draft.flavour()))),
+            {Node::literal(Value::of(draw_array(choices, dtype, stored, builder.value_class()))),
              integers_node(order)}};
   }
   const int64_t start = choices.between(0, 1);
@@ -37,69 +37,70 @@ Node strided_argument(Draft& draft, DType dtype, Shape shape) {
                               slice_node(Value::integer(start), {}, Value::integer(step))});
   return Node::of(
       Kind::kItem,
-      {Node::literal(Value::of(draw_array(choices, dtype, shape, draft.flavour()))), index});
+      {Node::literal(Value::of(draw_array(choices, dtype, shape, builder.value_class()))), index});
 }
 
 }  // namespace
 
-Node new_tensor(Draft& draft, DType dtype, const Shape& shape) {
+Node new_tensor(CaseBuilder& builder, DType dtype, const Shape& shape) {
   const bool is_leaf =
-      draft.differentiates &&
-      (is_float(dtype) || (is_complex(dtype) && draft.features.has(Feature::kComplexGradients)));
-  if (!is_leaf && !shape.empty() && draft.features.has(Feature::kAliasing) &&
-      draft.choices.percent(22)) {
-    return draft.parameter(strided_argument(draft, dtype, shape));
+      builder.differentiates &&
+      (is_float(dtype) || (is_complex(dtype) && builder.features.has(Feature::kComplexGradients)));
+  if (!is_leaf && !shape.empty() && builder.features.has(Feature::kAliasing) &&
+      builder.choices.percent(22)) {
+    return builder.parameter(strided_argument(builder, dtype, shape));
   }
-  Array array = draw_array(draft.choices, dtype, shape, draft.flavour());
+  Array array = draw_array(builder.choices, dtype, shape, builder.value_class());
   array.requires_grad = is_leaf;
-  return draft.parameter(Node::literal(Value::of(std::move(array))));
+  return builder.parameter(Node::literal(Value::of(std::move(array))));
 }
 
-Node some_tensor(Draft& draft, DTypeSet dtypes) {
-  Choices& choices = draft.choices;
+Node some_tensor(CaseBuilder& builder, DTypeSet dtypes) {
+  Choices& choices = builder.choices;
   const auto fits = [dtypes](const Value& value) {
     return value.is_tensor() && dtypes.contains(value.array->dtype);
   };
-  if (const auto variable = choices.percent(88) ? draft.pick_variable(fits) : std::nullopt)
+  if (const auto variable = choices.percent(88) ? builder.pick_variable(fits) : std::nullopt)
     return *variable;
   // Beyond a vector, loops are unrolled or blocked, and have another tail.
-  if (draft.most_elements == kMostElements && choices.percent(8))
-    return new_tensor(draft, draw_dtype(choices, dtypes),
+  if (builder.most_elements == kMostElements && choices.percent(8))
+    return new_tensor(builder, draw_dtype(choices, dtypes),
                       choices.pick<Shape>({{131}, {261}, {3, 87}}));
-  const bool is_long = draft.sweep_flavour && choices.percent(55);
+  const bool is_long = builder.sweep_class && choices.percent(55);
   const Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}})
-                              : draw_shape(choices, draft.most_elements);
-  return new_tensor(draft, draw_dtype(choices, dtypes), shape);
+                              : draw_shape(choices, builder.most_elements);
+  return new_tensor(builder, draw_dtype(choices, dtypes), shape);
 }
 
-Node some_scalar(Draft& draft, Category category) {
-  Choices& choices = draft.choices;
+Node some_scalar(CaseBuilder& builder, Category category) {
+  Choices& choices = builder.choices;
   const auto fits = [category](const Value& value) {
     return value.is_scalar() && category_of(value.array->dtype) == category;
   };
-  if (const auto variable = choices.percent(50) ? draft.pick_variable(fits) : std::nullopt)
+  if (const auto variable = choices.percent(50) ? builder.pick_variable(fits) : std::nullopt)
     return *variable;
   Container container = Container::kPythonScalar;
   DType dtype = python_dtype(category);
-  if (draft.features.has(Feature::kPython) && choices.percent(40)) {
+  if (builder.features.has(Feature::kPython) && choices.percent(40)) {
     const std::array<DTypeSet, 4> by_category = {
         kBools, kIntegers, {DType::kFloat16, DType::kFloat32, DType::kFloat64}, kComplexes};
     container = Container::kNumpyScalar;
     dtype = draw_dtype(choices, by_category[static_cast<int>(category)]);
   }
   // Compilers treat these constants specially.
-  const Flavour flavour = choices.percent(40) ? Flavour::kSmallWhole : draft.flavour();
-  Node literal = Node::literal(draw_scalar(choices, container, dtype, flavour));
+  const ValueClass value_class =
+      choices.percent(40) ? ValueClass::kSmallWhole : builder.value_class();
+  Node literal = Node::literal(draw_scalar(choices, container, dtype, value_class));
   if (category == Category::kFloat && choices.percent(20))
     literal.value = Value::scalar(container, dtype,
                                   {Interval::exactly(choices.pick<Wide>({0, -0.0L, 1, -1, 0.5}))});
-  return draft.features.has(Feature::kPlainArguments) && choices.percent(60)
-             ? draft.parameter(literal)
+  return builder.features.has(Feature::kPlainArguments) && choices.percent(60)
+             ? builder.parameter(literal)
              : literal;
 }
 
-Node draw_subscript(Draft& draft, const Shape& shape) {
-  Choices& choices = draft.choices;
+Node draw_subscript(CaseBuilder& builder, const Shape& shape) {
+  Choices& choices = builder.choices;
   std::vector<Node> parts;
   const size_t count = choices.between(std::min<int64_t>(shape.size(), 1), shape.size());
   const bool from_the_end = count == 0 || choices.percent(20);

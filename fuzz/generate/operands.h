@@ -9,12 +9,12 @@ inline Node integer_node(int64_t value) { return Node::literal(Value::integer(va
 inline Node integers_node(const Shape& values) { return Node::literal(Value::integers(values)); }
 
 // A new tensor parameter, perhaps strided.
-Node new_tensor(Draft& draft, DType dtype, const Shape& shape);
+Node new_tensor(CaseBuilder& builder, DType dtype, const Shape& shape);
 // A tensor of one of these dtypes: a variable if one fits, or else a new parameter.
-Node some_tensor(Draft& draft, DTypeSet dtypes);
+Node some_tensor(CaseBuilder& builder, DTypeSet dtypes);
 // A literal, or in a snippet also a parameter or a variable. It may be a NumPy scalar there.
-Node some_scalar(Draft& draft, Category category);
+Node some_scalar(CaseBuilder& builder, Category category);
 // Slices, positions, new axes and an ellipsis that fit `shape`.
-Node draw_subscript(Draft& draft, const Shape& shape);
+Node draw_subscript(CaseBuilder& builder, const Shape& shape);
 
 }  // namespace tensorsift

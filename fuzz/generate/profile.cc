@@ -7,13 +7,13 @@
 
 namespace tensorsift {
 
-Profile::Profile(const Dialect& dialect, Features features, const Aim& aim)
+Profile::Profile(const Dialect& dialect, Features features, const GeneratorFilter& filter)
     : dialect(dialect),
       features(features),
-      kind(aim.kind),
-      length(aim.length),
-      dtypes(aim.dtypes.empty() ? dialect.dtypes : DTypeSet{}) {
-  for (const std::string& name : aim.dtypes) {
+      kind(filter.kind),
+      length(filter.length),
+      dtypes(filter.dtypes.empty() ? dialect.dtypes : DTypeSet{}) {
+  for (const std::string& name : filter.dtypes) {
     const auto dtype = dtype_named(name);
     if (!dtype || !dialect.dtypes.contains(*dtype))
       throw UserError(
@@ -21,7 +21,7 @@ Profile::Profile(const Dialect& dialect, Features features, const Aim& aim)
           (dtype ? "" : advice_on(name, names_of(kAllDTypes, [](DType d) { return name_of(d); }))));
     dtypes = dtypes | DTypeSet{*dtype};
   }
-  for (const std::string& name : aim.operators) {
+  for (const std::string& name : filter.operators) {
     const Operator* row = find_operator(name);
     if (row == nullptr || dialect.support(*row) == nullptr) {
       throw UserError(dialect.name + " has no operator '" + name + "'" +
@@ -33,7 +33,7 @@ Profile::Profile(const Dialect& dialect, Features features, const Aim& aim)
   }
   for (const auto& [row, support] : dialect.operators) {
     const bool is_wanted =
-        aim.operators.empty() || std::ranges::count(aim.operators, row->name) > 0;
+        filter.operators.empty() || std::ranges::count(filter.operators, row->name) > 0;
     if (is_wanted && !(support.dtypes & dtypes).empty()) operators.push_back(row);
   }
   if (operators.empty()) throw UserError("none of these operators takes any of these dtypes");

@@ -8,7 +8,7 @@ namespace tensorsift {
 
 enum class CaseKind : uint8_t { kBoth, kSnippets, kPrograms };
 
-struct Aim {
+struct GeneratorFilter {
   CaseKind kind = CaseKind::kBoth;
   std::vector<std::string> operators;  // Empty for all.
   std::vector<std::string> dtypes;
@@ -18,8 +18,8 @@ struct Aim {
 };
 
 struct Profile {
-  // Throws UserError if the aim names what the dialect lacks.
-  Profile(const Dialect& dialect, Features features, const Aim& aim = {});
+  // Throws UserError if the filter names what the dialect lacks.
+  Profile(const Dialect& dialect, Features features, const GeneratorFilter& filter = {});
 
   const Dialect& dialect;
   Features features;

@@ -17,18 +17,18 @@ inline Node call_of(Node callee, std::vector<Node> arguments = {}) {
 }
 
 // The name of a binary operator that Python spells with a symbol.
-std::string draw_symbol(Draft& draft, bool may_compare);
+std::string draw_symbol(CaseBuilder& builder, bool may_compare);
 // An attribute of a tensor, read or called. With `misused`, the wrong way round or a missing one.
-Node draw_attribute(Draft& draft, bool misused);
+Node draw_attribute(CaseBuilder& builder, bool misused);
 // A Python or NumPy number: a variable, a size, an element of a tensor, or arithmetic on those.
-Node draw_number(Draft& draft, int depth = 2);
+Node draw_number(CaseBuilder& builder, int depth = 2);
 // A tensor of one element that depends on data.
-Node draw_element(Draft& draft);
+Node draw_element(CaseBuilder& builder);
 // `data_percent` of them look at a tensor's data.
-Node draw_condition(Draft& draft, int data_percent);
+Node draw_condition(CaseBuilder& builder, int data_percent);
 // `x` combined with a number, on either side.
-Node draw_variation(Draft& draft, const Node& x);
+Node draw_variation(CaseBuilder& builder, const Node& x);
 // A NumPy function of NumPy scalars or arrays.
-Node draw_numpy_call(Draft& draft);
+Node draw_numpy_call(CaseBuilder& builder);
 
 }  // namespace tensorsift

@@ -76,68 +76,68 @@ Case Sweep::next(size_t calls) {
   return *single;
 }
 
-Batches::Batches(Examiner& examiner, uint64_t seed)
-    : examiner_(examiner),
+Batches::Batches(CaseRunner& runner, uint64_t seed)
+    : runner_(runner),
       choices_(seed),
-      eager_sweep_(examiner.profile(), choices_),
-      packed_sweep_(examiner.profile(), choices_) {}
+      eager_sweep_(runner.profile(), choices_),
+      packed_sweep_(runner.profile(), choices_) {}
 
 void Batches::run_eager() {
-  const Deadline deadline = examiner_.is_repeatable() ? Deadline::max() : after_seconds(0.05);
-  for (int i = 0; i < kEagerCasesPerTurn && Clock::now() < deadline && !examiner_.is_done(); ++i) {
-    const Case test_case = examiner_.profile().length == 0 && choices_.percent(70)
+  const Deadline deadline = runner_.is_repeatable() ? Deadline::max() : after_seconds(0.05);
+  for (int i = 0; i < kEagerCasesPerTurn && Clock::now() < deadline && !runner_.is_done(); ++i) {
+    const Case test_case = runner_.profile().length == 0 && choices_.percent(70)
                                ? eager_sweep_.next(2)
-                               : program_with_calls(examiner_.profile(), choices_, 1);
-    if (const std::optional<Trial> trial = examiner_.begin(test_case)) examiner_.end(*trial);
+                               : program_with_calls(runner_.profile(), choices_, 1);
+    if (const std::optional<Trial> trial = runner_.begin(test_case)) runner_.end(*trial);
   }
 }
 
 // Where compiling is quick, snippets find more than packs do.
 bool Batches::takes_packs(const Stage& stage) const {
-  return examiner_.target().is_leaf(stage) &&
-         (stage.packs || (stage.quick && examiner_.profile().kind == CaseKind::kPrograms));
+  return runner_.target().is_leaf(stage) &&
+         (stage.packs || (stage.quick && runner_.profile().kind == CaseKind::kPrograms));
 }
 
 bool Batches::has_packs() const {
-  return std::ranges::any_of(examiner_.target().stages(),
+  return std::ranges::any_of(runner_.target().stages(),
                              [this](const Stage& stage) { return takes_packs(stage); });
 }
 
 size_t Batches::calls_per_pack() const {
-  return std::ranges::any_of(examiner_.target().stages(), &Stage::packs) ? kCallsPerPack
-                                                                         : kCallsPerQuickPack;
+  return std::ranges::any_of(runner_.target().stages(), &Stage::packs) ? kCallsPerPack
+                                                                       : kCallsPerQuickPack;
 }
 
-// One member with gradients sends the whole pack through the compiler's dearer way for training.
+// One member with gradients sends the whole pack through the compiler's costlier way for training.
 Case Batches::next_member(const Case* first) {
   for (int attempt = 1;; ++attempt) {
-    Case program = generate_program(examiner_.profile(), choices_);
+    Case program = generate_program(runner_.profile(), choices_);
     const bool fits = first == nullptr || differentiates(program) == differentiates(*first);
     if (!fits && attempt < kAttemptsPerMember) continue;
-    add_calls_with_new_values(program, calls_per_pack(), examiner_.profile(), choices_);
+    add_calls_with_new_values(program, calls_per_pack(), runner_.profile(), choices_);
     return program;
   }
 }
 
 void Batches::run_packed() {
   const bool sweeps =
-      examiner_.profile().length == 0 && (++packs_ <= kOpeningPacks || choices_.percent(45));
+      runner_.profile().length == 0 && (++packs_ <= kOpeningPacks || choices_.percent(45));
   const size_t size = sweeps ? kSinglesPerPack : kProgramsPerPack;
   const bool dynamic =
-      examiner_.profile().features.has(Feature::kDynamicShapes) && choices_.percent(12);
+      runner_.profile().features.has(Feature::kDynamicShapes) && choices_.percent(12);
   std::deque<Case> cases;
   std::deque<Trial> trials;
-  for (size_t attempt = 0; attempt < 4 * size && trials.size() < size && !examiner_.is_done();
+  for (size_t attempt = 0; attempt < 4 * size && trials.size() < size && !runner_.is_done();
        ++attempt) {
     Case& member =
         cases.emplace_back(sweeps ? packed_sweep_.next(calls_per_pack())
                                   : next_member(cases.empty() ? nullptr : &cases.front()));
     member.dynamic = dynamic;
     // Eager's verdict is in; what it refuses or gets wrong would only spoil the pack.
-    std::optional<Trial> trial = examiner_.begin(member);
+    std::optional<Trial> trial = runner_.begin(member);
     if (trial && !trial->refused_call()) trials.push_back(*std::move(trial));
   }
-  for (const Stage& stage : examiner_.target().stages()) {
+  for (const Stage& stage : runner_.target().stages()) {
     if (!takes_packs(stage)) continue;
     std::vector<Trial*> members;
     for (Trial& trial : trials) {
@@ -152,7 +152,7 @@ void Batches::run_packed() {
     }
     Trial::run_packed(stage, members);
   }
-  for (const Trial& trial : trials) examiner_.end(trial);
+  for (const Trial& trial : trials) runner_.end(trial);
 }
 
 }  // namespace tensorsift

@@ -22,7 +22,7 @@ class Sweep {
 
 class Batches {
  public:
-  Batches(Examiner& examiner, uint64_t seed);
+  Batches(CaseRunner& runner, uint64_t seed);
 
   // A few hundredths of a second of cases, on the eager stage alone.
   void run_eager();
@@ -37,7 +37,7 @@ class Batches {
   // A program for the pack that starts with `first`, which is null for a new pack.
   Case next_member(const Case* first);
 
-  Examiner& examiner_;
+  CaseRunner& runner_;
   SeededChoices choices_;
   Sweep eager_sweep_;
   Sweep packed_sweep_;

@@ -16,36 +16,38 @@ void narrow(const Array& enclosure, const Array& seen) {
 
 }  // namespace
 
-Examiner::Examiner(Target& target, Profile& profile, Board& board, const JobSettings& settings)
+CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status,
+                       const JobSettings& settings)
     : target_(target),
       profile_(profile),
-      board_(board),
-      exchange_(settings.corpus.parent_path(), target),
+      status_(status),
+      hit_queue_(settings.corpus.parent_path(), target),
       campaign_start_(settings.campaign_start),
       is_repeatable_(settings.is_repeatable) {
   learn_of_findings();
 }
 
-void Examiner::learn_of_findings() {
+void CaseRunner::learn_of_findings() {
   // Else the case at which the steering changes would depend on how fast triage is.
-  while (is_repeatable_ && !board_.should_stop && exchange_.pending() > 0) {
-    ++board_.heartbeat;
+  while (is_repeatable_ && !status_.should_stop && hit_queue_.pending() > 0) {
+    ++status_.heartbeat;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   next_refresh_ = after_seconds(0.1);
-  if (auto patterns = exchange_.fresh_patterns()) profile_.steering.set_known(*std::move(patterns));
+  if (auto patterns = hit_queue_.fresh_patterns())
+    profile_.steering.set_known(*std::move(patterns));
 }
 
-bool Examiner::is_done() const {
-  return board_.should_stop || (board_.quota >= 0 && board_.tally.cases >= board_.quota);
+bool CaseRunner::is_done() const {
+  return status_.should_stop || (status_.quota >= 0 && status_.tally.cases >= status_.quota);
 }
 
-std::optional<Trial> Examiner::begin(const Case& test_case) {
-  ++board_.heartbeat;
+std::optional<Trial> CaseRunner::begin(const Case& test_case) {
+  ++status_.heartbeat;
   if (!is_repeatable_ && Clock::now() > next_refresh_) learn_of_findings();
   std::optional<Evaluation> expected = try_evaluate(test_case, profile_.dialect);
   if (!expected || !profile_.features.covers(expected->used)) return std::nullopt;
-  Tally& tally = board_.tally;
+  Tally& tally = status_.tally;
   ++tally.cases;
   tally.inconclusive += expected->is_inconclusive();
   const bool must_raise = expected->used.has(Feature::kErrors);
@@ -57,7 +59,7 @@ std::optional<Trial> Examiner::begin(const Case& test_case) {
   tally.elements += trial.eager_judgement().elements;
   tally.unconstrained_elements += trial.eager_judgement().unconstrained_elements;
   for_each_tested(trial, [this](size_t row, DType dtype, bool was_refused) {
-    OperatorCount& count = board_.count_of(row, dtype);
+    OperatorCount& count = status_.count_of(row, dtype);
     ++(was_refused ? count.refused : count.judged);
   });
   // A wrong step is the cause of whatever goes wrong after it.
@@ -76,7 +78,7 @@ std::optional<Trial> Examiner::begin(const Case& test_case) {
 }
 
 // Judges each statement on the operands that it really got, so that enclosures do not grow.
-bool Examiner::submit_wrong_step(const Trial& trial) {
+bool CaseRunner::submit_wrong_step(const Trial& trial) {
   const Case& test_case = trial.test_case();
   std::optional<Case> suspect;
   const auto check_previous = [&](int call, int statement, const Scope& frame) {
@@ -103,8 +105,8 @@ bool Examiner::submit_wrong_step(const Trial& trial) {
   return retrial.failure().has_value();
 }
 
-void Examiner::end(const Trial& trial) {
-  Tally& tally = board_.tally;
+void CaseRunner::end(const Trial& trial) {
+  Tally& tally = status_.tally;
   tally.compiled += trial.ran_compiled();
   if (trial.reached_leaf()) {
     ++tally.reached;
@@ -113,9 +115,9 @@ void Examiner::end(const Trial& trial) {
   if (trial.failure()) submit(trial.test_case(), *trial.failure());
 }
 
-void Examiner::submit(const Case& test_case, const Failure& failure) {
-  ++board_.tally.hits;
-  exchange_.submit({test_case, failure, seconds_since(campaign_start_)});
+void CaseRunner::submit(const Case& test_case, const Failure& failure) {
+  ++status_.tally.hits;
+  hit_queue_.submit({test_case, failure, seconds_since(campaign_start_)});
   if (is_repeatable_) learn_of_findings();
 }
 

@@ -1,15 +1,15 @@
 // Runs a job's cases, counts them, learns refusals, and hands on what diverges.
 #pragma once
 
-#include "fuzz/job/job_status.h"
 #include "fuzz/job/hit_queue.h"
 #include "fuzz/job/job.h"
+#include "fuzz/job/job_status.h"
 
 namespace tensorsift {
 
-class Examiner {
+class CaseRunner {
  public:
-  Examiner(Target& target, Profile& profile, Board& board, const JobSettings& settings);
+  CaseRunner(Target& target, Profile& profile, JobStatus& status, const JobSettings& settings);
 
   // Runs the eager stage. Nothing if the case is not one for this profile, or needs no more runs.
   std::optional<Trial> begin(const Case& test_case);
@@ -29,8 +29,8 @@ class Examiner {
 
   Target& target_;
   Profile& profile_;
-  Board& board_;
-  Exchange exchange_;
+  JobStatus& status_;
+  HitQueue hit_queue_;
   Clock::time_point campaign_start_;
   bool is_repeatable_;
   Deadline next_refresh_;

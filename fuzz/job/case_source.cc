@@ -1,9 +1,9 @@
 #include "fuzz/job/case_source.h"
 
+#include "base/user_error.h"
 #include "fuzz/generate/generator.h"
 #include "fuzz/generate/mutator.h"
 #include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "triage/identity/structure.h"
 
 namespace tensorsift {
@@ -18,14 +18,15 @@ constexpr int kSweepPercent = 40;
 
 }  // namespace
 
-Breeder::Breeder(const Profile& profile, const JobSettings& settings, bool is_native)
+CaseSource::CaseSource(const Profile& profile, const JobSettings& settings, bool is_native)
     : profile_(profile),
       settings_(settings),
       is_native_(is_native),
       choices_(settings.seed + 1),
       sweep_(profile, choices_) {}
 
-size_t Breeder::breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
+size_t CaseSource::next_input(std::string_view first, std::string_view second,
+                              std::span<uint8_t> out) {
   const bool is_fresh = !settings_.guided || choices_.percent(kFreshPercent);
   if (!is_fresh && settings_.is_repeatable) {
     first = own_parent();
@@ -44,14 +45,14 @@ size_t Breeder::breed(std::string_view first, std::string_view second, std::span
   return latest_text_.copy(reinterpret_cast<char*>(out.data()), out.size());
 }
 
-std::optional<Case> Breeder::decode(std::string_view input) const try {
+std::optional<Case> CaseSource::decode(std::string_view input) const try {
   if (input.empty()) return std::nullopt;
   return made(input) ? latest_ : parse_case(input);
 } catch (const UserError&) {
   return std::nullopt;
 }
 
-void Breeder::consider(std::string_view input, const Trial& trial) {
+void CaseSource::consider(std::string_view input, const Trial& trial) {
   if (!settings_.is_repeatable || !settings_.guided) return;
   const size_t before = used_.size();
   used_.merge(pattern_of(trial.expected()));
@@ -60,13 +61,13 @@ void Breeder::consider(std::string_view input, const Trial& trial) {
 }
 
 // Other targets get the sweep of single operators in batches.
-Case Breeder::fresh_case() {
+Case CaseSource::fresh_case() {
   const bool sweeps = is_native_ && profile_.kind != CaseKind::kSnippets && profile_.length == 0 &&
                       choices_.percent(kSweepPercent);
   return sweeps ? sweep_.next(1) : generate(profile_, choices_);
 }
 
-std::string_view Breeder::own_parent() {
+std::string_view CaseSource::own_parent() {
   if (own_parents_.empty()) return "";
   return own_parents_[choices_.below(own_parents_.size())];
 }

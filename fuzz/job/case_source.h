@@ -5,13 +5,13 @@
 
 namespace tensorsift {
 
-class Breeder {
+class CaseSource {
  public:
-  Breeder(const Profile& profile, const JobSettings& settings, bool is_native);
+  CaseSource(const Profile& profile, const JobSettings& settings, bool is_native);
 
   // Writes the next case to `out`, and gives its length. libFuzzer proposes the parents.
-  size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out);
-  // Whether this is what `breed` has just made, rather than a file of the corpus.
+  size_t next_input(std::string_view first, std::string_view second, std::span<uint8_t> out);
+  // Whether this is what `next_input` has just made, rather than a file of the corpus.
   bool made(std::string_view input) const { return input == latest_text_; }
   // Nothing if it is no case: the corpus may hold anything that a user dropped there.
   std::optional<Case> decode(std::string_view input) const;

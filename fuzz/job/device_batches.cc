@@ -18,11 +18,11 @@ constexpr int64_t kMostElementsInBatch = 40;
 
 }  // namespace
 
-DeviceBatches::DeviceBatches(Examiner& examiner, Board& board, uint64_t seed)
-    : examiner_(examiner), board_(board), choices_(seed) {
-  if (std::exchange(board.holds_batch, false)) lost_batch_ = board.noted_case();
-  board.note_case("");
-  for (const Stage& stage : examiner.target().stages()) {
+DeviceBatches::DeviceBatches(CaseRunner& runner, JobStatus& status, uint64_t seed)
+    : runner_(runner), status_(status), choices_(seed) {
+  if (std::exchange(status.holds_batch, false)) lost_batch_ = status.noted_case();
+  status.note_case("");
+  for (const Stage& stage : runner.target().stages()) {
     if (stage.is_native && stage.device == "cuda") stages_.push_back(&stage);
   }
   // With a case noted, the seconds that this takes would pass for a hang.
@@ -30,24 +30,25 @@ DeviceBatches::DeviceBatches(Examiner& examiner, Board& board, uint64_t seed)
 }
 
 Case DeviceBatches::next_program() {
-  Draft draft(examiner_.profile(), choices_);
-  restrict_to_program(draft);
-  draft.most_elements = kMostElementsInBatch;
-  add_statements(draft, kOperatorsPerProgram);
+  CaseBuilder builder(runner_.profile(), choices_);
+  restrict_to_program(builder);
+  builder.most_elements = kMostElementsInBatch;
+  add_statements(builder, kOperatorsPerProgram);
   // The generator tries harder, and says so if no case can be made.
-  return draft.is_long_enough() ? draft.finish() : generate_program(examiner_.profile(), choices_);
+  return builder.is_long_enough() ? builder.finish()
+                                  : generate_program(runner_.profile(), choices_);
 }
 
 void DeviceBatches::run_on_gpu(std::span<Trial* const> trials) {
   for (const Stage* stage : stages_) {
-    ++board_.heartbeat;
+    ++status_.heartbeat;
     std::vector<Trial*> members;
     std::ranges::copy_if(trials, std::back_inserter(members), [stage](const Trial* trial) {
       return !trial->failure() && trial->suits(*stage);
     });
     Trial::run_packed(*stage, members);
   }
-  for (const Trial* trial : trials) examiner_.end(*trial);
+  for (const Trial* trial : trials) runner_.end(*trial);
 }
 
 void DeviceBatches::run() {
@@ -55,23 +56,23 @@ void DeviceBatches::run() {
   std::deque<Trial> trials;
   std::vector<Trial*> members;
   std::string lines;
-  for (int i = 0; i < kProgramsPerBatch && !examiner_.is_done(); ++i) {
+  for (int i = 0; i < kProgramsPerBatch && !runner_.is_done(); ++i) {
     const Case& program = cases.emplace_back(next_program());
     const std::string text = serialize(program);
-    if (lines.size() + text.size() >= Board::kLargestCase) break;
-    board_.note_case(text);
-    std::optional<Trial> trial = examiner_.begin(program);
-    board_.note_case("");
+    if (lines.size() + text.size() >= JobStatus::kLargestCase) break;
+    status_.note_case(text);
+    std::optional<Trial> trial = runner_.begin(program);
+    status_.note_case("");
     if (!trial) continue;
     members.push_back(&trials.emplace_back(*std::move(trial)));
     lines += text + "\n";
   }
-  board_.holds_batch = true;
-  board_.note_case(lines);
+  status_.holds_batch = true;
+  status_.note_case(lines);
   run_on_gpu(members);
-  board_.note_case("");
-  board_.holds_batch = false;
-  board_.tally.batched += std::ranges::count_if(trials, [](const Trial& trial) {
+  status_.note_case("");
+  status_.holds_batch = false;
+  status_.tally.batched += std::ranges::count_if(trials, [](const Trial& trial) {
     return trial.test_case().statement_count() >= kOperatorsPerProgram;
   });
 }
@@ -79,15 +80,15 @@ void DeviceBatches::run() {
 void DeviceBatches::trace_lost_batch() {
   if (lost_batch_.empty()) return;
   const std::string lines = std::exchange(lost_batch_, "");
-  Target& target = examiner_.target();
+  Target& target = runner_.target();
   for (const absl::string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
     const std::string text(line);
     const Case program = parse_case(text);
-    board_.note_case(text);
+    status_.note_case(text);
     Trial trial(target, program, evaluate(program, target.dialect()));
     run_on_gpu(std::array{&trial});
   }
-  board_.note_case(lines);
+  status_.note_case(lines);
   throw std::runtime_error("these cases ended a job together on the GPU, but none does alone");
 }
 

@@ -9,7 +9,7 @@ namespace tensorsift {
 class DeviceBatches {
  public:
   // Starts CUDA if the target has stages for these batches.
-  DeviceBatches(Examiner& examiner, Board& board, uint64_t seed);
+  DeviceBatches(CaseRunner& runner, JobStatus& status, uint64_t seed);
 
   bool applies() const { return !stages_.empty(); }
   // One batch: each case on the CPU's eager stage, then all on each stage of the GPU.
@@ -23,8 +23,8 @@ class DeviceBatches {
   Case next_program();
   void run_on_gpu(std::span<Trial* const> trials);
 
-  Examiner& examiner_;
-  Board& board_;
+  CaseRunner& runner_;
+  JobStatus& status_;
   SeededChoices choices_;
   std::vector<const Stage*> stages_;
   std::string lost_batch_;

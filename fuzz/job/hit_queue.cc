@@ -4,8 +4,8 @@
 #include <absl/strings/str_replace.h>
 #include <unistd.h>
 
-#include "reference/language/case_json.h"
 #include "base/user_error.h"
+#include "reference/language/case_json.h"
 
 namespace tensorsift {
 namespace {
@@ -57,14 +57,14 @@ Hit hit_from_json(const Json& json) {
   return hit;
 }
 
-Exchange::Exchange(const Path& campaign, const Target& target)
+HitQueue::HitQueue(const Path& campaign, const Target& target)
     : hits_(campaign / "waiting" /
             absl::StrReplaceAll(Path(target.settings().name).filename().string(), {{":", "-"}})),
       patterns_(target.settings().scratch / "patterns.json") {
   make_folder(hits_);
 }
 
-void Exchange::submit(const Hit& hit) {
+void HitQueue::submit(const Hit& hit) {
   const Json json = to_json(hit);
   std::string kind;
   if (hit.failure) {
@@ -79,13 +79,14 @@ void Exchange::submit(const Hit& hit) {
   const int earlier = submitted_[kind]++;
   if (earlier >= kFewHits && pending() > kLongBacklog) return;
   // Minimizing a crash takes many new workers, so it waits for the cheaper hits.
-  const bool is_dear = !hit.failure || hit.failure->divergence.is_loss();
-  const std::string name = absl::StrFormat("%d-%03d-%d-%06d", std::min(earlier, kFewHits) + is_dear,
-                                           hit.test_case.statement_count(), getpid(), serial_++);
+  const bool is_expensive = !hit.failure || hit.failure->divergence.is_crash_or_hang();
+  const std::string name =
+      absl::StrFormat("%d-%03d-%d-%06d", std::min(earlier, kFewHits) + is_expensive,
+                      hit.test_case.statement_count(), getpid(), serial_++);
   write_file(hits_ / name, json.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-bool Exchange::take(const std::function<void(const Hit&)>& process) {
+bool HitQueue::take(const std::function<void(const Hit&)>& process) {
   const std::vector<Path> files = queued_files(hits_);
   if (files.empty()) return false;
   const Path& first = *std::ranges::min_element(files);
@@ -94,14 +95,14 @@ bool Exchange::take(const std::function<void(const Hit&)>& process) {
   return true;
 }
 
-size_t Exchange::pending() const { return queued_files(hits_).size(); }
+size_t HitQueue::pending() const { return queued_files(hits_).size(); }
 
-void Exchange::publish(const std::set<Pattern>& patterns) {
+void HitQueue::publish(const std::set<Pattern>& patterns) {
   const std::string text = Json(patterns).dump();
   if (text != std::exchange(latest_patterns_, text)) write_file(patterns_, text);
 }
 
-std::optional<std::set<Pattern>> Exchange::fresh_patterns() {
+std::optional<std::set<Pattern>> HitQueue::fresh_patterns() {
   // By content, as two writes may get the same time.
   const std::string text = read_file(patterns_);
   if (text == std::exchange(latest_patterns_, text)) return std::nullopt;

@@ -9,10 +9,10 @@ namespace tensorsift {
 Json to_json(const Hit& hit);
 Hit hit_from_json(const Json& json);
 
-class Exchange {
+class HitQueue {
  public:
   // Hits wait in the campaign folder, so a later run triages what this one had no time for.
-  Exchange(const Path& campaign, const Target& target);
+  HitQueue(const Path& campaign, const Target& target);
 
   void submit(const Hit& hit);
   // Processes, and then drops, the hit that promises most for the least work: a rare kind of hit

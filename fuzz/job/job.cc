@@ -3,9 +3,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/user_error.h"
 #include "fuzz/job/case_source.h"
 #include "fuzz/job/device_batches.h"
-#include "base/user_error.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*test)(const uint8_t* data, size_t size));
@@ -35,108 +35,108 @@ constexpr int kJobNiceness = 3;
 
 class Job {
  public:
-  Job(const JobSettings& settings, Board& board, Coverage& coverage)
+  Job(const JobSettings& settings, JobStatus& status, Coverage& coverage)
       : settings_(settings),
-        board_(board),
+        status_(status),
         coverage_(coverage),
         target_(settings.target),
-        profile_(target_.dialect(), features_of(target_), settings.aim),
-        examiner_(target_, profile_, board, settings),
-        batches_(examiner_, settings.seed),
-        device_batches_(examiner_, board, settings.seed + 2),
-        breeder_(profile_, settings, target_.eager().is_native),
+        profile_(target_.dialect(), features_of(target_), settings.filter),
+        runner_(target_, profile_, status, settings),
+        batches_(runner_, settings.seed),
+        device_batches_(runner_, status, settings.seed + 2),
+        source_(profile_, settings, target_.eager().is_native),
         choices_(settings.seed + 3) {
     target_.runs_in_process = true;
     // A first batch on eager alone would be all of a short run.
     if (settings.is_repeatable) spent_on_eager_ = kCompiledCost;
     if (target_.eager().is_native) profile_.snippet_percent = kSnippetPercentBesideNative;
     target_.while_waiting = [this] {
-      ++board_.heartbeat;
-      if (board_.should_stop) throw Interrupted{};
+      ++status_.heartbeat;
+      if (status_.should_stop) throw Interrupted{};
     };
   }
 
   // Whether the input is worth keeping.
   bool test(std::string_view input) try {
     device_batches_.trace_lost_batch();
-    if (has_bred_) run_due_batches();
-    if (examiner_.is_done()) throw Interrupted{};
-    if (!has_bred_) return replay(input);
-    return (breeder_.made(input) || is_ours(input)) && examine(input);
+    if (has_generated_) run_due_batches();
+    if (runner_.is_done()) throw Interrupted{};
+    if (!has_generated_) return replay(input);
+    return (source_.made(input) || is_ours(input)) && examine(input);
   } catch (const std::runtime_error& error) {
     note_unrunnable(error);
     return false;
   }
 
   // Writes a mutation of `first`, or a cross with `second`, to `out`.
-  size_t breed(std::string_view first, std::string_view second, std::span<uint8_t> out) {
-    if (!std::exchange(has_bred_, true)) started_ = Clock::now();
+  size_t next_input(std::string_view first, std::string_view second, std::span<uint8_t> out) {
+    if (!std::exchange(has_generated_, true)) started_ = Clock::now();
     // Here, as within a test libFuzzer would credit their coverage to its input.
     run_due_device_batches();
-    return breeder_.breed(first, second, out);
+    return source_.next_input(first, second, out);
   }
 
  private:
   void note_unrunnable(const std::runtime_error& error) {
     // One bad case must not end a campaign, but a worker that fails on most must.
-    if (++board_.tally.unrunnable > kFewUnrunnable + board_.tally.cases / 10)
+    if (++status_.tally.unrunnable > kFewUnrunnable + status_.tally.cases / 10)
       throw UserError(error.what());
     write_file(settings_.corpus.parent_path() / kUnrunnableFile,
-               error.what() + ("\n" + board_.noted_case()));
-    board_.note_case("");
-    board_.holds_batch = false;
+               error.what() + ("\n" + status_.noted_case()));
+    status_.note_case("");
+    status_.holds_batch = false;
     target_.on_coverage = nullptr;
   }
 
   // Whether this job is the one to run a file of the corpus.
   bool is_ours(std::string_view stored) const {
     const size_t hash = std::hash<std::string_view>{}(stored);
-    return hash % settings_.count == settings_.index && !settings_.deadly.contains(hash);
+    return hash % settings_.count == settings_.index && !settings_.crashing_cases.contains(hash);
   }
 
   bool replay(std::string_view stored) {
     const bool is_time_up =
-        settings_.replay_seconds && board_.replay_seconds > *settings_.replay_seconds;
+        settings_.replay_seconds && status_.replay_seconds > *settings_.replay_seconds;
     if (is_time_up || !is_ours(stored)) return false;
     const Clock::time_point start = Clock::now();
     const bool is_kept = examine(stored);
-    board_.replay_seconds += seconds_since(start);
+    status_.replay_seconds += seconds_since(start);
     return is_kept;
   }
 
   bool examine(std::string_view input) {
-    const std::optional<Case> test_case = breeder_.decode(input);
+    const std::optional<Case> test_case = source_.decode(input);
     if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()))
       return false;
-    board_.note_case(input);
+    status_.note_case(input);
     reported_.clear();
     if (settings_.guided)
       target_.on_coverage = [this](std::string_view words) { reported_ += words; };
-    const int64_t cases_before = board_.tally.cases;
-    std::optional<Trial> trial = examiner_.begin(*test_case);
+    const int64_t cases_before = status_.tally.cases;
+    std::optional<Trial> trial = runner_.begin(*test_case);
     // Running the corpus again does not use up `--runs`.
-    if (!has_bred_ && board_.quota >= 0) board_.quota += board_.tally.cases - cases_before;
+    if (!has_generated_ && status_.quota >= 0) status_.quota += status_.tally.cases - cases_before;
     if (trial) {
       run_stages(*trial);
-      examiner_.end(*trial);
+      runner_.end(*trial);
     }
     target_.on_coverage = nullptr;
-    board_.note_case("");
-    const bool is_dear = !target_.eager().is_native && target_.stages().size() > 1;
-    if (has_bred_) cost_ += is_dear ? kCompiledCost : kEagerCost;
+    status_.note_case("");
+    const bool is_expensive = !target_.eager().is_native && target_.stages().size() > 1;
+    if (has_generated_) cost_ += is_expensive ? kCompiledCost : kEagerCost;
     if (!trial || trial->failure() || trial->refused_call()) return false;
-    breeder_.consider(input, *trial);
+    source_.consider(input, *trial);
     credit_to_libfuzzer(reported_);
     // What another job has reached is in the corpus already.
     const bool is_new_in_worker = coverage_.add_reported(reported_);
-    return coverage_.add_own() || is_new_in_worker || !breeder_.made(input);
+    return coverage_.add_own() || is_new_in_worker || !source_.made(input);
   }
 
   void run_stages(Trial& trial) {
     const auto compiles_cheaply = [&](const Stage& stage) {
       return stage.compiles && !stage.packs && trial.suits(stage);
     };
-    const bool runs_dear_stages =
+    const bool runs_expensive_stages =
         std::ranges::none_of(target_.stages(), compiles_cheaply) || choices_.percent(kAlonePercent);
     const bool needs_no_worker =
         trial.test_case().is_program() && profile_.kind != CaseKind::kSnippets &&
@@ -144,7 +144,7 @@ class Job {
                             [](const Stage& stage) { return stage.is_native && stage.compiles; });
     for (const Stage& stage : target_.stages()) {
       const bool is_detour = needs_no_worker && !stage.is_native;
-      if (!is_detour && (!stage.packs || (runs_dear_stages && target_.is_leaf(stage))))
+      if (!is_detour && (!stage.packs || (runs_expensive_stages && target_.is_leaf(stage))))
         trial.run(stage);
     }
   }
@@ -152,11 +152,11 @@ class Job {
   double elapsed() const { return settings_.is_repeatable ? cost_ : seconds_since(started_); }
 
   void run_if_due(double& spent, double share, double case_cost, const std::function<void()>& run) {
-    while (spent <= share * elapsed() && !examiner_.is_done()) {
+    while (spent <= share * elapsed() && !runner_.is_done()) {
       const double start = elapsed();
-      const int64_t cases_before = board_.tally.cases;
+      const int64_t cases_before = status_.tally.cases;
       run();
-      cost_ += case_cost * std::max<int64_t>(1, board_.tally.cases - cases_before);
+      cost_ += case_cost * std::max<int64_t>(1, status_.tally.cases - cases_before);
       spent += elapsed() - start;
     }
   }
@@ -183,18 +183,18 @@ class Job {
   }
 
   const JobSettings& settings_;
-  Board& board_;
+  JobStatus& status_;
   Coverage& coverage_;
   Target target_;
   Profile profile_;
-  Examiner examiner_;
+  CaseRunner runner_;
   Batches batches_;
   DeviceBatches device_batches_;
-  Breeder breeder_;
+  CaseSource source_;
   SeededChoices choices_;
   std::string reported_;  // The worker's coverage of the current case.
   Clock::time_point started_ = Clock::now();
-  bool has_bred_ = false;
+  bool has_generated_ = false;
   double cost_ = 0;
   double spent_on_eager_ = 0;
   double spent_on_packs_ = 0;
@@ -217,7 +217,7 @@ auto or_exit(const Body& body) {
     _exit(0);
   } catch (const UserError& error) {
     _exit(give_up(error));
-  } catch (const Breakdown& error) {
+  } catch (const FatalError& error) {
     _exit(give_up(error));
   }
 }
@@ -240,16 +240,16 @@ Features features_of(const Target& target) {
   return features;
 }
 
-int run_job(const JobSettings& settings, Board& board, Coverage& coverage) {
+int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage) {
   // Triage goes first: until a hit is a finding, the jobs keep running into it.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kJobNiceness);
   return or_exit([&] {
-    Job job(settings, board, coverage);
+    Job job(settings, status, coverage);
     current_job = &job;
     // The supervisor watches for crashes, hangs and signals.
     std::vector<std::string> flags = {
         "tensorsift", "-seed=" + std::to_string(settings.seed % INT32_MAX + 1),
-        "-max_len=" + std::to_string(Board::kLargestCase), "-len_control=0", "-mutate_depth=1",
+        "-max_len=" + std::to_string(JobStatus::kLargestCase), "-len_control=0", "-mutate_depth=1",
         // Loop counts follow shapes, and would make most cases look new.
         "-use_counters=0", "-timeout=0", "-rss_limit_mb=0", "-reduce_inputs=0", "-entropic=0",
         "-verbosity=0", "-print_funcs=0", "-detect_leaks=0"};
@@ -277,7 +277,8 @@ int run_job(const JobSettings& settings, Board& board, Coverage& coverage) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned) {
   using namespace tensorsift;
-  return or_exit([&] { return current_job->breed(as_text(data, size), "", {data, max_size}); });
+  return or_exit(
+      [&] { return current_job->next_input(as_text(data, size), "", {data, max_size}); });
 }
 
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
@@ -285,7 +286,7 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_s
                                             size_t max_size, unsigned) {
   using namespace tensorsift;
   return or_exit([&] {
-    return current_job->breed(as_text(first, first_size), as_text(second, second_size),
-                              {out, max_size});
+    return current_job->next_input(as_text(first, first_size), as_text(second, second_size),
+                                   {out, max_size});
   });
 }

@@ -1,16 +1,16 @@
 // One job of a campaign: a child process in which libFuzzer drives the generator and the mutator.
 #pragma once
 
-#include "fuzz/job/job_status.h"
-#include "fuzz/job/coverage.h"
 #include "fuzz/generate/profile.h"
+#include "fuzz/job/coverage.h"
+#include "fuzz/job/job_status.h"
 #include "targets/target.h"
 
 namespace tensorsift {
 
 struct JobSettings {
   TargetSettings target;
-  Aim aim;
+  GeneratorFilter filter;
   Path corpus;
   uint64_t seed = 0;
   bool guided = true;  // Whether coverage picks the cases to mutate.
@@ -22,7 +22,7 @@ struct JobSettings {
   int index = 0;
   int count = 1;
   std::optional<double> replay_seconds;
-  std::set<size_t> deadly;  // Hashes of the cases that have killed a job, and would again.
+  std::set<size_t> crashing_cases;  // Hashes of the cases that have killed a job, and would again.
 };
 
 // Beside the corpus: the latest case that could not be run, and why.
@@ -32,7 +32,7 @@ inline constexpr const char* kUnrunnableFile = "unrunnable.txt";
 inline constexpr int kJobCannotRun = 2;
 
 // Gives the exit status of the process, if libFuzzer does not end it first.
-int run_job(const JobSettings& settings, Board& board, Coverage& coverage);
+int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage);
 
 // The union of what the target's last stages promise.
 Features features_of(const Target& target);

@@ -12,10 +12,10 @@
 
 namespace tensorsift {
 
-class Board {
+class JobStatus {
  public:
   // One per job, shared with the children of this process.
-  static Board& create() { return create_shared<Board>(); }
+  static JobStatus& create() { return create_shared<JobStatus>(); }
 
   // Only the job writes these. A torn read would misstate a progress line and no more.
   Tally tally;

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <span>
 
-#include "reference/language/case_json.h"
 #include "base/user_error.h"
+#include "reference/language/case_json.h"
 
 namespace tensorsift {
 namespace {
@@ -16,8 +16,8 @@ std::string_view as_text(const uint8_t* data, size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-size_t breed(std::string_view input, std::string_view other, unsigned seed,
-             std::span<uint8_t> out) {
+size_t next_input(std::string_view input, std::string_view other, unsigned seed,
+                  std::span<uint8_t> out) {
   SeededChoices choices(seed);
   const std::string child = breed_input(input, other, choices);
   return child.size() > out.size() ? 0
@@ -58,13 +58,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
                                           unsigned seed) {
-  return tensorsift::breed(tensorsift::as_text(data, size), "", seed, {data, max_size});
+  return tensorsift::next_input(tensorsift::as_text(data, size), "", seed, {data, max_size});
 }
 
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
                                             const uint8_t* second, size_t second_size, uint8_t* out,
                                             size_t max_size, unsigned seed) {
   using tensorsift::as_text;
-  return tensorsift::breed(as_text(first, first_size), as_text(second, second_size), seed,
-                           {out, max_size});
+  return tensorsift::next_input(as_text(first, first_size), as_text(second, second_size), seed,
+                                {out, max_size});
 }

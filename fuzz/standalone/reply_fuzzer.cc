@@ -29,12 +29,12 @@ constexpr const char* kHello = R"json({
 
 const Dialect& dialect() { return builtin_dialect("engine"); }
 
-struct Exchange {
+struct HitQueue {
   std::string_view stored_case;
   std::string_view reply;
 };
 
-Exchange split(std::string_view input) {
+HitQueue split(std::string_view input) {
   const size_t end = input.find('\n');
   if (end == std::string_view::npos) return {"", input};
   return {input.substr(0, end), input.substr(end + 1)};

@@ -10,15 +10,15 @@ namespace {
 Drawn any_operator(const Drawing& drawing) { return draw_application_in_turn(drawing, nullptr); }
 
 // An operator, most likely on a tensor of one of these shapes.
-auto on_shapes(std::vector<Shape> shapes, std::optional<Flavour> flavour = std::nullopt) {
-  return [shapes = std::move(shapes), flavour](const Drawing& drawing) {
+auto on_shapes(std::vector<Shape> shapes, std::optional<ValueClass> value_class = std::nullopt) {
+  return [shapes = std::move(shapes), value_class](const Drawing& drawing) {
     return draw_application_in_turn(
-        drawing, has_role({Role::kTensor, Role::kOperand}), [&](Draft& draft) {
-          Choices& choices = draft.choices;
-          const DType dtype = draw_dtype(choices, draft.dtypes);
+        drawing, has_role({Role::kTensor, Role::kOperand}), [&](CaseBuilder& builder) {
+          Choices& choices = builder.choices;
+          const DType dtype = draw_dtype(choices, builder.dtypes);
           const Shape shape = choices.pick(shapes);
-          return offer_tensor(draft,
-                              draw_array(choices, dtype, shape, flavour.value_or(draft.flavour())));
+          return offer_tensor(builder, draw_array(choices, dtype, shape,
+                                                  value_class.value_or(builder.value_class())));
         });
   };
 }
@@ -43,7 +43,7 @@ std::vector<Law> invariance_laws() {
       {.name = "position-is-irrelevant",
        .statement = "An element is treated alike in a vector, in its tail and in a short row.",
        .runs = 450,
-       .draw = on_shapes({{19}, {35}, {67}, {2, 19}}, Flavour::kSprinkled),
+       .draw = on_shapes({{19}, {35}, {67}, {2, 19}}, ValueClass::kSprinkled),
        .twins = at_other_positions},
       {.name = "batching-is-irrelevant",
        .statement = "An operator is as right on a batch as on one member of it.",
@@ -54,7 +54,7 @@ std::vector<Law> invariance_laws() {
        .statement = "A compiler simplifies x + 0, x - 0, x * 1 and x / 1 only where that is exact.",
        .reach = Reach::kCompilers,
        .runs = 150,
-       .draw = on_shapes({{12}, {3, 4}}, Flavour::kSpecial),
+       .draw = on_shapes({{12}, {3, 4}}, ValueClass::kSpecial),
        .twins = with_identities},
       {.name = "repeats-stay-apart",
        .statement = "A repeated expression sees the writes in between, and gives a new tensor.",

@@ -47,21 +47,21 @@ Drawn on_integer_limits(const Drawing& drawing) {
 }
 
 Drawn on_no_elements_or_axes(const Drawing& drawing) {
-  return draw_application_in_turn(drawing, nullptr, [](Draft& draft) {
-    Choices& choices = draft.choices;
+  return draw_application_in_turn(drawing, nullptr, [](CaseBuilder& builder) {
+    Choices& choices = builder.choices;
     const auto shape = choices.pick<Shape>({{}, {}, {0}, {0, 3}, {2, 0}, {2, 0, 3}});
-    return offer_tensor(
-        draft, draw_array(choices, draw_dtype(choices, draft.dtypes), shape, draft.flavour()));
+    return offer_tensor(builder, draw_array(choices, draw_dtype(choices, builder.dtypes), shape,
+                                            builder.value_class()));
   });
 }
 
 Drawn invalid_application(const Drawing& drawing) {
   const auto row = drawing.in_turn(drawing.operators());
   if (!row) return std::nullopt;
-  return draw_program(drawing, [&row](Draft& draft) {
-    draft.write_percent = 40;
-    return draft.add_raising(
-        Node::assign(draft.fresh_name("v"), draw_application(draft, **row, true)));
+  return draw_program(drawing, [&row](CaseBuilder& builder) {
+    builder.write_percent = 40;
+    return builder.add_raising(
+        Node::assign(builder.fresh_name("v"), draw_application(builder, **row, true)));
   });
 }
 
@@ -71,33 +71,33 @@ Drawn written_view(const Drawing& drawing) {
       drawing.operators([](const Operator& row) { return row.aliasing == Aliasing::kView; });
   views.push_back(nullptr);  // A subscript.
   const Operator* row = *drawing.in_turn(views);
-  return draw_program(drawing, [&](Draft& draft) {
-    const Node base = some_tensor(draft, draft.dtypes);
-    const Shape shape = draft.peek(base)->array->shape;
-    const std::vector<Node> pair = {base, Node::variable(draft.fresh_name("v"))};
-    if (!draft.add(std::vector<Node>{}) ||
-        !draft.add(Node::assign(
+  return draw_program(drawing, [&](CaseBuilder& builder) {
+    const Node base = some_tensor(builder, builder.dtypes);
+    const Shape shape = builder.peek(base)->array->shape;
+    const std::vector<Node> pair = {base, Node::variable(builder.fresh_name("v"))};
+    if (!builder.add(std::vector<Node>{}) ||
+        !builder.add(Node::assign(
             pair[1].name, row != nullptr
-                              ? draw_application(draft, *row)
-                              : Node::of(Kind::kItem, {base, draw_subscript(draft, shape)}))) ||
-        !draft.peek(pair[1])->is_tensor())
+                              ? draw_application(builder, *row)
+                              : Node::of(Kind::kItem, {base, draw_subscript(builder, shape)}))) ||
+        !builder.peek(pair[1])->is_tensor())
       return false;
     int writes = 0;
-    for (int64_t i = draft.choices.between(1, 3); i > 0; --i) {
-      const std::optional<Node> write = draw_write(draft, draft.choices.pick(pair));
-      writes += write && draft.add(*write);
+    for (int64_t i = builder.choices.between(1, 3); i > 0; --i) {
+      const std::optional<Node> write = draw_write(builder, builder.choices.pick(pair));
+      writes += write && builder.add(*write);
     }
-    return writes > 0 && draft.assign(Node::of(Kind::kTuple, pair));
+    return writes > 0 && builder.assign(Node::of(Kind::kTuple, pair));
   });
 }
 
 Drawn without_writes(const Drawing& drawing) {
   if (drawing.choices.percent(75)) return draw_application_in_turn(drawing, nullptr);
   // Whether `x += y` writes to x is for the dialect to say.
-  return draw_snippet(drawing, [](Draft& draft) {
-    const Node x = some_tensor(draft, draft.dtypes);
-    return draft.add(
-        Node{Kind::kUpdate, draft.choices.pick({"add", "sub", "mul"}), {x, integer_node(2)}});
+  return draw_snippet(drawing, [](CaseBuilder& builder) {
+    const Node x = some_tensor(builder, builder.dtypes);
+    return builder.add(
+        Node{Kind::kUpdate, builder.choices.pick({"add", "sub", "mul"}), {x, integer_node(2)}});
   });
 }
 
@@ -109,8 +109,9 @@ Drawn differentiated_operator(const Drawing& drawing) {
 }
 
 Drawn differentiated_program(const Drawing& drawing) {
-  Drawn drawn = draw_program(
-      drawing, [](Draft& draft) { return differentiate(draft) && some_statements(2, 5)(draft); });
+  Drawn drawn = draw_program(drawing, [](CaseBuilder& builder) {
+    return differentiate(builder) && some_statements(2, 5)(builder);
+  });
   if (drawn) add_calls_with_new_values(*drawn, 2, drawing.profile, drawing.choices);
   return drawn;
 }

@@ -20,8 +20,8 @@ auto operators_that(OperatorTest test) {
   };
 }
 
-bool perhaps_differentiate(Draft& draft) {
-  if (draft.choices.percent(50)) differentiate(draft);
+bool perhaps_differentiate(CaseBuilder& builder) {
+  if (builder.choices.percent(50)) differentiate(builder);
   return true;
 }
 
@@ -47,18 +47,18 @@ Drawn inferred_meta(const Drawing& drawing) {
 Drawn operator_on_each_dtype(const Drawing& drawing) {
   const auto signature = drawing.in_turn(drawing.signatures());
   if (!signature) return std::nullopt;
-  return draw_program(drawing, [&signature](Draft& draft) {
-    draft.dtypes = {signature->second};
-    return add_application(draft, *signature->first);
+  return draw_program(drawing, [&signature](CaseBuilder& builder) {
+    builder.dtypes = {signature->second};
+    return add_application(builder, *signature->first);
   });
 }
 
 Drawn constant_attributes(const Drawing& drawing) {
   return draw_application_in_turn(
       drawing, has_role({Role::kMutableDim, Role::kMutableShape, Role::kRepeats}),
-      [](Draft& draft) {
-        draft.features.remove(Feature::kTensorAttributes);
-        return perhaps_differentiate(draft);
+      [](CaseBuilder& builder) {
+        builder.features.remove(Feature::kTensorAttributes);
+        return perhaps_differentiate(builder);
       });
 }
 
@@ -70,10 +70,10 @@ bool has_attributes(const Operator& row) {
 Drawn wide_scalars(const Drawing& drawing) {
   const OperatorTest takes_one =
       has_role({Role::kNumber, Role::kBound, Role::kOperand, Role::kRangeEnd});
-  return draw_application_in_turn(drawing, takes_one, [](Draft& draft) {
-    draft.dtypes = draft.dtypes & DTypeSet{DType::kInt64, DType::kFloat64};
-    draft.sweep_flavour = Flavour::kWide;
-    return !draft.dtypes.empty();
+  return draw_application_in_turn(drawing, takes_one, [](CaseBuilder& builder) {
+    builder.dtypes = builder.dtypes & DTypeSet{DType::kInt64, DType::kFloat64};
+    builder.sweep_class = ValueClass::kWide;
+    return !builder.dtypes.empty();
   });
 }
 
@@ -87,10 +87,10 @@ Drawn fed_operator(const Drawing& drawing) {
 Drawn random_draws(const Drawing& drawing) {
   const std::vector<const Operator*> rows = drawing.operators(&Operator::is_random);
   if (rows.empty()) return std::nullopt;
-  Drawn drawn = draw_program(drawing, [&](Draft& draft) {
-    if (!add_application(draft, **drawing.in_turn(rows))) return false;
+  Drawn drawn = draw_program(drawing, [&](CaseBuilder& builder) {
+    if (!add_application(builder, **drawing.in_turn(rows))) return false;
     // The same again must be a new draw.
-    return draft.choices.percent(50) || draft.assign(draft.statements().back().children[1]);
+    return builder.choices.percent(50) || builder.assign(builder.statements().back().children[1]);
   });
   if (drawn) drawn->calls.push_back(drawn->calls[0]);
   return drawn;
@@ -100,8 +100,8 @@ Drawn any_program(const Drawing& drawing) { return draw_program(drawing, some_st
 
 // On computed tensors, which an executor is free to move or to drop after their last use.
 Drawn list_operator(const Drawing& drawing) {
-  return draw_application_in_turn(drawing, has_role({Role::kTensors}), [](Draft& draft) {
-    add_statements(draft, draft.choices.between(0, 2));
+  return draw_application_in_turn(drawing, has_role({Role::kTensors}), [](CaseBuilder& builder) {
+    add_statements(builder, builder.choices.between(0, 2));
     return true;
   });
 }

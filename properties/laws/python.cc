@@ -9,41 +9,41 @@ namespace tensorsift {
 namespace {
 
 Drawn attribute_use(const Drawing& drawing) {
-  return draw_snippet(drawing, [](Draft& draft) {
+  return draw_snippet(drawing, [](CaseBuilder& builder) {
     // A computed tensor is a tracer's own object, and may have other attributes than an argument.
-    if (draft.choices.percent(60)) {
-      const Node x = some_tensor(draft, draft.dtypes);
-      if (!draft.assign(binary("eq", x, x))) return false;
+    if (builder.choices.percent(60)) {
+      const Node x = some_tensor(builder, builder.dtypes);
+      if (!builder.assign(binary("eq", x, x))) return false;
     }
-    const bool misused = draft.choices.percent(35);
-    const Node use = Node::assign(draft.fresh_name("v"), draw_attribute(draft, misused));
-    return misused ? draft.add_raising(use) : draft.add(use);
+    const bool misused = builder.choices.percent(35);
+    const Node use = Node::assign(builder.fresh_name("v"), draw_attribute(builder, misused));
+    return misused ? builder.add_raising(use) : builder.add(use);
   });
 }
 
 Drawn tensor_and_scalar(const Drawing& drawing) {
-  return draw_snippet(drawing, [&drawing](Draft& draft) {
-    Choices& choices = draft.choices;
+  return draw_snippet(drawing, [&drawing](CaseBuilder& builder) {
+    Choices& choices = builder.choices;
     const DType dtype = *drawing.in_turn(std::vector(kAllDTypes.begin(), kAllDTypes.end()));
     if (dtype == DType::kBFloat16) return false;  // NumPy has none.
-    const Node x = some_tensor(draft, draft.dtypes);
-    const Flavour flavour = choices.pick({Flavour::kSmallWhole, Flavour::kPositive});
-    const Node scalar = draft.parameter(
-        Node::literal(draw_scalar(choices, Container::kNumpyScalar, dtype, flavour)));
-    return draft.assign(binary(draw_symbol(draft, true), x, scalar));
+    const Node x = some_tensor(builder, builder.dtypes);
+    const ValueClass value_class = choices.pick({ValueClass::kSmallWhole, ValueClass::kPositive});
+    const Node scalar = builder.parameter(
+        Node::literal(draw_scalar(choices, Container::kNumpyScalar, dtype, value_class)));
+    return builder.assign(binary(draw_symbol(builder, true), x, scalar));
   });
 }
 
 Drawn tensor_and_ndarray(const Drawing& drawing) {
-  return draw_snippet(drawing, [](Draft& draft) {
-    Choices& choices = draft.choices;
-    const Node x = some_tensor(draft, draft.dtypes);
+  return draw_snippet(drawing, [](CaseBuilder& builder) {
+    Choices& choices = builder.choices;
+    const Node x = some_tensor(builder, builder.dtypes);
     const DType dtype = choices.pick({DType::kFloat32, DType::kFloat64, DType::kInt64});
-    Array array = draw_array(choices, dtype, draft.peek(x)->array->shape, Flavour::kPositive);
+    Array array = draw_array(choices, dtype, builder.peek(x)->array->shape, ValueClass::kPositive);
     array.container = Container::kNdarray;
-    const Node other = draft.parameter(Node::literal(Value::of(std::move(array))));
-    const std::string symbol = draw_symbol(draft, false);
-    return draft.add_raising(Node::assign(
+    const Node other = builder.parameter(Node::literal(Value::of(std::move(array))));
+    const std::string symbol = draw_symbol(builder, false);
+    return builder.add_raising(Node::assign(
         "v", choices.percent(50) ? binary(symbol, other, x) : binary(symbol, x, other)));
   });
 }

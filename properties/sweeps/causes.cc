@@ -35,7 +35,7 @@ std::string summary_of(const Divergence& divergence) {
   if (kind == "type" || kind == "dtype" || kind == "shape")
     return divergence.actual + ", not " + divergence.expected;
   if (kind == "missing-error") return "does not raise";
-  return kind == "raises" || divergence.is_loss() ? kind : "wrong " + kind;
+  return kind == "raises" || divergence.is_crash_or_hang() ? kind : "wrong " + kind;
 }
 
 }  // namespace tensorsift::sweeps

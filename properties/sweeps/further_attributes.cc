@@ -106,18 +106,18 @@ void compare_further_attributes(const CheckContext& context, const Value& tensor
   std::map<std::string, std::vector<std::string>> unmarked;
   for (const std::string& use : uses) {
     const Source source = finder.snippet(use);
-    Ruling ruling;
-    for (size_t i = 0; i < tracers.size() && ruling.verdict == Verdict::kAgree; ++i)
-      ruling = compare_with_eager(target, tracers[i], source);
-    const std::optional<Failure>& failure = ruling.failure;
-    if (ruling.verdict == Verdict::kDiverge &&
+    FileJudgement judged;
+    for (size_t i = 0; i < tracers.size() && judged.verdict == Verdict::kAgree; ++i)
+      judged = compare_with_eager(target, tracers[i], source);
+    const std::optional<Failure>& failure = judged.failure;
+    if (judged.verdict == Verdict::kDiverge &&
         !is_promised(failure->divergence, target.dialect().features_of(failure->stage)))
-      ruling.verdict = Verdict::kUnsupported;
+      judged.verdict = Verdict::kUnsupported;
     const bool is_decided =
-        ruling.verdict == Verdict::kAgree || ruling.verdict == Verdict::kDiverge;
+        judged.verdict == Verdict::kAgree || judged.verdict == Verdict::kDiverge;
     ++(is_decided ? outcome.cases : outcome.inapplicable);
-    if (ruling.verdict != Verdict::kDiverge) {
-      unmarked[std::string(name_of(ruling.verdict))].push_back(use);
+    if (judged.verdict != Verdict::kDiverge) {
+      unmarked[std::string(name_of(judged.verdict))].push_back(use);
       continue;
     }
     const std::string summary = summary_of(failure->divergence);

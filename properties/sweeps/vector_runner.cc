@@ -76,18 +76,18 @@ std::vector<Measure> VectorRunner::run_singly(const Stage& stage,
 
 void VectorRunner::run_defined(Search& search) {
   const Positions& all = search.probe.defined();
-  const std::optional<Setback> setback = attempt(search, all);
-  if (!setback) return;
+  const std::optional<RunProblem> problem = attempt(search, all);
+  if (!problem) return;
   // If it cannot even take ones, the dtype is the cause, and there is nothing to search for.
   const Positions plainest = {search.probe.plainest()};
   Measure uncounted;
   Search aside{search.stage, search.probe, uncounted, kEffort};
-  if (const std::optional<Setback> on_ones = attempt(aside, plainest)) {
+  if (const std::optional<RunProblem> on_ones = attempt(aside, plainest)) {
     give_up(search, plainest, *on_ones);
     (on_ones->failure ? search.measure.not_run : search.measure.refused) += std::ssize(all) - 1;
     return;
   }
-  narrow_down(search, all, *setback);
+  narrow_down(search, all, *problem);
 }
 
 // Any result or clean refusal will do for these, but no crash. The first one ends the search, as
@@ -96,7 +96,7 @@ void VectorRunner::run_undefined(Search& search) {
   Measure uncounted;
   Search aside{search.stage, search.probe, uncounted, kEffort};
   const auto failure_on = [&](const Positions& positions) {
-    return attempt(aside, positions).value_or(Setback{}).failure;
+    return attempt(aside, positions).value_or(RunProblem{}).failure;
   };
   for (const Positions& group : search.probe.undefined()) {
     // One alone goes first, which spares most searches.
@@ -115,29 +115,30 @@ void VectorRunner::run_undefined(Search& search) {
   }
 }
 
-// `positions` met `setback` together. Judges all that can be run without those to blame.
-void VectorRunner::narrow_down(Search& search, const Positions& positions, const Setback& setback) {
-  if (positions.size() == 1) return give_up(search, positions, setback);
+// `positions` met `problem` together. Judges all that can be run without those to blame.
+void VectorRunner::narrow_down(Search& search, const Positions& positions,
+                               const RunProblem& problem) {
+  if (positions.size() == 1) return give_up(search, positions, problem);
   if (search.effort_left <= 0) {
     search.measure.not_run += std::ssize(positions);
     return;
   }
   bool is_in_a_half = false;
   for (const Positions& half : halves(positions)) {
-    const std::optional<Setback> again = attempt(search, half);
+    const std::optional<RunProblem> again = attempt(search, half);
     if (again) narrow_down(search, half, *again);
     is_in_a_half |= again.has_value();
   }
   // A long vector may miss the timeout without any fault.
-  if (!is_in_a_half && setback.failure && setback.failure->divergence.kind != "hang")
-    give_up(search, positions, setback);
+  if (!is_in_a_half && problem.failure && problem.failure->divergence.kind != "hang")
+    give_up(search, positions, problem);
 }
 
-std::optional<VectorRunner::Setback> VectorRunner::attempt(Search& search,
-                                                           const Positions& positions) {
+std::optional<VectorRunner::RunProblem> VectorRunner::attempt(Search& search,
+                                                              const Positions& positions) {
   const Run run = target_.run(search.stage, case_at(search.probe, positions));
   search.effort_left -= run.lost || search.stage.compiles ? kEffortOfCostlyRun : 1;
-  if (run.lost) return Setback{Failure{search.stage.name, *run.lost}};
+  if (run.lost) return RunProblem{Failure{search.stage.name, *run.lost}};
   if (run.calls[0].status == Status::kReturned) {
     const int64_t judged_before = search.measure.judged;
     judge_returned(search, positions, run.calls[0].result);
@@ -148,7 +149,7 @@ std::optional<VectorRunner::Setback> VectorRunner::attempt(Search& search,
   const std::optional<Divergence> raises =
       judge_result(search.probe.allowed({positions[0]}), run.calls[0], target_, search.stage)
           .divergence;
-  return raises ? Setback{Failure{search.stage.name, *raises}} : Setback{};
+  return raises ? RunProblem{Failure{search.stage.name, *raises}} : RunProblem{};
 }
 
 void VectorRunner::judge_returned(Search& search, const Positions& positions, const Value& result) {
@@ -166,18 +167,18 @@ void VectorRunner::judge_returned(Search& search, const Positions& positions, co
     causes_.report(cases_around(probe, positions, *wrong), failure);
 }
 
-void VectorRunner::give_up(Search& search, const Positions& positions, const Setback& setback) {
-  if (!setback.failure) {
+void VectorRunner::give_up(Search& search, const Positions& positions, const RunProblem& problem) {
+  if (!problem.failure) {
     search.measure.refused += std::ssize(positions);
     return;
   }
   if (search.measure.problem.empty()) {
-    search.measure.problem = summary_of(setback.failure->divergence);
+    search.measure.problem = summary_of(problem.failure->divergence);
     if (positions.size() == 1)
       search.measure.problem += " at " + search.probe.input_text(positions[0]);
   }
-  if (causes_.is_first(*setback.failure, search.probe.row().name))
-    causes_.report({case_at(search.probe, positions)}, *setback.failure);
+  if (causes_.is_first(*problem.failure, search.probe.row().name))
+    causes_.report({case_at(search.probe, positions)}, *problem.failure);
 }
 
 }  // namespace tensorsift::sweeps

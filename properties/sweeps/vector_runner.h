@@ -23,17 +23,17 @@ class VectorRunner {
   };
 
   // Why a call has no result: a failure, or else a clean refusal.
-  struct Setback {
+  struct RunProblem {
     std::optional<Failure> failure;
   };
 
   std::vector<Measure> run_singly(const Stage& stage, std::span<VectorProbe* const> probes);
   void run_defined(Search& search);
   void run_undefined(Search& search);
-  void narrow_down(Search& search, const Positions& positions, const Setback& setback);
-  std::optional<Setback> attempt(Search& search, const Positions& positions);
+  void narrow_down(Search& search, const Positions& positions, const RunProblem& problem);
+  std::optional<RunProblem> attempt(Search& search, const Positions& positions);
   void judge_returned(Search& search, const Positions& positions, const Value& result);
-  void give_up(Search& search, const Positions& positions, const Setback& setback);
+  void give_up(Search& search, const Positions& positions, const RunProblem& problem);
 
   Target& target_;
   Causes& causes_;

@@ -96,8 +96,8 @@ void allow_folding(const ConstantChain& chain, const Arithmetic& in, const Array
 
 }  // namespace
 
-Value evaluate_with_liberties(const Operator& row, const Support& support, const Dialect& dialect,
-                              const Invocation& call) {
+Value evaluate_with_approximations(const Operator& row, const Support& support,
+                                   const Dialect& dialect, const Invocation& call) {
   const bool uses_tf32 = support.uses_tf32 && call.in.dtype == DType::kFloat32;
   Value result = uses_tf32 ? evaluate_in_tf32(row, call) : row.evaluate(call);
   // 16-bit floats are computed in float32.

@@ -8,7 +8,7 @@
 namespace tensorsift {
 
 // `row.evaluate(call)`, with each enclosure widened by what `support` and `dialect` allow.
-Value evaluate_with_liberties(const Operator& row, const Support& support, const Dialect& dialect,
-                              const Invocation& call);
+Value evaluate_with_approximations(const Operator& row, const Support& support,
+                                   const Dialect& dialect, const Invocation& call);
 
 }  // namespace tensorsift

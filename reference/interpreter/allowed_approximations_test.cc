@@ -17,7 +17,7 @@ Interval first_result(const char* dialect, const Node& expression, const Value& 
   return first_result(builtin_dialect(dialect), expression, x);
 }
 
-TEST(Liberties, Tf32CutsFactorsToElevenBits) {
+TEST(AllowedApproximations, Tf32CutsFactorsToElevenBits) {
   const Node square = function("dot", {"x", "x"});
   const Value x = tensor({1 + 0x1p-11L});
   const Interval allowed = first_result("jax_cuda", square, x);
@@ -27,13 +27,13 @@ TEST(Liberties, Tf32CutsFactorsToElevenBits) {
   EXPECT_FALSE(first_result("torch_cuda", square, x).contains(1));
 }
 
-TEST(Liberties, Tf32LeavesShortFactorsAndFloat64Exact) {
+TEST(AllowedApproximations, Tf32LeavesShortFactorsAndFloat64Exact) {
   const Node square = function("dot", {"x", "x"});
   EXPECT_TRUE(first_result("jax_cuda", square, tensor({1025})).is_point());
   EXPECT_TRUE(first_result("jax_cuda", square, tensor({1 + 0x1p-11L}, DType::kFloat64)).is_point());
 }
 
-TEST(Liberties, Tf32ReachesGradients) {
+TEST(AllowedApproximations, Tf32ReachesGradients) {
   Value x = tensor({1025});
   x.array->requires_grad = true;
   const Case test_case = case_of({returns(function("dot", {"x", "x"}))}, {x});
@@ -46,14 +46,14 @@ TEST(Liberties, Tf32ReachesGradients) {
   EXPECT_FALSE(gradient("jax").contains(512.5L + 0.5L));
 }
 
-TEST(Liberties, AGpuDividesWithinTwoUlps) {
+TEST(AllowedApproximations, AGpuDividesWithinTwoUlps) {
   const Node half = op("div", {"x", 2.0});
   EXPECT_EQ(first_result("torch_cuda", half, tensor({2})).high, 1 + 0x1p-22L);
   EXPECT_TRUE(first_result("torch_cuda", half, tensor({2}, DType::kFloat64)).is_point());
   EXPECT_TRUE(first_result("torch", half, tensor({2})).is_point());
 }
 
-TEST(Liberties, TheEngineOnAGpuHasCudasBudgetForErfcAlone) {
+TEST(AllowedApproximations, TheEngineOnAGpuHasCudasBudgetForErfcAlone) {
   const auto highest = [](const char* dialect, const char* name) {
     return first_result(dialect, function(name, {"x"}), tensor({2}, DType::kFloat64)).high;
   };
@@ -61,7 +61,7 @@ TEST(Liberties, TheEngineOnAGpuHasCudasBudgetForErfcAlone) {
   EXPECT_EQ(highest("engine_cuda", "erf"), highest("engine", "erf"));
 }
 
-TEST(Liberties, ConstantsMayBeFoldedOnlyWhereTheDialectSaysSo) {
+TEST(AllowedApproximations, ConstantsMayBeFoldedOnlyWhereTheDialectSaysSo) {
   const Dialect strict =
       make_dialect(nlohmann::json::parse(R"({"extends": "jax", "folds_constants": false})"));
   struct Row {
@@ -83,7 +83,7 @@ TEST(Liberties, ConstantsMayBeFoldedOnlyWhereTheDialectSaysSo) {
   }
 }
 
-TEST(Liberties, FoldingLeavesExactChainsAndMixedOnesExact) {
+TEST(AllowedApproximations, FoldingLeavesExactChainsAndMixedOnesExact) {
   EXPECT_EQ(first_result("jax", op("add", {op("add", {"x", 2.0}), 3.0}), tensor({1})).point(), 6);
   const Interval mixed = first_result("jax", op("mul", {op("add", {"x", 2.0}), 3.0}), tensor({1}));
   EXPECT_TRUE(mixed.is_point());

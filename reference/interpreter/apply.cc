@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "reference/operators/invocation.h"
-#include "reference/interpreter/allowed_approximations.h"
 #include "reference/dialects/promotion.h"
+#include "reference/interpreter/allowed_approximations.h"
+#include "reference/operators/invocation.h"
 
 namespace tensorsift {
 namespace {
@@ -115,9 +115,10 @@ Value compute(const Operator& row, const Support& support, const Promotion& rule
   } else if (is_integral(dtype) && support.result == Result::kWidened) {
     dtype = DType::kInt64;
   }
-  return evaluate_with_liberties(row, support, setting.dialect,
-                                 {arguments, dtype, result_dtype(support.result, dtype),
-                                  setting.arithmetic(dtype, support.accuracy), setting.generator});
+  return evaluate_with_approximations(
+      row, support, setting.dialect,
+      {arguments, dtype, result_dtype(support.result, dtype),
+       setting.arithmetic(dtype, support.accuracy), setting.generator});
 }
 
 const Support& support_in(const Dialect& dialect, const Operator& row, Form form) {

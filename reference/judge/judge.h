@@ -8,7 +8,7 @@
 namespace tensorsift {
 
 // Whether a divergence of this kind costs the process that runs the case.
-inline bool is_loss(std::string_view kind) { return kind == "crash" || kind == "hang"; }
+inline bool is_crash_or_hang(std::string_view kind) { return kind == "crash" || kind == "hang"; }
 
 // One violated fact.
 struct Divergence {
@@ -22,7 +22,7 @@ struct Divergence {
   // What a reproducer needs to check it: the FACT of docs/protocol.md, less the fields above.
   nlohmann::json details = nlohmann::json::object();
 
-  bool is_loss() const { return tensorsift::is_loss(kind); }
+  bool is_crash_or_hang() const { return tensorsift::is_crash_or_hang(kind); }
 };
 
 struct Judgement {

@@ -10,9 +10,9 @@
 #include <array>
 #include <cstring>
 
+#include "base/text.h"
 #include "base/user_error.h"
 #include "targets/worker/replies.h"
-#include "base/text.h"
 
 namespace tensorsift {
 namespace {
@@ -44,7 +44,7 @@ std::string WorkerLost::explanation() const {
 Worker::Worker(Command command) : log_(command.log) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw Breakdown(std::string("cannot connect to a worker: ") + std::strerror(errno));
+    throw FatalError(std::string("cannot connect to a worker: ") + std::strerror(errno));
   socket_ = ends[0];
   command.channel = ends[1];
   const absl::Cleanup close_theirs = [&ends] { close(ends[1]); };

@@ -27,7 +27,7 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  // Throws UserError if the worker answers with an error, and Breakdown if `cache` has no room for
+  // Throws UserError if the worker answers with an error, and FatalError if `cache` has no room for
   // its work. Calls `while_waiting` now and then.
   nlohmann::json request(const nlohmann::json& message, double timeout_seconds,
                          const CacheFolder& cache, const std::function<void()>& while_waiting);

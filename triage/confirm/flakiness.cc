@@ -8,7 +8,7 @@ namespace {
 // A failure that comes every other time passes for a steady one once in a few hundred findings.
 constexpr int kRepetitions = 6;
 // Each of these costs a new worker, or a timeout.
-constexpr int kRepetitionsOfLoss = 2;
+constexpr int kRepetitionsOfCrashOrHang = 2;
 
 constexpr int kAttempts = 10;
 // Once it is clearly flaky, further attempts only refine the rate, and each may take a compilation.
@@ -18,8 +18,8 @@ constexpr double kSecondsToRefine = 20;
 }  // namespace
 
 bool keeps_giving(bool outcome, const std::string& kind, const std::function<bool()>& fails) {
-  const bool is_costly = outcome && is_loss(kind);
-  for (int i = 0; i < (is_costly ? kRepetitionsOfLoss : kRepetitions); ++i) {
+  const bool is_costly = outcome && is_crash_or_hang(kind);
+  for (int i = 0; i < (is_costly ? kRepetitionsOfCrashOrHang : kRepetitions); ++i) {
     if (fails() != outcome) return false;
   }
   return true;

@@ -30,14 +30,14 @@ struct Pair {
     return try_evaluate(arrival_case, dialect) && try_evaluate(other_case, dialect);
   }
 
-  bool is_kin(const Dialect& dialect, bool is_compiled, const Check& check) const {
-    return are_kin(specimen_of(arrival, arrival_case, is_compiled),
-                   specimen_of(other, other_case, is_compiled), dialect, check);
+  bool has_same_cause(const Dialect& dialect, bool is_compiled, const Check& check) const {
+    return have_same_cause(failing_case_of(arrival, arrival_case, is_compiled),
+                           failing_case_of(other, other_case, is_compiled), dialect, check);
   }
 };
 
 // Nothing if only running cases can tell.
-std::optional<bool> kinship_by_reading(const Pair& pair) {
+std::optional<bool> same_cause_by_reading(const Pair& pair) {
   // An adapter, or an older version, has another dialect than the framework's name says. Any in
   // which the cases have a meaning shows which operators and structure they use.
   const std::string framework = framework_of(pair.arrival);
@@ -50,26 +50,26 @@ std::optional<bool> kinship_by_reading(const Pair& pair) {
   if (name == names.end()) return std::nullopt;
   bool wants_to_run = false;
   const bool is_compiled = !pair.arrival.stage.substr(framework.size()).starts_with(":eager");
-  if (pair.is_kin(builtin_dialect(*name), is_compiled,
-                  [&wants_to_run](const Case&, const Evaluation&) {
-                    wants_to_run = true;
-                    return std::nullopt;
-                  }))
+  if (pair.has_same_cause(builtin_dialect(*name), is_compiled,
+                          [&wants_to_run](const Case&, const Evaluation&) {
+                            wants_to_run = true;
+                            return std::nullopt;
+                          }))
     return true;
   return wants_to_run ? std::nullopt : std::optional(false);
 }
 
-bool kinship_by_running(const Pair& pair, Target& target) {
+bool same_cause_by_running(const Pair& pair, Target& target) {
   const auto stage = std::ranges::find_if(target.all_stages(), [&](const Stage& candidate) {
     return candidate.usable && is_same_stage(target.full_name(candidate.name), pair.arrival.stage);
   });
   return stage != target.all_stages().end() && pair.fits(target.dialect()) &&
-         pair.is_kin(target.dialect(), stage->compiles, check_on(target, *stage));
+         pair.has_same_cause(target.dialect(), stage->compiles, check_on(target, *stage));
 }
 
 }  // namespace
 
-Specimen specimen_of(const Finding& finding, const Case& test_case, bool is_compiled) {
+FailingCase failing_case_of(const Finding& finding, const Case& test_case, bool is_compiled) {
   return {test_case,    finding.origin,
           finding.kind, error_in(finding.signature, finding.origin),
           is_compiled,  !finding.pass.empty()};
@@ -79,40 +79,40 @@ std::string framework_of(const Finding& finding) {
   return finding.stage.substr(0, finding.stage.rfind(':'));
 }
 
-std::string cause_in(const Record& record, const Finding& arrival, const Record& source,
-                     const TargetFor& target_for) {
+std::string cause_in(const CampaignStore& store, const Finding& arrival,
+                     const CampaignStore& source, const TargetFor& target_for) {
   if (!arrival.fails_reliably() || arrival.is_script) return "";
   const Case arrival_case = source.stored_case(arrival);
   std::vector<Pair> undecided;
-  for (const Finding& other : record.findings()) {
+  for (const Finding& other : store.findings()) {
     if (!other.fails_reliably() || other.is_script || source.find(other.id) != nullptr ||
         !is_same_stage(other.stage, arrival.stage) || other.pass != arrival.pass)
       continue;
     if (share_a_pattern(arrival, other)) return other.cause();
-    Pair pair{arrival, arrival_case, other, record.stored_case(other)};
-    const std::optional<bool> is_kin = kinship_by_reading(pair);
-    if (is_kin.value_or(false)) return other.cause();
-    if (!is_kin) undecided.push_back(std::move(pair));
+    Pair pair{arrival, arrival_case, other, store.stored_case(other)};
+    const std::optional<bool> has_same_cause = same_cause_by_reading(pair);
+    if (has_same_cause.value_or(false)) return other.cause();
+    if (!has_same_cause) undecided.push_back(std::move(pair));
   }
   Target* target = undecided.empty() ? nullptr : target_for(arrival, source);
   for (const Pair& pair : undecided) {
-    if (target != nullptr && kinship_by_running(pair, *target)) return pair.other.cause();
+    if (target != nullptr && same_cause_by_running(pair, *target)) return pair.other.cause();
   }
   return "";
 }
 
-void unite_causes(Record& record, const std::string& first_id, const std::string& second_id) {
-  const Finding* first = record.find(first_id);
-  const Finding* second = record.find(second_id);
+void unite_causes(CampaignStore& store, const std::string& first_id, const std::string& second_id) {
+  const Finding* first = store.find(first_id);
+  const Finding* second = store.find(second_id);
   if (first == nullptr || second == nullptr || first->cause() == second->cause()) return;
   const std::set<std::string> causes = {first->cause(), second->cause()};
   std::string earliest;
-  for (Finding finding : std::vector(record.findings())) {
+  for (Finding finding : std::vector(store.findings())) {
     if (!causes.contains(finding.cause())) continue;
     if (earliest.empty()) earliest = finding.cause();
     if (finding.cause() == earliest) continue;
     finding.same_as = earliest;
-    record.save(finding);
+    store.save(finding);
   }
 }
 

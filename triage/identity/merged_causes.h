@@ -6,20 +6,20 @@
 
 namespace tensorsift {
 
-Specimen specimen_of(const Finding& finding, const Case& test_case, bool is_compiled);
+FailingCase failing_case_of(const Finding& finding, const Case& test_case, bool is_compiled);
 
-// Gives a target on which to run cases like that of a record's finding, or null.
-using TargetFor = std::function<Target*(const Finding&, const Record&)>;
+// Gives a target on which to run cases like that of a store's finding, or null.
+using TargetFor = std::function<Target*(const Finding&, const CampaignStore&)>;
 
 // "torch" for "torch:inductor", and an adapter's path for one of its stages.
 std::string framework_of(const Finding& finding);
 
-// The cause, among those of `record`, of a finding that arrives from `source`; empty if none. What
+// The cause, among those of `store`, of a finding that arrives from `source`; empty if none. What
 // `source` holds itself has been compared there. Asks for a target only if the cases do not decide.
-std::string cause_in(const Record& record, const Finding& arrival, const Record& source,
-                     const TargetFor& target_for);
+std::string cause_in(const CampaignStore& store, const Finding& arrival,
+                     const CampaignStore& source, const TargetFor& target_for);
 
 // Puts two findings, and the variants of each, under the earlier of their causes.
-void unite_causes(Record& record, const std::string& first_id, const std::string& second_id);
+void unite_causes(CampaignStore& store, const std::string& first_id, const std::string& second_id);
 
 }  // namespace tensorsift

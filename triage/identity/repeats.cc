@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "triage/identity/structure.h"
 #include "triage/minimize/edits.h"
 #include "triage/minimize/reduce.h"
-#include "triage/identity/structure.h"
 
 namespace tensorsift {
 namespace {
@@ -32,10 +32,10 @@ Pattern suspects_of(const Finding& finding, const Pattern& present, const Diverg
 
 }  // namespace
 
-const Finding* obvious_repeat(const Record& record, const Target& target, const Failure& failure,
-                              const Pattern& pattern, bool stage_is_first) {
+const Finding* obvious_repeat(const CampaignStore& store, const Target& target,
+                              const Failure& failure, const Pattern& pattern, bool stage_is_first) {
   const std::string error = normalized_error(failure.divergence);
-  for (const Finding& finding : record.findings()) {
+  for (const Finding& finding : store.findings()) {
     if (!finding.fails_reliably() || finding.kind != failure.divergence.kind) continue;
     // A job runs few stages, so what it saw may stem from an ancestor's known fault.
     bool is_in_line = finding.stage == target.full_name(failure.stage);
@@ -51,11 +51,11 @@ const Finding* obvious_repeat(const Record& record, const Target& target, const 
   return nullptr;
 }
 
-const Finding* explained_by(const Record& record, Target& target, const Case& test_case,
+const Finding* explained_by(const CampaignStore& store, Target& target, const Case& test_case,
                             const Evaluation& evaluation, const Failure& failure) {
   Pattern present = pattern_of(evaluation);
   present.merge(structure_of(test_case, evaluation));
-  for (const Finding& finding : record.findings()) {
+  for (const Finding& finding : store.findings()) {
     if (!finding.fails_reliably() || finding.stage != target.full_name(failure.stage)) continue;
     const Pattern suspects = suspects_of(finding, present, failure.divergence);
     std::vector<const Node*> matched;

@@ -7,11 +7,11 @@ namespace tensorsift {
 
 // A finding with the same error, or one whose pattern is all that the hit consists of. Unless the
 // failure's stage is known to be the first that diverges, its ancestors' findings count too.
-const Finding* obvious_repeat(const Record& record, const Target& target, const Failure& failure,
-                              const Pattern& pattern, bool stage_is_first);
+const Finding* obvious_repeat(const CampaignStore& store, const Target& target,
+                              const Failure& failure, const Pattern& pattern, bool stage_is_first);
 
 // A finding whose operators are in the case, where the reference's values remove the divergence.
-const Finding* explained_by(const Record& record, Target& target, const Case& test_case,
+const Finding* explained_by(const CampaignStore& store, Target& target, const Case& test_case,
                             const Evaluation& evaluation, const Failure& failure);
 
 }  // namespace tensorsift

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "reference/language/case_json.h"
-#include "triage/minimize/edits.h"
 #include "triage/identity/signature.h"
 #include "triage/identity/structure.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {
@@ -56,10 +56,10 @@ struct Needs {
   bool writes;
   std::set<Category> numpy_operands;
 
-  Needs(const Specimen& specimen, const Dialect& dialect) : kind(specimen.kind) {
-    const Evaluation evaluation = evaluate(specimen.test_case, dialect);
+  Needs(const FailingCase& failing, const Dialect& dialect) : kind(failing.kind) {
+    const Evaluation evaluation = evaluate(failing.test_case, dialect);
     uses = coarse(pattern_of(evaluation));
-    if (specimen.is_compiled) structure = structure_of(specimen.test_case, evaluation);
+    if (failing.is_compiled) structure = structure_of(failing.test_case, evaluation);
     for (const Application& use : evaluation.applications) {
       // An attribute is one thing, whether it is read or called.
       operators.insert(use.name.substr(0, use.name.find("()")));
@@ -113,7 +113,8 @@ struct Needs {
 
 }  // namespace
 
-bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const Check& check) {
+bool have_same_cause(const FailingCase& a, const FailingCase& b, const Dialect& dialect,
+                     const Check& check) {
   if (!a.origin.empty() && !b.origin.empty() && a.origin != b.origin) return false;
   // Many messages begin with the name of the operator.
   const auto complaint = [](const std::string& error) {
@@ -147,7 +148,7 @@ bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const
                         : first.numpy_operands.empty() == second.numpy_operands.empty();
   if (!is_in_a_kernel && first.operators == second.operators && has_like_operands) return true;
   // Like operators that each fail on the other's operands, as `sinh` and `cosh` do.
-  const auto fails = [&](const Specimen& host, const Specimen& donor) {
+  const auto fails = [&](const FailingCase& host, const FailingCase& donor) {
     std::set<std::string> tried;
     return std::ranges::any_of(std::array{true, false}, [&](bool keeps_settings) {
       const auto hybrid = with_operators_of(host.test_case, donor.test_case, keeps_settings);

@@ -6,7 +6,7 @@
 namespace tensorsift {
 
 // A minimized case and how it fails.
-struct Specimen {
+struct FailingCase {
   const Case& test_case;
   std::string origin;  // Where the framework raised, if it did.
   std::string kind;
@@ -16,6 +16,7 @@ struct Specimen {
 };
 
 // Both fail on the stage that `check` runs.
-bool are_kin(const Specimen& a, const Specimen& b, const Dialect& dialect, const Check& check);
+bool have_same_cause(const FailingCase& a, const FailingCase& b, const Dialect& dialect,
+                     const Check& check);
 
 }  // namespace tensorsift

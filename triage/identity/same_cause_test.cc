@@ -25,96 +25,97 @@ Check wrong_for(const std::set<std::pair<std::string, Wide>>& uses) {
   };
 }
 
-bool kin(Specimen a, Specimen b, const Check& check = wrong_for({})) {
-  for (Specimen* specimen : {&a, &b}) {
-    if (specimen->kind.empty()) specimen->kind = "value";
+bool same_cause(FailingCase a, FailingCase b, const Check& check = wrong_for({})) {
+  for (FailingCase* failing : {&a, &b}) {
+    if (failing->kind.empty()) failing->kind = "value";
   }
-  return are_kin(a, b, builtin_dialect("torch"), check);
+  return have_same_cause(a, b, builtin_dialect("torch"), check);
 }
 
-TEST(Kinship, LikeOperatorsMustEachFailOnTheOthersOperands) {
+TEST(SameCause, LikeOperatorsMustEachFailOnTheOthersOperands) {
   const Case a = unary("sinh", 89);
   const Case b = unary("cosh", -89);
-  EXPECT_TRUE(kin({a}, {b}, wrong_for({{"cosh", 89}, {"sinh", -89}})));
-  EXPECT_FALSE(kin({a}, {b}, wrong_for({{"cosh", 89}})));
-  EXPECT_FALSE(kin({a}, {b}, wrong_for({{"sinh", -89}})));
+  EXPECT_TRUE(same_cause({a}, {b}, wrong_for({{"cosh", 89}, {"sinh", -89}})));
+  EXPECT_FALSE(same_cause({a}, {b}, wrong_for({{"cosh", 89}})));
+  EXPECT_FALSE(same_cause({a}, {b}, wrong_for({{"sinh", -89}})));
 }
 
-TEST(Kinship, OperatorsOfDifferentFamiliesStayApart) {
+TEST(SameCause, OperatorsOfDifferentFamiliesStayApart) {
   EXPECT_FALSE(
-      kin({unary("sinh", 1)}, {unary("clone", 1)}, wrong_for({{"sinh", 1}, {"clone", 1}})));
+      same_cause({unary("sinh", 1)}, {unary("clone", 1)}, wrong_for({{"sinh", 1}, {"clone", 1}})));
 }
 
-TEST(Kinship, OneOperatorOnOtherOperandsStaysApartUnlessItPromotesWrongly) {
+TEST(SameCause, OneOperatorOnOtherOperandsStaysApartUnlessItPromotesWrongly) {
   const auto adding = [](const Term& scalar) {
     return case_of({returns(op("add", {"x", scalar}))}, {tensor({1})});
   };
-  EXPECT_FALSE(kin({adding(1)}, {adding(1.5)}));
-  EXPECT_TRUE(kin({adding(1)}, {adding(2)}));
-  EXPECT_TRUE(kin({adding(1), "", "dtype"}, {adding(1.5), "", "dtype"}));
+  EXPECT_FALSE(same_cause({adding(1)}, {adding(1.5)}));
+  EXPECT_TRUE(same_cause({adding(1)}, {adding(2)}));
+  EXPECT_TRUE(same_cause({adding(1), "", "dtype"}, {adding(1.5), "", "dtype"}));
 }
 
-TEST(Kinship, NumpyScalarsOfTwoCategoriesThatPromoteWronglyStayApart) {
+TEST(SameCause, NumpyScalarsOfTwoCategoriesThatPromoteWronglyStayApart) {
   const auto adding = [](DType dtype) {
     const Value scalar = Value::scalar(Container::kNumpyScalar, dtype, {Interval::exactly(1)});
     return case_of({returns(op("add", {"x", scalar}))}, {tensor({1})});
   };
   const Case with_bool = adding(DType::kBool);
   const Case with_complex = adding(DType::kComplex64);
-  EXPECT_FALSE(kin({with_bool, "", "dtype"}, {with_complex, "", "dtype"}));
-  EXPECT_TRUE(kin({with_bool, "", "type"}, {with_complex, "", "type"}));
+  EXPECT_FALSE(same_cause({with_bool, "", "dtype"}, {with_complex, "", "dtype"}));
+  EXPECT_TRUE(same_cause({with_bool, "", "type"}, {with_complex, "", "type"}));
 }
 
-TEST(Kinship, AnInPlaceFormHasTheFaultsOfItsOperator) {
+TEST(SameCause, AnInPlaceFormHasTheFaultsOfItsOperator) {
   const Case in_place =
       case_of({returns(op("acos", {op("add", {"x", "x"})}, Form::kInplace))}, {tensor({0.25})});
-  EXPECT_TRUE(kin({unary("acos", 0.5)}, {in_place}));
-  EXPECT_FALSE(kin({unary("asin", 0.5)}, {in_place}));
+  EXPECT_TRUE(same_cause({unary("acos", 0.5)}, {in_place}));
+  EXPECT_FALSE(same_cause({unary("asin", 0.5)}, {in_place}));
 }
 
-TEST(Kinship, ErrorsFromDifferentPlacesStayApart) {
+TEST(SameCause, ErrorsFromDifferentPlacesStayApart) {
   const Case a = unary("sinh", 1);
-  EXPECT_FALSE(kin({a, "lowering.py:lower"}, {a, "guards.py:check"}));
-  EXPECT_TRUE(kin({a, "lowering.py:lower"}, {a}));
+  EXPECT_FALSE(same_cause({a, "lowering.py:lower"}, {a, "guards.py:check"}));
+  EXPECT_TRUE(same_cause({a, "lowering.py:lower"}, {a}));
 }
 
-TEST(Kinship, StaleGuardsAreToldApartByWhatChanged) {
+TEST(SameCause, StaleGuardsAreToldApartByWhatChanged) {
   const auto called_with = [](const char* name, const Value& second) {
     return case_of({returns(function(name, {"x"}))}, {tensor({1}), second});
   };
   const Case retyped = called_with("sin", tensor({1}, DType::kFloat64));
-  EXPECT_TRUE(kin({retyped}, {called_with("clone", tensor({1}, DType::kInt64))}));
-  EXPECT_FALSE(kin({retyped}, {called_with("sin", tensor({1, 2}))}));
+  EXPECT_TRUE(same_cause({retyped}, {called_with("clone", tensor({1}, DType::kInt64))}));
+  EXPECT_FALSE(same_cause({retyped}, {called_with("sin", tensor({1, 2}))}));
 }
 
-TEST(Kinship, AWrongTypeExplainsWhatConsumesIt) {
+TEST(SameCause, AWrongTypeExplainsWhatConsumesIt) {
   const Case alone = unary("sin", 1);
   const Case consumed =
       case_of({returns(function("exp", {function("sin", {"x"})}))}, {tensor({1})});
-  EXPECT_TRUE(kin({consumed, "", "raises"}, {alone, "", "type"}));
-  EXPECT_FALSE(kin({consumed, "", "raises"}, {alone, "", "value"}));
-  EXPECT_FALSE(kin({unary("exp", 1), "", "raises"}, {alone, "", "type"}));
+  EXPECT_TRUE(same_cause({consumed, "", "raises"}, {alone, "", "type"}));
+  EXPECT_FALSE(same_cause({consumed, "", "raises"}, {alone, "", "value"}));
+  EXPECT_FALSE(same_cause({unary("exp", 1), "", "raises"}, {alone, "", "type"}));
 }
 
-TEST(Kinship, PythonConstructsMeanNothingToAnEagerStage) {
+TEST(SameCause, PythonConstructsMeanNothingToAnEagerStage) {
   const auto branching = [](const char* name) {
     return case_of({returns(node(Kind::kConditional, {1, function(name, {"x"}), "x"}))},
                    {tensor({1})});
   };
   const Case a = branching("sinh");
   const Case b = branching("clone");
-  EXPECT_TRUE(kin({a}, {b}));
-  EXPECT_FALSE(kin({.test_case = a, .is_compiled = false}, {.test_case = b, .is_compiled = false}));
+  EXPECT_TRUE(same_cause({a}, {b}));
+  EXPECT_FALSE(
+      same_cause({.test_case = a, .is_compiled = false}, {.test_case = b, .is_compiled = false}));
 }
 
-TEST(Kinship, FailuresOfOneKindInOnePassGoTogether) {
+TEST(SameCause, FailuresOfOneKindInOnePassGoTogether) {
   const Case a = unary("sinh", 1);
   const Case b = unary("clone", 1);
   const auto in_pass = [](const Case& test_case, const char* kind) {
-    return Specimen{.test_case = test_case, .kind = kind, .is_in_pass = true};
+    return FailingCase{.test_case = test_case, .kind = kind, .is_in_pass = true};
   };
-  EXPECT_TRUE(kin(in_pass(a, "value"), in_pass(b, "mutation")));
-  EXPECT_FALSE(kin(in_pass(a, "value"), in_pass(b, "alias")));
+  EXPECT_TRUE(same_cause(in_pass(a, "value"), in_pass(b, "mutation")));
+  EXPECT_FALSE(same_cause(in_pass(a, "value"), in_pass(b, "alias")));
 }
 
 TEST(Structure, NamesConstructsAndChangesBetweenCalls) {

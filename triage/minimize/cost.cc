@@ -5,7 +5,7 @@
 namespace tensorsift {
 namespace {
 
-int oddness_of(const Array& array) {
+int complexity_of(const Array& array) {
   const auto dtype =
       static_cast<int>(std::ranges::find(kPlainDTypes, array.dtype) - kPlainDTypes.begin());
   switch (array.container) {
@@ -33,20 +33,20 @@ int64_t odd_values_in(const Array& array) {
 
 void add_data(const Value& value, Cost& cost) {
   for_each_array(value, [&cost](const Array& array) {
-    cost.oddness += oddness_of(array);
+    cost.complexity += complexity_of(array);
     cost.elements += array.size() + array.rank();
     cost.odd_values += odd_values_in(array);
   });
 }
 
 void add_application(const Node& node, Cost& cost) {
-  cost.oddness +=
+  cost.complexity +=
       static_cast<int>(std::ranges::find(kPlainOperators, node.name) - kPlainOperators.begin());
-  cost.oddness += node.kind == Node::Kind::kUpdate ? 3
-                  : node.form == Form::kOperator   ? 0
-                  : node.form == Form::kFunction   ? 1
-                  : node.form == Form::kMethod     ? 2
-                                                   : 3;
+  cost.complexity += node.kind == Node::Kind::kUpdate ? 3
+                     : node.form == Form::kOperator   ? 0
+                     : node.form == Form::kFunction   ? 1
+                     : node.form == Form::kMethod     ? 2
+                                                      : 3;
 }
 
 }  // namespace
@@ -63,15 +63,15 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
   });
   for (const Call& call : test_case.calls) {
     for (const Node& argument : call) {
-      // Strides and overlap are odder than any dtype.
-      cost.oddness += argument.kind == Node::Kind::kLiteral ? 0 : 10;
+      // Strides and overlap cost more than any dtype.
+      cost.complexity += argument.kind == Node::Kind::kLiteral ? 0 : 10;
       cost.nodes += argument.value.collection != nullptr;
       walk(argument, [&cost](const Node& node) { add_data(node.value, cost); });
     }
   }
   for (const Application& use : evaluation.applications) {
     // A scalar on the left is a reflected operator.
-    cost.oddness +=
+    cost.complexity +=
         use.operands.size() == 2 && use.operands[0].container > use.operands[1].container;
   }
   return cost;

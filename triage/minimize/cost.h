@@ -13,7 +13,7 @@ struct Cost {
   int calls = 0;
   // Each choice that is not the plainest: a dtype, an operator, a form, a kind of scalar. Reducing
   // these brings the hits of one cause to one signature.
-  int oddness = 0;
+  int complexity = 0;
   int64_t elements = 0;
   int nodes = 0;
   int64_t odd_values = 0;
@@ -23,7 +23,7 @@ struct Cost {
 
 Cost cost_of(const Case& test_case, const Evaluation& evaluation);
 
-// From the plainest. Any other is odder than these.
+// From the plainest. Any other costs more than these.
 inline constexpr std::array kPlainDTypes = {DType::kFloat32, DType::kInt64,     DType::kInt32,
                                             DType::kFloat64, DType::kComplex64, DType::kFloat16};
 inline constexpr std::array<std::string_view, 6> kPlainOperators = {"add", "neg", "sum",

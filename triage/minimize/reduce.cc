@@ -1,20 +1,20 @@
 #include "triage/minimize/reduce.h"
 
 #include "base/user_error.h"
-#include "triage/minimize/edits.h"
 #include "triage/identity/signature.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {
 
 // Each step that still hangs waits this share of the timeout. The result is checked with all of it.
-constexpr double kPatienceWithHangs = 0.2;
+constexpr double kTimeoutShareForHangs = 0.2;
 
 std::optional<Failure> compare_up_to(Target& target, const Source& source,
                                      const std::string& last) try {
   for (const Stage* stage : {&target.eager(), &target.stage(last)}) {
-    const Ruling ruling = compare_with_eager(target, *stage, source);
-    if (ruling.verdict == Verdict::kDiverge) return ruling.failure;
+    const FileJudgement judged = compare_with_eager(target, *stage, source);
+    if (judged.verdict == Verdict::kDiverge) return judged.failure;
     if (stage->name == last) break;
   }
   return std::nullopt;
@@ -79,11 +79,11 @@ std::string blamed_stage(Target& target, const Case& test_case, const Failure& f
 
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
                         Deadline deadline, const Admits& admits) {
-  const double patience = failure.divergence.kind == "hang" ? kPatienceWithHangs : 1;
-  const auto check = [&target, patience, admits, stage = failure.stage,
+  const double timeout_share = failure.divergence.kind == "hang" ? kTimeoutShareForHangs : 1;
+  const auto check = [&target, timeout_share, admits, stage = failure.stage,
                       on_stage = check_on(target, target.stage(failure.stage))](
                          const Case& candidate, Evaluation expected) {
-    const Target::Haste haste(target, patience);
+    const Target::ScopedTimeout timeout(target, timeout_share);
     std::optional<Divergence> divergence = on_stage(candidate, std::move(expected));
     if (divergence && admits && !admits(candidate, stage)) divergence.reset();
     return divergence;
@@ -108,14 +108,14 @@ Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimiz
 }
 
 std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, double seconds) {
-  const Ruling ruling = judge_file(target, file);
-  if (ruling.verdict != Verdict::kDiverge) return std::nullopt;
+  const FileJudgement judged = judge_file(target, file);
+  if (judged.verdict != Verdict::kDiverge) return std::nullopt;
   const Deadline deadline = after_seconds(seconds);
   // The lifted case, printed afresh, may miss a detail of the original's spelling.
   const std::optional<Failure> lifted =
       file.lifted ? first_failure(target, *file.lifted) : std::nullopt;
-  if (!lifted || lifted->stage != ruling.failure->stage)
-    return reduce_source(target, file.source, *ruling.failure, deadline);
+  if (!lifted || lifted->stage != judged.failure->stage)
+    return reduce_source(target, file.source, *judged.failure, deadline);
   Minimizer minimizer = minimizer_for(target, *file.lifted, *lifted, deadline);
   return reduce_case(target, lifted->stage, minimizer);
 }

@@ -52,10 +52,11 @@ bool is_close(Wide got, const Interval& allowed, DType dtype) {
 }  // namespace
 
 Json differing_elements(const Reduced& reduced, const Dialect& dialect,
-                        std::span<const Rung> ladder, const std::optional<Rung>& baseline) {
+                        std::span<const StageResult> stages,
+                        const std::optional<StageResult>& baseline) {
   const Divergence& fact = reduced.failure.divergence;
-  const auto blamed = std::ranges::find(ladder, reduced.failure.stage, &Rung::stage);
-  if (!reduced.test_case || !fact.details.contains("index") || blamed == ladder.end())
+  const auto blamed = std::ranges::find(stages, reduced.failure.stage, &StageResult::stage);
+  if (!reduced.test_case || !fact.details.contains("index") || blamed == stages.end())
     return nullptr;
   const Case& test_case = *reduced.test_case;
   const Evaluation expected = evaluate(test_case, dialect);
@@ -74,9 +75,9 @@ Json differing_elements(const Reduced& reduced, const Dialect& dialect,
   columns.push_back(allowed);
   if (baseline && lines_up(baseline->value, array))
     columns.emplace_back(baseline->stage, *baseline->value.array);
-  for (const Rung& rung : ladder) {
-    if (lines_up(rung.value, array))
-      columns.emplace_back(rung.stage, *rung.value.array).is_judged = true;
+  for (const StageResult& result : stages) {
+    if (lines_up(result.value, array))
+      columns.emplace_back(result.stage, *result.value.array).is_judged = true;
   }
 
   const int parts = is_complex(array.dtype) ? 2 : 1;

@@ -5,9 +5,10 @@
 
 namespace tensorsift {
 
-// A Table as JSON, with a row for each wrong element and a column for each rung that
+// A Table as JSON, with a row for each wrong element and a column for each result that
 // has a value of the right shape. Null unless the finding is about the elements of an array.
 Json differing_elements(const Reduced& reduced, const Dialect& dialect,
-                        std::span<const Rung> ladder, const std::optional<Rung>& baseline);
+                        std::span<const StageResult> stages,
+                        const std::optional<StageResult>& baseline);
 
 }  // namespace tensorsift

@@ -3,14 +3,14 @@
 #include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
-#include "reference/language/case_json.h"
 #include "base/user_error.h"
+#include "reference/language/case_json.h"
+#include "triage/confirm/reproducer.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"
 #include "triage/report/places.h"
 #include "triage/report/stack.h"
 #include "triage/report/text.h"
-#include "triage/confirm/reproducer.h"
 
 namespace tensorsift {
 namespace {
@@ -84,11 +84,11 @@ Json operators_json(const Evaluation& evaluation) {
   return operators;
 }
 
-Json rung_json(const Rung& rung) {
-  return {{"stage", rung.stage},
-          {"verdict", rung.verdict},
-          {"result", rung.result},
-          {"note", rung.note}};
+Json stage_result_json(const StageResult& result) {
+  return {{"stage", result.stage},
+          {"verdict", result.verdict},
+          {"result", result.result},
+          {"note", result.note}};
 }
 
 // A finding that is replayed has only its minimized case to offer, so an earlier original stays.
@@ -140,7 +140,7 @@ Json first_details(const Target& target, const Path& reproducer, const Case& ori
 
 }  // namespace
 
-void write_dossier(Target& target, const Path& folder, const Finding& finding, const Case& original,
+void write_details(Target& target, const Path& folder, const Finding& finding, const Case& original,
                    const Reduced& reduced) {
   const Clock::time_point start = Clock::now();
   const Path reproducer = folder / finding.reproducer();
@@ -150,18 +150,18 @@ void write_dossier(Target& target, const Path& folder, const Finding& finding, c
   const auto write = [&] {
     details["seconds"] = seconds_since(start);
     write_file(home / kDetailsFile, with_printable_text(details).dump(1) + "\n");
-    // A finding without an issue gets its dossier again when its campaign is resumed.
+    // A finding without an issue gets its details again when its campaign is resumed.
     if (details["stages"].empty()) return;
     write_file(home / kIssueFile, issue_text(finding, details, read_file(reproducer)));
   };
   // What follows takes time, and the campaign may be stopped in it.
   write();
 
-  const std::vector<Rung> ladder = stage_ladder(target, reduced);
-  const std::optional<Rung> baseline = float64_baseline(target, reduced);
-  for (const Rung& rung : ladder) details["stages"].push_back(rung_json(rung));
-  if (baseline) details["baseline"] = rung_json(*baseline);
-  details["elements"] = differing_elements(reduced, target.dialect(), ladder, baseline);
+  const std::vector<StageResult> stages = stage_results(target, reduced);
+  const std::optional<StageResult> baseline = float64_baseline(target, reduced);
+  for (const StageResult& result : stages) details["stages"].push_back(stage_result_json(result));
+  if (baseline) details["baseline"] = stage_result_json(*baseline);
+  details["elements"] = differing_elements(reduced, target.dialect(), stages, baseline);
   write();
 
   if (finding.kind != "crash") return;

@@ -39,18 +39,18 @@ std::string fact_text(const Finding& finding, const Json& details) {
   return text;
 }
 
-std::string ladder_text(const Json& stages) {
+std::string stages_text(const Json& stages) {
   std::string text = "| stage | verdict | result | note |\n| --- | --- | --- | --- |\n";
-  for (const Json& rung : stages) {
-    const std::string verdict = text_of(rung, "verdict");
+  for (const Json& result : stages) {
+    const std::string verdict = text_of(result, "verdict");
     const std::string words = verdict == "agree"     ? "right"
                               : verdict == "diverge" ? "**wrong**"
                               : verdict == "skipped" ? "not run"
                                                      : verdict;
     // Only the note of a stage that failed can quote the framework.
-    const std::string note = text_of(rung, "note");
-    absl::StrAppend(&text, "| ", markdown_code(text_of(rung, "stage"), true), " | ", words, " | ",
-                    markdown_code(text_of(rung, "result"), true), " | ",
+    const std::string note = text_of(result, "note");
+    absl::StrAppend(&text, "| ", markdown_code(text_of(result, "stage"), true), " | ", words, " | ",
+                    markdown_code(text_of(result, "result"), true), " | ",
                     verdict == "agree" || verdict == "skipped" ? markdown_words(note)
                                                                : markdown_code(note, true),
                     " |\n");
@@ -99,7 +99,7 @@ std::string issue_text(const Finding& finding, const Json& details, const std::s
     if (!text_of(details, key).empty()) add(heading, markdown_block(text_of(details, key), "text"));
   }
   add("Ablation",
-      (is_on_pytorch(finding) ? kPyTorchStages : "") + ladder_text(details.at("stages")));
+      (is_on_pytorch(finding) ? kPyTorchStages : "") + stages_text(details.at("stages")));
   if (!details.at("baseline").is_null())
     add("Higher-precision baseline", baseline_text(details["baseline"]));
   if (!details.at("elements").is_null())

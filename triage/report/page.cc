@@ -1,4 +1,4 @@
-// report.html: the record as JSON, in a page whose script lays it out.
+// report.html: the store as JSON, in a page whose script lays it out.
 #include <absl/strings/str_replace.h>
 
 #include "triage/report/finding_details.h"
@@ -38,7 +38,7 @@ void add_files(Json& entry, const Path& reproducer) {
   }
 }
 
-Json finding_entry(const Record& record, const Finding& finding) {
+Json finding_entry(const CampaignStore& store, const Finding& finding) {
   Json entry = {{"id", finding.id},
                 {"title", finding.title},
                 {"kind", finding.kind},
@@ -53,15 +53,15 @@ Json finding_entry(const Record& record, const Finding& finding) {
                 {"failures", finding.failures},
                 {"path", finding.reproducer()},
                 {"problems", Json::array()}};
-  add_files(entry, record.folder() / finding.reproducer());
+  add_files(entry, store.folder() / finding.reproducer());
   return entry;
 }
 
 // A nightly folder has hundreds of runs. The page draws only the latest, and sums the operators.
-void add_runs(Json& data, const Record& record) {
+void add_runs(Json& data, const CampaignStore& store) {
   constexpr size_t kMostPlottedRuns = 16;
   std::vector<const RunRecord*> runs;
-  for (const RunRecord& run : record.runs()) runs.push_back(&run);
+  for (const RunRecord& run : store.runs()) runs.push_back(&run);
   std::ranges::sort(runs, {}, &RunRecord::started);
   std::map<std::string, OperatorCounts> by_framework;
   for (const RunRecord* run : runs) {
@@ -82,14 +82,14 @@ void add_runs(Json& data, const Record& record) {
   }
 }
 
-Json page_data(const Record& record) {
+Json page_data(const CampaignStore& store) {
   Json data = {{"runs", Json::array()}, {"findings", Json::array()}, {"tested", Json::object()}};
-  add_runs(data, record);
-  for (const auto& [finding, variants] : causes_of(record.findings())) {
-    Json& entry = data["findings"].emplace_back(finding_entry(record, finding));
+  add_runs(data, store);
+  for (const auto& [finding, variants] : causes_of(store.findings())) {
+    Json& entry = data["findings"].emplace_back(finding_entry(store, finding));
     entry["variants"] = Json::array();
     for (const Finding& variant : variants)
-      entry["variants"].push_back(finding_entry(record, variant));
+      entry["variants"].push_back(finding_entry(store, variant));
   }
   for (const DType dtype : kAllDTypes) data["dtypes"].push_back(name_of(dtype));
   for (const Operator& row : all_operators()) data["families"][row.name] = row.family;
@@ -98,11 +98,11 @@ Json page_data(const Record& record) {
 
 }  // namespace
 
-Path write_report(const Record& record) {
+Path write_report(const CampaignStore& store) {
   // Without a "<", no text can end the element that holds the data.
   const std::string data =
-      absl::StrReplaceAll(with_printable_text(page_data(record)).dump(), {{"<", "\\u003c"}});
-  Path path = record.folder() / "report.html";
+      absl::StrReplaceAll(with_printable_text(page_data(store)).dump(), {{"<", "\\u003c"}});
+  Path path = store.folder() / "report.html";
   write_file(path, absl::StrReplaceAll(kPageHtml, {{"/*style*/", kPageStyle},
                                                    {"/*script*/", kPageScript},
                                                    {"/*data*/", data}}));

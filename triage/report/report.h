@@ -5,8 +5,8 @@
 
 namespace tensorsift {
 
-// Writes report.html into the record's folder, and gives its path. It runs no case.
-Path write_report(const Record& record);
+// Writes report.html into the store's folder, and gives its path. It runs no case.
+Path write_report(const CampaignStore& store);
 
 // How one command ended.
 struct Conclusion {

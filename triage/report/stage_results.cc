@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "reference/numbers/number_text.h"
 #include "base/text.h"
+#include "reference/numbers/number_text.h"
 #include "triage/report/places.h"
 #include "triage/report/text.h"
 
@@ -15,7 +15,7 @@ namespace {
 // The stages after one that hangs mostly hang too, and each would wait for its whole timeout.
 constexpr double kSecondsAfterAHang = 20;
 // No further stage is begun after this long.
-constexpr double kSecondsForALadder = 90;
+constexpr double kSecondsForAllStages = 90;
 constexpr size_t kLongestResult = 160;
 
 std::string brief(std::string_view text) { return clipped(first_line(text), kLongestResult); }
@@ -47,56 +47,56 @@ std::string lost_text(const Divergence& loss) {
 }
 
 // What `run` has where `fact` was violated. The verdict is left to the caller.
-Rung observe(std::string name, const Run& run, const Divergence& fact) {
-  Rung rung{.stage = std::move(name)};
+StageResult observe(std::string name, const Run& run, const Divergence& fact) {
+  StageResult result{.stage = std::move(name)};
   if (run.lost) {
-    rung.result = lost_text(*run.lost);
-    return rung;
+    result.result = lost_text(*run.lost);
+    return result;
   }
   const CallRecord& call = run.calls.at(fact.call);
   if (call.status == CallRecord::Status::kRaised) {
-    rung.result = brief("raises " + call.error.type + ": " + call.error.message);
-    return rung;
+    result.result = brief("raises " + call.error.type + ": " + call.error.message);
+    return result;
   }
   const Value* value = value_at(call, fact.details.value("path", Json::array({"result"})));
   if (value == nullptr) {
-    rung.result = "returns " + described(call.result);
-    return rung;
+    result.result = "returns " + described(call.result);
+    return result;
   }
-  rung.value = *value;
+  result.value = *value;
   const Value* other = value_at(call, fact.details.value("other", Json::array()));
   if (other != nullptr && other->array && value->array) {
-    rung.result =
+    result.result =
         other->array->storage == value->array->storage ? "shared memory" : "separate memory";
   } else {
-    rung.result = element_or_whole(*value, fact.details);
+    result.result = element_or_whole(*value, fact.details);
   }
-  return rung;
+  return result;
 }
 
-void give_verdict(Rung& rung, const Judgement& judgement, const Divergence& fact) {
-  rung.verdict = judgement.divergence     ? "diverge"
-                 : judgement.refused_call ? "unsupported"
-                                          : "agree";
+void give_verdict(StageResult& result, const Judgement& judgement, const Divergence& fact) {
+  result.verdict = judgement.divergence     ? "diverge"
+                   : judgement.refused_call ? "unsupported"
+                                            : "agree";
   if (!judgement.divergence) return;
   const Divergence& seen = *judgement.divergence;
-  if (seen.is_loss() ||
+  if (seen.is_crash_or_hang() ||
       (seen.kind == fact.kind && seen.call == fact.call && seen.details == fact.details))
     return;
-  rung.note = absl::StrFormat("Wrong in another way (%s, call %d): expected %s, got %s.", seen.kind,
-                              seen.call + 1, brief(seen.expected), brief(seen.actual));
+  result.note = absl::StrFormat("Wrong in another way (%s, call %d): expected %s, got %s.",
+                                seen.kind, seen.call + 1, brief(seen.expected), brief(seen.actual));
 }
 
-class Ladder {
+class StageRunner {
  public:
-  Ladder(Target& target, const Reduced& reduced)
+  StageRunner(Target& target, const Reduced& reduced)
       : target_(target), reduced_(reduced), fact_(reduced.failure.divergence) {
     if (reduced.test_case) expected_ = evaluate(*reduced.test_case, target.dialect());
   }
 
-  Rung rung_of(const Stage& stage) {
+  StageResult result_of(const Stage& stage) {
     const auto skipped = [&stage](std::string why) {
-      return Rung{.stage = stage.name, .verdict = "skipped", .note = std::move(why)};
+      return StageResult{.stage = stage.name, .verdict = "skipped", .note = std::move(why)};
     };
     if (std::ranges::count(target_.stages(), stage.name, &Stage::name) == 0)
       return skipped("Outside the campaign's target.");
@@ -106,10 +106,10 @@ class Ladder {
     if (Clock::now() > deadline_ && !is_blamed(stage))
       return skipped("The stages before it took too long.");
     try {
-      Rung rung = expected_ ? judge_by_reference(stage) : compare(stage);
-      if (is_blamed(stage) && rung.verdict != "diverge")
-        rung.note = "It diverged in triage, but not on this run.";
-      return rung;
+      StageResult result = expected_ ? judge_by_reference(stage) : compare(stage);
+      if (is_blamed(stage) && result.verdict != "diverge")
+        result.note = "It diverged in triage, but not on this run.";
+      return result;
     } catch (const std::runtime_error& error) {
       return {.stage = stage.name, .verdict = "error", .note = brief(error.what())};
     }
@@ -123,13 +123,13 @@ class Ladder {
 
   Run run_on(const Stage& stage) {
     // Triage has just seen this, and each loss costs a worker.
-    if (is_blamed(stage) && fact_.is_loss()) return {.lost = fact_};
-    const Target::Haste haste(
+    if (is_blamed(stage) && fact_.is_crash_or_hang()) return {.lost = fact_};
+    const Target::ScopedTimeout timeout(
         target_, has_hung_ ? std::min(1.0, kSecondsAfterAHang / stage.timeout_seconds) : 1);
     return target_.run(stage, reduced_.source);
   }
 
-  Rung judge_by_reference(const Stage& stage) {
+  StageResult judge_by_reference(const Stage& stage) {
     const Run run = run_on(stage);
     has_hung_ |= run.lost && run.lost->kind == "hang";
     // An eager stage that wrongly raises, or dies, cannot say what later stages must refuse.
@@ -139,22 +139,22 @@ class Ladder {
                                    : judge(*expected_, eager_.empty() ? run.calls : eager_,
                                            run.calls, rules_of(stage));
     if (eager_raises_wrongly && judgement.refused_call == fact_.call) judgement.divergence = fact_;
-    Rung rung = observe(stage.name, run, fact_);
-    give_verdict(rung, judgement, fact_);
-    if (rung.verdict != "agree") return rung;
+    StageResult result = observe(stage.name, run, fact_);
+    give_verdict(result, judgement, fact_);
+    if (result.verdict != "agree") return result;
     if (run.calls.at(fact_.call).error.is_documented) {
-      rung.verdict = "unsupported";
+      result.verdict = "unsupported";
     } else if (stage.compiles && run.compiled == 0) {
-      rung.note = "No compiled graph ran.";
+      result.note = "No compiled graph ran.";
     }
-    return rung;
+    return result;
   }
 
-  Rung compare(const Stage& stage) {
-    const Ruling ruling = compare_with_eager(target_, stage, reduced_.source);
+  StageResult compare(const Stage& stage) {
+    const FileJudgement judged = compare_with_eager(target_, stage, reduced_.source);
     return {.stage = stage.name,
-            .verdict = std::string(name_of(ruling.verdict)),
-            .result = ruling.failure ? brief(ruling.failure->divergence.actual) : ""};
+            .verdict = std::string(name_of(judged.verdict)),
+            .result = judged.failure ? brief(judged.failure->divergence.actual) : ""};
   }
 
   Target& target_;
@@ -162,7 +162,7 @@ class Ladder {
   const Divergence& fact_;
   std::optional<Evaluation> expected_;
   std::vector<CallRecord> eager_;
-  Deadline deadline_ = after_seconds(kSecondsForALadder);
+  Deadline deadline_ = after_seconds(kSecondsForAllStages);
   bool has_hung_ = false;
 };
 
@@ -188,44 +188,44 @@ std::optional<Case> in_float64(Case test_case) {
 
 }  // namespace
 
-std::vector<Rung> stage_ladder(Target& target, const Reduced& reduced) {
-  Ladder ladder(target, reduced);
-  std::vector<Rung> rungs;
+std::vector<StageResult> stage_results(Target& target, const Reduced& reduced) {
+  StageRunner runner(target, reduced);
+  std::vector<StageResult> results;
   for (const Stage& stage : target.all_stages()) {
-    if (stage.usable) rungs.push_back(ladder.rung_of(stage));
+    if (stage.usable) results.push_back(runner.result_of(stage));
   }
-  return rungs;
+  return results;
 }
 
-std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced) {
+std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduced) {
   const Divergence& fact = reduced.failure.divergence;
   if (!reduced.test_case || !fact.details.contains("index")) return std::nullopt;
   const Stage& eager = target.eager();
   const Dialect& dialect = target.dialect();
-  Rung rung{.stage = eager.name + " in float64", .verdict = "skipped"};
+  StageResult result{.stage = eager.name + " in float64", .verdict = "skipped"};
   const std::optional<Case> wide = in_float64(*reduced.test_case);
   const std::optional<Evaluation> expected = wide ? try_evaluate(*wide, dialect) : std::nullopt;
   if (!expected) {
-    rung.note = wide ? "The framework does not promise this case in float64."
-                     : "The case names no narrower float type, so there is nothing to widen.";
-    return rung;
+    result.note = wide ? "The framework does not promise this case in float64."
+                       : "The case names no narrower float type, so there is nothing to widen.";
+    return result;
   }
   try {
     const Run run = target.run(eager, Source{print_snippet(*wide, dialect), wide->dynamic});
-    rung = observe(rung.stage, run, fact);
+    result = observe(result.stage, run, fact);
     const Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
                                          : judge(*expected, run.calls, run.calls,
                                                  {dialect, dialect.features_of(eager.name)});
-    give_verdict(rung, judgement, fact);
+    give_verdict(result, judgement, fact);
     if (judgement.divergence && !run.lost) {
-      rung.note = "Wrong in float64 too: expected " + brief(judgement.divergence->expected) +
-                  ", got " + brief(judgement.divergence->actual) + ".";
+      result.note = "Wrong in float64 too: expected " + brief(judgement.divergence->expected) +
+                    ", got " + brief(judgement.divergence->actual) + ".";
     }
   } catch (const std::runtime_error& error) {
-    rung.verdict = "error";
-    rung.note = brief(error.what());
+    result.verdict = "error";
+    result.note = brief(error.what());
   }
-  return rung;
+  return result;
 }
 
 }  // namespace tensorsift

@@ -5,7 +5,7 @@
 
 namespace tensorsift {
 
-struct Rung {
+struct StageResult {
   std::string stage;
   std::string verdict;  // One of `replay`'s, or "skipped".
   std::string result;   // What the stage has in the place that the finding is about.
@@ -13,11 +13,11 @@ struct Rung {
   Value value;  // All that is in that place, as in the whole tensor.
 };
 
-// One rung for each usable stage of the framework. Those outside the target are not run.
-std::vector<Rung> stage_ladder(Target& target, const Reduced& reduced);
+// One for each usable stage of the framework. Those outside the target are not run.
+std::vector<StageResult> stage_results(Target& target, const Reduced& reduced);
 
 // The eager stage on the case with every float widened to float64. Nothing unless the finding is
 // about a number.
-std::optional<Rung> float64_baseline(Target& target, const Reduced& reduced);
+std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduced);
 
 }  // namespace tensorsift

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "base/text.h"
+#include "base/user_error.h"
+#include "reference/language/case_json.h"
 
 namespace tensorsift {
 namespace {
@@ -76,8 +76,8 @@ void add_or_replace(std::vector<Item>& items, const Item& item) {
   }
 }
 
-Breakdown write_error(const Path& folder, const SQLite::Exception& error) {
-  return Breakdown("cannot write " + (folder / kDatabaseName).string() + ": " + error.what());
+FatalError write_error(const Path& folder, const SQLite::Exception& error) {
+  return FatalError("cannot write " + (folder / kDatabaseName).string() + ": " + error.what());
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ int64_t count_failing_causes(std::span<const Finding> findings) {
   return std::ranges::count_if(causes_of(findings), &Finding::fails_reliably, &Cause::finding);
 }
 
-Record::Record(Path folder, Access access) : folder_(std::move(folder)) {
+CampaignStore::CampaignStore(Path folder, Access access) : folder_(std::move(folder)) {
   const Path file = folder_ / kDatabaseName;
   try {
     access == Access::kWrite ? open_for_writing() : copy_into_memory();
@@ -124,9 +124,9 @@ Record::Record(Path folder, Access access) : folder_(std::move(folder)) {
   }
 }
 
-Record::~Record() = default;
+CampaignStore::~CampaignStore() = default;
 
-void Record::open_for_writing() {
+void CampaignStore::open_for_writing() {
   make_folder(corpus());
   if (const std::optional<pid_t> holder = lock_.emplace(folder_ / kLockName).try_lock()) {
     throw UserError(folder_.string() + " is in use by another campaign (process " +
@@ -138,7 +138,7 @@ void Record::open_for_writing() {
   database_->exec("PRAGMA synchronous = NORMAL");
 }
 
-void Record::copy_into_memory() {
+void CampaignStore::copy_into_memory() {
   if (!exists_in(folder_)) throw UserError(folder_.string() + " is not a campaign folder");
   // What a killed campaign left half written is rolled back, which needs leave to write. SQLite
   // falls back on reading where the file is protected.
@@ -149,7 +149,7 @@ void Record::copy_into_memory() {
   SQLite::Backup(*database_, stored).executeStep();
 }
 
-void Record::load() {
+void CampaignStore::load() {
   for (SQLite::Statement rows(*database_, "SELECT * FROM findings ORDER BY rowid");
        rows.executeStep();) {
     const auto text = [&rows](const char* name) { return rows.getColumn(name).getString(); };
@@ -179,15 +179,15 @@ void Record::load() {
   }
 }
 
-bool Record::exists_in(const Path& folder) {
+bool CampaignStore::exists_in(const Path& folder) {
   return std::filesystem::exists(folder / kDatabaseName);
 }
 
-const Finding* Record::find(const std::string& id) const { return with_id(findings_, id); }
+const Finding* CampaignStore::find(const std::string& id) const { return with_id(findings_, id); }
 
-const RunRecord* Record::find_run(const std::string& id) const { return with_id(runs_, id); }
+const RunRecord* CampaignStore::find_run(const std::string& id) const { return with_id(runs_, id); }
 
-Case Record::stored_case(const Finding& finding) const {
+Case CampaignStore::stored_case(const Finding& finding) const {
   const Path path = folder_ / finding.stored_case();
   const std::string text = read_file(path);
   try {
@@ -197,7 +197,7 @@ Case Record::stored_case(const Finding& finding) const {
   }
 }
 
-void Record::save(const Finding& finding) try {
+void CampaignStore::save(const Finding& finding) try {
   // A finding keeps its row's number, by which findings are ordered.
   SQLite::Statement upsert(*database_, R"(
     INSERT OR REPLACE INTO findings (
@@ -217,7 +217,7 @@ void Record::save(const Finding& finding) try {
   throw write_error(folder_, error);
 }
 
-void Record::save(const RunRecord& run) try {
+void CampaignStore::save(const RunRecord& run) try {
   SQLite::Statement upsert(
       *database_,
       "INSERT INTO runs VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET run = excluded.run");

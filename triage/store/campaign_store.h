@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "base/file_lock.h"
-#include "triage/store/run_record.h"
 #include "triage/identity/signature.h"
+#include "triage/store/run_record.h"
 
 namespace SQLite {
 class Database;
@@ -62,7 +62,7 @@ std::vector<Cause> causes_of(std::span<const Finding> findings);
 // Those that are neither fixed nor flaky.
 int64_t count_failing_causes(std::span<const Finding> findings);
 
-class Record {
+class CampaignStore {
  public:
   enum class Access : uint8_t {
     // Creates the folder if need be, brings it to today's format, and keeps other writers out.
@@ -72,8 +72,8 @@ class Record {
   };
 
   // Throws UserError if the folder is damaged, of a later format, in use, or not there to be read.
-  explicit Record(Path folder, Access access = Access::kWrite);
-  ~Record();
+  explicit CampaignStore(Path folder, Access access = Access::kWrite);
+  ~CampaignStore();
 
   static bool exists_in(const Path& folder);
 
@@ -89,7 +89,7 @@ class Record {
   const RunRecord* find_run(const std::string& id) const;
 
   // Each adds its argument, or replaces the one with its id. It is on disk when this returns;
-  // else it throws Breakdown.
+  // else it throws FatalError.
   void save(const Finding& finding);
   void save(const RunRecord& run);
 

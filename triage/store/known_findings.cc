@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "reference/language/case_json.h"
 #include "base/user_error.h"
+#include "reference/language/case_json.h"
 #include "targets/snippet_file.h"
 #include "triage/store/version_range.h"
 
@@ -111,17 +111,17 @@ bool is_listed(const Finding& finding, const KnownFindings& known, const std::st
 }
 
 // That of the framework in which the finding last failed.
-std::string version_of(const Finding& finding, const Record& record) {
-  const RunRecord* run = record.find_run(finding.last_run);
+std::string version_of(const Finding& finding, const CampaignStore& store) {
+  const RunRecord* run = store.find_run(finding.last_run);
   return run != nullptr ? run->version : "";
 }
 
 // A run with a baseline makes known what is no regression, whatever its file lists.
-bool is_known_by_baseline(const Finding& finding, const Record& record) {
-  const RunRecord* run = record.find_run(finding.checked_in);
+bool is_known_by_baseline(const Finding& finding, const CampaignStore& store) {
+  const RunRecord* run = store.find_run(finding.checked_in);
   return finding.state == "known" && run != nullptr && run->extra.contains("baseline") &&
          std::ranges::none_of(run->known, [&](const KnownVerdict& verdict) {
-           const Finding* listed = record.find(verdict.id);
+           const Finding* listed = store.find(verdict.id);
            return listed != nullptr && listed->cause() == finding.cause();
          });
 }
@@ -132,16 +132,17 @@ std::string field(const std::string& key, const Json& value) {
   return key + " = " + absl::StrReplaceAll(text, {{"\x7f", "\\u007f"}}) + "\n";
 }
 
-std::string entry_text(const Finding& finding, const Record& record, const KnownLimits& limits) {
+std::string entry_text(const Finding& finding, const CampaignStore& store,
+                       const KnownLimits& limits) {
   std::string text = "\n[[finding]]\n" + field("id", finding.id) +
                      field("stage", Path(finding.stage).filename()) + field("title", finding.title);
   if (const auto& versions = limits.versions; !versions.empty())
     text += field("versions", versions.size() == 1 ? Json(versions[0]) : Json(versions));
   if (!limits.device.empty()) text += field("device", limits.device);
   if (finding.is_script) return text;
-  for (const auto& [name, value] : options_of(finding, record))
+  for (const auto& [name, value] : options_of(finding, store))
     text += field("options." + Json(name).dump(), value);
-  const std::string stored = to_json(record.stored_case(finding)).dump();
+  const std::string stored = to_json(store.stored_case(finding)).dump();
   const bool needs_escapes = stored.find('\'') != std::string::npos;
   return text + (needs_escapes ? field("case", stored) : "case = '" + stored + "'\n");
 }
@@ -156,12 +157,12 @@ bool KnownLimits::allow(const std::string& version, const std::string& used_devi
          (versions.empty() || std::ranges::any_of(versions, holds));
 }
 
-AdapterOptions options_of(const Finding& finding, const Record& record) {
-  const Path reproducer = record.folder() / finding.reproducer();
+AdapterOptions options_of(const Finding& finding, const CampaignStore& store) {
+  const Path reproducer = store.folder() / finding.reproducer();
   if (!std::filesystem::exists(reproducer)) return {};
   AdapterOptions options = read_header(reproducer).options;
   // A case that asks for this itself gets it in any run.
-  if (!finding.is_script && record.stored_case(finding).dynamic) options.erase("dynamic");
+  if (!finding.is_script && store.stored_case(finding).dynamic) options.erase("dynamic");
   return options;
 }
 
@@ -169,26 +170,26 @@ KnownFindings read_known_findings(const Path& path) {
   return path.empty() ? KnownFindings{} : parse_known_findings(read_text(path), path);
 }
 
-bool is_accepted(const Finding& finding, const Record& record, const KnownFindings& known,
+bool is_accepted(const Finding& finding, const CampaignStore& store, const KnownFindings& known,
                  const std::string& version) {
   return is_listed(finding, known, version) ||
-         std::ranges::any_of(record.findings(), [&](const Finding& other) {
+         std::ranges::any_of(store.findings(), [&](const Finding& other) {
            return other.cause() == finding.cause() && other.fails_reliably() &&
                   is_listed(other, known, version);
          });
 }
 
-void apply_known(Record& record, const KnownFindings& known) {
-  for (Finding finding : std::vector(record.findings())) {
+void apply_known(CampaignStore& store, const KnownFindings& known) {
+  for (Finding finding : std::vector(store.findings())) {
     if (finding.state != "new" && finding.state != "known") continue;
-    if (is_known_by_baseline(finding, record)) continue;
+    if (is_known_by_baseline(finding, store)) continue;
     const char* state =
-        is_accepted(finding, record, known, version_of(finding, record)) ? "known" : "new";
-    if (std::exchange(finding.state, state) != state) record.save(finding);
+        is_accepted(finding, store, known, version_of(finding, store)) ? "known" : "new";
+    if (std::exchange(finding.state, state) != state) store.save(finding);
   }
 }
 
-int accept_findings(const Path& path, const Record& record, const KnownLimits& limits) {
+int accept_findings(const Path& path, const CampaignStore& store, const KnownLimits& limits) {
   for (const std::string& range : limits.versions) is_in_range("", range);
   const std::string before = std::filesystem::exists(path) ? read_text(path) : "";
   std::string text = before;
@@ -200,15 +201,15 @@ int accept_findings(const Path& path, const Record& record, const KnownLimits& l
   if (has_only_comments(text)) append(kHeading);
   const KnownFindings known = parse_known_findings(text, path);
   int added = 0;
-  for (const Finding& finding : record.findings()) {
+  for (const Finding& finding : store.findings()) {
     const bool is_there = std::ranges::any_of(known, [&](const KnownEntry& entry) {
       return entry.id == finding.id && entry.limits.versions == limits.versions &&
              entry.limits.device == limits.device;
     });
     if (!finding.fails_the_run() || is_there ||
-        is_listed(finding, known, version_of(finding, record)))
+        is_listed(finding, known, version_of(finding, store)))
       continue;
-    append(entry_text(finding, record, limits));
+    append(entry_text(finding, store, limits));
     ++added;
   }
   // A file with `finding = [...]` cannot be appended to, and must not be left broken.

@@ -27,22 +27,22 @@ struct KnownEntry {
 using KnownFindings = std::vector<KnownEntry>;
 
 // The `--option`s under which the finding was made, as its reproducer's header gives them.
-AdapterOptions options_of(const Finding& finding, const Record& record);
+AdapterOptions options_of(const Finding& finding, const CampaignStore& store);
 
 // Nothing for an empty path. Throws UserError, with the line, if the file is not valid.
 KnownFindings read_known_findings(const Path& path);
 
 // Whether an entry covers the finding under this version of its framework, or covers another that
 // still fails and seems to have the same cause. An entry made on the CPU covers its twin on a GPU.
-bool is_accepted(const Finding& finding, const Record& record, const KnownFindings& known,
+bool is_accepted(const Finding& finding, const CampaignStore& store, const KnownFindings& known,
                  const std::string& version);
 
-// Makes each new or known finding of the record what it would be had its last run been given
+// Makes each new or known finding of the store what it would be had its last run been given
 // `known`. It runs no case.
-void apply_known(Record& record, const KnownFindings& known);
+void apply_known(CampaignStore& store, const KnownFindings& known);
 
 // Appends the findings that it does not cover yet, leaving what people wrote there as it is.
 // Gives how many it added.
-int accept_findings(const Path& path, const Record& record, const KnownLimits& limits);
+int accept_findings(const Path& path, const CampaignStore& store, const KnownLimits& limits);
 
 }  // namespace tensorsift

@@ -52,13 +52,13 @@ void add_files(const Path& from, const Path& to) {
   }
 }
 
-void merge_runs(Record& record, const Record& source) {
+void merge_runs(CampaignStore& store, const CampaignStore& source) {
   const auto progress = [](const RunRecord& run) {
     return std::tuple(run.status != "running", run.seconds, run.tally.cases);
   };
   for (const RunRecord& run : source.runs()) {
-    const RunRecord* known = record.find_run(run.id);
-    if (known == nullptr || progress(*known) < progress(run)) record.save(run);
+    const RunRecord* known = store.find_run(run.id);
+    if (known == nullptr || progress(*known) < progress(run)) store.save(run);
   }
 }
 
@@ -72,14 +72,14 @@ std::map<std::string, int64_t> counted_hits(const Finding& finding) {
   return hits;
 }
 
-int gravity_of(const std::string& state) {
+int precedence_of(const std::string& state) {
   constexpr std::array<std::string_view, 5> kStates = {"fixed", "flaky", "known", "new",
                                                        "regressed"};
   return std::ranges::find(kStates, state) - kStates.begin();
 }
 
 // What one folder says of a finding.
-struct Account {
+struct FindingView {
   const Finding& finding;
   Path folder;
   const RunRecord* run;  // That which set its state; null before format 3.
@@ -87,33 +87,33 @@ struct Account {
   Path files() const { return folder / finding.reproducer().parent_path(); }
   double started() const { return run != nullptr ? run->started : 0; }
 
-  bool follows(const Account& other) const {
+  bool follows(const FindingView& other) const {
     return run != nullptr && run != other.run &&
            (other.run == nullptr || run->started >= other.run->started + other.run->seconds);
   }
-  bool tested_the_same(const Account& other) const {
+  bool tested_the_same(const FindingView& other) const {
     return run != nullptr && other.run != nullptr && run->version == other.run->version &&
            run->fault == other.run->fault;
   }
-  bool has_the_case_of(const Account& other) const {
+  bool has_the_case_of(const FindingView& other) const {
     const Path file = finding.is_script ? finding.stored_script() : finding.stored_case();
     return content_of(folder / file) == content_of(other.folder / file);
   }
 
-  bool overrules(const Account& other) const {
+  bool overrules(const FindingView& other) const {
     // That one case passes says nothing of another that fails in the same version.
-    const auto supersedes = [](const Account& later, const Account& earlier) {
+    const auto supersedes = [](const FindingView& later, const FindingView& earlier) {
       return later.follows(earlier) &&
              (later.finding.fails_reliably() || !earlier.finding.fails_reliably() ||
               !later.tested_the_same(earlier) || later.has_the_case_of(earlier));
     };
     if (supersedes(*this, other) || supersedes(other, *this)) return supersedes(*this, other);
-    return std::pair(gravity_of(finding.state), started()) >
-           std::pair(gravity_of(other.finding.state), other.started());
+    return std::pair(precedence_of(finding.state), started()) >
+           std::pair(precedence_of(other.finding.state), other.started());
   }
 };
 
-Finding with_both_counts(Finding finding, const Finding& other, const Record& record) {
+Finding with_both_counts(Finding finding, const Finding& other, const CampaignStore& store) {
   finding.hits_by_run = counted_hits(finding);
   for (const auto& [run, count] : counted_hits(other))
     finding.hits_by_run[run] = std::max(finding.hits_by_run[run], count);
@@ -121,28 +121,29 @@ Finding with_both_counts(Finding finding, const Finding& other, const Record& re
   for (const auto& [run, count] : finding.hits_by_run) finding.hits += count;
   finding.first_seen_seconds = std::min(finding.first_seen_seconds, other.first_seen_seconds);
   finding.patterns.insert(other.patterns.begin(), other.patterns.end());
-  const RunRecord* last = record.find_run(finding.last_run);
-  const RunRecord* others_last = record.find_run(other.last_run);
+  const RunRecord* last = store.find_run(finding.last_run);
+  const RunRecord* others_last = store.find_run(other.last_run);
   if (others_last != nullptr && (last == nullptr || last->started < others_last->started))
     finding.last_run = other.last_run;
   return finding;
 }
 
-void reconcile(Record& record, const Finding& own, const Record& source, const Finding& arrival) {
-  const Account ours{own, record.folder(), record.find_run(own.checked_in)};
-  const Account theirs{arrival, source.folder(), record.find_run(arrival.checked_in)};
+void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& source,
+               const Finding& arrival) {
+  const FindingView ours{own, store.folder(), store.find_run(own.checked_in)};
+  const FindingView theirs{arrival, source.folder(), store.find_run(arrival.checked_in)};
   const bool is_overruled = theirs.overrules(ours);
-  const Account& winner = is_overruled ? theirs : ours;
-  const Account& loser = is_overruled ? ours : theirs;
+  const FindingView& winner = is_overruled ? theirs : ours;
+  const FindingView& loser = is_overruled ? ours : theirs;
   const bool both_fail = own.fails_reliably() && arrival.fails_reliably();
 
-  Finding merged = with_both_counts(own, arrival, record);
+  Finding merged = with_both_counts(own, arrival, store);
   merged.state = winner.finding.state;
   // A campaign that started afresh cannot know that it has found an old bug again.
   if (merged.state == "new" && winner.follows(loser) &&
       (loser.finding.state == "fixed" || loser.finding.state == "regressed"))
     merged.state = "regressed";
-  const Account& latest = both_fail && loser.started() > winner.started() ? loser : winner;
+  const FindingView& latest = both_fail && loser.started() > winner.started() ? loser : winner;
   merged.checked_in = latest.finding.checked_in;
   merged.attempts = winner.finding.attempts;
   merged.failures = winner.finding.failures;
@@ -154,13 +155,13 @@ void reconcile(Record& record, const Finding& own, const Record& source, const F
     merged.title = arrival.title;
     merged.statements = arrival.statements;
   } else if (ours.has_the_case_of(theirs)) {
-    // A finding is saved before its dossier is written.
+    // A finding is saved before its details are written.
     complete_files(theirs.files(), ours.files(), false);
   }
-  if (merged != own) record.save(merged);
+  if (merged != own) store.save(merged);
 }
 
-void check_is_whole(const Finding& finding, const Record& source) {
+void check_is_whole(const Finding& finding, const CampaignStore& source) {
   // The id becomes the name of a folder.
   if (finding.id.empty() || !std::ranges::all_of(finding.id, absl::ascii_isxdigit))
     throw UserError(source.folder().string() + " is damaged: '" + finding.id + "' is not an id");
@@ -192,39 +193,40 @@ void merge_leftovers(const Path& campaign, const Path& source, const TargetFor& 
   if (const char* name = "unrunnable.txt"; !fs::exists(campaign / name))
     copy_one(source / name, campaign / name);
   for (const char* name : kBaselineFolders) {
-    if (!Record::exists_in(source / name)) continue;
-    Record shelf(campaign / name);
-    merge_into(shelf, Record(source / name, Record::Access::kRead), target_for);
+    if (!CampaignStore::exists_in(source / name)) continue;
+    CampaignStore side_campaign(campaign / name);
+    merge_into(side_campaign, CampaignStore(source / name, CampaignStore::Access::kRead),
+               target_for);
   }
 }
 
-std::vector<std::string> merge_into(Record& record, const Record& source,
+std::vector<std::string> merge_into(CampaignStore& store, const CampaignStore& source,
                                     const TargetFor& target_for) {
   for (const Finding& finding : source.findings()) check_is_whole(finding, source);
-  merge_runs(record, source);
+  merge_runs(store, source);
   std::vector<std::string> changed;
   for (const Finding& finding : source.findings()) {
-    if (const Finding* found = record.find(finding.id)) {
+    if (const Finding* found = store.find(finding.id)) {
       const Finding own = *found;
-      reconcile(record, own, source, finding);
-      if (record.find(own.id)->state != own.state) changed.push_back(own.id);
+      reconcile(store, own, source, finding);
+      if (store.find(own.id)->state != own.state) changed.push_back(own.id);
       continue;
     }
     Finding copy = finding;
-    copy.same_as = cause_in(record, finding, source, target_for);
+    copy.same_as = cause_in(store, finding, source, target_for);
     const Path files = finding.reproducer().parent_path();
-    copy_files(source.folder() / files, record.folder() / files);
-    record.save(copy);
+    copy_files(source.folder() / files, store.folder() / files);
+    store.save(copy);
     changed.push_back(copy.id);
   }
   for (const Finding& finding : source.findings()) {
     // One that outlives its supposed cause has been found to have its own.
-    const Finding* cause = record.find(finding.same_as);
-    if (cause != nullptr && (cause->fails_reliably() || !record.find(finding.id)->fails_reliably()))
-      unite_causes(record, finding.same_as, finding.id);
+    const Finding* cause = store.find(finding.same_as);
+    if (cause != nullptr && (cause->fails_reliably() || !store.find(finding.id)->fails_reliably()))
+      unite_causes(store, finding.same_as, finding.id);
   }
-  complete_files(source.corpus(), record.corpus(), true);
-  merge_leftovers(record.folder(), source.folder(), target_for);
+  complete_files(source.corpus(), store.corpus(), true);
+  merge_leftovers(store.folder(), source.folder(), target_for);
   return changed;
 }
 

@@ -6,8 +6,8 @@
 namespace tensorsift {
 
 // Only reads `source`, and changes nothing when it is done a second time. Gives the ids of the
-// findings that `record` lacked, or had in another state.
-std::vector<std::string> merge_into(Record& record, const Record& source,
+// findings that `store` lacked, or had in another state.
+std::vector<std::string> merge_into(CampaignStore& store, const CampaignStore& source,
                                     const TargetFor& target_for);
 
 // The part of that for what a campaign has set aside: hits that wait or were not confirmed, and

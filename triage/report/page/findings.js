@@ -6,16 +6,16 @@ const VERDICT_WORDS = { agree: "right", diverge: "wrong", skipped: "not run" };
 const members = (finding) => [finding, ...(finding.variants ?? [])];
 const failsTheRun = (finding) => finding.state === "new" || finding.state === "regressed";
 const totalHits = (finding) => sum(members(finding).map((member) => member.hits));
-const verdictWord = (rung) => VERDICT_WORDS[rung.verdict] ?? rung.verdict;
-const rungsOf = (finding) => (Array.isArray(finding.details?.stages) ? finding.details.stages : []);
+const verdictWord = (entry) => VERDICT_WORDS[entry.verdict] ?? entry.verdict;
+const stagesOf = (finding) => (Array.isArray(finding.details?.stages) ? finding.details.stages : []);
 
 function ladderMarks(finding) {
-  const rungs = rungsOf(finding).filter((rung) => rung.verdict !== "skipped");
-  const label = rungs.map((rung) => `${rung.stage}: ${verdictWord(rung)}`).join(", ");
+  const entries = stagesOf(finding).filter((entry) => entry.verdict !== "skipped");
+  const label = entries.map((entry) => `${entry.stage}: ${verdictWord(entry)}`).join(", ");
   return html(
     "span.marks",
     { title: label, role: "img", "aria-label": label },
-    rungs.map((rung) => html("i", { "data-status": rung.verdict })),
+    entries.map((entry) => html("i", { "data-status": entry.verdict })),
   );
 }
 
@@ -37,13 +37,13 @@ function factList(finding) {
 }
 
 function ladderTable({ stages, baseline }) {
-  const rows = [...stages, baseline].filter(Boolean).map((rung) => [
-    rung.stage,
-    badge(rung.verdict, verdictWord(rung)),
-    [rung.result && html("code", rung.result), rung.note && html("div.quiet", rung.note)],
+  const rows = [...stages, baseline].filter(Boolean).map((entry) => [
+    entry.stage,
+    badge(entry.verdict, verdictWord(entry)),
+    [entry.result && html("code", entry.result), entry.note && html("div.quiet", entry.note)],
   ]);
   return rows.length
-    ? table("table.ladder", ["Stage", "Verdict", "Result"], rows)
+    ? table("table.stage-results", ["Stage", "Verdict", "Result"], rows)
     : html("p.quiet", "The campaign was stopped before the stages were run again.");
 }
 
