@@ -15,16 +15,16 @@ std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const Campaign
   std::vector<KnownVerdict> verdicts;
   for (const KnownEntry& entry : known) {
     if (std::ranges::count(verdicts, entry.id, &KnownVerdict::id) > 0) continue;
-    KnownVerdict verdict{entry.id, entry.title, "unchecked", "no run replayed it"};
+    KnownVerdict verdict{entry.id, entry.title, KnownStatus::kUnchecked, "no run replayed it"};
     for (const RunRecord* run : runs) {
       const auto found = std::ranges::find(run->known, entry.id, &KnownVerdict::id);
       if (found != run->known.end() &&
-          (found->status != "unchecked" || verdict.status == "unchecked"))
+          (found->status != KnownStatus::kUnchecked || verdict.status == KnownStatus::kUnchecked))
         verdict = *found;
     }
     if (const Finding* finding = store.find(entry.id);
-        finding != nullptr && finding->state == "known")
-      verdict = {entry.id, entry.title, "reproduces"};
+        finding != nullptr && finding->state == FindingState::kKnown)
+      verdict = {entry.id, entry.title, KnownStatus::kReproduces};
     verdicts.push_back(verdict);
   }
   return verdicts;
@@ -102,7 +102,7 @@ std::string gap_in(const CampaignStore& store) {
   const RunRecord& latest = *std::ranges::max_element(runs, {}, &RunRecord::started);
   if (latest.extra.contains("problem"))
     return "the latest run failed: " + latest.extra.value("problem", "");
-  if (latest.status == "failed") return "the latest run failed";
+  if (latest.status == RunStatus::kFailed) return "the latest run failed";
   const auto judged_nothing = [](const RunRecord& run) {
     return run.command == "verify" ? run.tally.valid == 0
                                    : run.tally.cases == run.tally.unsupported;

@@ -44,8 +44,8 @@ Json replay_file(const Path& file, const Options& options, Targets& targets) {
   try {
     Target& target = targets.for_file(file, options);
     const FileJudgement judged = judge_file(target, load_file(target, file));
-    line.update({{"verdict", name_of(judged.verdict)},
-                 {"judge", judged.by_reference ? "reference" : "comparison"}});
+    line.update(
+        {{"verdict", judged.verdict}, {"judge", judged.by_reference ? "reference" : "comparison"}});
     if (judged.failure) {
       const Divergence& divergence = judged.failure->divergence;
       line.update({{"kind", divergence.kind},
@@ -55,7 +55,7 @@ Json replay_file(const Path& file, const Options& options, Targets& targets) {
                    {"actual", divergence.actual}});
     }
   } catch (const std::exception& error) {
-    line.update({{"verdict", "error"}, {"error", error.what()}});
+    line.update({{"verdict", Verdict::kError}, {"error", error.what()}});
   }
   return line;
 }
@@ -76,15 +76,15 @@ void print_line(const Json& line) {
 
 int replay_command(const Options& options) {
   Targets targets;
-  std::set<std::string> verdicts;
+  std::set<Verdict> verdicts;
   for (const Path& file : options.files) {
     const Json line = replay_file(file, options, targets);
-    verdicts.insert(line["verdict"].get<std::string>());
+    verdicts.insert(line["verdict"].get<Verdict>());
     (options.json ? print_json : print_line)(line);
   }
-  if (verdicts.contains("error")) return kCannotRun;
-  if (verdicts.contains("diverge")) return kNewFinding;
-  return verdicts == std::set<std::string>{"unsupported"} ? kCannotRun : kNothingNew;
+  if (verdicts.contains(Verdict::kError)) return kCannotRun;
+  if (verdicts.contains(Verdict::kDiverge)) return kNewFinding;
+  return verdicts == std::set{Verdict::kUnsupported} ? kCannotRun : kNothingNew;
 }
 
 int minimize_command(const Options& options) {

@@ -17,10 +17,11 @@ void accept_old_regressions(CampaignStore& store, std::span<const Finding> befor
   for (const Finding& earlier : before) {
     Finding finding = *store.find(earlier.id);
     const RunRecord* run = store.find_run(finding.checked_in);
-    if (earlier.state != "regressed" || finding.state != "regressed" || run == nullptr ||
-        run->id == earlier.checked_in || !is_accepted(finding, store, known, run->version))
+    if (earlier.state != FindingState::kRegressed || finding.state != FindingState::kRegressed ||
+        run == nullptr || run->id == earlier.checked_in ||
+        !is_accepted(finding, store, known, run->version))
       continue;
-    finding.state = "known";
+    finding.state = FindingState::kKnown;
     store.save(finding);
   }
 }
@@ -53,8 +54,8 @@ Progress merge_folders(Options& options) {
 
   Progress sum = sum_of_runs(store, 0, known);
   const std::vector<RunRecord>& runs = store.runs();
-  const int64_t unfinished =
-      std::ranges::count_if(runs, [](const RunRecord& run) { return run.status != "finished"; });
+  const int64_t unfinished = std::ranges::count_if(
+      runs, [](const RunRecord& run) { return run.status != RunStatus::kFinished; });
   sum.notes.push_back(
       "Merged " + counted(sources.size(), "folder") + "; the result has " +
       counted(runs.size(), "run") +

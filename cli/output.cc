@@ -15,7 +15,7 @@ constexpr double kSecondsBetweenLogLines = 30;
 constexpr const char* kClearLine = "\r\x1b[K";
 
 std::string state_of(const Finding& finding) {
-  if (finding.state != "flaky" || finding.attempts == 0) return finding.state;
+  if (finding.state != FindingState::kFlaky || finding.attempts == 0) return name_of(finding.state);
   return absl::StrFormat("flaky (%d of %d)", finding.failures, finding.attempts);
 }
 
@@ -26,7 +26,7 @@ std::vector<std::string> variant_notes(const Progress& result) {
   };
   std::vector<std::string> notes;
   for (const Finding& finding : result.findings) {
-    if (finding.state != "known" || is_listed(finding)) continue;
+    if (finding.state != FindingState::kKnown || is_listed(finding)) continue;
     const auto listed = std::ranges::find_if(result.findings, [&](const Finding& other) {
       return other.cause() == finding.cause() && is_listed(other);
     });
@@ -49,7 +49,7 @@ Json finding_json(const Finding& finding) {
                {"reproducer", finding.reproducer()},
                {"signature", finding.signature},
                {"pass", finding.pass.empty() ? Json() : Json(finding.pass)}};
-  if (finding.state == "flaky" && finding.attempts > 0) {
+  if (finding.state == FindingState::kFlaky && finding.attempts > 0) {
     json["attempts"] = finding.attempts;
     json["failures"] = finding.failures;
     json["rate"] = static_cast<double>(finding.failures) / finding.attempts;
@@ -130,7 +130,7 @@ Json summary_json(const Progress& result, uint64_t seed) {
 void print_findings(std::span<const Finding> findings, const Path& folder) {
   for (const auto& [finding, variants] : causes_of(findings)) {
     absl::PrintF("\n%s %s  %s, %s, %s, %s\n  %s\n  %s\n", state_of(finding), finding.id,
-                 finding.stage, finding.kind, counted(finding.statements, "statement"),
+                 finding.stage, name_of(finding.kind), counted(finding.statements, "statement"),
                  counted(finding.hits, "hit"), printable(finding.title),
                  (folder / finding.reproducer()).string());
     for (const Finding& variant : variants)
@@ -142,8 +142,8 @@ std::vector<std::string> known_notes(std::span<const KnownVerdict> known) {
   std::vector<std::string> notes;
   std::map<std::string, std::vector<std::string>> unchecked;
   for (const KnownVerdict& entry : known) {
-    if (entry.status == "unchecked") unchecked[entry.why].push_back(entry.id);
-    if (entry.status != "gone") continue;
+    if (entry.status == KnownStatus::kUnchecked) unchecked[entry.why].push_back(entry.id);
+    if (entry.status != KnownStatus::kGone) continue;
     notes.push_back("Known finding " + entry.id + " no longer reproduces" +
                     (entry.title.empty() ? "" : ": " + printable(entry.title)));
   }

@@ -194,7 +194,8 @@ class Hub {
       apply_known(store_, known_);
     for (const std::string& id : changed) {
       const Finding& finding = *store_.find(id);
-      if (finding.state != "fixed" && announced_.insert(id).second) line_.announce(finding);
+      if (finding.state != FindingState::kFixed && announced_.insert(id).second)
+        line_.announce(finding);
     }
     if (!fs::exists(folder_ / "status.json")) return;
     const size_t told = losses().size();

@@ -48,15 +48,16 @@ void print_properties(std::span<const PropertyResult> results) {
     std::vector<std::string> details = {counted(result.cases, "case")};
     if (!result.findings.empty()) details.push_back(absl::StrJoin(result.findings, " "));
     if (!result.note.empty()) details.push_back(result.note);
-    absl::PrintF("%-11s %-33s %s\n", result.status, result.name, absl::StrJoin(details, "; "));
+    absl::PrintF("%-11s %-33s %s\n", name_of(result.status), result.name,
+                 absl::StrJoin(details, "; "));
   }
 }
 
 std::string tally_line(const Verification& verification) {
   std::vector<std::string> counts;
-  for (const char* status : {"passed", "failed", "unconfirmed", "vacuous", "unchecked"}) {
-    const int64_t count =
-        std::ranges::count(verification.properties, status, &PropertyResult::status);
+  for (const char* status : enum_names(PropertyStatus{})) {
+    const int64_t count = std::ranges::count(
+        verification.properties, enum_named<PropertyStatus>(status), &PropertyResult::status);
     if (count > 0) counts.push_back(absl::StrFormat("%d %s", count, status));
   }
   return absl::StrFormat("Properties: %s, in %.0f s", absl::StrJoin(counts, ", "),

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "fuzz/generate/generator.h"
-#include "fuzz/job/job.h"
 #include "fuzz/generate/mutator.h"
+#include "fuzz/job/job.h"
 #include "properties/case_gen.h"
 #include "reference/language/case_json.h"
 #include "reference/numbers/number_text.h"
@@ -62,9 +62,10 @@ TEST_P(CaseLaws, MinimizingEndsAndKeepsTheFailure) {
       return std::ranges::count(evaluation.applications, culprit, &Application::name) > 0;
     };
     const auto check = [&](const Case&, const Evaluation& evaluation) {
-      return Divergence{.kind = has_culprit(evaluation) ? "crash" : "hang"};
+      return Divergence{.kind = has_culprit(evaluation) ? DivergenceKind::kCrash
+                                                        : DivergenceKind::kHang};
     };
-    Minimizer minimizer(drawn, {.kind = "crash"}, dialect_, check, Deadline::max());
+    Minimizer minimizer(drawn, {.kind = DivergenceKind::kCrash}, dialect_, check, Deadline::max());
     minimizer.shrink_all();
     const Case& smallest = minimizer.best();
     RC_ASSERT(has_culprit(evaluate(smallest, dialect_)));

@@ -34,7 +34,7 @@ struct Law {
   Draw draw;
   Twins twins;  // If set, the law applies only to a case that has some.
   Blame blame = Blame::kIfAnotherIsRight;
-  std::vector<std::string> kinds;  // Of the divergences that break it. Empty for all.
+  std::vector<DivergenceKind> kinds;  // Of the divergences that break it. Empty for all.
 };
 
 Outcome check_law(const Law& law, const CheckContext& context);

@@ -50,16 +50,16 @@ class Verifier {
     // Checks the filter before any checker starts.
     const Profile profile(target_.dialect(), features_of(target_), settings_.filter);
     run_.describe(target_);
-    save("running");
+    save(RunStatus::kRunning);
     try {
       check_all();
     } catch (const Interrupted&) {
-      return end("interrupted");
+      return end(RunStatus::kInterrupted);
     } catch (const std::exception&) {
-      end("failed");
+      end(RunStatus::kFailed);
       throw;
     }
-    return end("finished");
+    return end(RunStatus::kFinished);
   }
 
  private:
@@ -82,7 +82,7 @@ class Verifier {
       results_[i].is_exhaustive = properties_[i].is_exhaustive && !settings_.is_short;
       count(*outcome);
       settle(results_[i], *outcome);
-      save("running");
+      save(RunStatus::kRunning);
     }
   }
 
@@ -103,7 +103,7 @@ class Verifier {
       was_violated = true;
       if (!id || std::ranges::count(result.findings, *id) > 0) return;
       result.findings.push_back(*id);
-      if (store_.find(*id)->fails_reliably()) result.status = "failed";
+      if (store_.find(*id)->fails_reliably()) result.status = PropertyStatus::kFailed;
     };
     for (const Violation& violation : outcome.violations) {
       const auto id =
@@ -114,8 +114,10 @@ class Verifier {
     for (const ScriptViolation& script : outcome.script_violations)
       blame(triage_.process_script(script.source, script.subject, script.title,
                                    seconds_since(start_), script.stage));
-    if (result.status == "failed") return;
-    result.status = was_violated ? "unconfirmed" : outcome.cases == 0 ? "vacuous" : "passed";
+    if (result.status == PropertyStatus::kFailed) return;
+    result.status = was_violated         ? PropertyStatus::kUnconfirmed
+                    : outcome.cases == 0 ? PropertyStatus::kVacuous
+                                         : PropertyStatus::kPassed;
   }
 
   std::vector<Finding> findings() const {
@@ -124,7 +126,7 @@ class Verifier {
     return on_target;
   }
 
-  void save(const char* status) {
+  void save(RunStatus status) {
     run_.status = status;
     run_.seconds = seconds_since(start_);
     run_.cpu_seconds = cpu_seconds_so_far();
@@ -135,18 +137,18 @@ class Verifier {
     run_.extra = {{"properties", Json::array()}, {"tables", Json::array()}};
     for (const PropertyResult& result : results_)
       run_.extra["properties"].push_back(result_json(result));
-    if (run_.status != "running") {
+    if (run_.status != RunStatus::kRunning) {
       for (const Table& table : tables_) run_.extra["tables"].push_back(to_json(table));
     }
     store_.save(run_);
   }
 
-  Verification end(const char* status) {
+  Verification end(RunStatus status) {
     target_.while_waiting = nullptr;
     target_.restart();
     save(status);
     Progress progress{.version = target_.version(),
-                      .was_interrupted = run_.status == "interrupted",
+                      .was_interrupted = run_.status == RunStatus::kInterrupted,
                       .tally = run_.tally,
                       .seconds = run_.seconds,
                       .cpu_seconds = run_.cpu_seconds,

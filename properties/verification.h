@@ -15,9 +15,7 @@ struct VerifySettings : CheckSettings {
 struct PropertyResult {
   std::string name;
   std::string statement;
-  // "passed"; "failed"; "vacuous", if no case applied; "unconfirmed", if it was violated but not
-  // again in triage; or "unchecked", if the run was interrupted first.
-  std::string status = "unchecked";
+  PropertyStatus status = PropertyStatus::kUnchecked;
   bool is_exhaustive = false;
   int64_t cases = 0;
   std::string note;

@@ -13,8 +13,6 @@ namespace {
 
 // Python's parser needs a few hundred times as much memory.
 constexpr size_t kLargestSnippetMegabytes = 4;
-constexpr std::array<std::string_view, 4> kVerdictNames = {"agree", "diverge", "suspect",
-                                                           "unsupported"};
 
 std::string text_of(const Path& path) {
   return std::string(absl::StripPrefix(read_text(path), "\xEF\xBB\xBF"));
@@ -91,8 +89,6 @@ FileJudgement compare_all(Target& target, const Source& source) {
 
 }  // namespace
 
-std::string_view name_of(Verdict verdict) { return kVerdictNames[static_cast<int>(verdict)]; }
-
 FileHeader read_header(const Path& path) {
   FileHeader header;
   const std::string text = text_of(path);
@@ -147,9 +143,7 @@ FileJudgement compare_with_eager(Target& target, const Stage& stage, const Sourc
     const double usual_timeout = target.timeout_of(stage) + 6 * target.timeout_of(target.eager());
     const Json reply =
         target.request(message, target.settings().timeout_seconds.value_or(usual_timeout));
-    const auto* name = std::ranges::find(kVerdictNames, reply.at("verdict").get<std::string>());
-    if (name == kVerdictNames.end()) throw UserError("the worker gave an unknown verdict");
-    FileJudgement judged{static_cast<Verdict>(name - kVerdictNames.begin())};
+    FileJudgement judged{reply.at("verdict").get<Verdict>()};
     if (const Json& fact = reply.at("fact"); fact.is_object()) {
       judged.failure = {stage.name,
                         {fact.at("kind"),

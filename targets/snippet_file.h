@@ -22,8 +22,12 @@ struct LoadedFile {
 // Throws UserError, with the cause, if the file is neither a snippet nor a stored case.
 LoadedFile load_file(Target& target, const Path& path);
 
-enum class Verdict : uint8_t { kAgree, kDiverge, kSuspect, kUnsupported };
-std::string_view name_of(Verdict verdict);
+// The last two are for what could not be run, and what was not.
+enum class Verdict : uint8_t { kAgree, kDiverge, kSuspect, kUnsupported, kError, kSkipped };
+
+constexpr auto enum_names(Verdict) {
+  return std::array{"agree", "diverge", "suspect", "unsupported", "error", "skipped"};
+}
 
 struct FileJudgement {
   Verdict verdict = Verdict::kAgree;

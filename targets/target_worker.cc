@@ -119,12 +119,12 @@ void Target::check_itself() {
 
 Divergence Target::divergence_of(const WorkerLost& loss, const Stage& stage) const {
   if (loss.hung) {
-    return {.kind = "hang",
+    return {.kind = DivergenceKind::kHang,
             .expected = "an answer",
             .actual = "none in time",
             .details = {{"seconds", timeout_of(stage)}}};
   }
-  Divergence crash{.kind = "crash",
+  Divergence crash{.kind = DivergenceKind::kCrash,
                    .expected = "no crash",
                    .actual = loss.what(),
                    .error = {.type = loss.what(), .message = loss.log}};

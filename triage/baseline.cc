@@ -44,7 +44,7 @@ struct Baseline::SideCampaign {
         triage(target, store, run, {}) {
     run.version = target.version();
     // It searches nothing itself; its row only dates the states of its findings.
-    run.status = "finished";
+    run.status = RunStatus::kFinished;
     store.save(run);
   }
 
@@ -108,7 +108,7 @@ bool Baseline::takes(const Hit& hit, Deadline deadline) {
 
 void Baseline::review_findings() {
   // Both the version under test and the baseline may have changed since the last run.
-  const auto restate = [this](CampaignStore& store, Outcome fitting, const char* state_of_others) {
+  const auto restate = [this](CampaignStore& store, Outcome fitting, FindingState state_of_others) {
     for (Finding finding : std::vector(store.findings())) {
       if (!finding.fails_reliably() || finding.is_script ||
           !sides_[0]->triage.is_on_target(finding))
@@ -120,10 +120,10 @@ void Baseline::review_findings() {
       store.save(finding);
     }
   };
-  restate(store_, Outcome::kRight, "known");
+  restate(store_, Outcome::kRight, FindingState::kKnown);
   for (size_t i = 0; i < sides_.size(); ++i) {
     sides_[i]->triage.replay_findings();
-    restate(sides_[i]->store, static_cast<Outcome>(i), "fixed");
+    restate(sides_[i]->store, static_cast<Outcome>(i), FindingState::kFixed);
   }
 }
 

@@ -63,12 +63,11 @@ bool shows(const Rerun& rerun, const Finding& finding, const Target& target) {
 }
 
 // Why a case that does not show its finding is no proof that it is gone. Empty if it is.
-std::string doubt_about(const Rerun& rerun, const std::string& kind, const AdapterOptions& needed,
-                        const Target& target) {
+std::string doubt_about(const Rerun& rerun, std::optional<DivergenceKind> kind,
+                        const AdapterOptions& needed, const Target& target) {
   if (!rerun.doubt.empty()) return rerun.doubt;
   // A clean error mends these kinds, but says nothing of a result.
-  const bool is_about_errors =
-      is_crash_or_hang(kind) || kind == "raises" || kind == "missing-error";
+  const bool is_about_errors = kind && (is_crash_or_hang(*kind) || is_about_an_error(*kind));
   if (rerun.was_refused && !is_about_errors) return kRefused;
   return std::ranges::includes(target.settings().options, needed) ? ""
                                                                   : "it was found with an --option";
@@ -86,7 +85,8 @@ void Triage::replay_findings() {
   }
   // Beforehand too, as the run may be interrupted.
   restate_accepted();
-  for (const KnownEntry& entry : known_) note_verdict(entry.id, "unchecked", "the run ended first");
+  for (const KnownEntry& entry : known_)
+    note_verdict(entry.id, KnownStatus::kUnchecked, "the run ended first");
   // Replaying may add findings, and those need no replay.
   for (size_t i = 0, count = store_.findings().size(); i < count; ++i) replay(store_.findings()[i]);
   for (const KnownEntry& entry : known_) {
@@ -99,8 +99,10 @@ void Triage::replay_findings() {
 // its own.
 void Triage::restate_accepted() {
   for (Finding finding : std::vector(store_.findings())) {
-    if (!is_on_target(finding) || (finding.state != "new" && finding.state != "known")) continue;
-    const std::string state = failing_state(finding);
+    if (!is_on_target(finding) ||
+        (finding.state != FindingState::kNew && finding.state != FindingState::kKnown))
+      continue;
+    const FindingState state = failing_state(finding);
     if (std::exchange(finding.state, state) != state) store_.save(finding);
   }
 }
@@ -112,7 +114,7 @@ Reduced Triage::as_it_stands(const Case& test_case, const Failure& failure) {
 
 void Triage::replay(Finding finding) {
   const Stage* stage = stage_named(finding.stage);
-  if (stage == nullptr) return note_verdict(finding.id, "unchecked", kNotRun);
+  if (stage == nullptr) return note_verdict(finding.id, KnownStatus::kUnchecked, kNotRun);
   const Path& folder = store_.folder();
   const Case test_case = finding.is_script ? Case{} : store_.stored_case(finding);
   const Source script{finding.is_script ? read_file(folder / finding.stored_script()) : ""};
@@ -127,10 +129,10 @@ void Triage::replay(Finding finding) {
       fails ? "" : doubt_about(rerun, finding.kind, options_of(finding, store_), target_);
   if (doubt.empty()) {
     // One run is no ground for a change of state.
-    const bool was_flaky = finding.state == "flaky";
-    const bool is_steady =
-        (!was_flaky && fails == finding.fails_reliably()) ||
-        keeps_giving(fails, finding.kind, [&] { return shows(run_once(), finding, target_); });
+    const bool was_flaky = finding.state == FindingState::kFlaky;
+    const bool is_steady = (!was_flaky && fails == finding.fails_reliably()) ||
+                           keeps_giving(fails, is_crash_or_hang(finding.kind),
+                                        [&] { return shows(run_once(), finding, target_); });
     bool is_flaky = false;
     if (was_flaky || !is_steady) {
       const bool seen_failing = fails || !is_steady;
@@ -142,16 +144,18 @@ void Triage::replay(Finding finding) {
     if (const Finding* first = store_.find(finding.same_as);
         first != nullptr && fails && !first->fails_reliably())
       finding.same_as.clear();
-    finding.state = is_flaky ? "flaky" : fails ? failing_state(finding) : "fixed";
+    finding.state = is_flaky ? FindingState::kFlaky
+                    : fails  ? failing_state(finding)
+                             : FindingState::kFixed;
     save(finding);
   } else {
-    note_verdict(finding.id, "unchecked", doubt);
+    note_verdict(finding.id, KnownStatus::kUnchecked, doubt);
   }
-  if (fails_otherwise && finding.state != "flaky") {
-    note_verdict(finding.id, "unchecked", kFailsOtherwise);
+  if (fails_otherwise && finding.state != FindingState::kFlaky) {
+    note_verdict(finding.id, KnownStatus::kUnchecked, kFailsOtherwise);
     process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
   }
-  // It has none if it came from a known file or an earlier format, or if its run was killed.
+  // It has none if it came from a known file, or if its run was killed.
   const Path issue = folder / finding.reproducer().replace_filename(kIssueFile);
   if (finding.fails_the_run() && shows(rerun, finding, target_) &&
       !std::filesystem::exists(issue)) {
@@ -162,25 +166,27 @@ void Triage::replay(Finding finding) {
 }
 
 void Triage::replay(const KnownEntry& entry) {
-  if (!entry.test_case) return note_verdict(entry.id, "unchecked", "not met, and it has no `case`");
+  if (!entry.test_case)
+    return note_verdict(entry.id, KnownStatus::kUnchecked, "not met, and it has no `case`");
   const Stage* stage = stage_named(entry.stage);
-  if (stage == nullptr) return note_verdict(entry.id, "unchecked", kNotRun);
+  if (stage == nullptr) return note_verdict(entry.id, KnownStatus::kUnchecked, kNotRun);
   const Case& test_case = *entry.test_case;
   const Rerun rerun = rerun_case(target_, *stage, test_case);
   if (!rerun.failure) {
-    std::string doubt = doubt_about(rerun, "", entry.options, target_);
+    std::string doubt = doubt_about(rerun, std::nullopt, entry.options, target_);
     const auto fails = [&] { return rerun_case(target_, *stage, test_case).failure.has_value(); };
-    if (doubt.empty() && !keeps_giving(false, "", fails)) doubt = "flaky";
-    return note_verdict(entry.id, doubt.empty() ? "gone" : "unchecked", doubt);
+    if (doubt.empty() && !keeps_giving(false, false, fails)) doubt = name_of(FindingState::kFlaky);
+    return note_verdict(entry.id, doubt.empty() ? KnownStatus::kGone : KnownStatus::kUnchecked,
+                        doubt);
   }
   const Reduced reduced = as_it_stands(test_case, *rerun.failure);
   Finding finding = finding_of(reduced, 0);
   if (finding.id != entry.id) {
-    note_verdict(entry.id, "unchecked", kFailsOtherwise);
+    note_verdict(entry.id, KnownStatus::kUnchecked, kFailsOtherwise);
     process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
     return;
   }
-  if (failing_state(finding) != "known") {
+  if (failing_state(finding) != FindingState::kKnown) {
     report(finding, reduced, test_case);
     return;
   }
@@ -188,7 +194,7 @@ void Triage::replay(const KnownEntry& entry) {
   finding.title = reduced.title;
   finding.statements = reduced.statements;
   finding.same_as = earlier_cause_of(finding, reduced);
-  finding.state = "known";
+  finding.state = FindingState::kKnown;
   write_files(finding, reduced);
   save(finding);
 }

@@ -23,7 +23,7 @@ Triage::Triage(Target& target, CampaignStore& store, RunRecord& run, KnownFindin
     : target_(target), store_(store), run_(run), known_(std::move(known)) {
   for (const KnownEntry& entry : known_) {
     if (std::ranges::count(run_.known, entry.id, &KnownVerdict::id) == 0)
-      run_.known.push_back({entry.id, entry.title, "unchecked", "the run ended first"});
+      run_.known.push_back({entry.id, entry.title, KnownStatus::kUnchecked, "the run ended first"});
   }
 }
 
@@ -36,27 +36,27 @@ const Stage* Triage::stage_named(const std::string& full_name) const {
   return nullptr;
 }
 
-std::string Triage::failing_state(const Finding& finding) const {
-  if (finding.state == "fixed") return "regressed";
-  if (is_accepted(finding, store_, known_, target_.version())) return "known";
-  return finding.state == "regressed" ? "regressed" : "new";
+FindingState Triage::failing_state(const Finding& finding) const {
+  if (finding.state == FindingState::kFixed) return FindingState::kRegressed;
+  if (is_accepted(finding, store_, known_, target_.version())) return FindingState::kKnown;
+  return finding.state == FindingState::kRegressed ? FindingState::kRegressed : FindingState::kNew;
 }
 
 // For a finding whose state this run has established.
 void Triage::save(Finding finding) {
   finding.checked_in = run_.id;
-  if (finding.state != "flaky") finding.attempts = finding.failures = 0;
-  if (finding.state != "fixed") finding.last_run = run_.id;
+  if (finding.state != FindingState::kFlaky) finding.attempts = finding.failures = 0;
+  if (finding.state != FindingState::kFixed) finding.last_run = run_.id;
   store_.save(finding);
-  if (finding.state == "flaky") {
-    note_verdict(finding.id, "unchecked", "flaky");
+  if (finding.state == FindingState::kFlaky) {
+    note_verdict(finding.id, KnownStatus::kUnchecked, name_of(finding.state));
   } else {
-    note_verdict(finding.id, finding.state == "fixed" ? "gone" : "reproduces");
+    note_verdict(finding.id, finding.state == FindingState::kFixed ? KnownStatus::kGone
+                                                                   : KnownStatus::kReproduces);
   }
 }
 
-void Triage::note_verdict(const std::string& id, const std::string& status,
-                          const std::string& why) {
+void Triage::note_verdict(const std::string& id, KnownStatus status, const std::string& why) {
   const auto verdict = std::ranges::find(run_.known, id, &KnownVerdict::id);
   if (verdict == run_.known.end()) return;
   // That it passes here does not show that it is gone where its entry holds.
@@ -65,8 +65,8 @@ void Triage::note_verdict(const std::string& id, const std::string& status,
     const std::string device = device_of(finding != nullptr ? finding->stage : entry.stage);
     return entry.id == id && entry.limits.allow(target_.version(), device);
   });
-  const bool is_beside_the_point = status == "gone" && !holds_here;
-  verdict->status = is_beside_the_point ? "unchecked" : status;
+  const bool is_beside_the_point = status == KnownStatus::kGone && !holds_here;
+  verdict->status = is_beside_the_point ? KnownStatus::kUnchecked : status;
   verdict->why = is_beside_the_point ? "limited to other versions or another device" : why;
 }
 
@@ -100,8 +100,8 @@ void Triage::keep_unconfirmed(const Hit& hit) {
   const std::string text = serialize(hit.test_case);
   const std::string name = prefix + id_of(text);
   const std::string what = hit.failure ? target_.full_name(hit.failure->stage) +
-                                             " diverged: " + hit.failure->divergence.kind + "\n" +
-                                             hit.failure->divergence.error.message
+                                             " diverged: " + name_of(hit.failure->divergence.kind) +
+                                             "\n" + hit.failure->divergence.error.message
                                        : "A job died of it: " + hit.death;
   write_file(folder / (name + ".json"), text + "\n");
   write_file(folder / (name + ".txt"), target_.version() + "\n" + what + "\n");
@@ -117,7 +117,7 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
   }
   std::optional<Failure> failure = first_failure(target_, hit.test_case);
   // Earlier cases may have doomed that worker. The next one is fresh.
-  if (failure && failure->divergence.kind == "crash")
+  if (failure && failure->divergence.kind == DivergenceKind::kCrash)
     failure = first_failure(target_, hit.test_case);
   if (!failure) {
     keep_unconfirmed(hit);
@@ -151,13 +151,13 @@ std::optional<std::string> Triage::process_script(const Source& source, const st
                   .hits = 0,
                   .first_seen_seconds = seconds,
                   .is_script = true};
-  finding.signature = finding.stage + " | " + finding.kind + " | " + subject;
+  finding.signature = finding.stage + " | " + name_of(finding.kind) + " | " + subject;
   finding.id = id_of(finding.signature);
   if (const Finding* earlier = store_.find(finding.id)) finding = *earlier;
   return report(std::move(finding), {source, *judged.failure, title}, {});
 }
 
-// The store's finding with the signature of `reduced`, or else a new one that has no state yet.
+// The store's finding with the signature of `reduced`, or else a new one.
 Finding Triage::finding_of(const Reduced& reduced, double seconds) {
   const Pattern pattern = pattern_of(*reduced.test_case, target_.dialect());
   const Failure& failure = reduced.failure;
@@ -216,10 +216,11 @@ bool Triage::fails_again(const Reduced& reduced) {
 }
 
 std::string Triage::report(Finding finding, const Reduced& reduced, const Case& original) {
-  const bool was_flaky = finding.state == "flaky";
-  if (!finding.state.empty() && finding.fails_reliably()) return count_hit(finding);
+  const bool was_flaky = finding.state == FindingState::kFlaky;
+  if (store_.find(finding.id) != nullptr && finding.fails_reliably()) return count_hit(finding);
   if (was_flaky && measurements_[finding.id] >= kMostMeasurements) return count_hit(finding);
-  const bool is_steady = keeps_giving(true, finding.kind, [&] { return fails_again(reduced); });
+  const bool is_steady =
+      keeps_giving(true, is_crash_or_hang(finding.kind), [&] { return fails_again(reduced); });
   if (was_flaky && !is_steady) return count_hit(finding);
 
   finding.same_as = earlier_cause_of(finding, reduced);
@@ -236,7 +237,7 @@ std::string Triage::report(Finding finding, const Reduced& reduced, const Case& 
     finding.attempts += is_steady && !was_flaky;
     is_flaky = finding.failures < finding.attempts;
   }
-  finding.state = is_flaky ? "flaky" : failing_state(finding);
+  finding.state = is_flaky ? FindingState::kFlaky : failing_state(finding);
   count_hit(finding);
   if (on_new_finding && !(was_flaky && is_flaky)) on_new_finding(*store_.find(finding.id));
   write_details(target_, folder, *store_.find(finding.id), original, reduced);

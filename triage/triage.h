@@ -50,9 +50,9 @@ class Triage {
 
  private:
   const Stage* stage_named(const std::string& full_name) const;
-  std::string failing_state(const Finding& finding) const;
+  FindingState failing_state(const Finding& finding) const;
   void save(Finding finding);
-  void note_verdict(const std::string& id, const std::string& status, const std::string& why = "");
+  void note_verdict(const std::string& id, KnownStatus status, const std::string& why = "");
 
   Finding finding_of(const Reduced& reduced, double seconds);
   std::string earlier_cause_of(const Finding& finding, const Reduced& reduced);

@@ -45,7 +45,7 @@ std::vector<std::string> notes_on(const Path& corpus) {
 
 // Leaves the run's row and the report, and throws `problem`.
 [[noreturn]] void give_up(CampaignStore& store, RunRecord& run, const std::string& problem) {
-  if (run.status != "interrupted") run.status = "failed";
+  if (run.status != RunStatus::kInterrupted) run.status = RunStatus::kFailed;
   run.extra["problem"] = problem;
   try {
     store.save(run);
@@ -76,9 +76,9 @@ class Supervisor {
       prepare();
       search();
       wrap_up();
-      run_.status = "finished";
+      run_.status = RunStatus::kFinished;
     } catch (const Interrupted&) {
-      run_.status = "interrupted";
+      run_.status = RunStatus::kInterrupted;
     } catch (const std::exception& error) {
       problem = error.what();
     }
@@ -146,7 +146,8 @@ class Supervisor {
   void triage(const Hit& hit, Deadline limit) {
     try {
       // Each step costs a slow compilation, or a new worker if it still crashes.
-      const bool is_expensive = !hit.failure || hit.failure->divergence.kind == "crash" ||
+      const bool is_expensive = !hit.failure ||
+                                hit.failure->divergence.kind == DivergenceKind::kCrash ||
                                 target_.stage(hit.failure->stage).packs;
       const Deadline deadline =
           std::min(limit, after_seconds(Triage::kSecondsPerHit * (is_expensive ? 3 : 1)));
@@ -191,7 +192,7 @@ class Supervisor {
     Progress now{.version = target_.version(),
                  .needs_compiling = std::ranges::any_of(target_.stages(), &Stage::compiles),
                  .is_searching = jobs_ && jobs_->is_working(),
-                 .was_interrupted = run_.status == "interrupted",
+                 .was_interrupted = run_.status == RunStatus::kInterrupted,
                  .tally = jobs_ ? jobs_->tally() : Tally{},
                  .seconds = seconds_since(search_start_),
                  .cpu_seconds = cpu_seconds_so_far(),
@@ -253,7 +254,7 @@ Progress run_campaign(const CampaignSettings& settings, const CampaignListener& 
     target.emplace(settings.target);
   } catch (const Interrupted&) {
     CampaignStore store(settings.out);
-    run.status = "interrupted";
+    run.status = RunStatus::kInterrupted;
     give_up(store, run, std::string("interrupted: ") + kNothingJudged);
   }
   // Checks the filter before the folder is touched.

@@ -69,7 +69,7 @@ void HitQueue::submit(const Hit& hit) {
   std::string kind;
   if (hit.failure) {
     const Divergence& divergence = hit.failure->divergence;
-    kind = hit.failure->stage + divergence.kind + normalized_error(divergence);
+    kind = hit.failure->stage + name_of(divergence.kind) + normalized_error(divergence);
     if (normalized_error(divergence).empty() && hit.test_case.statement_count() == 1) {
       walk_code(hit.test_case, [&kind](const Node& node) {
         kind += node.kind == Node::Kind::kApply ? node.name : "";

@@ -1,12 +1,12 @@
 // Judges op programs on the engine's eager, legacy and ir stages. An input is a stored case, so
 // `tensorsift replay` and `minimize` take the crash files. TENSORSIFT_FAULT plants a fault.
+#include "base/user_error.h"
 #include "fuzz/generate/data.h"
 #include "fuzz/generate/generator.h"
 #include "fuzz/generate/mutator.h"
 #include "fuzz/standalone/harness.h"
-#include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "reference/judge/judge.h"
+#include "reference/language/case_json.h"
 #include "targets/native/native_engine.h"
 
 namespace tensorsift {
@@ -58,8 +58,8 @@ bool test_input(std::string_view input) {
     const auto wrong =
         judge(*expected, eager, actual, {dialect, dialect.features_of(stage)}).divergence;
     if (!wrong) return;
-    fail("engine:" + stage + " diverges (" + wrong->kind + "): expected " + wrong->expected +
-         ", got " + wrong->actual + "\n\n" + print_snippet(*program, dialect));
+    fail("engine:" + stage + " diverges (" + name_of(wrong->kind) + "): expected " +
+         wrong->expected + ", got " + wrong->actual + "\n\n" + print_snippet(*program, dialect));
   };
   check("eager", eager);
   for (const char* stage : {"legacy", "ir"})

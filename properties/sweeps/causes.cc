@@ -26,16 +26,17 @@ void Causes::report(std::vector<Case> candidates, const Failure& failure) {
 
 void Causes::report_batch(Case batch, const Failure& failure) {
   // The timeout is meant for one case, so a batch may miss it without any fault.
-  if (failure.divergence.kind != "hang" && is_first(failure, "a batch"))
+  if (failure.divergence.kind != DivergenceKind::kHang && is_first(failure, "a batch"))
     outcome_.violations.push_back({std::move(batch), failure});
 }
 
 std::string summary_of(const Divergence& divergence) {
-  const std::string& kind = divergence.kind;
-  if (kind == "type" || kind == "dtype" || kind == "shape")
-    return divergence.actual + ", not " + divergence.expected;
-  if (kind == "missing-error") return "does not raise";
-  return kind == "raises" || divergence.is_crash_or_hang() ? kind : "wrong " + kind;
+  const DivergenceKind kind = divergence.kind;
+  if (is_structural(kind)) return divergence.actual + ", not " + divergence.expected;
+  if (kind == DivergenceKind::kMissingError) return "does not raise";
+  return kind == DivergenceKind::kRaises || divergence.is_crash_or_hang()
+             ? name_of(kind)
+             : "wrong " + name_of(kind);
 }
 
 }  // namespace tensorsift::sweeps

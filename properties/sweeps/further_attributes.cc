@@ -79,8 +79,8 @@ class AttributeFinder {
 };
 
 bool is_promised(const Divergence& divergence, Features features) {
-  return (divergence.kind != "alias" || features.has(Feature::kAliasing)) &&
-         (divergence.kind != "mutation" || features.has(Feature::kMutation));
+  return (divergence.kind != DivergenceKind::kAlias || features.has(Feature::kAliasing)) &&
+         (divergence.kind != DivergenceKind::kMutation || features.has(Feature::kMutation));
 }
 
 }  // namespace
@@ -117,7 +117,7 @@ void compare_further_attributes(const CheckContext& context, const Value& tensor
         judged.verdict == Verdict::kAgree || judged.verdict == Verdict::kDiverge;
     ++(is_decided ? outcome.cases : outcome.inapplicable);
     if (judged.verdict != Verdict::kDiverge) {
-      unmarked[std::string(name_of(judged.verdict))].push_back(use);
+      unmarked[name_of(judged.verdict)].push_back(use);
       continue;
     }
     const std::string summary = summary_of(failure->divergence);

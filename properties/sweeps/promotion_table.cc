@@ -35,7 +35,7 @@ Table::Cell shown(const Cell& cell, const std::string& eager) {
     const Divergence& divergence = cell.failure->divergence;
     const std::string text = summary_of(divergence);
     const std::string where = cell.failure->stage == eager ? "" : cell.failure->stage + ": ";
-    return {where + (divergence.kind == "dtype" ? abbreviated(text) : text), true};
+    return {where + (divergence.kind == DivergenceKind::kDType ? abbreviated(text) : text), true};
   }
   switch (cell.state) {
     case Cell::State::kReturned:

@@ -130,7 +130,7 @@ void VectorRunner::narrow_down(Search& search, const Positions& positions,
     is_in_a_half |= again.has_value();
   }
   // A long vector may miss the timeout without any fault.
-  if (!is_in_a_half && problem.failure && problem.failure->divergence.kind != "hang")
+  if (!is_in_a_half && problem.failure && problem.failure->divergence.kind != DivergenceKind::kHang)
     give_up(search, positions, problem);
 }
 

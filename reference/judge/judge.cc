@@ -27,10 +27,10 @@ struct Path {
   }
 };
 
-Divergence at(const Path& path, std::string kind, std::string expected, std::string actual,
+Divergence at(const Path& path, DivergenceKind kind, std::string expected, std::string actual,
               Json details) {
   details["path"] = path.json();
-  return {.kind = std::move(kind),
+  return {.kind = kind,
           .expected = std::move(expected),
           .actual = std::move(actual),
           .details = std::move(details)};
@@ -42,15 +42,15 @@ class Comparer {
 
   // `value_kind` is what a wrong value here is called.
   Finding compare(const Value& expected, const Value& actual, const Path& path,
-                  const char* value_kind) {
+                  DivergenceKind value_kind) {
     if (expected.array && actual.kind == Value::Kind::kOther &&
         actual.text.starts_with(kArrayOfUnknownDType)) {
       const std::string dtype(name_of(expected.array->dtype));
-      return at(path, "dtype", dtype, actual.text.substr(kArrayOfUnknownDType.size()),
-                {{"dtype", dtype}});
+      return at(path, DivergenceKind::kDType, dtype,
+                actual.text.substr(kArrayOfUnknownDType.size()), {{"dtype", dtype}});
     }
     if (!same_type(expected, actual)) {
-      return at(path, "type", expected.type_name(),
+      return at(path, DivergenceKind::kType, expected.type_name(),
                 actual.text.empty() ? actual.type_name() : actual.text,
                 {{"type", expected.type_name()}});
     }
@@ -82,7 +82,7 @@ class Comparer {
   }
 
   Finding compare_items(const Value& expected, const Value& actual, const Path& path,
-                        const char* value_kind) {
+                        DivergenceKind value_kind) {
     const Collection& wanted = *expected.collection;
     const size_t length = wanted.items.size();
     const bool same_keys = std::ranges::is_permutation(wanted.keys, actual.collection->keys);
@@ -90,7 +90,7 @@ class Comparer {
       const auto describe = [](const Value& value) {
         return value.type_name() + " of " + std::to_string(value.items().size());
       };
-      return at(path, "type", describe(expected), describe(actual),
+      return at(path, DivergenceKind::kType, describe(expected), describe(actual),
                 {{"type", expected.type_name()}, {"length", length}});
     }
     for (int i = 0; i < length; ++i) {
@@ -103,14 +103,14 @@ class Comparer {
   }
 
   Finding compare_arrays(const Array& expected, const Array& actual, const Path& path,
-                         const char* value_kind) {
+                         DivergenceKind value_kind) {
     const DType dtype = expected.dtype;
     if (dtype != actual.dtype) {
-      return at(path, "dtype", std::string(name_of(dtype)), std::string(name_of(actual.dtype)),
-                {{"dtype", name_of(dtype)}});
+      return at(path, DivergenceKind::kDType, std::string(name_of(dtype)),
+                std::string(name_of(actual.dtype)), {{"dtype", name_of(dtype)}});
     }
     if (expected.shape != actual.shape) {
-      return at(path, "shape", shape_text(expected.shape), shape_text(actual.shape),
+      return at(path, DivergenceKind::kShape, shape_text(expected.shape), shape_text(actual.shape),
                 {{"shape", expected.shape}});
     }
     const Interval everything = Interval::any_of(dtype);
@@ -201,7 +201,7 @@ Finding compare_sharing(const CallRecord& expected, const CallRecord& eager,
         return is_shared ? "shared memory" : "separate memory";
       };
       return Divergence{
-          .kind = "alias",
+          .kind = DivergenceKind::kAlias,
           .expected = describe(shared),
           .actual = describe(!shared),
           .details = {{"path", placed[i].path}, {"other", placed[j].path}, {"shared", shared}}};
@@ -220,7 +220,8 @@ Finding compare_gradients(const CallRecord& expected, const CallRecord& actual,
     const bool has_one = i < actual.gradients.size() && !actual.gradients[i].is_none();
     const Value got = has_one ? actual.gradients[i]
                               : Value::of(Array::zeros(wanted.array->dtype, wanted.array->shape));
-    if (Finding found = comparer.compare(wanted, got, {&root, "", i}, "gradient")) return found;
+    if (Finding found = comparer.compare(wanted, got, {&root, "", i}, DivergenceKind::kGradient))
+      return found;
   }
   return std::nullopt;
 }
@@ -228,17 +229,18 @@ Finding compare_gradients(const CallRecord& expected, const CallRecord& actual,
 Finding compare_returned(const CallRecord& expected, const CallRecord& eager,
                          const CallRecord& actual, const JudgeRules& rules, Judgement& counts) {
   Comparer comparer(rules.dialect, counts);
-  Finding found = comparer.compare(expected.result, actual.result, {nullptr, "result"}, "value");
+  Finding found =
+      comparer.compare(expected.result, actual.result, {nullptr, "result"}, DivergenceKind::kValue);
   if (!found) {
     found = comparer.compare(Value::tuple(expected.arguments), Value::tuple(actual.arguments),
-                             {nullptr, "arguments"}, "mutation");
+                             {nullptr, "arguments"}, DivergenceKind::kMutation);
   }
   for (size_t i = 0; !found && i < expected.globals.items().size(); ++i) {
     const std::string& name = expected.globals.collection->keys[i];
     const Value* got = actual.globals.collection ? actual.globals.collection->find(name) : nullptr;
     const Path root{nullptr, "globals"};
     found = comparer.compare(expected.globals.items()[i], got != nullptr ? *got : Value{},
-                             {&root, name}, "mutation");
+                             {&root, name}, DivergenceKind::kMutation);
   }
   if (!found && rules.features.has(Feature::kAliasing))
     found = compare_sharing(expected, eager, actual);
@@ -252,9 +254,9 @@ Finding compare_draws(const CallRecord& expected, const CallRecord& eager, const
   Judgement uncounted;
   for (const Peers& peers : peers_in(expected, eager, actual, true)) {
     if (!peers.wanted->storage->repeats_eager) continue;
-    Finding found =
-        Comparer(dialect, uncounted)
-            .compare(Value::of(*peers.baseline), Value::of(*peers.got), {nullptr, ""}, "value");
+    Finding found = Comparer(dialect, uncounted)
+                        .compare(Value::of(*peers.baseline), Value::of(*peers.got), {nullptr, ""},
+                                 DivergenceKind::kValue);
     if (!found) continue;
     found->details["path"] = peers.path;
     return found;
@@ -276,7 +278,7 @@ bool is_clean_refusal(const Error& error, const Dialect& dialect) {
 }
 
 Divergence missing_error(int call, const Error& error) {
-  return {"missing-error", call,
+  return {DivergenceKind::kMissingError, call,
           error.type.empty() ? "an error: " + error.message : error.type + ": " + error.message,
           "no error", error};
 }
@@ -285,12 +287,13 @@ Divergence missing_error(int call, const Error& error) {
 
 Divergence raises_divergence(int call, const Error& error) {
   const std::string text = error.type + ": " + error.message;
-  return {"raises", call, "no error", text, error, {{"error", text}}};
+  return {DivergenceKind::kRaises, call, "no error", text, error, {{"error", text}}};
 }
 
 bool is_allowed(const Value& expected, const Value& actual, const Dialect& dialect) {
   Judgement counts;
-  return !Comparer(dialect, counts).compare(expected, actual, {nullptr, ""}, "value");
+  return !Comparer(dialect, counts)
+              .compare(expected, actual, {nullptr, ""}, DivergenceKind::kValue);
 }
 
 Judgement judge(const Evaluation& expected, const std::vector<CallRecord>& eager,

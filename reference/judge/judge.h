@@ -1,29 +1,9 @@
 // Compares what a stage did with what the reference allows.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "reference/interpreter/evaluation.h"
+#include "reference/judge/divergence.h"
 
 namespace tensorsift {
-
-// Whether a divergence of this kind costs the process that runs the case.
-inline bool is_crash_or_hang(std::string_view kind) { return kind == "crash" || kind == "hang"; }
-
-// One violated fact.
-struct Divergence {
-  // value, type, dtype, shape, alias, mutation, gradient, raises, missing-error, crash or hang.
-  std::string kind;
-  int call = 0;
-  std::string expected;
-  std::string actual;
-  // For the kinds that are about an error or a signal.
-  Error error;
-  // What a reproducer needs to check it: the FACT of docs/protocol.md, less the fields above.
-  nlohmann::json details = nlohmann::json::object();
-
-  bool is_crash_or_hang() const { return tensorsift::is_crash_or_hang(kind); }
-};
 
 struct Judgement {
   std::optional<Divergence> divergence;

@@ -35,7 +35,7 @@ class JudgeTest : public testing::Test {
     return judge(expected, {eager}, {actual}, {torch(), torch().features});
   }
   static std::string kind_of(const Judgement& judgement) {
-    return judgement.divergence ? judgement.divergence->kind : "agree";
+    return judgement.divergence ? name_of(judgement.divergence->kind) : "agree";
   }
   std::string verdict() const { return kind_of(judge_eager()); }
   std::string verdict_on(Value result) {

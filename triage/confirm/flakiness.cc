@@ -17,8 +17,8 @@ constexpr double kSecondsToRefine = 20;
 
 }  // namespace
 
-bool keeps_giving(bool outcome, const std::string& kind, const std::function<bool()>& fails) {
-  const bool is_costly = outcome && is_crash_or_hang(kind);
+bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>& fails) {
+  const bool is_costly = outcome && costs_a_worker;
   for (int i = 0; i < (is_costly ? kRepetitionsOfCrashOrHang : kRepetitions); ++i) {
     if (fails() != outcome) return false;
   }

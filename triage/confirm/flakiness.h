@@ -6,7 +6,8 @@
 namespace tensorsift {
 
 // Whether `fails`, which runs a case in the worker, gives `outcome` several times in a row.
-bool keeps_giving(bool outcome, const std::string& kind, const std::function<bool()>& fails);
+// `costs_a_worker` says that each failure does, so that fewer are asked for.
+bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>& fails);
 
 // Runs the finding's reproducer in one fresh process after another, and notes in the finding how
 // often it failed. `seen_failing` says that it has just done so in the worker.

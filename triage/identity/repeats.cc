@@ -16,12 +16,12 @@ Pattern suspects_of(const Finding& finding, const Pattern& present, const Diverg
   const bool is_same_kind = finding.kind == divergence.kind;
   Pattern suspects;
   for (const Pattern& pattern : finding.patterns) {
-    if ((is_same_kind || spreads(finding.kind)) && finding.kind != "raises" &&
+    if ((is_same_kind || is_structural(finding.kind)) && finding.kind != DivergenceKind::kRaises &&
         std::ranges::includes(present, pattern)) {
       suspects.insert(pattern.begin(), pattern.end());
     }
     // One cause raises many messages from one place, depending on what consumes its result.
-    if (is_same_kind && finding.kind == "raises" &&
+    if (is_same_kind && finding.kind == DivergenceKind::kRaises &&
         absl::EndsWith(finding.signature, divergence.error.where)) {
       std::ranges::copy_if(pattern, std::inserter(suspects, suspects.end()),
                            [](const std::string& key) { return key[0] == '.'; });

@@ -43,8 +43,9 @@ std::optional<Case> with_operators_of(Case host, Case donor, bool keeps_settings
 }
 
 // A wrong value may be seen in a result, in an argument or in a gradient.
-bool is_wrong_value(const std::string& kind) {
-  return kind == "value" || kind == "mutation" || kind == "gradient";
+bool is_wrong_value(DivergenceKind kind) {
+  return kind == DivergenceKind::kValue || kind == DivergenceKind::kMutation ||
+         kind == DivergenceKind::kGradient;
 }
 
 // What a minimized case needs in order to fail.
@@ -52,7 +53,7 @@ struct Needs {
   Pattern uses;
   Pattern structure;
   std::set<std::string> operators;
-  std::string kind;
+  DivergenceKind kind;
   bool writes;
   std::set<Category> numpy_operands;
 
@@ -75,13 +76,13 @@ struct Needs {
   bool explains(const Needs& larger) const {
     if (uses == larger.uses && structure == larger.structure) return true;
     // Categories of dtype matter little to a rarer operator's type or shape.
-    if (spreads(kind) && numpy_operands.empty() && !are_any_operators() &&
+    if (is_structural(kind) && numpy_operands.empty() && !are_any_operators() &&
         std::ranges::includes(larger.operators, operators))
       return true;
     // An in-place form runs the operator itself, and then writes.
     Pattern run = larger.uses;
     for (const std::string& use : larger.uses) run.insert(absl::StrReplaceAll(use, {{"_(", "("}}));
-    return !uses.empty() && (kind == larger.kind || spreads(kind)) &&
+    return !uses.empty() && (kind == larger.kind || is_structural(kind)) &&
            std::ranges::includes(run, uses) && std::ranges::includes(larger.structure, structure);
   }
 
@@ -100,8 +101,8 @@ struct Needs {
   }
 
   bool is_about_a_write() const {
-    return writes &&
-           (kind == "alias" || kind == "gradient" || (are_any_operators() && uses.size() > 1));
+    return writes && (kind == DivergenceKind::kAlias || kind == DivergenceKind::kGradient ||
+                      (are_any_operators() && uses.size() > 1));
   }
 
   bool only_move_data() const {
@@ -133,19 +134,22 @@ bool have_same_cause(const FailingCase& a, const FailingCase& b, const Dialect& 
       shared >= std::min({size_t{2}, first.structure.size(), second.structure.size()}))
     return true;
   if (first.is_about_a_write() && second.is_about_a_write() &&
-      (a.kind == "gradient") == (b.kind == "gradient"))
+      (a.kind == DivergenceKind::kGradient) == (b.kind == DivergenceKind::kGradient))
     return true;
   if (a.kind != b.kind && !(is_wrong_value(a.kind) && is_wrong_value(b.kind))) return false;
   if (a.is_in_pass) return true;
-  if (a.kind == "alias" && a.is_compiled && first.are_views() && second.are_views()) return true;
+  if (a.kind == DivergenceKind::kAlias && a.is_compiled && first.are_views() && second.are_views())
+    return true;
   // Each dtype has its own kernel, but they share the checks, the promotion and the dispatch.
-  const bool is_in_a_kernel = is_wrong_value(a.kind) &&
-                              (a.kind != "mutation" || b.kind != "mutation") &&
-                              !first.only_move_data();
+  const bool is_in_a_kernel =
+      is_wrong_value(a.kind) &&
+      (a.kind != DivergenceKind::kMutation || b.kind != DivergenceKind::kMutation) &&
+      !first.only_move_data();
   // Each category of NumPy scalar is unpacked to its dtype by code of its own.
   const bool has_like_operands =
-      a.kind == "dtype" ? first.numpy_operands == second.numpy_operands
-                        : first.numpy_operands.empty() == second.numpy_operands.empty();
+      a.kind == DivergenceKind::kDType
+          ? first.numpy_operands == second.numpy_operands
+          : first.numpy_operands.empty() == second.numpy_operands.empty();
   if (!is_in_a_kernel && first.operators == second.operators && has_like_operands) return true;
   // Like operators that each fail on the other's operands, as `sinh` and `cosh` do.
   const auto fails = [&](const FailingCase& host, const FailingCase& donor) {

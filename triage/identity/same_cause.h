@@ -9,7 +9,7 @@ namespace tensorsift {
 struct FailingCase {
   const Case& test_case;
   std::string origin;  // Where the framework raised, if it did.
-  std::string kind;
+  DivergenceKind kind = DivergenceKind::kValue;
   std::string error;  // Normalized, and without its origin.
   bool is_compiled = true;
   bool is_in_pass = false;

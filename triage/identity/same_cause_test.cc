@@ -21,14 +21,11 @@ Check wrong_for(const std::set<std::pair<std::string, Wide>>& uses) {
   return [uses](const Case& test_case, const Evaluation&) {
     const bool is_wrong = uses.contains(
         {test_case.body[0].children[0].name, numbers_of(test_case.calls[0][0].value)[0]});
-    return is_wrong ? std::optional(Divergence{.kind = "value"}) : std::nullopt;
+    return is_wrong ? std::optional(Divergence{.kind = DivergenceKind::kValue}) : std::nullopt;
   };
 }
 
-bool same_cause(FailingCase a, FailingCase b, const Check& check = wrong_for({})) {
-  for (FailingCase* failing : {&a, &b}) {
-    if (failing->kind.empty()) failing->kind = "value";
-  }
+bool same_cause(const FailingCase& a, const FailingCase& b, const Check& check = wrong_for({})) {
   return have_same_cause(a, b, builtin_dialect("torch"), check);
 }
 
@@ -51,7 +48,8 @@ TEST(SameCause, OneOperatorOnOtherOperandsStaysApartUnlessItPromotesWrongly) {
   };
   EXPECT_FALSE(same_cause({adding(1)}, {adding(1.5)}));
   EXPECT_TRUE(same_cause({adding(1)}, {adding(2)}));
-  EXPECT_TRUE(same_cause({adding(1), "", "dtype"}, {adding(1.5), "", "dtype"}));
+  EXPECT_TRUE(same_cause({adding(1), "", DivergenceKind::kDType},
+                         {adding(1.5), "", DivergenceKind::kDType}));
 }
 
 TEST(SameCause, NumpyScalarsOfTwoCategoriesThatPromoteWronglyStayApart) {
@@ -61,8 +59,10 @@ TEST(SameCause, NumpyScalarsOfTwoCategoriesThatPromoteWronglyStayApart) {
   };
   const Case with_bool = adding(DType::kBool);
   const Case with_complex = adding(DType::kComplex64);
-  EXPECT_FALSE(same_cause({with_bool, "", "dtype"}, {with_complex, "", "dtype"}));
-  EXPECT_TRUE(same_cause({with_bool, "", "type"}, {with_complex, "", "type"}));
+  EXPECT_FALSE(same_cause({with_bool, "", DivergenceKind::kDType},
+                          {with_complex, "", DivergenceKind::kDType}));
+  EXPECT_TRUE(same_cause({with_bool, "", DivergenceKind::kType},
+                         {with_complex, "", DivergenceKind::kType}));
 }
 
 TEST(SameCause, AnInPlaceFormHasTheFaultsOfItsOperator) {
@@ -91,9 +91,12 @@ TEST(SameCause, AWrongTypeExplainsWhatConsumesIt) {
   const Case alone = unary("sin", 1);
   const Case consumed =
       case_of({returns(function("exp", {function("sin", {"x"})}))}, {tensor({1})});
-  EXPECT_TRUE(same_cause({consumed, "", "raises"}, {alone, "", "type"}));
-  EXPECT_FALSE(same_cause({consumed, "", "raises"}, {alone, "", "value"}));
-  EXPECT_FALSE(same_cause({unary("exp", 1), "", "raises"}, {alone, "", "type"}));
+  EXPECT_TRUE(
+      same_cause({consumed, "", DivergenceKind::kRaises}, {alone, "", DivergenceKind::kType}));
+  EXPECT_FALSE(
+      same_cause({consumed, "", DivergenceKind::kRaises}, {alone, "", DivergenceKind::kValue}));
+  EXPECT_FALSE(same_cause({unary("exp", 1), "", DivergenceKind::kRaises},
+                          {alone, "", DivergenceKind::kType}));
 }
 
 TEST(SameCause, PythonConstructsMeanNothingToAnEagerStage) {
@@ -111,11 +114,12 @@ TEST(SameCause, PythonConstructsMeanNothingToAnEagerStage) {
 TEST(SameCause, FailuresOfOneKindInOnePassGoTogether) {
   const Case a = unary("sinh", 1);
   const Case b = unary("clone", 1);
-  const auto in_pass = [](const Case& test_case, const char* kind) {
+  const auto in_pass = [](const Case& test_case, DivergenceKind kind) {
     return FailingCase{.test_case = test_case, .kind = kind, .is_in_pass = true};
   };
-  EXPECT_TRUE(same_cause(in_pass(a, "value"), in_pass(b, "mutation")));
-  EXPECT_FALSE(same_cause(in_pass(a, "value"), in_pass(b, "alias")));
+  EXPECT_TRUE(
+      same_cause(in_pass(a, DivergenceKind::kValue), in_pass(b, DivergenceKind::kMutation)));
+  EXPECT_FALSE(same_cause(in_pass(a, DivergenceKind::kValue), in_pass(b, DivergenceKind::kAlias)));
 }
 
 TEST(Structure, NamesConstructsAndChangesBetweenCalls) {

@@ -47,7 +47,7 @@ Pattern pattern_of(const Evaluation& evaluation) {
 }
 
 std::string normalized_error(const Divergence& divergence) {
-  if (divergence.kind != "raises" && divergence.kind != "missing-error") return "";
+  if (!is_about_an_error(divergence.kind)) return "";
   static const RE2 varying(
       R"('[^']*'|"[^"]*"|‘[^’]*’|\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|\S*/\S*|[\w.]*\d[\w.]*|\w+\.[\w.]*\w|)"
       R"(\b(?i:bool|byte|char|short|int|long|half|float|double|complex\w*|nan|inf|true|false)\b)");
@@ -78,13 +78,14 @@ std::string signature_of(const Failure& failure, const Pattern& pattern) {
   const std::string error = normalized_error(failure.divergence);
   // An adapter's folder differs between machines, and ids must not.
   return Path(failure.stage).filename().string() +
-         (failure.pass.empty() ? "" : " " + failure.pass) + " | " + failure.divergence.kind +
-         " | " + (error.empty() ? absl::StrJoin(coarse(pattern), " ") : error);
+         (failure.pass.empty() ? "" : " " + failure.pass) + " | " +
+         name_of(failure.divergence.kind) + " | " +
+         (error.empty() ? absl::StrJoin(coarse(pattern), " ") : error);
 }
 
 std::string error_in(const std::string& signature, const std::string& origin) {
   const std::vector<std::string> parts = absl::StrSplit(signature, absl::MaxSplits(" | ", 2));
-  if (parts.size() < 3 || parts[1] != "raises") return "";
+  if (parts.size() < 3 || parts[1] != name_of(DivergenceKind::kRaises)) return "";
   return std::string(absl::StripSuffix(parts[2], " in " + origin));
 }
 
@@ -115,12 +116,13 @@ std::string title_of(const Failure& failure, const Case& minimized, const Evalua
   if (!failure.pass.empty()) subject += " after pass " + failure.pass;
   const std::string expected = shortened(first_line(divergence.expected), kLongestError);
   const std::string actual = shortened(first_line(divergence.actual), kLongestError);
-  if (divergence.kind == "raises") return subject + " raises " + actual;
-  if (divergence.kind == "missing-error") return subject + " does not raise " + expected;
-  if (divergence.kind == "crash") return subject + " crashes with " + actual;
-  if (divergence.kind == "hang") return subject + " hangs";
-  return subject + (divergence.kind == "gradient" ? " has gradient " : " gives ") + actual +
-         ", not " + expected;
+  if (divergence.kind == DivergenceKind::kRaises) return subject + " raises " + actual;
+  if (divergence.kind == DivergenceKind::kMissingError)
+    return subject + " does not raise " + expected;
+  if (divergence.kind == DivergenceKind::kCrash) return subject + " crashes with " + actual;
+  if (divergence.kind == DivergenceKind::kHang) return subject + " hangs";
+  return subject + (divergence.kind == DivergenceKind::kGradient ? " has gradient " : " gives ") +
+         actual + ", not " + expected;
 }
 
 }  // namespace tensorsift

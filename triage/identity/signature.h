@@ -16,11 +16,6 @@ Pattern pattern_of(const Case& test_case, const Dialect& dialect);
 // Without distinctions that few faults make and no reduction removes, such as bool against int.
 Pattern coarse(const Pattern& pattern);
 
-// Whether a result that is wrong in this way goes on to fail in any other.
-inline bool spreads(std::string_view kind) {
-  return kind == "type" || kind == "dtype" || kind == "shape";
-}
-
 // The error without what varies between its occurrences: numbers, names, dtypes and paths. Empty
 // for the kinds that are not told apart by an error.
 std::string normalized_error(const Divergence& divergence);

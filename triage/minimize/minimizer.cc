@@ -18,7 +18,8 @@ constexpr std::array kAllPasses = {
 
 // Where every call raises, only a missing error or a crash can be seen.
 bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
-  return divergence.kind == "missing-error" || divergence.kind == "crash" ||
+  return divergence.kind == DivergenceKind::kMissingError ||
+         divergence.kind == DivergenceKind::kCrash ||
          std::ranges::count(evaluation.calls, CallRecord::Status::kReturned, &CallRecord::status) >
              0;
 }
@@ -27,7 +28,9 @@ bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
 
 bool is_same_failure(const Divergence& a, const Divergence& b) {
   // A wrong value may be seen in the result or in an argument, depending on what is returned.
-  const auto kind = [](const Divergence& d) { return d.kind == "mutation" ? "value" : d.kind; };
+  const auto kind = [](const Divergence& d) {
+    return d.kind == DivergenceKind::kMutation ? DivergenceKind::kValue : d.kind;
+  };
   // A message may name the operator or the dtype, which reduction changes; its origin stays.
   return kind(a) == kind(b) && a.error.type == b.error.type && a.error.where == b.error.where;
 }
@@ -41,7 +44,8 @@ std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, s
     return std::nullopt;
   };
   // Any case may crash, so none is passed over for what it returns.
-  Minimizer minimizer(test_case, {.kind = "crash"}, dialect, decline, Deadline::max());
+  Minimizer minimizer(test_case, {.kind = DivergenceKind::kCrash}, dialect, decline,
+                      Deadline::max());
   kAllPasses[pass](minimizer);
   return proposed;
 }

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "reference/interpreter/test_builders.h"
-#include "triage/minimize/edits.h"
 #include "triage/identity/signature.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {
@@ -20,7 +20,7 @@ Check wrong_when(const char* name, bool (*is_wrong)(const Array&)) {
     std::optional<Divergence> divergence;
     const auto on_value = [&](int call, const Node& node, const Value& value) {
       if (node.kind == Kind::kApply && node.name == name && is_wrong(*value.array) && !divergence) {
-        divergence = Divergence{.kind = "value", .call = call};
+        divergence = Divergence{.kind = DivergenceKind::kValue, .call = call};
       }
     };
     evaluate(test_case, torch(), {.on_value = on_value});
@@ -58,7 +58,7 @@ TEST(Minimizer, ReplacesRepeatedOperatorsAndInlinesNumbers) {
     for (const Application& use : evaluate(test_case, torch()).applications) names.insert(use.name);
     const bool repeats =
         std::ranges::any_of(names, [&](const std::string& name) { return names.count(name) > 1; });
-    return repeats ? std::optional(Divergence{.kind = "alias"}) : std::nullopt;
+    return repeats ? std::optional(Divergence{.kind = DivergenceKind::kAlias}) : std::nullopt;
   };
   const Node repeated = function("cumsum", {"y", "axis"});
   const Case result = minimized(case_of({assign("y", "x"), assign("axis", 0),
@@ -80,7 +80,7 @@ TEST(Minimizer, KeepsTheLengthAndDTypeThatTheFaultNeeds) {
 TEST(Minimizer, KeepsTheEarlierCallOfAStaleCache) {
   const Check second_call_is_wrong = [](const Case& test_case, const Evaluation&) {
     return test_case.calls.size() > 1 && test_case.statement_count() > 0
-               ? std::optional(Divergence{.kind = "value", .call = 1})
+               ? std::optional(Divergence{.kind = DivergenceKind::kValue, .call = 1})
                : std::nullopt;
   };
   const Case result = minimized(long_case(DType::kFloat32, 3), second_call_is_wrong);
@@ -90,14 +90,16 @@ TEST(Minimizer, KeepsTheEarlierCallOfAStaleCache) {
 
 TEST(Minimizer, DoesNotDriftToAnotherKindOfFailure) {
   const Check check = [](const Case& test_case, const Evaluation&) {
-    return std::optional(Divergence{.kind = test_case.statement_count() >= 3 ? "value" : "crash"});
+    return std::optional(Divergence{.kind = test_case.statement_count() >= 3
+                                                ? DivergenceKind::kValue
+                                                : DivergenceKind::kCrash});
   };
   EXPECT_EQ(minimized(long_case(DType::kFloat32, 3), check).statement_count(), 3);
 }
 
 TEST(Minimizer, StopsAtItsDeadline) {
   const Case original = long_case(DType::kFloat32, 3);
-  Minimizer minimizer(original, {.kind = "value"}, torch(),
+  Minimizer minimizer(original, {.kind = DivergenceKind::kValue}, torch(),
                       wrong_when("tanh", [](const Array&) { return true; }), Deadline::min());
   minimizer.shrink_all();
   EXPECT_EQ(minimizer.best().statement_count(), original.statement_count());
@@ -130,7 +132,7 @@ TEST(Signature, IgnoresWhatVariesBetweenOccurrencesOfAnError) {
 
 TEST(Signature, TakesNumpyArraysAndScalarsOfBoolsAndIntegersAsOne) {
   const auto signature = [](const char* key) {
-    return signature_of({"torch:dynamo", {.kind = "dtype"}}, {key});
+    return signature_of({"torch:dynamo", {.kind = DivergenceKind::kDType}}, {key});
   };
   EXPECT_EQ(signature("sin(ndarray:bool)"), signature("sin(numpy:int)"));
   EXPECT_NE(signature("sin(ndarray:float)"), signature("sin(numpy:int)"));

@@ -79,7 +79,8 @@ std::string blamed_stage(Target& target, const Case& test_case, const Failure& f
 
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
                         Deadline deadline, const Admits& admits) {
-  const double timeout_share = failure.divergence.kind == "hang" ? kTimeoutShareForHangs : 1;
+  const double timeout_share =
+      failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
   const auto check = [&target, timeout_share, admits, stage = failure.stage,
                       on_stage = check_on(target, target.stage(failure.stage))](
                          const Case& candidate, Evaluation expected) {

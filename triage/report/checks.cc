@@ -16,15 +16,15 @@ using Status = GateCheck::Status;
 constexpr size_t kLongestReproducer = 20000;
 
 GateCheck property_check(const Json& property, const Conclusion& conclusion) {
-  const std::string status = property.value("status", "");
+  const PropertyStatus status = property.value("status", PropertyStatus::kUnchecked);
   const std::string note = property.value("note", "");
   const auto ids = property.value("findings", std::vector<std::string>{});
   GateCheck check{.group = "properties",
                   .name = property.value("name", ""),
-                  .status = status == "passed" ? Status::kPassed : Status::kSkipped,
-                  .message = status,
+                  .status = status == PropertyStatus::kPassed ? Status::kPassed : Status::kSkipped,
+                  .message = name_of(status),
                   .is_property = true};
-  if (status == "failed") {
+  if (status == PropertyStatus::kFailed) {
     const bool is_new = std::ranges::any_of(conclusion.findings, [&ids](const Finding& finding) {
       return finding.fails_the_run() && std::ranges::count(ids, finding.id) > 0;
     });
@@ -42,13 +42,13 @@ GateCheck property_check(const Json& property, const Conclusion& conclusion) {
 
 GateCheck finding_check(const Cause& cause, int exit_status) {
   const Finding& finding = cause.finding;
-  std::string state = finding.state;
-  if (state == "flaky" && finding.attempts > 0)
+  std::string state = name_of(finding.state);
+  if (finding.state == FindingState::kFlaky && finding.attempts > 0)
     absl::StrAppend(&state, " (", finding.failures, " of ", finding.attempts, " runs)");
   return {.group = Path(finding.stage).filename(),
           .name = finding.id,
           .status = finding.fails_the_run() && exit_status == 1 ? Status::kFailed
-                    : finding.state == "fixed"                  ? Status::kPassed
+                    : finding.state == FindingState::kFixed     ? Status::kPassed
                                                                 : Status::kSkipped,
           .message = state + ": " + finding.title,
           .cause = cause};

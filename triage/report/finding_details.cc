@@ -125,7 +125,7 @@ Json first_details(const Target& target, const Path& reproducer, const Case& ori
   }
   const Divergence& fact = reduced.failure.divergence;
   std::string output = without_folders(failing_output(target, reproducer), reproducer);
-  if (fact.kind == "crash") {
+  if (fact.kind == DivergenceKind::kCrash) {
     // If the reproducer survived, the worker's last words are all there is.
     const std::string stack =
         python_stack_in(output.empty() ? without_folders(fact.error.message, reproducer) : output);
@@ -164,7 +164,7 @@ void write_details(Target& target, const Path& folder, const Finding& finding, c
   details["elements"] = differing_elements(reduced, target.dialect(), stages, baseline);
   write();
 
-  if (finding.kind != "crash") return;
+  if (finding.kind != DivergenceKind::kCrash) return;
   details["native_stack"] =
       clipped(without_folders(native_stack(target, reproducer), reproducer), kLongestOutput);
   write();

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "targets/snippet_file.h"
 #include "triage/report/text.h"
 
 namespace tensorsift {
@@ -29,10 +30,10 @@ std::string fact_text(const Finding& finding, const Json& details) {
   if (!place.empty()) text += "- In: " + markdown_code(place) + "\n";
   text += "- Expected: " + markdown_code(text_of(fact, "expected")) + "\n";
   text += "- Actual: " + markdown_code(text_of(fact, "actual")) + "\n";
-  if (finding.kind == "gradient")
+  if (finding.kind == DivergenceKind::kGradient)
     text += "- Upstream gradient: `(1 + i % 7) / 4` for element `i` of each output\n";
   if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
-  if (finding.state == "flaky") {
+  if (finding.state == FindingState::kFlaky) {
     absl::StrAppend(&text, "\nIt does not fail every time: ", finding.failures, " of ",
                     finding.attempts, " fresh processes did.\n");
   }
@@ -42,17 +43,18 @@ std::string fact_text(const Finding& finding, const Json& details) {
 std::string stages_text(const Json& stages) {
   std::string text = "| stage | verdict | result | note |\n| --- | --- | --- | --- |\n";
   for (const Json& result : stages) {
-    const std::string verdict = text_of(result, "verdict");
-    const std::string words = verdict == "agree"     ? "right"
-                              : verdict == "diverge" ? "**wrong**"
-                              : verdict == "skipped" ? "not run"
-                                                     : verdict;
+    const Verdict verdict = result.at("verdict");
+    const std::string words = verdict == Verdict::kAgree     ? "right"
+                              : verdict == Verdict::kDiverge ? "**wrong**"
+                              : verdict == Verdict::kSkipped ? "not run"
+                                                             : name_of(verdict);
     // Only the note of a stage that failed can quote the framework.
     const std::string note = text_of(result, "note");
     absl::StrAppend(&text, "| ", markdown_code(text_of(result, "stage"), true), " | ", words, " | ",
                     markdown_code(text_of(result, "result"), true), " | ",
-                    verdict == "agree" || verdict == "skipped" ? markdown_words(note)
-                                                               : markdown_code(note, true),
+                    verdict == Verdict::kAgree || verdict == Verdict::kSkipped
+                        ? markdown_words(note)
+                        : markdown_code(note, true),
                     " |\n");
   }
   return text;
@@ -60,7 +62,8 @@ std::string stages_text(const Json& stages) {
 
 std::string baseline_text(const Json& baseline) {
   const std::string note = text_of(baseline, "note");
-  if (baseline.at("verdict") == "skipped") return markdown_words(note) + "\n";
+  if (baseline.at("verdict").get<Verdict>() == Verdict::kSkipped)
+    return markdown_words(note) + "\n";
   std::string text = "With every float input and cast widened to float64, eager gives " +
                      markdown_code(text_of(baseline, "result")) + ".";
   return text + (note.empty() ? "" : " " + markdown_code(note)) + "\n";

@@ -38,7 +38,7 @@ void add_case(pugi::xml_node suite, const GateCheck& check, const Conclusion& co
                                                                               : "error");
   set(result, "message", check.message);
   if (check.status != Status::kFailed || !check.cause) return;
-  set(result, "type", check.cause->finding.kind);
+  set(result, "type", name_of(check.cause->finding.kind));
   result.text() = printable(finding_text(*check.cause, conclusion)).c_str();
 }
 

@@ -56,17 +56,17 @@ std::vector<Status> statuses_of(const Conclusion& conclusion) {
 TEST(Checks, OnlyNewAndRegressedFindingsFail) {
   Conclusion conclusion{.exit_status = 1};
   for (const char* state : {"new", "regressed", "known", "flaky", "fixed"})
-    conclusion.findings.push_back({.id = state, .state = state});
+    conclusion.findings.push_back({.id = state, .state = enum_named<FindingState>(state)});
   EXPECT_THAT(statuses_of(conclusion),
               ElementsAre(Status::kPassed, Status::kFailed, Status::kFailed, Status::kSkipped,
                           Status::kSkipped, Status::kPassed));
 }
 
 TEST(Checks, OnlyAPassedPropertyPasses) {
-  const Conclusion conclusion{
-      .exit_status = 1,
-      .findings = {{.id = "a", .state = "new"}, {.id = "b", .state = "known"}},
-      .extra = Json::parse(R"({"properties": [
+  const Conclusion conclusion{.exit_status = 1,
+                              .findings = {{.id = "a", .state = FindingState::kNew},
+                                           {.id = "b", .state = FindingState::kKnown}},
+                              .extra = Json::parse(R"({"properties": [
           {"status": "passed"}, {"status": "vacuous"}, {"status": "unconfirmed"},
           {"status": "failed", "findings": ["a"]}, {"status": "failed", "findings": ["b"]}]})")};
   EXPECT_THAT(statuses_of(conclusion),

@@ -42,7 +42,7 @@ std::string element_or_whole(const Value& value, const Json& fact) {
 }
 
 std::string lost_text(const Divergence& loss) {
-  if (loss.kind == "crash") return "crashes with " + loss.actual;
+  if (loss.kind == DivergenceKind::kCrash) return "crashes with " + loss.actual;
   return absl::StrFormat("no answer in %g s", loss.details.value("seconds", 0.0));
 }
 
@@ -75,16 +75,17 @@ StageResult observe(std::string name, const Run& run, const Divergence& fact) {
 }
 
 void give_verdict(StageResult& result, const Judgement& judgement, const Divergence& fact) {
-  result.verdict = judgement.divergence     ? "diverge"
-                   : judgement.refused_call ? "unsupported"
-                                            : "agree";
+  result.verdict = judgement.divergence     ? Verdict::kDiverge
+                   : judgement.refused_call ? Verdict::kUnsupported
+                                            : Verdict::kAgree;
   if (!judgement.divergence) return;
   const Divergence& seen = *judgement.divergence;
   if (seen.is_crash_or_hang() ||
       (seen.kind == fact.kind && seen.call == fact.call && seen.details == fact.details))
     return;
-  result.note = absl::StrFormat("Wrong in another way (%s, call %d): expected %s, got %s.",
-                                seen.kind, seen.call + 1, brief(seen.expected), brief(seen.actual));
+  result.note =
+      absl::StrFormat("Wrong in another way (%s, call %d): expected %s, got %s.",
+                      name_of(seen.kind), seen.call + 1, brief(seen.expected), brief(seen.actual));
 }
 
 class StageRunner {
@@ -96,7 +97,7 @@ class StageRunner {
 
   StageResult result_of(const Stage& stage) {
     const auto skipped = [&stage](std::string why) {
-      return StageResult{.stage = stage.name, .verdict = "skipped", .note = std::move(why)};
+      return StageResult{.stage = stage.name, .verdict = Verdict::kSkipped, .note = std::move(why)};
     };
     if (std::ranges::count(target_.stages(), stage.name, &Stage::name) == 0)
       return skipped("Outside the campaign's target.");
@@ -107,11 +108,11 @@ class StageRunner {
       return skipped("The stages before it took too long.");
     try {
       StageResult result = expected_ ? judge_by_reference(stage) : compare(stage);
-      if (is_blamed(stage) && result.verdict != "diverge")
+      if (is_blamed(stage) && result.verdict != Verdict::kDiverge)
         result.note = "It diverged in triage, but not on this run.";
       return result;
     } catch (const std::runtime_error& error) {
-      return {.stage = stage.name, .verdict = "error", .note = brief(error.what())};
+      return {.stage = stage.name, .verdict = Verdict::kError, .note = brief(error.what())};
     }
   }
 
@@ -131,9 +132,10 @@ class StageRunner {
 
   StageResult judge_by_reference(const Stage& stage) {
     const Run run = run_on(stage);
-    has_hung_ |= run.lost && run.lost->kind == "hang";
+    has_hung_ |= run.lost && run.lost->kind == DivergenceKind::kHang;
     // An eager stage that wrongly raises, or dies, cannot say what later stages must refuse.
-    const bool eager_raises_wrongly = is_blamed(target_.eager()) && fact_.kind == "raises";
+    const bool eager_raises_wrongly =
+        is_blamed(target_.eager()) && fact_.kind == DivergenceKind::kRaises;
     if (stage.name == target_.eager().name && !eager_raises_wrongly) eager_ = run.calls;
     Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
                                    : judge(*expected_, eager_.empty() ? run.calls : eager_,
@@ -141,9 +143,9 @@ class StageRunner {
     if (eager_raises_wrongly && judgement.refused_call == fact_.call) judgement.divergence = fact_;
     StageResult result = observe(stage.name, run, fact_);
     give_verdict(result, judgement, fact_);
-    if (result.verdict != "agree") return result;
+    if (result.verdict != Verdict::kAgree) return result;
     if (run.calls.at(fact_.call).error.is_documented) {
-      result.verdict = "unsupported";
+      result.verdict = Verdict::kUnsupported;
     } else if (stage.compiles && run.compiled == 0) {
       result.note = "No compiled graph ran.";
     }
@@ -153,7 +155,7 @@ class StageRunner {
   StageResult compare(const Stage& stage) {
     const FileJudgement judged = compare_with_eager(target_, stage, reduced_.source);
     return {.stage = stage.name,
-            .verdict = std::string(name_of(judged.verdict)),
+            .verdict = judged.verdict,
             .result = judged.failure ? brief(judged.failure->divergence.actual) : ""};
   }
 
@@ -202,7 +204,7 @@ std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduc
   if (!reduced.test_case || !fact.details.contains("index")) return std::nullopt;
   const Stage& eager = target.eager();
   const Dialect& dialect = target.dialect();
-  StageResult result{.stage = eager.name + " in float64", .verdict = "skipped"};
+  StageResult result{.stage = eager.name + " in float64", .verdict = Verdict::kSkipped};
   const std::optional<Case> wide = in_float64(*reduced.test_case);
   const std::optional<Evaluation> expected = wide ? try_evaluate(*wide, dialect) : std::nullopt;
   if (!expected) {
@@ -222,7 +224,7 @@ std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduc
                     ", got " + brief(judgement.divergence->actual) + ".";
     }
   } catch (const std::runtime_error& error) {
-    result.verdict = "error";
+    result.verdict = Verdict::kError;
     result.note = brief(error.what());
   }
   return result;

@@ -7,8 +7,8 @@ namespace tensorsift {
 
 struct StageResult {
   std::string stage;
-  std::string verdict;  // One of `replay`'s, or "skipped".
-  std::string result;   // What the stage has in the place that the finding is about.
+  Verdict verdict = Verdict::kSkipped;
+  std::string result;  // What the stage has in the place that the finding is about.
   std::string note;
   Value value;  // All that is in that place, as in the whole tensor.
 };

@@ -53,8 +53,8 @@ std::string findings_text(std::span<const GateCheck> checks) {
   for (const GateCheck& check : checks.first(std::min(checks.size(), kMostRows))) {
     const auto& [finding, variants] = *check.cause;
     const char* weight = check.status == Status::kFailed ? "**" : "";
-    absl::StrAppend(&text, "| ", weight, words(finding.state), weight, " | ", code(finding.id),
-                    " | ", code(check.group), " | ", words(finding.kind), " | ",
+    absl::StrAppend(&text, "| ", weight, name_of(finding.state), weight, " | ", code(finding.id),
+                    " | ", code(check.group), " | ", name_of(finding.kind), " | ",
                     code(finding.title), " | ", variants.size(), " |\n");
   }
   if (checks.size() > kMostRows)

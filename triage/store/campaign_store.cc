@@ -82,29 +82,6 @@ FatalError write_error(const Path& folder, const SQLite::Exception& error) {
 
 }  // namespace
 
-std::vector<Cause> causes_of(std::span<const Finding> findings) {
-  std::vector<Cause> causes;
-  for (const Finding& finding : findings) {
-    const auto cause = std::ranges::find_if(causes, [&finding](const Cause& earlier) {
-      return earlier.finding.cause() == finding.cause() && earlier.finding.state == finding.state;
-    });
-    if (cause == causes.end()) {
-      causes.push_back({finding});
-    } else {
-      Finding& variant = cause->variants.emplace_back(finding);
-      if (variant.statements >= cause->finding.statements) continue;
-      variant.first_seen_seconds =
-          std::min(variant.first_seen_seconds, cause->finding.first_seen_seconds);
-      std::swap(variant, cause->finding);
-    }
-  }
-  return causes;
-}
-
-int64_t count_failing_causes(std::span<const Finding> findings) {
-  return std::ranges::count_if(causes_of(findings), &Finding::fails_reliably, &Cause::finding);
-}
-
 CampaignStore::CampaignStore(Path folder, Access access) : folder_(std::move(folder)) {
   const Path file = folder_ / kDatabaseName;
   try {
@@ -119,8 +96,6 @@ CampaignStore::CampaignStore(Path folder, Access access) : folder_(std::move(fol
     if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
       throw UserError(file.string() + " is damaged: " + error.what());
     throw UserError("cannot use " + file.string() + ": " + error.what());
-  } catch (const Json::exception& error) {
-    throw UserError(file.string() + " is damaged: " + error.what());
   }
 }
 
@@ -149,16 +124,16 @@ void CampaignStore::copy_into_memory() {
   SQLite::Backup(*database_, stored).executeStep();
 }
 
-void CampaignStore::load() {
+void CampaignStore::load() try {
   for (SQLite::Statement rows(*database_, "SELECT * FROM findings ORDER BY rowid");
        rows.executeStep();) {
     const auto text = [&rows](const char* name) { return rows.getColumn(name).getString(); };
     findings_.push_back({.id = text("id"),
                          .signature = text("signature"),
                          .title = text("title"),
-                         .kind = text("kind"),
+                         .kind = enum_named<DivergenceKind>(text("kind")),
                          .stage = text("stage"),
-                         .state = text("state"),
+                         .state = enum_named<FindingState>(text("state")),
                          .statements = rows.getColumn("statements").getInt(),
                          .hits = rows.getColumn("hits").getInt64(),
                          .first_seen_seconds = rows.getColumn("first_seen_seconds").getDouble(),
@@ -177,6 +152,10 @@ void CampaignStore::load() {
        rows.executeStep();) {
     runs_.push_back(run_from_json(Json::parse(rows.getColumn(0).getString())));
   }
+} catch (const SQLite::Exception&) {
+  throw;
+} catch (const std::exception& error) {
+  throw UserError((folder_ / kDatabaseName).string() + " is damaged: " + error.what());
 }
 
 bool CampaignStore::exists_in(const Path& folder) {
@@ -206,11 +185,12 @@ void CampaignStore::save(const Finding& finding) try {
       failures)
     VALUES ((SELECT rowid FROM findings WHERE id = ?1),
       ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))");
-  SQLite::bind(upsert, finding.id, finding.signature, finding.title, finding.kind, finding.stage,
-               finding.state, finding.statements, finding.hits, finding.first_seen_seconds,
-               Json(finding.patterns).dump(), finding.pass, finding.origin, finding.same_as,
-               static_cast<int>(finding.is_script), finding.last_run, finding.checked_in,
-               Json(finding.hits_by_run).dump(), finding.attempts, finding.failures);
+  SQLite::bind(upsert, finding.id, finding.signature, finding.title, name_of(finding.kind),
+               finding.stage, name_of(finding.state), finding.statements, finding.hits,
+               finding.first_seen_seconds, Json(finding.patterns).dump(), finding.pass,
+               finding.origin, finding.same_as, static_cast<int>(finding.is_script),
+               finding.last_run, finding.checked_in, Json(finding.hits_by_run).dump(),
+               finding.attempts, finding.failures);
   upsert.exec();
   add_or_replace(findings_, finding);
 } catch (const SQLite::Exception& error) {

@@ -119,7 +119,8 @@ std::string version_of(const Finding& finding, const CampaignStore& store) {
 // A run with a baseline makes known what is no regression, whatever its file lists.
 bool is_known_by_baseline(const Finding& finding, const CampaignStore& store) {
   const RunRecord* run = store.find_run(finding.checked_in);
-  return finding.state == "known" && run != nullptr && run->extra.contains("baseline") &&
+  return finding.state == FindingState::kKnown && run != nullptr &&
+         run->extra.contains("baseline") &&
          std::ranges::none_of(run->known, [&](const KnownVerdict& verdict) {
            const Finding* listed = store.find(verdict.id);
            return listed != nullptr && listed->cause() == finding.cause();
@@ -181,10 +182,11 @@ bool is_accepted(const Finding& finding, const CampaignStore& store, const Known
 
 void apply_known(CampaignStore& store, const KnownFindings& known) {
   for (Finding finding : std::vector(store.findings())) {
-    if (finding.state != "new" && finding.state != "known") continue;
+    if (finding.state != FindingState::kNew && finding.state != FindingState::kKnown) continue;
     if (is_known_by_baseline(finding, store)) continue;
-    const char* state =
-        is_accepted(finding, store, known, version_of(finding, store)) ? "known" : "new";
+    const FindingState state = is_accepted(finding, store, known, version_of(finding, store))
+                                   ? FindingState::kKnown
+                                   : FindingState::kNew;
     if (std::exchange(finding.state, state) != state) store.save(finding);
   }
 }

@@ -54,7 +54,7 @@ void add_files(const Path& from, const Path& to) {
 
 void merge_runs(CampaignStore& store, const CampaignStore& source) {
   const auto progress = [](const RunRecord& run) {
-    return std::tuple(run.status != "running", run.seconds, run.tally.cases);
+    return std::tuple(run.status != RunStatus::kRunning, run.seconds, run.tally.cases);
   };
   for (const RunRecord& run : source.runs()) {
     const RunRecord* known = store.find_run(run.id);
@@ -70,12 +70,6 @@ std::map<std::string, int64_t> counted_hits(const Finding& finding) {
   // Before format 3 there were no runs. The moment of the first hit tells those campaigns apart.
   if (rest > 0) hits["before-" + id_of(std::to_string(finding.first_seen_seconds))] = rest;
   return hits;
-}
-
-int precedence_of(const std::string& state) {
-  constexpr std::array<std::string_view, 5> kStates = {"fixed", "flaky", "known", "new",
-                                                       "regressed"};
-  return std::ranges::find(kStates, state) - kStates.begin();
 }
 
 // What one folder says of a finding.
@@ -108,8 +102,7 @@ struct FindingView {
               !later.tested_the_same(earlier) || later.has_the_case_of(earlier));
     };
     if (supersedes(*this, other) || supersedes(other, *this)) return supersedes(*this, other);
-    return std::pair(precedence_of(finding.state), started()) >
-           std::pair(precedence_of(other.finding.state), other.started());
+    return std::pair(finding.state, started()) > std::pair(other.finding.state, other.started());
   }
 };
 
@@ -140,9 +133,10 @@ void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& so
   Finding merged = with_both_counts(own, arrival, store);
   merged.state = winner.finding.state;
   // A campaign that started afresh cannot know that it has found an old bug again.
-  if (merged.state == "new" && winner.follows(loser) &&
-      (loser.finding.state == "fixed" || loser.finding.state == "regressed"))
-    merged.state = "regressed";
+  if (merged.state == FindingState::kNew && winner.follows(loser) &&
+      (loser.finding.state == FindingState::kFixed ||
+       loser.finding.state == FindingState::kRegressed))
+    merged.state = FindingState::kRegressed;
   const FindingView& latest = both_fail && loser.started() > winner.started() ? loser : winner;
   merged.checked_in = latest.finding.checked_in;
   merged.attempts = winner.finding.attempts;

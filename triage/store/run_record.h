@@ -14,14 +14,38 @@ struct Sample {
   int64_t findings = 0;  // Causes that fail, known ones too.
 };
 
+// kGone: its case was replayed, and passes.
+enum class KnownStatus : uint8_t { kUnchecked, kReproduces, kGone };
+
+constexpr auto enum_names(KnownStatus) { return std::array{"unchecked", "reproduces", "gone"}; }
+
 // What a run learnt of one entry of the file of known findings.
 struct KnownVerdict {
   std::string id;
   std::string title;
-  // "reproduces"; "gone", as its case was replayed and passes; or "unchecked".
-  std::string status;
+  KnownStatus status = KnownStatus::kUnchecked;
   std::string why;  // It is unchecked.
 };
+
+// A run that was killed stays kRunning.
+enum class RunStatus : uint8_t { kRunning, kFinished, kInterrupted, kFailed };
+
+constexpr auto enum_names(RunStatus) {
+  return std::array{"running", "finished", "interrupted", "failed"};
+}
+
+// What a run of `verify` found of one property.
+enum class PropertyStatus : uint8_t {
+  kPassed,
+  kFailed,
+  kUnconfirmed,  // It was violated, but not again in triage.
+  kVacuous,      // No case applied.
+  kUnchecked,    // The run was interrupted first.
+};
+
+constexpr auto enum_names(PropertyStatus) {
+  return std::array{"passed", "failed", "unconfirmed", "vacuous", "unchecked"};
+}
 
 struct RunRecord {
   std::string id;       // Unique among all machines.
@@ -33,8 +57,7 @@ struct RunRecord {
   std::string version;  // As Target::version gives it. Empty if the target never started.
   std::string hardware;
   double started = 0;  // Unix time.
-  // Then "finished", "interrupted" or "failed". A run that was killed stays "running".
-  std::string status = "running";
+  RunStatus status = RunStatus::kRunning;
   double seconds = 0;
   double cpu_seconds = 0;
   Tally tally;
@@ -58,7 +81,7 @@ RunRecord begin_run(std::string command, const TargetSettings& target, uint64_t 
 std::string describe_hardware();
 
 Json to_json(const RunRecord& run);
-// Throws Json::exception if it is not one.
+// Throws Json::exception or UserError if it is not one.
 RunRecord run_from_json(const Json& json);
 
 }  // namespace tensorsift

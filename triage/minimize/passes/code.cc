@@ -106,7 +106,7 @@ void drop_calls(Minimizer& minimizer) {
   const int failing = minimizer.divergence().call;
   if (minimizer.attempt(with_calls(minimizer.best(), {failing}))) return;
   // A crash does not say which call it came from.
-  if (minimizer.divergence().kind == "crash") {
+  if (minimizer.divergence().kind == DivergenceKind::kCrash) {
     for (int call = 1; call < minimizer.best().calls.size(); ++call) {
       if (minimizer.attempt(with_calls(minimizer.best(), {call}))) return;
     }

@@ -36,7 +36,7 @@ function factList(finding) {
   );
 }
 
-function ladderTable({ stages, baseline }) {
+function stagesTable({ stages, baseline }) {
   const rows = [...stages, baseline].filter(Boolean).map((entry) => [
     entry.stage,
     badge(entry.verdict, verdictWord(entry)),
@@ -75,7 +75,7 @@ function findingBody(finding) {
       ? html(
           "div.sides",
           codeBlock(details.source, true),
-          html("div", factList(finding), ladderTable(details)),
+          html("div", factList(finding), stagesTable(details)),
         )
       : [factList(finding), html("p.quiet", finding.path), codeBlock(finding.reproducer, true)],
     details?.elements && [
