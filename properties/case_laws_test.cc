@@ -62,8 +62,8 @@ TEST_P(CaseLaws, MinimizingEndsAndKeepsTheFailure) {
       return std::ranges::count(evaluation.applications, culprit, &Application::name) > 0;
     };
     const auto check = [&](const Case&, const Evaluation& evaluation) {
-      return Divergence{.kind = has_culprit(evaluation) ? DivergenceKind::kCrash
-                                                        : DivergenceKind::kHang};
+      return CheckResult::fail(
+          {.kind = has_culprit(evaluation) ? DivergenceKind::kCrash : DivergenceKind::kHang});
     };
     Minimizer minimizer(drawn, {.kind = DivergenceKind::kCrash}, dialect_, check, Deadline::max());
     minimizer.shrink_all();

@@ -76,6 +76,7 @@ Judgement Trial::judge_run(const Stage& stage, const Run& run) {
       judgement.refused_call || std::ranges::any_of(run.calls, [](const CallRecord& call) {
         return call.error.is_documented;
       });
+  was_declined_ |= was_declined;
   reached_leaf_ |=
       target_->is_leaf(stage) && !was_declined && (!stage.compiles || run.compiled > 0);
   return judgement;

@@ -35,6 +35,8 @@ class Trial {
   // The first call that eager cleanly refused.
   std::optional<int> refused_call() const { return eager_judgement_.refused_call; }
   const Judgement& eager_judgement() const { return eager_judgement_; }
+  // Whether eager refused a call, or a compiler declined one, as it is documented to.
+  bool was_declined() const { return was_declined_; }
   bool ran_compiled() const { return ran_compiled_; }
   // Whether it was judged on a leaf of the target, which if it compiles has run a graph.
   bool reached_leaf() const { return reached_leaf_; }
@@ -52,6 +54,7 @@ class Trial {
   Run eager_;
   Judgement eager_judgement_;
   std::optional<Failure> failure_;
+  bool was_declined_ = false;
   bool ran_compiled_ = false;
   bool reached_leaf_ = false;
 };

@@ -212,7 +212,7 @@ bool Triage::fails_again(const Reduced& reduced) {
   if (!reduced.test_case)
     return compare_with_eager(target_, stage, reduced.source).verdict == Verdict::kDiverge;
   const Case& test_case = *reduced.test_case;
-  return check_on(target_, stage)(test_case, evaluate(test_case, target_.dialect())).has_value();
+  return check_on(target_, stage)(test_case, evaluate(test_case, target_.dialect())).failed();
 }
 
 std::string Triage::report(Finding finding, const Reduced& reduced, const Case& original) {

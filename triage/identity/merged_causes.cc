@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "triage/minimize/reduce.h"
-
 namespace tensorsift {
 namespace {
 
@@ -53,7 +51,7 @@ std::optional<bool> same_cause_by_reading(const Pair& pair) {
   if (pair.has_same_cause(builtin_dialect(*name), is_compiled,
                           [&wants_to_run](const Case&, const Evaluation&) {
                             wants_to_run = true;
-                            return std::nullopt;
+                            return CheckResult::unknown("there is no target");
                           }))
     return true;
   return wants_to_run ? std::nullopt : std::optional(false);

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "triage/confirm/check.h"
 #include "triage/identity/structure.h"
 #include "triage/minimize/edits.h"
-#include "triage/minimize/reduce.h"
 
 namespace tensorsift {
 namespace {
@@ -67,7 +67,8 @@ const Finding* explained_by(const CampaignStore& store, Target& target, const Ca
                              : with_reference_values(test_case, matched, target.dialect());
     std::optional<Evaluation> expected =
         patched ? try_evaluate(*patched, target.dialect()) : std::nullopt;
-    if (expected && !check_on(target, target.stage(failure.stage))(*patched, *std::move(expected)))
+    if (expected &&
+        check_on(target, target.stage(failure.stage))(*patched, *std::move(expected)).passed())
       return &finding;
   }
   return nullptr;

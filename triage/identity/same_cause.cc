@@ -158,7 +158,7 @@ bool have_same_cause(const FailingCase& a, const FailingCase& b, const Dialect& 
       const auto hybrid = with_operators_of(host.test_case, donor.test_case, keeps_settings);
       if (!hybrid || !tried.insert(serialize(*hybrid)).second) return false;
       std::optional<Evaluation> expected = try_evaluate(*hybrid, dialect);
-      return expected && check(*hybrid, *std::move(expected));
+      return expected && check(*hybrid, *std::move(expected)).failed();
     });
   };
   return fails(a, b) && fails(b, a);

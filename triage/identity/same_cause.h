@@ -1,7 +1,7 @@
 // Whether two findings with different signatures have one cause, as far as their cases can show.
 #pragma once
 
-#include "triage/minimize/minimizer.h"
+#include "triage/confirm/check.h"
 
 namespace tensorsift {
 

@@ -21,7 +21,7 @@ Check wrong_for(const std::set<std::pair<std::string, Wide>>& uses) {
   return [uses](const Case& test_case, const Evaluation&) {
     const bool is_wrong = uses.contains(
         {test_case.body[0].children[0].name, numbers_of(test_case.calls[0][0].value)[0]});
-    return is_wrong ? std::optional(Divergence{.kind = DivergenceKind::kValue}) : std::nullopt;
+    return is_wrong ? CheckResult::fail({.kind = DivergenceKind::kValue}) : CheckResult::pass();
   };
 }
 

@@ -41,7 +41,7 @@ std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, s
   std::vector<Case> proposed;
   const auto decline = [&proposed](const Case& candidate, const Evaluation&) {
     proposed.push_back(candidate);
-    return std::nullopt;
+    return CheckResult::unknown("it is only proposed");
   };
   // Any case may crash, so none is passed over for what it returns.
   Minimizer minimizer(test_case, {.kind = DivergenceKind::kCrash}, dialect, decline,
@@ -67,10 +67,10 @@ bool Minimizer::attempt(Case candidate) {
   if (cost >= cost_ || !could_show(divergence_, *evaluation) ||
       !tried_.insert(std::hash<std::string>{}(serialize(candidate))).second)
     return false;
-  std::optional<Divergence> divergence = check_(candidate, *std::move(evaluation));
-  if (!divergence || !is_same_failure(*divergence, divergence_)) return false;
+  const CheckResult result = check_(candidate, *std::move(evaluation));
+  if (!result.failed() || !is_same_failure(result.divergence(), divergence_)) return false;
   best_ = std::move(candidate);
-  divergence_ = *std::move(divergence);
+  divergence_ = result.divergence();
   cost_ = cost;
   return true;
 }

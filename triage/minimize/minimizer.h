@@ -3,14 +3,11 @@
 
 #include <set>
 
-#include "reference/judge/judge.h"
 #include "base/process.h"
+#include "triage/confirm/check.h"
 #include "triage/minimize/cost.h"
 
 namespace tensorsift {
-
-// How a case, with its evaluation, diverges; nothing if it does not.
-using Check = std::function<std::optional<Divergence>(const Case&, Evaluation)>;
 
 class Minimizer {
  public:

@@ -24,12 +24,13 @@ Check wrong_when(const char* name, bool (*is_wrong)(const Array&)) {
       }
     };
     evaluate(test_case, torch(), {.on_value = on_value});
-    return divergence;
+    return divergence ? CheckResult::fail(*divergence) : CheckResult::pass();
   };
 }
 
 Case minimized(const Case& test_case, const Check& check) {
-  Minimizer minimizer(test_case, check(test_case, {}).value(), torch(), check, Deadline::max());
+  Minimizer minimizer(test_case, check(test_case, {}).divergence(), torch(), check,
+                      Deadline::max());
   minimizer.shrink_all();
   return with_tidy_names(minimizer.best());
 }
@@ -58,7 +59,7 @@ TEST(Minimizer, ReplacesRepeatedOperatorsAndInlinesNumbers) {
     for (const Application& use : evaluate(test_case, torch()).applications) names.insert(use.name);
     const bool repeats =
         std::ranges::any_of(names, [&](const std::string& name) { return names.count(name) > 1; });
-    return repeats ? std::optional(Divergence{.kind = DivergenceKind::kAlias}) : std::nullopt;
+    return repeats ? CheckResult::fail({.kind = DivergenceKind::kAlias}) : CheckResult::pass();
   };
   const Node repeated = function("cumsum", {"y", "axis"});
   const Case result = minimized(case_of({assign("y", "x"), assign("axis", 0),
@@ -80,8 +81,8 @@ TEST(Minimizer, KeepsTheLengthAndDTypeThatTheFaultNeeds) {
 TEST(Minimizer, KeepsTheEarlierCallOfAStaleCache) {
   const Check second_call_is_wrong = [](const Case& test_case, const Evaluation&) {
     return test_case.calls.size() > 1 && test_case.statement_count() > 0
-               ? std::optional(Divergence{.kind = DivergenceKind::kValue, .call = 1})
-               : std::nullopt;
+               ? CheckResult::fail({.kind = DivergenceKind::kValue, .call = 1})
+               : CheckResult::pass();
   };
   const Case result = minimized(long_case(DType::kFloat32, 3), second_call_is_wrong);
   EXPECT_EQ(result.calls.size(), 2);
@@ -90,9 +91,16 @@ TEST(Minimizer, KeepsTheEarlierCallOfAStaleCache) {
 
 TEST(Minimizer, DoesNotDriftToAnotherKindOfFailure) {
   const Check check = [](const Case& test_case, const Evaluation&) {
-    return std::optional(Divergence{.kind = test_case.statement_count() >= 3
-                                                ? DivergenceKind::kValue
-                                                : DivergenceKind::kCrash});
+    return CheckResult::fail({.kind = test_case.statement_count() >= 3 ? DivergenceKind::kValue
+                                                                       : DivergenceKind::kCrash});
+  };
+  EXPECT_EQ(minimized(long_case(DType::kFloat32, 3), check).statement_count(), 3);
+}
+
+TEST(Minimizer, TakesNoCaseOfWhichNothingIsKnown) {
+  const Check check = [](const Case& test_case, const Evaluation&) {
+    return test_case.statement_count() >= 3 ? CheckResult::fail({})
+                                            : CheckResult::unknown("refused");
   };
   EXPECT_EQ(minimized(long_case(DType::kFloat32, 3), check).statement_count(), 3);
 }

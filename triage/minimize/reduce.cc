@@ -41,40 +41,28 @@ Reduced reduce_source(Target& target, Source source, Failure failure, Deadline d
   }
 }
 
-// Empty if the case fails before any pass has run.
+// Empty if the case fails before any pass has run, or if no pass can be shown to be the first.
 std::string breaking_pass(Target& target, Stage stage, const Case& test_case) {
   const Evaluation expected = evaluate(test_case, target.dialect());
+  bool was_right = false;
   for (size_t count = 0; count < stage.passes.size(); ++count) {
     stage.options["passes"] = std::to_string(count);
-    if (check_on(target, stage)(test_case, expected))
-      return count == 0 ? "" : stage.passes[count - 1];
+    const CheckResult result = check_on(target, stage)(test_case, expected);
+    if (result.failed()) return was_right ? stage.passes[count - 1] : "";
+    was_right = result.passed();
   }
-  return stage.passes.empty() ? "" : stage.passes.back();
+  return was_right ? stage.passes.back() : "";
 }
 
 }  // namespace
-
-Check check_on(Target& target, const Stage& stage) {
-  return
-      [&target, &stage](const Case& test_case, Evaluation expected) -> std::optional<Divergence> {
-        try {
-          Trial trial(target, test_case, std::move(expected));
-          trial.run(stage);
-          if (!trial.failure() || trial.failure()->stage != stage.name) return std::nullopt;
-          return trial.failure()->divergence;
-        } catch (const std::runtime_error&) {
-          return std::nullopt;  // The reduction broke code that the reference does not reach.
-        }
-      };
-}
 
 std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure) {
   Stage stage = target.stage(failure.stage);
   if (std::ranges::count(target.stages(), stage.executor, &Stage::name) == 0) return stage.name;
   stage.options["executor"] = target.stage(stage.executor).parent;
-  const bool still_fails =
-      check_on(target, stage)(test_case, evaluate(test_case, target.dialect())).has_value();
-  return still_fails ? stage.name : stage.executor;
+  const bool is_cured =
+      check_on(target, stage)(test_case, evaluate(test_case, target.dialect())).passed();
+  return is_cured ? stage.executor : stage.name;
 }
 
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
@@ -85,9 +73,10 @@ Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& fa
                       on_stage = check_on(target, target.stage(failure.stage))](
                          const Case& candidate, Evaluation expected) {
     const Target::ScopedTimeout timeout(target, timeout_share);
-    std::optional<Divergence> divergence = on_stage(candidate, std::move(expected));
-    if (divergence && admits && !admits(candidate, stage)) divergence.reset();
-    return divergence;
+    CheckResult result = on_stage(candidate, std::move(expected));
+    if (result.failed() && admits && !admits(candidate, stage))
+      return CheckResult::unknown("it may not stand for the larger case");
+    return result;
   };
   return {test_case, failure.divergence, target.dialect(), check, deadline};
 }

@@ -6,9 +6,6 @@
 
 namespace tensorsift {
 
-// Fails if the case diverges on `stage` while its eager stage is right.
-Check check_on(Target& target, const Stage& stage);
-
 struct Reduced {
   Source source;
   Failure failure;
