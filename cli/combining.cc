@@ -97,8 +97,7 @@ Progress sum_of_runs(const CampaignStore& store, size_t first_run, const KnownFi
 
 std::string gap_in(const CampaignStore& store) {
   const std::vector<RunRecord>& runs = store.runs();
-  // Before format 3, findings are the only trace of a run.
-  if (runs.empty()) return store.findings().empty() ? "no run is recorded" : "";
+  if (runs.empty()) return "no run is recorded";
   const RunRecord& latest = *std::ranges::max_element(runs, {}, &RunRecord::started);
   if (latest.extra.contains("problem"))
     return "the latest run failed: " + latest.extra.value("problem", "");

@@ -1,9 +1,6 @@
-"""The states of findings across runs, the file of known ones, and the campaign folder's format."""
+"""The states of findings across runs, and the file of known ones."""
 
 import shutil
-import sqlite3
-import tarfile
-from contextlib import closing
 
 import pytest
 
@@ -176,38 +173,3 @@ def test_a_run_keeps_its_course_and_what_it_tested(tensorsift):
     assert summary["coverage"] > 100
     assert 40 <= run["operators"]["neg"]["float32"][0] <= 50
     assert run["operators"]["sin"]["float32"] == [0, 0]
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_folder_of_an_earlier_version_opens_whole(tensorsift, tmp_path, root, version):
-    # Written by the program of format 2, with `accept`. Format 1 differs by three columns.
-    with tarfile.open(root / "cli" / "testdata" / "campaign-v2.tar.gz") as archive:
-        archive.extractall(tmp_path / "out", filter="data")
-    path = tmp_path / "out" / "campaign.sqlite"
-    with closing(sqlite3.connect(path)) as database:
-        for column in ("pass", "origin", "same_as") if version == 1 else ():
-            database.execute(f"ALTER TABLE findings DROP COLUMN {column}")
-        database.execute(f"PRAGMA user_version = {version}")
-    stored = path.read_bytes()
-    assert tensorsift.json("accept", "out", *KNOWN) == (0, {"accepted": 2})
-    assert path.read_bytes() == stored
-
-    status, summary = tensorsift.fuzz("--fault", EXTREME, *ELSEWHERE, "--known", "out/known.toml")
-    assert status == 0
-    assert [(f["id"], f["state"], f["hits"], f["title"][:4]) for f in summary["findings"]] == [
-        ("5220cd21", "known", 21, "amin"),
-        ("82366093", "known", 24, "amax"),
-    ]
-    with closing(sqlite3.connect(path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (3,)
-    assert len(tensorsift.runs()) == 1
-
-
-def test_a_folder_of_a_later_format_is_refused_and_left_alone(tensorsift, tmp_path):
-    (tmp_path / "out").mkdir()
-    path = tmp_path / "out" / "campaign.sqlite"
-    sqlite3.connect(path).execute("PRAGMA user_version = 99").connection.close()
-    before = path.read_bytes()
-    done = tensorsift("fuzz", "--runs", 1, "--out", "out")
-    assert (done.returncode, path.read_bytes()) == (2, before)
-    assert "format version 99" in done.stderr

@@ -19,23 +19,16 @@ constexpr const char* kLockName = "lock";
 // Readers and the writer wait for one another, and each needs milliseconds.
 constexpr int kBusyMilliseconds = 3000;
 
-// Each step leads from one format version to the next.
-constexpr std::array kSchemaSteps = {
-    R"(CREATE TABLE findings (
-      id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
-      stage TEXT NOT NULL, state TEXT NOT NULL, statements INTEGER NOT NULL, hits INTEGER NOT NULL,
-      first_seen_seconds REAL NOT NULL, patterns TEXT NOT NULL))",
-    R"(ALTER TABLE findings ADD COLUMN pass TEXT NOT NULL DEFAULT '';
-      ALTER TABLE findings ADD COLUMN origin TEXT NOT NULL DEFAULT '';
-      ALTER TABLE findings ADD COLUMN same_as TEXT NOT NULL DEFAULT '')",
-    R"(ALTER TABLE findings ADD COLUMN is_script INTEGER NOT NULL DEFAULT 0;
-      ALTER TABLE findings ADD COLUMN last_run TEXT NOT NULL DEFAULT '';
-      ALTER TABLE findings ADD COLUMN checked_in TEXT NOT NULL DEFAULT '';
-      ALTER TABLE findings ADD COLUMN hits_by_run TEXT NOT NULL DEFAULT '{}';
-      ALTER TABLE findings ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
-      ALTER TABLE findings ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
-      CREATE TABLE runs (id TEXT PRIMARY KEY, run TEXT NOT NULL))"};
-constexpr int kFormatVersion = kSchemaSteps.size();
+constexpr int kFormatVersion = 3;
+constexpr const char* kSchema = R"(
+  CREATE TABLE findings (
+    id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
+    stage TEXT NOT NULL, state TEXT NOT NULL, statements INTEGER NOT NULL, hits INTEGER NOT NULL,
+    first_seen_seconds REAL NOT NULL, patterns TEXT NOT NULL, pass TEXT NOT NULL,
+    origin TEXT NOT NULL, same_as TEXT NOT NULL, is_script INTEGER NOT NULL,
+    last_run TEXT NOT NULL, checked_in TEXT NOT NULL, hits_by_run TEXT NOT NULL,
+    attempts INTEGER NOT NULL, failures INTEGER NOT NULL);
+  CREATE TABLE runs (id TEXT PRIMARY KEY, run TEXT NOT NULL))";
 
 // Before anything is written, which could spoil what can still be saved.
 void require_whole(SQLite::Database& database, const Path& file) {
@@ -48,16 +41,18 @@ void require_whole(SQLite::Database& database, const Path& file) {
   }
 }
 
-void migrate(SQLite::Database& database, const Path& file) {
+void set_up(SQLite::Database& database, const Path& file) {
   // Even a folder of today's format is written to, which shows at once if it cannot be.
   database.exec("BEGIN IMMEDIATE");
   const int version = database.execAndGet("PRAGMA user_version");
-  if (version > kFormatVersion) {
+  if (version == 0) {
+    database.exec(kSchema);
+  } else if (version != kFormatVersion) {
     throw UserError(file.string() + " has format version " + std::to_string(version) +
-                    ", from a later tensorsift");
+                    (version > kFormatVersion
+                         ? ", from a later tensorsift"
+                         : ", which no release of tensorsift wrote: choose another folder"));
   }
-  for (int step = std::max(version, 0); step < kFormatVersion; ++step)
-    database.exec(kSchemaSteps[step]);
   database.exec("PRAGMA user_version = " + std::to_string(kFormatVersion) + "; COMMIT");
 }
 
@@ -87,12 +82,9 @@ CampaignStore::CampaignStore(Path folder, Access access) : folder_(std::move(fol
   try {
     access == Access::kWrite ? open_for_writing() : copy_into_memory();
     require_whole(*database_, file);
-    migrate(*database_, file);
+    set_up(*database_, file);
     load();
   } catch (const SQLite::Exception& error) {
-    // Before format 3, a campaign kept the database itself locked.
-    if (error.getErrorCode() == SQLITE_BUSY)
-      throw UserError(folder_.string() + " is in use by another campaign");
     if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
       throw UserError(file.string() + " is damaged: " + error.what());
     throw UserError("cannot use " + file.string() + ": " + error.what());

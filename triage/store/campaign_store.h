@@ -17,13 +17,13 @@ namespace tensorsift {
 class CampaignStore {
  public:
   enum class Access : uint8_t {
-    // Creates the folder if need be, brings it to today's format, and keeps other writers out.
+    // Creates the folder if need be, and keeps other writers out.
     kWrite,
     // A copy in memory, which can be taken while a campaign runs. Saving changes the copy alone.
     kRead
   };
 
-  // Throws UserError if the folder is damaged, of a later format, in use, or not there to be read.
+  // Throws UserError if the folder is damaged, of another format, in use, or not there to be read.
   explicit CampaignStore(Path folder, Access access = Access::kWrite);
   ~CampaignStore();
 

@@ -62,21 +62,11 @@ void merge_runs(CampaignStore& store, const CampaignStore& source) {
   }
 }
 
-// Counted by run, a hit is counted once however often, and by whatever way, it is merged.
-std::map<std::string, int64_t> counted_hits(const Finding& finding) {
-  std::map<std::string, int64_t> hits = finding.hits_by_run;
-  int64_t rest = finding.hits;
-  for (const auto& [run, count] : hits) rest -= count;
-  // Before format 3 there were no runs. The moment of the first hit tells those campaigns apart.
-  if (rest > 0) hits["before-" + id_of(std::to_string(finding.first_seen_seconds))] = rest;
-  return hits;
-}
-
 // What one folder says of a finding.
 struct FindingView {
   const Finding& finding;
   Path folder;
-  const RunRecord* run;  // That which set its state; null before format 3.
+  const RunRecord* run;  // That which set its state, if the folder has it.
 
   Path files() const { return folder / finding.reproducer().parent_path(); }
   double started() const { return run != nullptr ? run->started : 0; }
@@ -106,9 +96,9 @@ struct FindingView {
   }
 };
 
+// Counted by run, a hit is counted once however often, and by whatever way, it is merged.
 Finding with_both_counts(Finding finding, const Finding& other, const CampaignStore& store) {
-  finding.hits_by_run = counted_hits(finding);
-  for (const auto& [run, count] : counted_hits(other))
+  for (const auto& [run, count] : other.hits_by_run)
     finding.hits_by_run[run] = std::max(finding.hits_by_run[run], count);
   finding.hits = 0;
   for (const auto& [run, count] : finding.hits_by_run) finding.hits += count;
