@@ -27,30 +27,7 @@ if(BUILD_TESTING)
   find_package(GTest REQUIRED)
 endif()
 
-# tensorsift_test(NAME SOURCES ... LIBRARIES ...): one GoogleTest program, registered with CTest.
-function(tensorsift_test name)
-  if(BUILD_TESTING)
-    cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
-    add_executable(${name} ${TEST_SOURCES})
-    target_compile_options(${name} PRIVATE -O0)
-    target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
-    add_test(NAME ${name} COMMAND ${name})
-  endif()
-endfunction()
-
-# tensorsift_library(FOLDER [PUBLIC|PRIVATE libraries...]): the library tensorsift_FOLDER from the
-# folder's sources, and the test program FOLDER_test from its *_test.cc files.
-function(tensorsift_library folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  set(tests ${sources})
-  list(FILTER sources EXCLUDE REGEX "(_test|/main|/fuzz/standalone/[^/]*)\\.cc$")
-  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  add_library(tensorsift_${folder} STATIC ${sources})
-  target_link_libraries(tensorsift_${folder} ${ARGN})
-  if(tests)
-    tensorsift_test(${folder}_test SOURCES ${tests} LIBRARIES tensorsift_${folder})
-  endif()
-endfunction()
+include(cmake/targets.cmake)
 
 find_package(absl REQUIRED)
 find_package(nlohmann_json REQUIRED)

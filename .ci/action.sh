@@ -12,8 +12,8 @@ own_python=/usr/bin/python3
 # An action is fetched without its history, and its ref may move, so the files name the wheel.
 fingerprint() {
   cd "$root"
-  find CMakeLists.txt pyproject.toml base cli cuda engine fuzz properties reference targets triage \
-    -name __pycache__ -prune -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+  find CMakeLists.txt pyproject.toml base cli cmake cuda engine fuzz properties reference targets \
+    triage -name __pycache__ -prune -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
   cat /etc/os-release
   uname -m
   command -v nvcc || true

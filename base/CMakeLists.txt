@@ -1,1 +1,2 @@
-tensorsift_library(base PUBLIC absl::strings absl::cleanup nlohmann_json::nlohmann_json)
+tensorsift_library(base PUBLIC absl::strings absl::str_format absl::cleanup
+  nlohmann_json::nlohmann_json)

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(tensorsift ${sources})
+tensorsift_unity(tensorsift)
 target_compile_definitions(tensorsift PRIVATE TENSORSIFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorsift PRIVATE tensorsift_fuzz CLI11::CLI11 absl::time)
 if(TARGET tensorsift_properties)

@@ -1,9 +1,13 @@
 # The library tensorsift_cuda always has the simulated device, and with a toolkit the GPU too.
-set(TENSORSIFT_CUDA AUTO CACHE STRING "Compile the kernels for a GPU: ON, OFF, or AUTO if nvcc is found")
+set(TENSORSIFT_CUDA AUTO CACHE STRING
+  "Compile the kernels for a GPU: ON, OFF, or AUTO if nvcc and NVIDIA's driver are found")
 set(TENSORSIFT_CUDA_ARCHITECTURE 90 CACHE STRING "The oldest GPU to run on; later ones get PTX")
 
 if(TENSORSIFT_CUDA STREQUAL "AUTO")
-  find_package(CUDAToolkit 12 QUIET)
+  find_program(nvidia_smi nvidia-smi NO_CACHE)
+  if(nvidia_smi)
+    find_package(CUDAToolkit 12 QUIET)
+  endif()
 elseif(TENSORSIFT_CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
 endif()
@@ -29,6 +33,8 @@ foreach(kernel ${kernels})
     target_sources(tensorsift_cuda PRIVATE ${simulated})
   endif()
 endforeach()
+
+tensorsift_unity(tensorsift_cuda)
 
 # nvcc is called directly: as a CMake language it would have to be enabled for the whole project.
 if(CUDAToolkit_FOUND)

@@ -21,6 +21,7 @@ list(FILTER ENGINE_MODULE_SOURCES INCLUDE REGEX "/(bindings|tracer)/[^/]*$")
 list(REMOVE_ITEM ENGINE_SOURCES ${ENGINE_MODULE_SOURCES})
 
 add_library(tensorsift_engine STATIC ${ENGINE_SOURCES})
+tensorsift_unity(tensorsift_engine BY_FOLDER)
 set_target_properties(tensorsift_engine PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # std::stable_sort in libstdc++ 12 uses a function that the same library deprecates.
@@ -44,21 +45,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
   OUTPUT_VARIABLE pybind11_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(pybind11 3 CONFIG REQUIRED)
 
-# pybind11 costs each file several seconds, so each folder is compiled as one unit. Editors and
-# clang-tidy get their per-file commands from a twin that is never built.
-foreach(source ${ENGINE_MODULE_SOURCES})
-  string(REGEX MATCH "([^/]*)/[^/]*$" _ ${source})
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
-endforeach()
-add_library(tensorsift_engine_module_files OBJECT EXCLUDE_FROM_ALL ${ENGINE_MODULE_SOURCES})
-target_link_libraries(tensorsift_engine_module_files PRIVATE pybind11::module)
-
 # Completes the module TARGET, as the package `tensorsift` in FOLDER of the build.
 function(engine_package target folder)
   set(package ${CMAKE_BINARY_DIR}/${folder}/tensorsift)
-  set_target_properties(${target} PROPERTIES
-    UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF
-    OUTPUT_NAME engine LIBRARY_OUTPUT_DIRECTORY ${package})
+  tensorsift_unity(${target})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME engine LIBRARY_OUTPUT_DIRECTORY ${package})
   # Its time goes into CPython, so more optimization would only lengthen the build.
   target_compile_options(${target} PRIVATE ${ENGINE_OPTIONS} -O1)
   target_link_libraries(${target} PRIVATE tensorsift_engine tensorsift_engine_coverage)
@@ -84,6 +75,7 @@ s.get_path('include'), s.get_config_var('EXT_SUFFIX'), sep=';', end='')"
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX ${suffix} CXX_VISIBILITY_PRESET hidden)
   target_include_directories(${target} SYSTEM PRIVATE ${headers} ${pybind11_INCLUDE_DIR})
   engine_package(${target} python${version})
+  set_target_properties(${target} ${target}_files PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
 
 set(ENGINE_INSTALL_DIR

@@ -9,7 +9,7 @@ endforeach()
 configure_file(dialects/dialect_files.h.in
   ${PROJECT_BINARY_DIR}/generated/reference/dialect_files.h @ONLY)
 
-tensorsift_library(reference
+tensorsift_library(reference BY_FOLDER
   PUBLIC tensorsift_base absl::flat_hash_map absl::inlined_vector
   PRIVATE tomlplusplus::tomlplusplus)
 target_include_directories(tensorsift_reference SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

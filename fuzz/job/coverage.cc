@@ -22,7 +22,7 @@ Coverage& Coverage::create() { return create_shared<Coverage>(); }
 
 bool Coverage::add(size_t place) {
   const std::atomic_ref<uint8_t> flag(is_reached_[place]);
-  if (flag.load(std::memory_order_relaxed) != 0 || flag.hit_queue(1) != 0) return false;
+  if (flag.load(std::memory_order_relaxed) != 0 || flag.exchange(1) != 0) return false;
   ++size_;
   return true;
 }

@@ -22,6 +22,7 @@ if(TENSORSIFT_INSTRUMENTATION)
     list(APPEND sources ${PROJECT_SOURCE_DIR}/targets/${name}.cc)
   endforeach()
   add_library(tensorsift_readers OBJECT EXCLUDE_FROM_ALL ${sources})
+  tensorsift_unity(tensorsift_readers BY_FOLDER)
   target_include_directories(tensorsift_readers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(tensorsift_readers PRIVATE tomlplusplus::tomlplusplus)
   target_compile_options(tensorsift_readers PRIVATE

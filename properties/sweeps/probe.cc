@@ -6,14 +6,12 @@
 namespace tensorsift::sweeps {
 namespace {
 
-using Kind = Node::Kind;
-
 std::string parameter_name(size_t position) { return "x" + std::to_string(position); }
 
 Case function_of(Node result, Call call) {
   Case test_case;
   for (size_t i = 0; i < call.size(); ++i) test_case.parameters.push_back(parameter_name(i));
-  test_case.body.emplace_back(Node{Kind::kReturn}).children.push_back(std::move(result));
+  test_case.body.emplace_back(Node{Node::Kind::kReturn}).children.push_back(std::move(result));
   test_case.calls.push_back(std::move(call));
   return test_case;
 }
@@ -32,7 +30,7 @@ Call call_of(const Probe& probe) {
 Case case_of(const Probe& probe) { return function_of(probe.expression, call_of(probe)); }
 
 Case pack_of(std::span<const Probe> probes) {
-  Node results{Kind::kTuple};
+  Node results{Node::Kind::kTuple};
   Call call;
   for (const Probe& probe : probes) {
     std::map<std::string, std::string> names;
@@ -44,7 +42,8 @@ Case pack_of(std::span<const Probe> probes) {
       if (shared == call.end()) call.push_back(Node::literal(argument));
     }
     walk(results.children.emplace_back(probe.expression), [&names](Node& node) {
-      if (node.kind == Kind::kVariable && names.contains(node.name)) node.name = names[node.name];
+      if (node.kind == Node::Kind::kVariable && names.contains(node.name))
+        node.name = names[node.name];
     });
   }
   return function_of(std::move(results), std::move(call));
@@ -55,7 +54,7 @@ Node application(const Operator& row, const Dialect& dialect, std::vector<Node> 
   const Form form = support.has(Form::kOperator)   ? Form::kOperator
                     : support.has(Form::kFunction) ? Form::kFunction
                                                    : Form::kMethod;
-  return {Kind::kApply, row.name, std::move(operands), form};
+  return {Node::Kind::kApply, row.name, std::move(operands), form};
 }
 
 bool is_elementwise(const Operator& row) {
@@ -85,7 +84,7 @@ Value tensor_of(std::span<const Wide> numbers, DType dtype, Shape shape) {
 }
 
 void count_operator(const Probe& probe, bool was_refused, OperatorCounts& counts) {
-  if (probe.expression.kind != Kind::kApply) return;
+  if (probe.expression.kind != Node::Kind::kApply) return;
   std::set<DType> dtypes;
   for (const Value& argument : probe.arguments) dtypes.insert(argument.array->dtype);
   for (DType dtype : dtypes) {

@@ -13,7 +13,6 @@
 namespace tensorsift::sweeps {
 namespace {
 
-using Kind = Operand::Kind;
 using State = Cell::State;
 
 constexpr size_t kOperatorsInSample = 3;
@@ -27,7 +26,7 @@ constexpr int64_t kLength = 5;
 // none is negative, nor zero but in a bool, since divisors and exponents like that may be refused.
 Value value_of(const Operand& operand, bool is_left) {
   const DType dtype = operand.dtype;
-  const bool is_vector = operand.kind == Kind::kTensor;
+  const bool is_vector = operand.kind == Operand::Kind::kTensor;
   const Wide wide = std::min(std::floor(info(dtype).highest * 0.8L), 0x1p40L + 1);
   std::array<Wide, kLength> numbers = {2, 2, 1, is_left ? -7.0L : 3.0L, wide};
   if (dtype == DType::kBool) numbers = {1, is_left ? 0.0L : 1.0L, 1, 0, 1};
@@ -41,19 +40,20 @@ Value value_of(const Operand& operand, bool is_left) {
     for (Element& element : value.array->storage->elements)
       element.imag = Interval::exactly(is_left ? 1.5 : -0.5);
   }
-  if (operand.kind == Kind::kPythonScalar) value.array->container = Container::kPythonScalar;
-  if (operand.kind == Kind::kNumpyScalar) value.array->container = Container::kNumpyScalar;
+  if (operand.kind == Operand::Kind::kPythonScalar)
+    value.array->container = Container::kPythonScalar;
+  if (operand.kind == Operand::Kind::kNumpyScalar) value.array->container = Container::kNumpyScalar;
   return value;
 }
 
 std::vector<Operand> operands_of(const Profile& profile) {
   std::set<Operand> operands;
   for (DType dtype : dtypes_in(profile)) {
-    operands.insert({{Kind::kTensor, dtype},
-                     {Kind::kZeroDim, dtype},
-                     {Kind::kPythonScalar, python_dtype(category_of(dtype))}});
+    operands.insert({{Operand::Kind::kTensor, dtype},
+                     {Operand::Kind::kZeroDim, dtype},
+                     {Operand::Kind::kPythonScalar, python_dtype(category_of(dtype))}});
     if (builtin_dialect("numpy").dtypes.contains(dtype))
-      operands.insert({Kind::kNumpyScalar, dtype});
+      operands.insert({Operand::Kind::kNumpyScalar, dtype});
   }
   return {operands.begin(), operands.end()};
 }
@@ -131,8 +131,9 @@ PromotionCells run_operator(const Operator& row, const Dialect& dialect,
 // The operands with the one on `side` of the next plainer kind.
 Operands plainer(Operands operands, size_t side) {
   Operand& operand = operands[side];
-  operand.kind = static_cast<Kind>(static_cast<int>(operand.kind) - 1);
-  if (operand.kind == Kind::kPythonScalar) operand.dtype = python_dtype(category_of(operand.dtype));
+  operand.kind = static_cast<Operand::Kind>(static_cast<int>(operand.kind) - 1);
+  if (operand.kind == Operand::Kind::kPythonScalar)
+    operand.dtype = python_dtype(category_of(operand.dtype));
   return operands;
 }
 
@@ -140,7 +141,7 @@ Operands plainer(Operands operands, size_t side) {
 void hold_numpy_scalars_to_python(const PromotionCells& cells, const Stage& eager) {
   for (const auto& [operands, cell] : cells) {
     for (size_t side : {0, 1}) {
-      if (operands[side].kind == Kind::kNumpyScalar && cell->state == State::kRefused &&
+      if (operands[side].kind == Operand::Kind::kNumpyScalar && cell->state == State::kRefused &&
           cells.at(plainer(operands, side))->state == State::kReturned)
         cell->failure = {eager.name, raises_divergence(0, cell->refusal)};
     }
@@ -160,7 +161,7 @@ std::string subject_of(const Operator& row, const PromotionCells& cells, Operand
                        const PromotionCells& first_operator) {
   const Failure& failure = *cells.at(operands)->failure;
   for (size_t side : {0, 1}) {
-    while (operands[side].kind != Kind::kTensor &&
+    while (operands[side].kind != Operand::Kind::kTensor &&
            fails_like(cells, plainer(operands, side), failure))
       operands = plainer(operands, side);
   }
@@ -169,7 +170,7 @@ std::string subject_of(const Operator& row, const PromotionCells& cells, Operand
   const auto category = [](const Operand& operand) {
     return static_cast<int>(category_of(operand.dtype));
   };
-  if (special.kind == Kind::kNumpyScalar)
+  if (special.kind == Operand::Kind::kNumpyScalar)
     return absl::StrCat(is_general ? "" : row.family, " np ", category(special));
   return absl::StrCat(is_general ? "" : row.name, " ", static_cast<int>(special.kind), " ",
                       category(plain), " ", category(special));

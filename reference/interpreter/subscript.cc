@@ -7,8 +7,6 @@
 namespace tensorsift {
 namespace {
 
-using Kind = Value::Kind;
-
 struct Range {
   int64_t start;
   int64_t count;
@@ -37,11 +35,11 @@ int64_t resolve_position(const Value& index, int64_t extent, bool is_checked = t
 }
 
 Array basic_view(const Array& x, const Value& index, const Dialect& dialect) {
-  const auto parts =
-      index.kind == Kind::kTuple ? std::span<const Value>(index.items()) : std::span(&index, 1);
-  const auto ellipses = std::ranges::count(parts, Kind::kEllipsis, &Value::kind);
+  const auto parts = index.kind == Value::Kind::kTuple ? std::span<const Value>(index.items())
+                                                       : std::span(&index, 1);
+  const auto ellipses = std::ranges::count(parts, Value::Kind::kEllipsis, &Value::kind);
   const int64_t consumed =
-      parts.size() - ellipses - std::ranges::count(parts, Kind::kNone, &Value::kind);
+      parts.size() - ellipses - std::ranges::count(parts, Value::Kind::kNone, &Value::kind);
   require_modelled(ellipses <= 1 && !parts.empty(), "an index with several ellipses, or nothing");
   raise_unless(consumed <= x.rank(), "too many indices");
   Array view = x;
@@ -56,9 +54,9 @@ Array basic_view(const Array& x, const Value& index, const Dialect& dialect) {
   for (const Value& part : parts) {
     if (part.is_none()) {
       keep(1, 0);
-    } else if (part.kind == Kind::kEllipsis) {
+    } else if (part.kind == Value::Kind::kEllipsis) {
       for (int64_t i = consumed; i < x.rank(); ++i, ++axis) keep(x.shape[axis], x.strides[axis]);
-    } else if (part.kind == Kind::kSlice) {
+    } else if (part.kind == Value::Kind::kSlice) {
       const Range range = resolve_slice(part, x.shape[axis]);
       view.offset += range.start * x.strides[axis];
       keep(range.count, range.step * x.strides[axis++]);
@@ -87,15 +85,15 @@ Value get_item(const Value& base, const Value& index, const Setting& setting) {
     }
     return Value::of(std::move(view));
   }
-  if (base.kind == Kind::kDict) {
-    require_modelled(index.kind == Kind::kText, "a key that is not a string");
+  if (base.kind == Value::Kind::kDict) {
+    require_modelled(index.kind == Value::Kind::kText, "a key that is not a string");
     const Value* found = base.collection->find(index.text);
     raise_unless(found != nullptr, "no such key", "KeyError");
     return *found;
   }
   require_modelled(base.is_sequence(), "a subscript of this value");
   const std::vector<Value>& items = base.items();
-  if (index.kind != Kind::kSlice) return items[resolve_position(index, items.size())];
+  if (index.kind != Value::Kind::kSlice) return items[resolve_position(index, items.size())];
   const Range range = resolve_slice(index, items.size());
   std::vector<Value> picked(range.count);
   for (int64_t i = 0; i < range.count; ++i) picked[i] = items[range.start + i * range.step];
@@ -103,11 +101,11 @@ Value get_item(const Value& base, const Value& index, const Setting& setting) {
 }
 
 void set_item(const Value& base, const Value& index, const Value& value, const Setting& setting) {
-  if (base.kind == Kind::kDict && index.kind == Kind::kText) {
+  if (base.kind == Value::Kind::kDict && index.kind == Value::Kind::kText) {
     base.collection->set(index.text, value);
     return;
   }
-  if (base.kind == Kind::kList) {
+  if (base.kind == Value::Kind::kList) {
     base.items()[resolve_position(index, base.items().size())] = value;
     return;
   }

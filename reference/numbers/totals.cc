@@ -6,8 +6,6 @@
 namespace tensorsift {
 namespace {
 
-const Interval kOne = Interval::exactly(1);
-
 // The largest power of two of which `x` is a multiple.
 Wide quantum_of(Wide x) {
   int exponent = 0;
@@ -69,7 +67,7 @@ Real sum(const Arithmetic& in, std::span<const Real> terms) {
   if (!is_integral(in.dtype) && std::ranges::any_of(terms, &Real::is_tracked)) {
     in.tape->track(total, in.dtype);
     for (const Real& term : terms) {
-      if (term.is_tracked()) in.tape->depend(term, kOne);
+      if (term.is_tracked()) in.tape->depend(term, Interval::exactly(1));
     }
   }
   return total;
@@ -92,8 +90,8 @@ Real RunningProduct::total() const {
   const DTypeInfo& format = info(in.dtype);
   const bool in_range = 2 * largest_ < format.highest && smallest_ > 2 * format.smallest_normal;
   if (count_ <= 2 || !result_.has_numbers || (in_range && result_.is_point())) return result_;
-  if (!in_range) return derived(in.undefined(), result_, kOne);
-  return derived(in.rounded(widened(result_, count_, in.dtype)), result_, kOne);
+  if (!in_range) return derived(in.undefined(), result_, Interval::exactly(1));
+  return derived(in.rounded(widened(result_, count_, in.dtype)), result_, Interval::exactly(1));
 }
 
 Real product(const Arithmetic& in, std::span<const Real> factors) {

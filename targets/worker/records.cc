@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "reference/language/element_bytes.h"
 #include "base/user_error.h"
+#include "reference/language/element_bytes.h"
 #include "targets/worker/replies.h"
 
 namespace tensorsift {
 namespace {
-
-using Kind = Value::Kind;
 
 // Values are read, compared and printed by recursion. A worker stops well before this.
 constexpr int kDeepestValue = 64;
@@ -104,30 +102,31 @@ class Reader {
       case 'p':
         return array(Container::kPythonScalar);
       case '(':
-        return Value::of(Kind::kTuple, values(depth));
+        return Value::of(Value::Kind::kTuple, values(depth));
       case '[':
-        return Value::of(Kind::kList, values(depth));
+        return Value::of(Value::Kind::kList, values(depth));
       case '{':
-        return keyed(Kind::kDict, depth);
+        return keyed(Value::Kind::kDict, depth);
       case '.':
-        return keyed(Kind::kObject, depth);
+        return keyed(Value::Kind::kObject, depth);
       case 'E':
-        return {.kind = Kind::kEllipsis};
+        return {.kind = Value::Kind::kEllipsis};
       case 'S':
         return Value::string(text());
       case 'O':
-        return {.kind = Kind::kOther, .text = text()};
+        return {.kind = Value::Kind::kOther, .text = text()};
       case 'D': {
         std::string name = text();
         const std::optional<DType> dtype = dtype_named(name);
-        return dtype ? Value::of(*dtype) : Value{.kind = Kind::kOther, .text = std::move(name)};
+        return dtype ? Value::of(*dtype)
+                     : Value{.kind = Value::Kind::kOther, .text = std::move(name)};
       }
       default:
         throw UserError("a value has an unknown tag");
     }
   }
 
-  Value keyed(Kind kind, int depth) {
+  Value keyed(Value::Kind kind, int depth) {
     std::vector<std::string> keys = texts();
     std::vector<Value> items = values(depth);
     if (keys.size() != items.size()) throw UserError("keys and items differ in number");
@@ -143,7 +142,7 @@ class Reader {
     const std::string_view bytes = sized();
     const std::optional<DType> dtype = dtype_named(dtype_name);
     if (!dtype)
-      return {.kind = Kind::kOther, .text = std::string(kArrayOfUnknownDType) + dtype_name};
+      return {.kind = Value::Kind::kOther, .text = std::string(kArrayOfUnknownDType) + dtype_name};
     Array array = from_bytes(bytes, *dtype, std::move(shape), container);
     if (array.is_scalar() && array.rank() > 0) throw UserError("a scalar has a shape");
     array.requires_grad = requires_grad;

@@ -7,6 +7,7 @@
 #include "reference/language/case_json.h"
 #include "triage/identity/signature.h"
 #include "triage/identity/structure.h"
+#include "triage/minimize/cost.h"
 #include "triage/minimize/edits.h"
 
 namespace tensorsift {

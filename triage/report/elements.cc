@@ -11,7 +11,7 @@
 namespace tensorsift {
 namespace {
 
-constexpr size_t kMostRows = 12;
+constexpr size_t kMostListed = 12;
 
 // An array's real numbers in C order: two for each complex element.
 struct Column {
@@ -91,7 +91,7 @@ Json differing_elements(const Reduced& reduced, const Dialect& dialect,
     if (allowed.numbers[i].contains(got.numbers[i].point())) continue;
     ++wrong;
     all_are_close &= is_close(got.numbers[i].point(), allowed.numbers[i], array.dtype);
-    if (table.rows.size() == kMostRows) continue;
+    if (table.rows.size() == kMostListed) continue;
     const Json part = parts == 1 ? Json() : Json(i % 2 == 0 ? "real" : "imag");
     std::vector<Table::Cell>& row = table.rows.emplace_back();
     row.push_back({place + index_text(unravel(i / parts, array.shape), part)});
@@ -109,7 +109,8 @@ Json differing_elements(const Reduced& reduced, const Dialect& dialect,
       : got.numbers.size() == 1 ? "element"
                                 : "elements",
       name_of(array.dtype), shape_text(array.shape), wrong == 1 ? "is" : "are", blamed->stage);
-  if (wrong > kMostRows) absl::StrAppendFormat(&table.note, " The first %d are shown.", kMostRows);
+  if (wrong > kMostListed)
+    absl::StrAppendFormat(&table.note, " The first %d are shown.", kMostListed);
   Json json = to_json(table);
   json["within_default_tolerances"] = all_are_close;
   return json;

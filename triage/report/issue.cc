@@ -9,7 +9,7 @@ namespace tensorsift {
 namespace {
 
 // GitHub takes 65,536 characters.
-constexpr size_t kLongestReproducer = 30000;
+constexpr size_t kLongestReproducerInIssue = 30000;
 constexpr const char* kPyTorchStages =
     "The stages after eager are backends of `torch.compile`; `dynamo` is `backend=\"eager\"`.\n\n";
 
@@ -60,7 +60,7 @@ std::string stages_text(const Json& stages) {
   return text;
 }
 
-std::string baseline_text(const Json& baseline) {
+std::string float64_text(const Json& baseline) {
   const std::string note = text_of(baseline, "note");
   if (baseline.at("verdict").get<Verdict>() == Verdict::kSkipped)
     return markdown_words(note) + "\n";
@@ -94,8 +94,9 @@ std::string issue_text(const Finding& finding, const Json& details, const std::s
     text.append("\n## ").append(heading).append("\n\n").append(body);
   };
   add("Reproducer",
-      (reproducer.size() > kLongestReproducer ? "Its start; attach `reproducer.py`.\n\n" : "") +
-          markdown_block(clipped(reproducer, kLongestReproducer), "python"));
+      (reproducer.size() > kLongestReproducerInIssue ? "Its start; attach `reproducer.py`.\n\n"
+                                                     : "") +
+          markdown_block(clipped(reproducer, kLongestReproducerInIssue), "python"));
   for (const auto& [key, heading] :
        {std::pair("output", "Output"), std::pair("python_stack", "Python stack"),
         std::pair("native_stack", "Native stack")}) {
@@ -104,7 +105,7 @@ std::string issue_text(const Finding& finding, const Json& details, const std::s
   add("Ablation",
       (is_on_pytorch(finding) ? kPyTorchStages : "") + stages_text(details.at("stages")));
   if (!details.at("baseline").is_null())
-    add("Higher-precision baseline", baseline_text(details["baseline"]));
+    add("Higher-precision baseline", float64_text(details["baseline"]));
   if (!details.at("elements").is_null())
     add("Differing elements", elements_text(finding, details["elements"]));
   std::string versions;

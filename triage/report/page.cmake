@@ -8,5 +8,3 @@ foreach(name page.html page.css elements.js plots.js findings.js operators.js pa
 endforeach()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/page_files.cc.in page_files.cc @ONLY)
 target_sources(tensorsift_triage PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cc)
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/finding_details.cc PROPERTIES
-  COMPILE_DEFINITIONS TENSORSIFT_VERSION="${PROJECT_VERSION}")

@@ -19,7 +19,7 @@ constexpr const char* kLockName = "lock";
 // Readers and the writer wait for one another, and each needs milliseconds.
 constexpr int kBusyMilliseconds = 3000;
 
-constexpr int kFormatVersion = 3;
+constexpr int kFolderVersion = 3;
 constexpr const char* kSchema = R"(
   CREATE TABLE findings (
     id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
@@ -47,13 +47,13 @@ void set_up(SQLite::Database& database, const Path& file) {
   const int version = database.execAndGet("PRAGMA user_version");
   if (version == 0) {
     database.exec(kSchema);
-  } else if (version != kFormatVersion) {
+  } else if (version != kFolderVersion) {
     throw UserError(file.string() + " has format version " + std::to_string(version) +
-                    (version > kFormatVersion
+                    (version > kFolderVersion
                          ? ", from a later tensorsift"
                          : ", which no release of tensorsift wrote: choose another folder"));
   }
-  database.exec("PRAGMA user_version = " + std::to_string(kFormatVersion) + "; COMMIT");
+  database.exec("PRAGMA user_version = " + std::to_string(kFolderVersion) + "; COMMIT");
 }
 
 template <typename Item>

@@ -13,7 +13,7 @@
 namespace tensorsift {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kKnownFindingsVersion = 1;
 constexpr const char* kHeading =
     "# Findings that do not fail `tensorsift fuzz --known`. Comments stay where you put them.\n"
     "# To limit an entry, add `versions = \"<2.15\"` or `device = \"cuda\"` to it.\n"
@@ -62,11 +62,11 @@ void read_field(KnownEntry& entry, const std::string& key, const toml::node& val
 
 KnownFindings entries_of(const toml::table& file) {
   const int version = file["version"].value_or(0);
-  if (version > kFormatVersion) {
+  if (version > kKnownFindingsVersion) {
     throw Flaw{file.get("version")->source().begin,
                "format version " + std::to_string(version) + " is from a later tensorsift"};
   }
-  if (version != kFormatVersion) throw Flaw{file.source().begin, "`version = 1` is needed"};
+  if (version != kKnownFindingsVersion) throw Flaw{file.source().begin, "`version = 1` is needed"};
   KnownFindings known;
   const toml::node* entries = file.get("finding");
   if (entries == nullptr) return known;
