@@ -2,6 +2,7 @@
 # options: dynamic
 # floor_divide(Python float, Python int), add(float32, Python float) on a later call gives -2.0, not 1.0
 # Seen on torch 2.14.1+cu130 (device cpu, numpy 2.4.6, python 3.11.7, vector_isa AVX2).
+# Fails on torch 2.14.1. Fixed in torch 2.16.0.
 # Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run.
 if __name__ == "__main__":
     import sys

@@ -1,6 +1,7 @@
 # target: torch:dynamo
 # addcmul_(float32, float32, float32), unsqueeze_(float32) raises IndexError: list index out of range
 # Seen on torch 2.14.1+cu130 (device cpu, numpy 2.4.6, python 3.11.7, vector_isa AVX2).
+# Fails on torch 2.14.1. Fixed in torch 2.16.0.
 # Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run.
 if __name__ == "__main__":
     import sys
