@@ -17,15 +17,10 @@ from .execution import Runner
 from .framework import Framework, Options, Stage, load_framework
 from .records import sized
 from .reproducer import write_reproducer
-from .scripts.compare import compare
-from .scripts.lift import lift
-from .scripts.reductions import reductions
 from .selfcheck import check_stage
 from .snippet import read_snippet
 
 PROTOCOL = 1
-# Compilers make many objects that live until they are done, and that no collection would free.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 Message = dict[str, Any]
 
@@ -46,12 +41,11 @@ class Worker:
             "run": self._run,
             "read": lambda request: read_snippet(request["path"]),
             "reproducer": self._reproducer,
-            "compare": lambda request: compare(*self._target(request), request["source"]),
-            "reductions": lambda request: reductions(request["source"]),
+            "compare": self._compare,
+            "reductions": self._reductions,
             "lift": self._lift,
         }
         np.seterr(all="ignore")
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def answer(self, line: bytes) -> Message:
         try:
@@ -120,7 +114,21 @@ class Worker:
             gc.collect()
             gc.freeze()
 
+    # A campaign's workers need none of `scripts`, and one is started after each crash.
+
+    def _compare(self, request: Message) -> Message:
+        from .scripts.compare import compare
+
+        return compare(*self._target(request), request["source"])
+
+    def _reductions(self, request: Message) -> Message:
+        from .scripts.reductions import reductions
+
+        return reductions(request["source"])
+
     def _lift(self, request: Message) -> Message:
+        from .scripts.lift import lift
+
         dtypes = request.get("dtypes") or {}
         return lift(self._framework, request["source"], request["spellings"], dtypes)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import binascii
 import faulthandler
+import gc
 import json
 import os
 import resource
@@ -14,6 +15,8 @@ from contextlib import suppress
 from typing import Any
 
 _SOCKET_DESCRIPTOR = 3
+# Imports and compilers make many objects that live on, and that no collection would free.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
@@ -40,6 +43,7 @@ def serve(connection: socket.socket) -> None:
 def main() -> None:
     faulthandler.enable()
     warnings.simplefilter("ignore")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Libraries read these when they are imported, which is why `serve` imports late.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     try:
