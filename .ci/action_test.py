@@ -131,6 +131,10 @@ def test_a_finding_fails_the_job_after_it_is_saved_until_it_is_accepted(job, tmp
     assert job.run(**inputs, known="known.toml") == 0
 
 
-@pytest.mark.parametrize("inputs", [{"target": "troch"}, {"target": ""}, {"program": "absent"}])
-def test_a_campaign_that_cannot_run_fails_the_job(job, inputs):
+@pytest.mark.parametrize(
+    ("inputs", "cause"),
+    [({"target": "troch"}, "troch"), ({"target": ""}, "target"), ({"program": "absent"}, "absent")],
+)
+def test_a_campaign_that_cannot_run_fails_the_job(job, capfd, inputs, cause):
     assert job.run(**{"program": PROGRAM, "target": "engine", **inputs}) == 2
+    assert cause in "".join(capfd.readouterr())

@@ -50,10 +50,12 @@ def test_a_fuzzer_that_dies_is_reported_with_its_last_words(tmp_path):
 
 
 def test_growth_ignores_the_overhead_of_small_sizes():
-    assert growth_exponent({10**k: 1e-6 * 10**k + 1e-4 for k in range(2, 7)}) < 1
+    linear = {10**k: 1e-6 * 10**k + 1e-4 for k in range(2, 7)}
+    assert growth_exponent(linear) == pytest.approx(1, abs=0.02)
     assert growth_exponent({10**k: 100.0**k for k in range(2, 7)}) == pytest.approx(2)
 
 
+@pytest.mark.slow
 def test_rows_are_measured_on_real_campaigns():
     done = python("-m", "bench", "--quick", "--json", "programs", "elements")
     rows = json.loads(done.stdout)

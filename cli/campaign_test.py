@@ -37,7 +37,13 @@ def test_the_engine_alone_gives_no_finding(tensorsift):
     assert summary["compiled"] > summary["cases"] / 2
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * ("snippets" in flags))
+        for name, (_, flags) in FAULTS.items()
+    ],
+)
 def test_a_planted_fault_is_found_with_a_small_reproducer(tensorsift, tmp_path, fault):
     stage, flags = FAULTS[fault]
     status, summary = tensorsift.fuzz("--fault", fault, "--blind", *flags)
@@ -54,6 +60,7 @@ def test_a_planted_fault_is_found_with_a_small_reproducer(tensorsift, tmp_path, 
         assert tensorsift.json("replay", path)[1]["verdict"] == "agree"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packs", [False, True])
 def test_a_crash_is_a_finding_and_the_campaign_goes_on(tensorsift, adapter, packs):
     target = adapter("os.abort()", packs)
@@ -88,7 +95,7 @@ def test_a_waiting_hit_is_triaged_by_the_next_run(tensorsift, tmp_path):
 def test_a_resumed_campaign_searches_for_all_its_runs(tensorsift, tmp_path):
     tensorsift.fuzz("--runs", 60)
     stored = len(list(tmp_path.glob("out/corpus/*")))
-    assert tensorsift.fuzz("--runs", 20)[1]["cases"] == stored + 20
+    assert tensorsift.fuzz("--runs", 20)[1]["cases"] == stored + 20 > 20
 
 
 def test_jobs_share_the_replay_of_a_corpus(tensorsift, tmp_path):

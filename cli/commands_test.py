@@ -116,7 +116,7 @@ def test_lists(tensorsift):
         (["fuzz", "--fault", "nothing"], "unknown fault 'nothing'; `tensorsift faults` lists them"),
         (["selftest", "--fault", "size-as-method,acos-gradient"], "mean 'acos-gradient-sign'?"),
         (["fuzz", "--target", "torch", "--fault", "size-as-method"], "only to the engine"),
-        (["fuzz", "--device", "cuda"], "cuda"),
+        (["fuzz", "--device", "cuda"], "cannot use device 'cuda'"),
         (["fuzz", "--ops", "sine"], "no operator 'sine'; did you mean 'sin'?"),
         (["fuzz", "--dtypes", "Float32"], "did you mean 'float32'?"),
         (["verify", "--property", "forms-agre"], "did you mean 'forms-agree'?"),
@@ -139,6 +139,7 @@ def test_a_typo_in_a_snippet_is_an_error(tensorsift, tmp_path, definition):
     (tmp_path / "typo.py").write_text(f"{definition}\ndef inputs(): return [(1,)]\n")
     status, line = tensorsift.json("replay", "typo.py")
     assert (status, line["verdict"]) == (2, "error")
+    assert "the snippet is broken" in line["error"]
 
 
 def test_a_comment_in_the_code_is_no_header(tensorsift, tmp_path):

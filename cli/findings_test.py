@@ -116,7 +116,7 @@ def test_accept_leaves_what_people_wrote(tensorsift, tmp_path):
         ("versions = 2.14", "in quotes"),
         ('version = "2.14"', "limited by `versions`"),
         ('device = "gpu"', '"cpu" or "cuda"'),
-        ("case = '{}'", "case"),
+        ("case = '{}'", "not a tensorsift case"),
     ],
 )
 def test_a_bad_entry_is_named_by_its_line(tensorsift, tmp_path, line, cause):
@@ -138,6 +138,7 @@ def test_a_variant_is_known_through_its_finding(tensorsift):
     assert f"passes as a variant of {first['id']}: amin" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_flaky_finding_has_its_rate_measured_until_it_settles(tensorsift, adapter, tmp_path):
     script, calls = tmp_path / "fault.py", tmp_path / "calls"
     target = adapter(f"exec(open({str(script)!r}).read())")

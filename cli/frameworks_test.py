@@ -1,5 +1,6 @@
 """Real frameworks, from the environments that `./dev frameworks` makes."""
 
+import re
 import subprocess
 
 import pytest
@@ -21,28 +22,64 @@ def python_of(root):
     return find
 
 
-@pytest.mark.parametrize("target", ["torch:dynamo", "paddle:sot"])
-def test_short_campaign(tensorsift, python_of, tmp_path, target):
-    """Released frameworks have bugs, so a finding is no failure; an unproven one is."""
+@pytest.mark.parametrize("target", ["torch:dynamo", "paddle:sot", "jax:jit"])
+def test_a_short_campaign_compiles_its_cases(tensorsift, python_of, target):
+    """Released frameworks have bugs, so a finding is no failure."""
     python = python_of(target.partition(":")[0])
     flags = ["--target", target, "--python", python, "--kind", "snippets", "--runs", 40]
     status, summary = tensorsift.fuzz(*flags)
-    fresh = [finding for finding in summary["findings"] if finding["state"] == "new"]
-    assert (status, summary["cases"]) == (int(bool(fresh)), 40)
+    has_new = any(finding["state"] == "new" for finding in summary["findings"])
+    assert (status, summary["cases"], summary["unrunnable"]) == (int(has_new), 40, 0)
     assert summary["compiled"] >= 10
-    for finding in fresh[:2]:
-        reproducer = tmp_path / "out" / finding["reproducer"]
-        done = subprocess.run([python, reproducer], capture_output=True, text=True)
-        assert done.returncode == 1, done.stderr
-        assert "expected" in done.stdout
 
 
-@pytest.mark.parametrize("framework", ["torch", "paddle", "paddle-2.6", "jax", "oneflow"])
-def test_the_corpus_still_diverges_at_its_stages(tensorsift, python_of, root, framework):
-    files = sorted((root / "corpus" / framework).glob("*.py"))
+@pytest.mark.parametrize(
+    ("framework", "operator"), [("torch", "remainder"), ("paddle", "logaddexp"), ("jax", "atan2")]
+)
+def test_a_real_bug_is_found_and_its_reproducer_fails(
+    tensorsift, python_of, tmp_path, framework, operator
+):
+    python = python_of(framework)
+    flags = ["--target", f"{framework}:eager", "--python", python, "--kind", "programs"]
+    status, summary = tensorsift.fuzz(
+        *flags, "--ops", operator, "--dtypes", "float32", "--runs", 40
+    )
+    assert status == 1
+    reproducer = tmp_path / "out" / summary["findings"][0]["reproducer"]
+    done = subprocess.run([python, reproducer], capture_output=True, text=True)
+    assert done.returncode == 1, done.stderr
+    assert "expected" in done.stdout
+
+
+def release(text):
+    return tuple(map(int, re.match(r"(\d+)\.(\d+)\.(\d+)", text).groups()))
+
+
+def promised_verdict(file, version):
+    """A file diverges at the stage that it names, unless it says that `version` has the fix."""
+    text = file.read_text()
+    fix = re.search(r"^#.* Fixed in \w+ (\S+)", text, re.M)
+    if fix and release(version) >= release(fix[1]):
+        return "agree", None
+    return "diverge", text.partition("# target: ")[2].split()[0]
+
+
+@pytest.mark.parametrize(
+    ("environment", "folder"),
+    [
+        ("torch-2.14", "torch"),
+        *((n, n) for n in ("torch", "paddle", "paddle-2.6", "jax", "oneflow")),
+    ],
+)
+def test_the_corpus_diverges_at_its_stages_until_it_is_fixed(
+    tensorsift, python_of, root, environment, folder
+):
+    python = python_of(environment)
+    _, stages = tensorsift.json("targets", "--target", folder.partition("-")[0], "--python", python)
+    version = stages[0]["version"].split()[1]
+    files = sorted((root / "corpus" / folder).glob("*.py"))
     files = [file for file in files if file.name not in LEFT_TO_CHANCE]
-    _, lines = tensorsift.json_lines("replay", "--python", python_of(framework), *files)
-    stages = {str(f): f.read_text().partition("# target: ")[2].split()[0] for f in files}
+    _, lines = tensorsift.json_lines("replay", "--python", python, *files)
     assert {line["file"]: (line["verdict"], line["stage"]) for line in lines} == {
-        file: ("diverge", stage) for file, stage in stages.items()
+        str(file): promised_verdict(file, version) for file in files
     }

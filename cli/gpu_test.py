@@ -140,6 +140,7 @@ def test_the_worker_runs_the_tracer_and_gradients_on_the_device(tensorsift, simu
     assert (line["stage"], line["kind"]) == ("engine:eager@cuda", "gradient")
 
 
+@pytest.mark.slow
 def test_a_cuda_error_in_a_batch_is_traced_to_its_case(tensorsift, simulated):
     only = ["--kind", "programs", "--ops", "add,tile", "--dtypes", "float32", "--runs", 48]
     status, summary = tensorsift.fuzz("--fault", "grid-overruns-tail", *only)

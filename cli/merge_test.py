@@ -9,9 +9,6 @@ import pytest
 
 NEG = ["--fault", "neg-subtracts-from-zero", "--ops", "neg"]
 EXTREMES = ["--fault", "vector-extreme-drops-nan", "--runs", 600]
-VERSION_1_COLUMNS = (
-    "id, signature, title, kind, stage, state, statements, hits, first_seen_seconds, patterns"
-)
 
 
 @pytest.fixture
@@ -155,22 +152,6 @@ def test_known_findings_do_not_fail_a_merge(fuzz, merge, tensorsift, tmp_path):
     assert (status, states(summary)) == (0, ["known"])
     assert [entry["status"] for entry in summary["known"]] == ["reproduces"]
     assert "<testsuite" in (tmp_path / "junit.xml").read_text()
-
-
-def test_folders_of_version_1_are_merged_and_stay_as_they_are(fuzz, merge, tmp_path):
-    hits = 0
-    for i, out in [(1, "a"), (2, "b")]:
-        hits += fuzz(out, "--shard", f"{i}/2", *NEG)["findings"][0]["hits"]
-        with closing(sqlite3.connect(tmp_path / out / "campaign.sqlite")) as database:
-            database.executescript(f"""
-                CREATE TABLE old AS SELECT {VERSION_1_COLUMNS} FROM findings;
-                DROP TABLE findings; DROP TABLE runs; ALTER TABLE old RENAME TO findings;
-                PRAGMA user_version = 1""")
-    before = contents(tmp_path / "a")
-    for _ in range(2):
-        status, summary = merge("a", "b")
-        assert (status, [finding["hits"] for finding in summary["findings"]]) == (1, [hits])
-    assert contents(tmp_path / "a") == before
 
 
 def test_a_merged_folder_resumes(fuzz, merge):

@@ -58,6 +58,7 @@ def on_two_nodes(tmp_path):
     return ["fuzz", "--ray", "nowhere", "--ray-python", python, *COMMON]
 
 
+@pytest.mark.slow
 def test_nodes_leave_one_ordinary_campaign_that_resumes(tensorsift, on_two_nodes, tmp_path):
     fuzz = [*on_two_nodes, "--target", "engine:eager", "--blind"]
 

@@ -71,10 +71,12 @@ def test_a_kill_at_any_moment_loses_nothing(tensorsift, campaign, tmp_path, kill
         out = f"out-{kill // 2}"
         reported = reported if kill % 2 else set()
         with campaign(*FAULTY, *ENDLESS, "--seed", kill, out=out, jobs=2) as process:
+            # Chance alone might put every kill before the first finding.
+            said = process.stderr.readline() if kill == 0 else ""
             time.sleep(span * chance.random())
             assert process.poll() is None, process.stderr.read()
             chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
-            announced = re.findall(r"^(?:new|also) (\w{8}) ", process.communicate()[1], re.M)
+            announced = re.findall(r"^(?:new|also) (\w{8}) ", said + process.stderr.read(), re.M)
         reported.update(announced)
         total += len(announced)
         wait_for(tensorsift.is_tidy, seconds=5)
@@ -87,8 +89,7 @@ def test_a_kill_at_any_moment_loses_nothing(tensorsift, campaign, tmp_path, kill
         for finding in kept:
             folder = (tmp_path / out / finding["reproducer"]).parent
             assert {"reproducer.py", "case.json", "issue.md"} <= {p.name for p in folder.iterdir()}
-    print(f"{kills} kills within {span:.1f} s each; {total} findings announced before them")
-    assert total > 0 or kills < 10
+    assert total > 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -53,6 +53,7 @@ def marked(tables):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "dtypes", "place", "text"),
     [
@@ -87,6 +88,7 @@ def test_operators_that_promote_alike_share_a_table(tensorsift):
     assert [text_of(cell) for cell in tables[0]["rows"][0][:4]] == ["u8", "either", "u8", "i16"]
 
 
+@pytest.mark.slow
 def test_a_crash_or_a_refusal_costs_only_its_cell(tensorsift, tmp_path, root):
     target = defective(
         tmp_path,
@@ -105,6 +107,7 @@ def test_a_crash_or_a_refusal_costs_only_its_cell(tensorsift, tmp_path, root):
     assert titles == ["maximum(int8, int64) crashes with SIGABRT"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "uses"),
     [
@@ -146,7 +149,14 @@ def test_an_error_of_the_vector_path_keeps_its_vector(tensorsift, tmp_path, root
 
 
 def test_every_byte_pair_looks_past_a_zero_divisor(tensorsift):
-    only = ["--fault", "integer-floor-divide-truncates", "--ops", "floor_divide", "--dtypes", "int8"]
+    only = [
+        "--fault",
+        "integer-floor-divide-truncates",
+        "--ops",
+        "floor_divide",
+        "--dtypes",
+        "int8",
+    ]
     entry, _, tables = sweep(tensorsift, "every-byte-pair", *only, "--target", "engine:eager")
     signed = range(-128, 128)
     wrong = sum(x * y < 0 and x % y != 0 for x in signed for y in signed)

@@ -91,6 +91,7 @@ def test_each_law_has_a_fault_that_breaks_it(tensorsift):
     assert laws == {name for name, _, _ in BROKEN_BY} | {"bad-feeds-are-named"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "fault", "operators"), BROKEN_BY)
 def test_a_fault_breaks_its_law(tensorsift, name, fault, operators):
     asked = ["--property", name, "--fault", fault, "--ops", operators]
@@ -101,7 +102,7 @@ def test_a_fault_breaks_its_law(tensorsift, name, fault, operators):
     (entry,) = result["properties"]
     assert (status, entry["status"]) == (1, "failed")
     findings = [f for cause in result["findings"] for f in [cause, *cause["variants"]]]
-    assert set(entry["findings"]) <= {finding["id"] for finding in findings}
+    assert set() < set(entry["findings"]) <= {finding["id"] for finding in findings}
 
 
 @pytest.mark.slow
@@ -136,6 +137,7 @@ def test_an_executor_that_makes_up_feeds_breaks_their_law(
     assert all(title in finding["title"] for finding in result["findings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "defect"),
     [
@@ -205,6 +207,7 @@ def test_what_meets_no_case_is_vacuous(tensorsift):
     assert (status, statuses(result)) == (2, {"legacy-ops-translate": "vacuous"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "fault", "operators"),
     [
@@ -230,9 +233,10 @@ def test_an_interrupted_run_passes_nothing_that_it_has_not_checked(tensorsift, t
     laws = "distributions-are-right,forms-agree"
     command = [tensorsift.path, "verify", "--property", laws, "--runs", "100000000", "--out", "out"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
-        while not (tmp_path / "out" / "campaign.sqlite").exists():
+        # Until it has recorded its run, it has no summary to print.
+        while tensorsift("report", "out", "--junit", "junit.xml").stderr.count("no case was") == 0:
             assert process.poll() is None
         process.send_signal(signal.SIGINT)
         output = process.stdout.read()
     assert process.returncode == 2
-    assert "passed" not in output
+    assert ("forms-agree" in output, "passed" in output) == (True, False)

@@ -115,7 +115,7 @@ def compile_one():
     target = adapter("compile_one()", on_import=compile_one)
     assert tensorsift.fuzz("--target", target, *SINES, "--runs", 60, "--cache", "1MB")[0] == 0
     kept = [int(line) for line in (tensorsift.folder / "kept").read_text().split()]
-    assert max(kept) < len(kept)
+    assert 0 < max(kept) < len(kept)
 
 
 def test_a_daemon_ends_with_the_command(tensorsift, adapter):

@@ -74,7 +74,8 @@ os.wait()
 
 def test_the_simulated_device_is_named_and_never_chosen_unasked():
     assert "simulated" in run("simulate", "print(engine.cuda_name())").stdout
-    assert "simulated" not in run("", "print(engine.cuda_name())").stdout
+    unasked = run("", "print(engine.cuda_name())")
+    assert (unasked.returncode, "simulated" in unasked.stdout) == (0, False), unasked.stderr
 
 
 def test_a_misspelt_setting_is_refused():

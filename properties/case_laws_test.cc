@@ -56,7 +56,7 @@ TEST_P(CaseLaws, MutationKeepsACaseWellFormed) {
 TEST_P(CaseLaws, MinimizingEndsAndKeepsTheFailure) {
   expect_holds(25, [this](const Case& drawn) {
     const Evaluation whole = evaluate(drawn, dialect_);
-    if (whole.applications.empty()) return;
+    RC_PRE(!whole.applications.empty());
     const std::string culprit = whole.applications.back().name;
     const auto has_culprit = [&culprit](const Evaluation& evaluation) {
       return std::ranges::count(evaluation.applications, culprit, &Application::name) > 0;

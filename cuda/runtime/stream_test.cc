@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <cstdlib>
 
 #include "cuda/runtime/runtime.h"
@@ -65,7 +67,8 @@ TEST_F(Memory, ALargeResultComesBackOnlyWhenRead) {
 }
 
 TEST_F(MemoryFaults, RunningOutIsAnErrorThatLeavesTheDeviceUsable) {
-  EXPECT_THROW(op("arange", {int64_t{1} << 37}), Error);
+  EXPECT_THAT([] { op("arange", {int64_t{1} << 37}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("CUDA has no room")));
   EXPECT_EQ(doubles(op("neg", {floats({1, 2})})), (std::vector<double>{-1, -2}));
 }
 

@@ -144,7 +144,7 @@ void expect_signal(const char* fault, const Body& body, const std::function<bool
 TEST(ProgramFaultDeathTest, ARepeatedListItemCrashes) {
   expect_signal(
       "combine-moves-repeated-operand", PROGRAM { return {op("add_n", {Tensors{x[0], x[0]}})}; },
-      [](int status) { return status != 0; });
+      [](int status) { return WIFSIGNALED(status) && WTERMSIG(status) != SIGALRM; });
 }
 
 TEST(ProgramFaultDeathTest, FoldingTwoConstantsHangs) {

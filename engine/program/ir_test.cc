@@ -21,8 +21,9 @@ std::string error_of(const std::function<void()>& action) {
   return "no error";
 }
 
-void expect_as_eager(const Tensors& inputs, const Body& body) {
+void expect_as_eager(const Tensors& inputs, const Body& body, bool raises = false) {
   const std::string eager = observe(body, inputs);
+  EXPECT_EQ(eager.find("Error") != std::string::npos, raises) << eager;
   EXPECT_EQ(observe(body, inputs, {Executor::kLegacy}), eager);
   EXPECT_EQ(observe(body, inputs, {Executor::kIr, 0}), eager);
   EXPECT_EQ(observe(body, inputs, {Executor::kIr}), eager);
@@ -108,8 +109,9 @@ TEST(SelectedRows, SharedRowsFollowAWriteToTheirDenseForm) {
 }
 
 TEST(SelectedRows, ARowOutOfRangeIsAnError) {
-  expect_as_eager({floats({1}), ints({3})},
-                  [](Inputs x) { return all_of("selected_rows", {x[0], x[1], 3}); });
+  expect_as_eager(
+      {floats({1}), ints({3})}, [](Inputs x) { return all_of("selected_rows", {x[0], x[1], 3}); },
+      true);
 }
 
 class BothExecutors : public testing::TestWithParam<Executor> {};

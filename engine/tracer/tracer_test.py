@@ -195,7 +195,7 @@ def test_breaks_equal_eager(body, reason):
 def test_fallback_equals_eager(body, reason):
     assert observe(body, symbolic_translate) == observe(body, lambda f: f)
     assert engine.tracer_counts()["fallbacks"] == 4
-    assert all(reason in given for given in engine.tracer_fallback_reasons())
+    assert {reason in given for given in engine.tracer_fallback_reasons()} == {True}
 
 
 def test_a_cached_graph_runs_on_new_data():

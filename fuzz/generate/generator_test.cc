@@ -149,6 +149,7 @@ TEST(Steering, AvoidsWhatIsAlwaysRefusedButNotWhatWasOnceAccepted) {
 TEST(Generator, ProgramsRunOnTheEngineAsTheReferenceAllows) {
   const Profile profile = profile_of("engine", {CaseKind::kPrograms});
   SeededChoices choices(6);
+  int judged = 0;
   for (int i = 0; i < 1000; ++i) {
     const Case program = generate(profile, choices);
     const Evaluation expected = evaluate(program, profile.dialect);
@@ -159,8 +160,10 @@ TEST(Generator, ProgramsRunOnTheEngineAsTheReferenceAllows) {
                 {profile.dialect, profile.features});
       ASSERT_FALSE(judgement.divergence) << stage << ": " << judgement.divergence->actual << "\n"
                                          << print_snippet(program, profile.dialect);
+      judged += judgement.elements > judgement.unconstrained_elements;
     }
   }
+  EXPECT_GT(judged, 2500);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/user_error.h"
-#include "reference/language/errors.h"
 #include "reference/interpreter/test_builders.h"
+#include "reference/language/errors.h"
 
 namespace tensorsift::builders {
 namespace {
@@ -44,6 +44,7 @@ void expect_holes_fit(const Operator& row, const Support& support, Form form) {
 TEST(Dialect, EachFileLoadsAndItsSpellingsFitTheirOperators) {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(DIALECT_FOLDER)) {
+    if (file.path().extension() != ".toml") continue;
     const std::string name = file.path().stem();
     SCOPED_TRACE(name);
     const Dialect& dialect = builtin_dialect(name);

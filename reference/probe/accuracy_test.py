@@ -193,6 +193,7 @@ def test_gradients(probe, name, fmt):
     operands = ordinary_operands(function, fmt)
     call = apply(name, *"xy"[: function.arity])
     gradients = run(probe, fmt, call, operands, requires_grad=True)["gradients"]
+    assert len(gradients) == function.arity
     for gradient, orders in zip(gradients, np.eye(function.arity, dtype=int).tolist()):
         exact = [
             cotangent(i) * mp.diff(function.exact, row, orders)

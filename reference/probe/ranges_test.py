@@ -88,6 +88,7 @@ def test_other_operators(probe, example):
         )
         return [part.parts["real"] for part in as_list(result)]
 
+    checked = 0
     for ladder in (FLOATS, FLOATS[2:-2]):
         ranges = Ranges(random, ladder, x.shape)
         wide = evaluate(ranges.node)
@@ -96,6 +97,7 @@ def test_other_operators(probe, example):
             for outer, inner in zip(wide, evaluate(member)):
                 # An undefined result is no claim that each value occurs.
                 defined = np.isfinite(inner.width())
+                checked += defined.sum()
                 holds = outer.contains(inner.low) & outer.contains(inner.high)
                 assert holds[defined].all(), (
                     member,
@@ -103,3 +105,4 @@ def test_other_operators(probe, example):
                     outer.low[~holds],
                     outer.high[~holds],
                 )
+    assert checked > 0

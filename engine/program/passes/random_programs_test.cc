@@ -75,15 +75,18 @@ TEST(RandomPrograms, BehaveAsEagerUnderEveryExecutor) {
   const Tensors inputs = {ramp(DType::kFloat32, {2, 2}),
                           op("div", {ramp(DType::kFloat32, {2, 2}), 0.75})};
   const Tensor rows = ints({1, 1});
+  int returned = 0;
   for (uint32_t number = 0; number < 1000; ++number) {
     const Body body = [&](Inputs x) { return RandomProgram(number, x).run(rows); };
     const std::string eager = observe(body, inputs);
+    returned += eager.find("Error") == std::string::npos;
     for (const Executor executor : {Executor::kLegacy, Executor::kIr}) {
       ASSERT_EQ(observe(body, inputs, {executor}), eager)
           << Executable(record(body, inputs), {Executor::kLegacy}).text()
           << Executable(record(body, inputs), {executor}).text();
     }
   }
+  EXPECT_GT(returned, 500);
 }
 
 }  // namespace

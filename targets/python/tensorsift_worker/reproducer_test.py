@@ -43,7 +43,8 @@ def test_crashes_and_hangs_are_watched_from_outside(worker, body, fact, status):
 @pytest.mark.parametrize("kind", ["raises", "crash"])
 def test_a_missing_framework_is_status_two(worker, kind):
     source = numpy_snippet("return x", "(0,)", extra="import absent_framework")
-    assert worker.execute(reproducer(worker, source, {"kind": kind})).returncode == 2
+    done = worker.execute(reproducer(worker, source, {"kind": kind}))
+    assert (done.returncode, "No module named 'absent_framework'" in done.stderr) == (2, True)
 
 
 def test_a_reproducer_is_a_snippet_whose_reproducer_is_itself(worker):

@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 
@@ -139,6 +141,7 @@ def test_a_crash_is_seen_as_the_end_of_the_stream(tmp_path):
         client.ask("hello", framework=NUMPY_ADAPTER)
         source = numpy_snippet("os.abort()", "(0,)", extra="import os")
         assert client.ask("run", stage="eager", sources=[source]) is None
+    assert client.process.returncode == -signal.SIGABRT
 
 
 def test_read_accepts_other_editors_files_and_names_the_bad_line(worker, tmp_path):

@@ -26,7 +26,7 @@ GRADIENT = [(2 * 1 + 1) / 4, (2 * 3 + 1) * 2 / 4]
 
 
 @pytest.mark.parametrize(
-    "environment", ["torch", "torch-2.5", "jax", "paddle", "paddle-2.6", "oneflow"]
+    "environment", ["torch", "torch-2.14", "torch-2.5", "jax", "paddle", "paddle-2.6", "oneflow"]
 )
 def test_every_stage_compiles_differentiates_and_reproduces(tmp_path, environment):
     python = ROOT / ".venvs" / environment / "bin" / "python"
@@ -37,6 +37,7 @@ def test_every_stage_compiles_differentiates_and_reproduces(tmp_path, environmen
     with Client(tmp_path, str(python)) as client:
         stages = client.ask("hello", framework=framework)["stages"]
         assert all(stage["why"] for stage in stages if not stage["usable"])
+        assert any(stage["usable"] and stage["compiles"] for stage in stages)
         stepped = source.replace("    return x * x", "    _step(x)\n    return x * x")
         (call,) = client.ask("run", stage="eager", sources=[stepped], steps=True)["runs"][0][
             "calls"
@@ -46,7 +47,8 @@ def test_every_stage_compiles_differentiates_and_reproduces(tmp_path, environmen
         for stage in (stage for stage in stages if stage["usable"]):
             name = stage["name"]
             assert "error" not in client.ask("selfcheck", stage=name)
-            for run in client.ask("run", stage=name, sources=[source, source])["runs"]:
+            first, second = client.ask("run", stage=name, sources=[source, source])["runs"]
+            for run in (first, second):
                 (call,) = run["calls"]
                 assert bool(run["compiled"]) == stage["compiles"], name
                 np.testing.assert_array_equal(elements_of(call["result"]["items"][0]), [1, 9])

@@ -1,5 +1,7 @@
 """PyTorch's and JAX's adapters with `device="cuda"`, on a CPU that is made to pass for a GPU."""
 
+import signal
+
 import pytest
 
 from tensorsift_worker.testing import ROOT, Client
@@ -66,7 +68,9 @@ def test_the_gpu_has_its_dialect_reproducers_and_crashes(tmp_path, monkeypatch, 
         text = client.ask("reproducer", **request, fact=fact)["text"]
         assert text.startswith(f"# target: {adapter}:eager@cuda\n")
         assert text.index('"cuda"') < text.index("scale =")
-        assert client.execute(text).returncode == 2
+        outcome = client.execute(text)
+        assert outcome.returncode == 2
+        assert "cuda" in outcome.stderr.splitlines()[-1].lower(), outcome.stderr
 
         # The call raises, and leaves the context broken.
         breaking = "sys.modules['{}'].break_context(); raise ValueError"
@@ -80,3 +84,4 @@ def test_the_gpu_has_its_dialect_reproducers_and_crashes(tmp_path, monkeypatch, 
         assert (outcome.returncode, "illegal memory access" in outcome.stderr) == (1, True)
         source = source.replace("__main__", "user_adapter")
         assert client.ask("run", stage="eager", sources=[source]) is None
+    assert client.process.returncode == -signal.SIGABRT

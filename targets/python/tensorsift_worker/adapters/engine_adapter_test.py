@@ -2,8 +2,6 @@ import pytest
 
 from tensorsift_worker.testing import Client
 
-pytest.importorskip("tensorsift.engine")
-
 SOURCE = """
 from tensorsift import engine
 def f(x):
