@@ -2,8 +2,8 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "cli/output.h"
 #include "base/user_error.h"
+#include "cli/output.h"
 #include "targets/native/native_engine.h"
 
 namespace tensorsift {

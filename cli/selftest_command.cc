@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "base/user_error.h"
 #include "cli/output.h"
 #include "fuzz/campaign/selftest.h"
-#include "base/user_error.h"
 
 namespace tensorsift {
 namespace {

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "properties/case_gen.h"
-#include "reference/judge/judge.h"
 #include "reference/interpreter/test_builders.h"
+#include "reference/judge/judge.h"
 
 namespace tensorsift {
 namespace {

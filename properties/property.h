@@ -2,8 +2,8 @@
 #pragma once
 
 #include "fuzz/generate/profile.h"
-#include "triage/store/operator_counts.h"
 #include "triage/report/table.h"
+#include "triage/store/operator_counts.h"
 
 namespace tensorsift {
 

@@ -3,9 +3,9 @@
 
 #include "targets/native/native_engine.h"
 #include "targets/printing/recipe.h"
+#include "targets/target.h"
 #include "targets/worker/records.h"
 #include "targets/worker/replies.h"
-#include "targets/target.h"
 
 namespace tensorsift {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/user_error.h"
 #include "fuzz/job/coverage.h"
 #include "fuzz/job/job.h"
 #include "reference/language/case_json.h"
-#include "base/user_error.h"
 #include "targets/trial.h"
 
 namespace tensorsift {

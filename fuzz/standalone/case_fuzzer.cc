@@ -2,9 +2,9 @@
 // being stored again, evaluated and printed.
 #include "fuzz/generate/generator.h"
 #include "fuzz/standalone/harness.h"
+#include "reference/interpreter/evaluation.h"
 #include "reference/language/case_json.h"
 #include "reference/language/errors.h"
-#include "reference/interpreter/evaluation.h"
 #include "targets/printing/python_printer.h"
 
 namespace tensorsift {

@@ -9,8 +9,8 @@
 #include <sstream>
 
 #include "base/advice.h"
-#include "reference/dialect_files.h"
 #include "base/user_error.h"
+#include "reference/dialect_files.h"
 
 namespace tensorsift {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "reference/interpreter/attributes.h"
-#include "reference/language/errors.h"
 #include "reference/interpreter/subscript.h"
+#include "reference/language/errors.h"
 
 namespace tensorsift {
 namespace {

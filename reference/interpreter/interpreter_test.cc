@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "reference/language/errors.h"
 #include "reference/interpreter/test_builders.h"
+#include "reference/language/errors.h"
 
 namespace tensorsift::builders {
 namespace {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "reference/language/element_bytes.h"
 #include "base/user_error.h"
+#include "reference/language/element_bytes.h"
 #include "reference/language/errors.h"
 
 namespace tensorsift {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "reference/judge/judge.h"
 #include "reference/interpreter/test_builders.h"
+#include "reference/judge/judge.h"
 
 namespace tensorsift {
 namespace {

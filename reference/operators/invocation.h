@@ -4,8 +4,8 @@
 #include <span>
 
 #include "reference/language/errors.h"
-#include "reference/operators/operator.h"
 #include "reference/numbers/philox.h"
+#include "reference/operators/operator.h"
 
 namespace tensorsift {
 

@@ -1,6 +1,6 @@
 // Sums of products.
-#include "reference/operators/elementwise/elementwise.h"
 #include "reference/operators/along_axes/lanes.h"
+#include "reference/operators/elementwise/elementwise.h"
 
 namespace tensorsift {
 namespace {

@@ -1,8 +1,8 @@
 // Softmax, norms, convolution, pooling and losses.
 #include <algorithm>
 
-#include "reference/operators/elementwise/elementwise.h"
 #include "reference/operators/along_axes/lanes.h"
+#include "reference/operators/elementwise/elementwise.h"
 
 namespace tensorsift {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "reference/numbers/real.h"
 #include "reference/language/value.h"
+#include "reference/numbers/real.h"
 
 namespace tensorsift {
 

@@ -4,9 +4,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "reference/interpreter/evaluation.h"
 #include "reference/language/case_json.h"
 #include "reference/language/errors.h"
-#include "reference/interpreter/evaluation.h"
 #include "reference/numbers/number_text.h"
 
 namespace tensorsift {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/user_error.h"
 #include "engine/api.h"
 #include "engine/device.h"
-#include "base/user_error.h"
 #include "targets/native/native_engine.h"
 
 namespace tensorsift {

@@ -2,8 +2,8 @@
 
 #include <absl/strings/str_split.h>
 
-#include "triage/report/text.h"
 #include "triage/confirm/reproducer.h"
+#include "triage/report/text.h"
 
 namespace tensorsift {
 namespace {

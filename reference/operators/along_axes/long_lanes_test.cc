@@ -4,9 +4,9 @@
 #include <numeric>
 #include <random>
 
+#include "reference/interpreter/test_builders.h"
 #include "reference/language/errors.h"
 #include "reference/operators/along_axes/lanes.h"
-#include "reference/interpreter/test_builders.h"
 
 namespace tensorsift::builders {
 namespace {

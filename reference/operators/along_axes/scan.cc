@@ -1,8 +1,8 @@
 // Operators that give a value for each prefix of a lane. Each prefix may be grouped in any way.
 #include <optional>
 
-#include "reference/operators/along_axes/lanes.h"
 #include "reference/numbers/totals.h"
+#include "reference/operators/along_axes/lanes.h"
 
 namespace tensorsift {
 namespace {
