@@ -41,7 +41,7 @@ def runs_for(build: Path, sources: set[Path]) -> list[list[str]]:
 
 def main(build: str, *sources: str) -> int:
     def passes(arguments: list[str]) -> bool:
-        command = ["clang-tidy-19", "-p", build, "--quiet", *arguments]
+        command = ["clang-tidy-22", "-p", build, "--quiet", *arguments]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode != 0:
             print(done.stdout + done.stderr, flush=True)

@@ -65,9 +65,9 @@ std::string data_text(const Array& array, const std::string& bytes, Holes* holes
     widened.dtype = DType::kFloat32;
     return data_text(widened, to_bytes(widened), holes);
   }
-  std::string hex = absl::BytesToHexString(bytes);
+  const std::string hex = absl::BytesToHexString(bytes);
   return absl::StrCat("np.frombuffer(bytes.fromhex(",
-                      holes != nullptr ? holes->constant(std::move(hex)) : '"' + hex + '"', "), \"",
+                      holes != nullptr ? holes->constant(hex) : '"' + hex + '"', "), \"",
                       std::string(name_of(array.dtype)), "\").reshape(",
                       holes != nullptr ? holes->constant(array.shape) : shape_text(array.shape),
                       ").tolist()");

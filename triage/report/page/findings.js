@@ -9,7 +9,7 @@ const totalHits = (finding) => sum(members(finding).map((member) => member.hits)
 const verdictWord = (entry) => VERDICT_WORDS[entry.verdict] ?? entry.verdict;
 const stagesOf = (finding) => (Array.isArray(finding.details?.stages) ? finding.details.stages : []);
 
-function ladderMarks(finding) {
+function stageMarks(finding) {
   const entries = stagesOf(finding).filter((entry) => entry.verdict !== "skipped");
   const label = entries.map((entry) => `${entry.stage}: ${verdictWord(entry)}`).join(", ");
   return html(
@@ -102,7 +102,7 @@ function findingRow(finding) {
       html("code.quiet", finding.id),
       variants > 0 && html("span.variants", `+${counted(variants, "variant")}`),
     ),
-    html("span.stage", ladderMarks(finding), finding.stage),
+    html("span.stage", stageMarks(finding), finding.stage),
     html("span.kind", finding.kind),
     html("span.figure", grouped(finding.statements)),
     html("span.figure", grouped(totalHits(finding))),
