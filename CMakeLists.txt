@@ -32,6 +32,7 @@ include(cmake/targets.cmake)
 find_package(absl REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
 
 add_subdirectory(base)
 add_subdirectory(reference)

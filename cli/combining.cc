@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "base/user_error.h"
+#include "cli/output.h"
 #include "triage/baseline.h"
 #include "triage/store/merge.h"
 
@@ -13,7 +14,7 @@ namespace {
 std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const CampaignStore& store,
                                       std::span<const RunRecord* const> runs) {
   std::vector<KnownVerdict> verdicts;
-  for (const KnownEntry& entry : known) {
+  for (const KnownEntry& entry : known.entries) {
     if (std::ranges::count(verdicts, entry.id, &KnownVerdict::id) > 0) continue;
     KnownVerdict verdict{entry.id, entry.title, KnownStatus::kUnchecked, "no run replayed it"};
     for (const RunRecord* run : runs) {
@@ -106,7 +107,8 @@ std::string gap_in(const CampaignStore& store) {
     return run.command == "verify" ? run.tally.valid == 0
                                    : run.tally.cases == run.tally.unsupported;
   };
-  return std::ranges::all_of(runs, judged_nothing) ? "no case was judged" : "";
+  if (std::ranges::all_of(runs, judged_nothing)) return "no case was judged";
+  return unexamined_hits({}, files_under(store.folder() / "waiting").size());
 }
 
 }  // namespace tensorsift

@@ -37,20 +37,24 @@ Path publish_report(const Options& options, const Progress& result) {
 
 int conclude(const std::string& command, const Options& options, const Progress& result,
              const std::string& counts) {
-  const Conclusion conclusion{.command = command,
-                              .target = options.target.name,
-                              .folder = options.out,
-                              .exit_status = exit_status_of(result.findings),
-                              .findings = result.findings,
-                              .seconds = result.seconds,
-                              .notes = campaign_notes(result, options, counts),
-                              .extra = result.extra};
+  const std::string problem = unexamined_hits(result.findings, result.waiting_hits);
+  const Conclusion conclusion{
+      .command = command,
+      .target = options.target.name,
+      .folder = options.out,
+      .exit_status = problem.empty() ? exit_status_of(result.findings) : kCannotRun,
+      .problem = problem,
+      .findings = result.findings,
+      .seconds = result.seconds,
+      .notes = campaign_notes(result, options, counts),
+      .extra = result.extra};
   const Path report = publish_report(options, result);
   if (!options.json) {
     print_findings(result.findings, options.out);
     absl::PrintF("\n%s\nReport: %s\n%s\n", absl::StrJoin(conclusion.notes, "\n"), report.string(),
-                 verdict_line(result.findings));
+                 problem.empty() ? verdict_line(result.findings) : "No verdict.");
   }
+  if (!problem.empty()) absl::FPrintF(stderr, "tensorsift: %s\n", problem);
   tell_ci(options, conclusion);
   return conclusion.exit_status;
 }

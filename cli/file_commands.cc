@@ -46,6 +46,7 @@ Json replay_file(const Path& file, const Options& options, Targets& targets) {
     const FileJudgement judged = judge_file(target, load_file(target, file));
     line.update(
         {{"verdict", judged.verdict}, {"judge", judged.by_reference ? "reference" : "comparison"}});
+    if (!judged.why.empty()) line["why"] = judged.why;
     if (judged.failure) {
       const Divergence& divergence = judged.failure->divergence;
       line.update({{"kind", divergence.kind},
@@ -64,6 +65,7 @@ void print_line(const Json& line) {
   const auto text = [&line](const char* key) { return line.at(key).get<std::string>(); };
   absl::PrintF("%s: %s", text("file"), text("verdict"));
   if (line.contains("error")) absl::PrintF(": %s", text("error"));
+  if (line.contains("why")) absl::PrintF(": %s", text("why"));
   if (line.contains("actual")) {
     absl::PrintF(" at %s (%s): expected %s, got %s", text("stage"), text("kind"),
                  first_line(text("expected")), first_line(text("actual")));
@@ -84,6 +86,7 @@ int replay_command(const Options& options) {
   }
   if (verdicts.contains(Verdict::kError)) return kCannotRun;
   if (verdicts.contains(Verdict::kDiverge)) return kNewFinding;
+  if (verdicts.contains(Verdict::kUnjudged)) return kCannotRun;
   return verdicts == std::set{Verdict::kUnsupported} ? kCannotRun : kNothingNew;
 }
 

@@ -99,7 +99,9 @@ def test_a_finding_that_needs_an_option_is_not_gone_without_it(tensorsift, adapt
 
 def test_accept_leaves_what_people_wrote(tensorsift, tmp_path):
     tensorsift.fuzz(*FIND_NEG)
-    ours = b'\xef\xbb\xbf# ours\r\nversion = 1\r\n[[finding]]\r\nid = "0"\r\nticket = 7 # soon'
+    ours = (
+        b'\xef\xbb\xbf# ours\r\nversion = 1\r\n[[finding]]\r\nid = "0123abcd"\r\nticket = 7 # soon'
+    )
     (tmp_path / "known.toml").write_bytes(ours)
     assert tensorsift.json("accept", "out", *KNOWN) == (0, {"accepted": 1})
     written = (tmp_path / "known.toml").read_bytes()
@@ -120,7 +122,7 @@ def test_accept_leaves_what_people_wrote(tensorsift, tmp_path):
     ],
 )
 def test_a_bad_entry_is_named_by_its_line(tensorsift, tmp_path, line, cause):
-    (tmp_path / "known.toml").write_text(f'version = 1\n[[finding]]\nid = "0"\n{line}\n')
+    (tmp_path / "known.toml").write_text(f'version = 1\n[[finding]]\nid = "0123abcd"\n{line}\n')
     done = tensorsift("fuzz", *KNOWN)
     assert (done.returncode, "known.toml, line 4" in done.stderr) == (2, True)
     assert cause in done.stderr
@@ -155,10 +157,10 @@ def test_a_flaky_finding_has_its_rate_measured_until_it_settles(tensorsift, adap
         return status, finding["state"], finding.get("rate")
 
     status, state, rate = when_failing("call % 3", ops="sin")
-    assert (status, state) == (0, "flaky")
+    assert (status, state) == (1, "flaky")
     assert 0.5 <= rate <= 0.8
     status, state, rate = when_failing("call % 4 == 0")
-    assert (status, state) == (0, "flaky")
+    assert (status, state) == (1, "flaky")
     assert 0.1 <= rate <= 0.4
     assert when_failing("True") == (1, "new", None)
     assert when_failing("False") == (0, "fixed", None)

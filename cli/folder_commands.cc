@@ -37,7 +37,8 @@ int accept_command(const Options& options) {
   const std::vector<Finding> before = store.findings();
   apply_known(store, read_known_findings(options.known));
   for (const Finding& finding : before) {
-    if (finding.state != FindingState::kNew || store.find(finding.id)->state != FindingState::kNew)
+    if (finding.state != finding.unaccepted_state() ||
+        store.find(finding.id)->state != finding.state)
       continue;
     absl::FPrintF(stderr, "tensorsift: %s was found outside these limits, and is still new there\n",
                   finding.id);

@@ -15,8 +15,9 @@ constexpr double kSecondsBetweenLogLines = 30;
 constexpr const char* kClearLine = "\r\x1b[K";
 
 std::string state_of(const Finding& finding) {
-  if (finding.state != FindingState::kFlaky || finding.attempts == 0) return name_of(finding.state);
-  return absl::StrFormat("flaky (%d of %d)", finding.failures, finding.attempts);
+  if (!finding.is_intermittent()) return name_of(finding.state);
+  return absl::StrFormat("%s (%d of %d)", name_of(finding.state), finding.failures,
+                         finding.attempts);
 }
 
 // A shared cause is a guess, so people should see what has passed by it.
@@ -49,7 +50,7 @@ Json finding_json(const Finding& finding) {
                {"reproducer", finding.reproducer()},
                {"signature", finding.signature},
                {"pass", finding.pass.empty() ? Json() : Json(finding.pass)}};
-  if (finding.state == FindingState::kFlaky && finding.attempts > 0) {
+  if (finding.is_intermittent()) {
     json["attempts"] = finding.attempts;
     json["failures"] = finding.failures;
     json["rate"] = static_cast<double>(finding.failures) / finding.attempts;
@@ -192,6 +193,11 @@ std::string verdict_line(std::span<const Finding> findings) {
   const int64_t fresh =
       std::ranges::count_if(causes_of(findings), &Finding::fails_the_run, &Cause::finding);
   return fresh == 0 ? "Nothing new found." : counted(fresh, "new finding") + ".";
+}
+
+std::string unexamined_hits(std::span<const Finding> findings, int64_t waiting) {
+  if (waiting == 0 || exit_status_of(findings) != kNothingNew) return "";
+  return counted(waiting, "hit") + " left unexamined: run `fuzz` again with the same --out";
 }
 
 int exit_status_of(std::span<const Finding> findings) {

@@ -42,5 +42,7 @@ std::vector<std::string> campaign_notes(const Progress& result, const Options& o
 std::string verdict_line(std::span<const Finding> findings);
 
 int exit_status_of(std::span<const Finding> findings);
+// Why a run without a new finding is no pass, as any hit may be one. Empty if it is.
+std::string unexamined_hits(std::span<const Finding> findings, int64_t waiting);
 
 }  // namespace tensorsift

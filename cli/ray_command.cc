@@ -190,7 +190,7 @@ class Hub {
       return;
     }
     // A variant of a known finding may have come from a node that had not met that one.
-    if (!known_.empty() && !changed.empty() && options_.campaign.baseline_python.empty())
+    if (!known_.entries.empty() && !changed.empty() && options_.campaign.baseline_python.empty())
       apply_known(store_, known_);
     for (const std::string& id : changed) {
       const Finding& finding = *store_.find(id);

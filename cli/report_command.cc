@@ -41,12 +41,14 @@ Conclusion render(const Options& options) {
   CampaignStore store(options.out, CampaignStore::Access::kRead);
   if (!options.known.empty()) apply_known(store, read_known_findings(options.known));
   const Path report = write_report(store);
+  Conclusion conclusion = conclusion_of(store);
   if (options.json) {
     print_json({{"report", report.filename()}, {"findings", findings_json(store.findings())}});
   } else {
-    absl::PrintF("Report: %s\n%s\n", report.string(), verdict_line(store.findings()));
+    absl::PrintF("Report: %s\n%s\n", report.string(),
+                 conclusion.problem.empty() ? verdict_line(store.findings()) : "No verdict.");
   }
-  return conclusion_of(store);
+  return conclusion;
 }
 
 }  // namespace

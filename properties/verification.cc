@@ -103,7 +103,7 @@ class Verifier {
       was_violated = true;
       if (!id || std::ranges::count(result.findings, *id) > 0) return;
       result.findings.push_back(*id);
-      if (store_.find(*id)->fails_reliably()) result.status = PropertyStatus::kFailed;
+      result.status = PropertyStatus::kFailed;
     };
     for (const Violation& violation : outcome.violations) {
       const auto id =

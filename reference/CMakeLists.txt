@@ -11,7 +11,7 @@ configure_file(dialects/dialect_files.h.in
 
 tensorsift_library(reference BY_FOLDER
   PUBLIC tensorsift_base absl::flat_hash_map absl::inlined_vector
-  PRIVATE tomlplusplus::tomlplusplus)
+  PRIVATE tomlplusplus::tomlplusplus ${RE2_LIBRARY})
 target_include_directories(tensorsift_reference SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 if(BUILD_TESTING)

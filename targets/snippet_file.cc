@@ -76,13 +76,19 @@ std::optional<Case> lift(Target& target, const std::string& source) try {
   return std::nullopt;  // Running it will show what `inputs()` does.
 }
 
-FileJudgement compare_all(Target& target, const Source& source) {
+FileJudgement compare_all(Target& target, const LoadedFile& file) {
   FileJudgement overall;
   for (const Stage& stage : target.stages()) {
-    FileJudgement judged = compare_with_eager(target, stage, source);
+    FileJudgement judged = compare_with_eager(target, stage, file.source);
     if (judged.verdict == Verdict::kDiverge) return judged;
     if (overall.verdict != Verdict::kSuspect && judged.verdict != Verdict::kAgree)
       overall = std::move(judged);
+  }
+  if (overall.verdict == Verdict::kAgree && !file.has_expected && target.stages().size() == 1) {
+    overall.verdict = Verdict::kUnjudged;
+    overall.why = (file.lifted ? "the reference cannot decide a call"
+                               : "it is outside what the reference models") +
+                  (", it has no expected(), and " + target.eager().name + " is the only stage");
   }
   return overall;
 }
@@ -161,12 +167,12 @@ FileJudgement compare_with_eager(Target& target, const Stage& stage, const Sourc
 
 FileJudgement judge_file(Target& target, const LoadedFile& file) {
   // `expected()` is the author's word, so it is heard first.
-  if (file.has_expected || !file.lifted) return compare_all(target, file.source);
+  if (file.has_expected || !file.lifted) return compare_all(target, file);
   Trial trial(target, *file.lifted, evaluate(*file.lifted, target.dialect()), Steps::kHidden,
               file.source);
   trial.run_all();
   if (trial.failure()) return {Verdict::kDiverge, trial.failure(), true};
-  if (trial.expected().is_inconclusive()) return compare_all(target, file.source);
+  if (trial.expected().is_inconclusive()) return compare_all(target, file);
   const bool judged_a_leaf = std::ranges::any_of(target.stages(), [&](const Stage& stage) {
     return target.is_leaf(stage) && trial.suits(stage);
   });

@@ -23,16 +23,25 @@ struct LoadedFile {
 LoadedFile load_file(Target& target, const Path& path);
 
 // The last two are for what could not be run, and what was not.
-enum class Verdict : uint8_t { kAgree, kDiverge, kSuspect, kUnsupported, kError, kSkipped };
+enum class Verdict : uint8_t {
+  kAgree,
+  kDiverge,
+  kSuspect,
+  kUnsupported,
+  kUnjudged,
+  kError,
+  kSkipped
+};
 
 constexpr auto enum_names(Verdict) {
-  return std::array{"agree", "diverge", "suspect", "unsupported", "error", "skipped"};
+  return std::array{"agree", "diverge", "suspect", "unsupported", "unjudged", "error", "skipped"};
 }
 
 struct FileJudgement {
   Verdict verdict = Verdict::kAgree;
   std::optional<Failure> failure;  // With kDiverge and kSuspect.
   bool by_reference = false;       // Rather than by comparison with eager or `expected()`.
+  std::string why;                 // With kUnjudged.
 };
 
 FileJudgement judge_file(Target& target, const LoadedFile& file);

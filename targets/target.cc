@@ -80,6 +80,8 @@ Target::Target(TargetSettings settings)
   version_ = hello.at("framework").get<std::string>() + " " +
              hello.at("version").get<std::string>() + " (" + absl::StrJoin(details, ", ") + ")";
   dialect_ = make_dialect(hello.at("dialect"));
+  if (!hello.at("differentiates").get<bool>()) dialect_.features.remove(Feature::kGradients);
+  if (!hello.at("seeds").get<bool>()) dialect_.features.remove(Feature::kRandom);
   for (const Json& description : hello.at("stages")) {
     Stage& stage = all_stages_.emplace_back(stage_from(description));
     stage.timeout_seconds = settings_.timeout_seconds.value_or(stage.timeout_seconds);

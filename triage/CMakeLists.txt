@@ -1,7 +1,6 @@
 find_package(SQLiteCpp REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(pugixml REQUIRED)
-find_library(RE2_LIBRARY re2 REQUIRED)
 
 tensorsift_library(triage
   PUBLIC tensorsift_targets

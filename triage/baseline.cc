@@ -110,8 +110,7 @@ void Baseline::review_findings() {
   // Both the version under test and the baseline may have changed since the last run.
   const auto restate = [this](CampaignStore& store, Outcome fitting, FindingState state_of_others) {
     for (Finding finding : std::vector(store.findings())) {
-      if (!finding.fails_reliably() || finding.is_script ||
-          !sides_[0]->triage.is_on_target(finding))
+      if (!finding.still_fails() || finding.is_script || !sides_[0]->triage.is_on_target(finding))
         continue;
       const Case test_case = store.stored_case(finding);
       const std::optional<Failure> failure = first_failure(target_, test_case);

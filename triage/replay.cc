@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kFailsOtherwise = "its case fails in another way";
 constexpr const char* kNotRun = "its stage is not run";
 constexpr const char* kCannotRun = "its case cannot run on this version";
+constexpr const char* kNeverReproduced = "it has failed only after other cases";
 constexpr const char* kRefused = "the framework refuses its case";
 
 // One run of a stored case or script.
@@ -85,11 +86,11 @@ void Triage::replay_findings() {
   }
   // Beforehand too, as the run may be interrupted.
   restate_accepted();
-  for (const KnownEntry& entry : known_)
+  for (const KnownEntry& entry : known_.entries)
     note_verdict(entry.id, KnownStatus::kUnchecked, "the run ended first");
   // Replaying may add findings, and those need no replay.
   for (size_t i = 0, count = store_.findings().size(); i < count; ++i) replay(store_.findings()[i]);
-  for (const KnownEntry& entry : known_) {
+  for (const KnownEntry& entry : known_.entries) {
     if (store_.find(entry.id) == nullptr) replay(entry);
   }
   restate_accepted();
@@ -99,9 +100,7 @@ void Triage::replay_findings() {
 // its own.
 void Triage::restate_accepted() {
   for (Finding finding : std::vector(store_.findings())) {
-    if (!is_on_target(finding) ||
-        (finding.state != FindingState::kNew && finding.state != FindingState::kKnown))
-      continue;
+    if (!finding.depends_on_known() || !is_on_target(finding)) continue;
     const FindingState state = failing_state(finding);
     if (std::exchange(finding.state, state) != state) store_.save(finding);
   }
@@ -125,33 +124,33 @@ void Triage::replay(Finding finding) {
   const Rerun rerun = run_once();
   bool fails = shows(rerun, finding, target_);
   const bool fails_otherwise = !fails && rerun.failure && !finding.is_script;
-  const std::string doubt =
+  const Path reproducer = folder / finding.reproducer();
+  std::string doubt =
       fails ? "" : doubt_about(rerun, finding.kind, options_of(finding, store_), target_);
+  if (!fails && finding.is_intermittent() && finding.failures == 0 &&
+      rounds_of(reproducer) == Rounds::kOne)
+    doubt = kNeverReproduced;
   if (doubt.empty()) {
     // One run is no ground for a change of state.
-    const bool was_flaky = finding.state == FindingState::kFlaky;
-    const bool is_steady = (!was_flaky && fails == finding.fails_reliably()) ||
+    const bool was_flaky = finding.is_intermittent();
+    const bool is_steady = (!was_flaky && fails == finding.still_fails()) ||
                            keeps_giving(fails, is_crash_or_hang(finding.kind),
                                         [&] { return shows(run_once(), finding, target_); });
-    bool is_flaky = false;
     if (was_flaky || !is_steady) {
       const bool seen_failing = fails || !is_steady;
       measure_rate(target_, folder, *stage, seen_failing, finding);
-      fails = finding.failures == finding.attempts;
-      is_flaky = !fails && (seen_failing || finding.failures > 0);
+      fails = seen_failing || finding.failures > 0 || may_still_fail(target_, reproducer, *stage);
     }
     // If it outlives the finding that it was taken for, it had a cause of its own.
     if (const Finding* first = store_.find(finding.same_as);
-        first != nullptr && fails && !first->fails_reliably())
+        first != nullptr && fails && !first->still_fails())
       finding.same_as.clear();
-    finding.state = is_flaky ? FindingState::kFlaky
-                    : fails  ? failing_state(finding)
-                             : FindingState::kFixed;
+    finding.state = fails ? failing_state(finding) : FindingState::kFixed;
     save(finding);
   } else {
     note_verdict(finding.id, KnownStatus::kUnchecked, doubt);
   }
-  if (fails_otherwise && finding.state != FindingState::kFlaky) {
+  if (fails_otherwise && !finding.is_intermittent()) {
     note_verdict(finding.id, KnownStatus::kUnchecked, kFailsOtherwise);
     process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
   }
@@ -187,14 +186,14 @@ void Triage::replay(const KnownEntry& entry) {
     return;
   }
   if (failing_state(finding) != FindingState::kKnown) {
-    report(finding, reduced, test_case);
+    report(finding, reduced, test_case, fails_steadily(reduced));
     return;
   }
   // A project may know hundreds, so they are spared the fresh process and the details.
   finding.title = reduced.title;
   finding.statements = reduced.statements;
-  finding.same_as = earlier_cause_of(finding, reduced);
   finding.state = FindingState::kKnown;
+  finding.same_as = earlier_cause_of(finding, reduced);
   write_files(finding, reduced);
   save(finding);
 }

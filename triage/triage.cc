@@ -12,8 +12,8 @@
 namespace tensorsift {
 namespace {
 
-// A later hit of a flaky finding may come down to a case that always fails, so a few are tried.
-constexpr int kMostMeasurements = 2;
+// With earlier findings, for each that is accepted. Start-up must stay linear in their number.
+constexpr int kMostComparisons = 32;
 // A case and a note each. Cases that killed a job are rarer, and have room of their own.
 constexpr int kMostUnconfirmedFiles = 200;
 
@@ -21,7 +21,7 @@ constexpr int kMostUnconfirmedFiles = 200;
 
 Triage::Triage(Target& target, CampaignStore& store, RunRecord& run, KnownFindings known)
     : target_(target), store_(store), run_(run), known_(std::move(known)) {
-  for (const KnownEntry& entry : known_) {
+  for (const KnownEntry& entry : known_.entries) {
     if (std::ranges::count(run_.known, entry.id, &KnownVerdict::id) == 0)
       run_.known.push_back({entry.id, entry.title, KnownStatus::kUnchecked, "the run ended first"});
   }
@@ -39,21 +39,17 @@ const Stage* Triage::stage_named(const std::string& full_name) const {
 FindingState Triage::failing_state(const Finding& finding) const {
   if (finding.state == FindingState::kFixed) return FindingState::kRegressed;
   if (is_accepted(finding, store_, known_, target_.version())) return FindingState::kKnown;
-  return finding.state == FindingState::kRegressed ? FindingState::kRegressed : FindingState::kNew;
+  return finding.state == FindingState::kRegressed ? FindingState::kRegressed
+                                                   : finding.unaccepted_state();
 }
 
 // For a finding whose state this run has established.
 void Triage::save(Finding finding) {
   finding.checked_in = run_.id;
-  if (finding.state != FindingState::kFlaky) finding.attempts = finding.failures = 0;
+  if (!finding.still_fails() || !finding.is_intermittent()) finding.attempts = finding.failures = 0;
   if (finding.state != FindingState::kFixed) finding.last_run = run_.id;
   store_.save(finding);
-  if (finding.state == FindingState::kFlaky) {
-    note_verdict(finding.id, KnownStatus::kUnchecked, name_of(finding.state));
-  } else {
-    note_verdict(finding.id, finding.state == FindingState::kFixed ? KnownStatus::kGone
-                                                                   : KnownStatus::kReproduces);
-  }
+  note_verdict(finding.id, finding.still_fails() ? KnownStatus::kReproduces : KnownStatus::kGone);
 }
 
 void Triage::note_verdict(const std::string& id, KnownStatus status, const std::string& why) {
@@ -61,7 +57,7 @@ void Triage::note_verdict(const std::string& id, KnownStatus status, const std::
   if (verdict == run_.known.end()) return;
   // That it passes here does not show that it is gone where its entry holds.
   const Finding* finding = store_.find(id);
-  const bool holds_here = std::ranges::any_of(known_, [&](const KnownEntry& entry) {
+  const bool holds_here = std::ranges::any_of(known_.entries, [&](const KnownEntry& entry) {
     const std::string device = device_of(finding != nullptr ? finding->stage : entry.stage);
     return entry.id == id && entry.limits.allow(target_.version(), device);
   });
@@ -73,7 +69,7 @@ void Triage::note_verdict(const std::string& id, KnownStatus status, const std::
 std::set<Pattern> Triage::failing_patterns() const {
   std::set<Pattern> patterns;
   for (const Finding& finding : store_.findings()) {
-    if (finding.fails_reliably() && is_on_target(finding))
+    if (finding.still_fails() && is_on_target(finding))
       patterns.insert(finding.patterns.begin(), finding.patterns.end());
   }
   patterns.erase(Pattern{});
@@ -115,10 +111,10 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
           hit.failure ? obvious_repeat(store_, target_, *hit.failure, whole, false) : nullptr) {
     return count_hit(*repeat, learnt);
   }
-  std::optional<Failure> failure = first_failure(target_, hit.test_case);
+  std::optional<Failure> failure = failure_in_some_run(target_, hit.test_case);
   // Earlier cases may have doomed that worker. The next one is fresh.
   if (failure && failure->divergence.kind == DivergenceKind::kCrash)
-    failure = first_failure(target_, hit.test_case);
+    failure = failure_in_some_run(target_, hit.test_case);
   if (!failure) {
     keep_unconfirmed(hit);
     return std::nullopt;
@@ -134,10 +130,17 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
   if (const Finding* repeat =
           obvious_repeat(store_, target_, {failure->stage, minimizer.divergence()}, core, true))
     return count_hit(*repeat);
-  const Reduced reduced = reduce_case(target_, failure->stage, minimizer);
+  Reduced reduced = reduce_case(target_, failure->stage, minimizer);
+  const bool is_steady = fails_steadily(reduced);
+  if (!is_steady) {
+    // Steps were turned down for a run that passed by luck.
+    Minimizer patient =
+        minimizer_for(target_, *reduced.test_case, reduced.failure, deadline, admits, true);
+    reduced = reduce_case(target_, reduced.failure.stage, patient);
+  }
   Finding finding = finding_of(reduced, hit.seconds);
-  finding.patterns.insert(core);
-  return report(std::move(finding), reduced, hit.test_case);
+  if (is_steady) finding.patterns.insert(core);
+  return report(std::move(finding), reduced, hit.test_case, is_steady);
 }
 
 std::optional<std::string> Triage::process_script(const Source& source, const std::string& subject,
@@ -154,7 +157,8 @@ std::optional<std::string> Triage::process_script(const Source& source, const st
   finding.signature = finding.stage + " | " + name_of(finding.kind) + " | " + subject;
   finding.id = id_of(finding.signature);
   if (const Finding* earlier = store_.find(finding.id)) finding = *earlier;
-  return report(std::move(finding), {source, *judged.failure, title}, {});
+  const Reduced reduced{source, *judged.failure, title};
+  return report(std::move(finding), reduced, {}, fails_steadily(reduced));
 }
 
 // The store's finding with the signature of `reduced`, or else a new one.
@@ -173,7 +177,7 @@ Finding Triage::finding_of(const Reduced& reduced, double seconds) {
                                                  .first_seen_seconds = seconds,
                                                  .pass = failure.pass,
                                                  .origin = failure.divergence.error.where};
-  if (earlier == nullptr || !earlier->fails_reliably()) finding.patterns.insert(pattern);
+  if (earlier == nullptr || !earlier->still_fails()) finding.patterns.insert(pattern);
   return finding;
 }
 
@@ -182,10 +186,13 @@ std::string Triage::earlier_cause_of(const Finding& finding, const Reduced& redu
   if (!reduced.test_case) return "";
   const Stage& stage = target_.stage(reduced.failure.stage);
   const Check check = check_on(target_, stage);
+  int comparisons = 0;
   for (const Finding& other : store_.findings()) {
-    if (!other.fails_reliably() || other.stage != finding.stage || other.pass != finding.pass ||
-        other.cause() == finding.id || other.is_script)
+    if (!other.still_fails() || other.is_script ||
+        raise_in_different_places(finding.origin, other.origin) || other.stage != finding.stage ||
+        other.pass != finding.pass || other.cause() == finding.id)
       continue;
+    if (finding.state == FindingState::kKnown && ++comparisons > kMostComparisons) break;
     if (have_same_cause(failing_case_of(finding, *reduced.test_case, stage.compiles),
                         failing_case_of(other, store_.stored_case(other), stage.compiles),
                         target_.dialect(), check))
@@ -194,10 +201,10 @@ std::string Triage::earlier_cause_of(const Finding& finding, const Reduced& redu
   return "";
 }
 
-void Triage::write_files(const Finding& finding, const Reduced& reduced) {
+void Triage::write_files(const Finding& finding, const Reduced& reduced, Rounds rounds) {
   const Path& folder = store_.folder();
   const std::string reproducer =
-      reproducer_text(target_, reduced.source, reduced.failure, reduced.title);
+      reproducer_text(target_, reduced.source, reduced.failure, reduced.title, rounds);
   make_folder(folder / finding.reproducer().parent_path());
   if (reduced.test_case) {
     write_file(folder / finding.stored_case(), to_json(*reduced.test_case).dump(1) + "\n");
@@ -207,40 +214,45 @@ void Triage::write_files(const Finding& finding, const Reduced& reduced) {
   write_file(folder / finding.reproducer(), reproducer);
 }
 
-bool Triage::fails_again(const Reduced& reduced) {
+bool Triage::fails_steadily(const Reduced& reduced) {
   const Stage& stage = target_.stage(reduced.failure.stage);
-  if (!reduced.test_case)
-    return compare_with_eager(target_, stage, reduced.source).verdict == Verdict::kDiverge;
-  const Case& test_case = *reduced.test_case;
-  return check_on(target_, stage)(test_case, evaluate(test_case, target_.dialect())).failed();
+  return keeps_giving(true, reduced.failure.divergence.is_crash_or_hang(), [&] {
+    if (!reduced.test_case)
+      return compare_with_eager(target_, stage, reduced.source).verdict == Verdict::kDiverge;
+    const Case& test_case = *reduced.test_case;
+    return check_on(target_, stage)(test_case, evaluate(test_case, target_.dialect())).failed();
+  });
 }
 
-std::string Triage::report(Finding finding, const Reduced& reduced, const Case& original) {
-  const bool was_flaky = finding.state == FindingState::kFlaky;
-  if (store_.find(finding.id) != nullptr && finding.fails_reliably()) return count_hit(finding);
-  if (was_flaky && measurements_[finding.id] >= kMostMeasurements) return count_hit(finding);
-  const bool is_steady =
-      keeps_giving(true, is_crash_or_hang(finding.kind), [&] { return fails_again(reduced); });
-  if (was_flaky && !is_steady) return count_hit(finding);
+// Leaves a reproducer that has failed in a fresh process, if one does, and notes its rate.
+void Triage::prove(Finding& finding, const Reduced& reduced, bool is_steady) {
+  const Path reproducer = store_.folder() / finding.reproducer();
+  const Stage& stage = target_.stage(reduced.failure.stage);
+  write_files(finding, reduced);
+  if (is_steady && reproduces(target_, reproducer, reduced.failure)) return;
+  measure_rate(target_, store_.folder(), stage, true, finding);
+  // A steady one comes here only after a run of its reproducer that passed.
+  finding.attempts += is_steady;
+  // A second round would find the module's variables as the first has left them.
+  const bool can_loop = reduced.test_case && reduced.test_case->preamble.empty();
+  if (!finding.is_intermittent() || !can_loop) return;
+  write_files(finding, reduced, Rounds::kMany);
+  // One that has never failed must not pass for a proof that the bug is gone.
+  if (finding.failures == 0 && !may_still_fail(target_, reproducer, stage))
+    write_files(finding, reduced);
+}
 
+std::string Triage::report(Finding finding, const Reduced& reduced, const Case& original,
+                           bool is_steady) {
+  if (store_.find(finding.id) != nullptr && finding.still_fails()) return count_hit(finding);
   finding.same_as = earlier_cause_of(finding, reduced);
   finding.title = reduced.title;
   finding.statements = reduced.statements;
-  write_files(finding, reduced);
-  const Path& folder = store_.folder();
-  bool is_flaky = false;
-  if (was_flaky || !is_steady ||
-      !reproduces(target_, folder / finding.reproducer(), reduced.failure)) {
-    ++measurements_[finding.id];
-    measure_rate(target_, folder, target_.stage(reduced.failure.stage), true, finding);
-    // A steady one comes here only after a run of its reproducer that passed.
-    finding.attempts += is_steady && !was_flaky;
-    is_flaky = finding.failures < finding.attempts;
-  }
-  finding.state = is_flaky ? FindingState::kFlaky : failing_state(finding);
+  prove(finding, reduced, is_steady);
+  finding.state = failing_state(finding);
   count_hit(finding);
-  if (on_new_finding && !(was_flaky && is_flaky)) on_new_finding(*store_.find(finding.id));
-  write_details(target_, folder, *store_.find(finding.id), original, reduced);
+  if (on_new_finding) on_new_finding(*store_.find(finding.id));
+  write_details(target_, store_.folder(), *store_.find(finding.id), original, reduced);
   return finding.id;
 }
 

@@ -2,6 +2,7 @@
 // triage.cc handles hits, and replay.cc earlier findings.
 #pragma once
 
+#include "triage/confirm/reproducer.h"
 #include "triage/minimize/reduce.h"
 #include "triage/store/campaign_store.h"
 #include "triage/store/known_findings.h"
@@ -56,9 +57,10 @@ class Triage {
 
   Finding finding_of(const Reduced& reduced, double seconds);
   std::string earlier_cause_of(const Finding& finding, const Reduced& reduced);
-  void write_files(const Finding& finding, const Reduced& reduced);
-  std::string report(Finding finding, const Reduced& reduced, const Case& original);
-  bool fails_again(const Reduced& reduced);
+  void write_files(const Finding& finding, const Reduced& reduced, Rounds rounds = Rounds::kOne);
+  bool fails_steadily(const Reduced& reduced);
+  void prove(Finding& finding, const Reduced& reduced, bool is_steady);
+  std::string report(Finding finding, const Reduced& reduced, const Case& original, bool is_steady);
   std::string count_hit(Finding finding, const std::optional<Pattern>& pattern = std::nullopt);
   void keep_unconfirmed(const Hit& hit);
 
@@ -71,7 +73,6 @@ class Triage {
   CampaignStore& store_;
   RunRecord& run_;
   KnownFindings known_;
-  std::map<std::string, int> measurements_;  // Of each flaky finding, in this run.
 };
 
 }  // namespace tensorsift

@@ -2,8 +2,10 @@
 
 #include <thread>
 
+#include "base/text.h"
 #include "base/user_error.h"
 #include "fuzz/campaign/job_pool.h"
+#include "fuzz/campaign/lost_operators.h"
 #include "reference/language/case_json.h"
 #include "triage/baseline.h"
 #include "triage/report/report.h"
@@ -12,7 +14,7 @@
 namespace tensorsift {
 namespace {
 
-// After the search, triage may take this long, or half as long as the search if that is more.
+// After `--time`, triage may take this long, or half as long again if that is more.
 constexpr double kShortestWrapUp = 45;
 constexpr double kSecondsBetweenSamples = 0.25;
 constexpr double kSecondsBetweenSaves = 2;
@@ -23,7 +25,8 @@ constexpr const char* kNothingJudged = "no case was judged";
 std::string shortfall_of(const Progress& result, const Path& folder) {
   if (std::ranges::any_of(result.findings, &Finding::fails_the_run)) return "";
   if (result.untriable_hits > 0)
-    return "a case diverged but could not be triaged: see " + (folder / kUnrunnableFile).string();
+    return "a case diverged but could not be triaged: " + result.triage_error + "; see " +
+           (folder / kUnrunnableFile).string();
   const std::string prefix = result.was_interrupted ? "interrupted: " : "";
   if (result.tally.cases == result.tally.unsupported) return prefix + kNothingJudged;
   if (result.needs_compiling && result.tally.compiled == 0)
@@ -114,26 +117,33 @@ class Supervisor {
 
   void search() {
     search_start_ = Clock::now();
-    if (settings_.seconds) search_end_ = after_seconds(*settings_.seconds);
+    if (const std::optional<double> seconds = settings_.seconds) {
+      search_end_ = after_seconds(*seconds);
+      triage_end_ = after_seconds(*seconds + std::max(kShortestWrapUp, *seconds / 2));
+    }
     jobs_.emplace(settings_, target_, store_.corpus(), hit_queue_);
     target_.while_waiting = [this] { poll(); };
     while (jobs_->is_working()) {
-      if (!take_turn(Deadline::max())) std::this_thread::sleep_for(kIdlePause);
+      if (!take_turn()) std::this_thread::sleep_for(kIdlePause);
     }
   }
 
   void wrap_up() {
-    const Deadline deadline =
-        after_seconds(std::max(kShortestWrapUp, seconds_since(search_start_) / 2));
-    while (Clock::now() < deadline && take_turn(deadline)) {
+    while (Clock::now() < triage_end_ && take_turn()) {
     }
+    jobs_->copy_counts_to(run_.operators);
+    const std::string stage = Path(target_.full_name(target_.eager().name)).filename();
+    run_.extra[kRanField] = RanOperators{stage, jobs_->operators_that_ran()};
+    report_lost_operators(target_, triage_,
+                          operators_that_ran(settings_.known, stage, target_.version()),
+                          run_.operators, seconds_since(search_start_));
   }
 
   // Whether there was a hit to triage.
-  bool take_turn(Deadline limit) {
+  bool take_turn() {
     if (stop_requested()) throw Interrupted{};
     target_.enforce_cache_limit();
-    const bool took = hit_queue_.take([&](const Hit& hit) { triage(hit, limit); });
+    const bool took = hit_queue_.take([&](const Hit& hit) { triage(hit); });
     if (listener_.between_hits) {
       listener_.between_hits(store_, target_);
       publish_patterns();
@@ -143,20 +153,21 @@ class Supervisor {
     return took;
   }
 
-  void triage(const Hit& hit, Deadline limit) {
+  void triage(const Hit& hit) {
     try {
       // Each step costs a slow compilation, or a new worker if it still crashes.
       const bool is_expensive = !hit.failure ||
                                 hit.failure->divergence.kind == DivergenceKind::kCrash ||
                                 target_.stage(hit.failure->stage).packs;
       const Deadline deadline =
-          std::min(limit, after_seconds(Triage::kSecondsPerHit * (is_expensive ? 3 : 1)));
+          std::min(triage_end_, after_seconds(Triage::kSecondsPerHit * (is_expensive ? 3 : 1)));
       if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
     } catch (const FatalError&) {
       throw;  // The hit stays in the queue.
     } catch (const std::exception& error) {
       // The other hits are still worth their triage.
       ++untriable_hits_;
+      triage_error_ = first_line(error.what());
       write_file(store_.folder() / kUnrunnableFile,
                  error.what() + ("\n" + serialize(hit.test_case)));
     }
@@ -199,6 +210,7 @@ class Supervisor {
                  .waiting_hits = static_cast<int64_t>(hit_queue_.pending()),
                  .unconfirmed_hits = run_.unconfirmed_hits,
                  .untriable_hits = untriable_hits_,
+                 .triage_error = triage_error_,
                  .known = run_.known,
                  .notes = notes_};
     now.tally.unrunnable += untriable_hits_;
@@ -236,9 +248,11 @@ class Supervisor {
   std::optional<JobPool> jobs_;
   Clock::time_point search_start_ = Clock::now();
   Deadline search_end_ = Deadline::max();
+  Deadline triage_end_ = Deadline::max();
   Deadline next_sample_;
   Deadline next_save_;
   int64_t untriable_hits_ = 0;
+  std::string triage_error_;
   std::vector<std::string> notes_;
   // Not thrown where it is noticed, as that may be deep inside triage.
   std::optional<std::string> fatal_error_;

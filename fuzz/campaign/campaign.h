@@ -35,6 +35,7 @@ struct Progress {
   int64_t waiting_hits = 0;
   int64_t unconfirmed_hits = 0;
   int64_t untriable_hits = 0;     // On which triage itself failed.
+  std::string triage_error;       // Why, for the latest.
   std::vector<Finding> findings;  // Those on the target's stages.
   std::vector<KnownVerdict> known;
   std::vector<std::string> notes;  // Further sentences for the summary.

@@ -110,18 +110,34 @@ Tally JobPool::tally() const {
   return sum;
 }
 
-void JobPool::copy_counts_to(OperatorCounts& counts) const {
+void JobPool::for_each_pair(const PairVisitor& visit) const {
   const std::vector<Operator>& rows = all_operators();
   for (size_t row = 0; row < rows.size(); ++row) {
     for (DType dtype : kAllDTypes) {
-      OperatorCount sum;
+      JobStatus::Uses sum;
       for (const Slot& slot : slots_) {
-        sum.judged += slot.status.count_of(row, dtype).judged;
-        sum.refused += slot.status.count_of(row, dtype).refused;
+        const JobStatus::Uses& uses = slot.status.uses_of(row, dtype);
+        sum.judged += uses.judged;
+        sum.refused += uses.refused;
+        sum.ran_on_one_dtype |= uses.ran_on_one_dtype;
       }
-      if (sum.judged + sum.refused > 0) counts[rows[row].name][std::string(name_of(dtype))] = sum;
+      if (sum.judged + sum.refused > 0) visit(rows[row].name, std::string(name_of(dtype)), sum);
     }
   }
+}
+
+void JobPool::copy_counts_to(OperatorCounts& counts) const {
+  for_each_pair([&counts](const std::string& name, const std::string& dtype, const auto& uses) {
+    counts[name][dtype] = {uses.judged, uses.refused};
+  });
+}
+
+DTypesByOperator JobPool::operators_that_ran() const {
+  DTypesByOperator ran;
+  for_each_pair([&ran](const std::string& name, const std::string& dtype, const auto& uses) {
+    if (uses.ran_on_one_dtype && uses.refused == 0) ran[name].insert(dtype);
+  });
+  return ran;
 }
 
 }  // namespace tensorsift

@@ -22,6 +22,7 @@ class JobPool {
   int64_t coverage() const { return coverage_.size(); }
   // Overwrites the counts of the pairs that the jobs have tested.
   void copy_counts_to(OperatorCounts& counts) const;
+  DTypesByOperator operators_that_ran() const;
 
  private:
   struct Slot {
@@ -33,6 +34,10 @@ class JobPool {
     Clock::time_point last_alive;
   };
 
+  using PairVisitor = std::function<void(const std::string& name, const std::string& dtype,
+                                         const JobStatus::Uses& uses)>;
+
+  void for_each_pair(const PairVisitor& visit) const;
   void start(Slot& slot);
   double longest_silence(const Slot& slot) const;
   void handle_exit(Slot& slot, int status, bool was_silent);

@@ -8,6 +8,9 @@
 namespace tensorsift {
 namespace {
 
+// A job that adds to a longer queue waits, which leaves its core to triage.
+constexpr size_t kLongestBacklog = 32;
+
 // Makes the enclosure of a tensor the one value that was seen in its place.
 void narrow(const Array& enclosure, const Array& seen) {
   int64_t next = 0;
@@ -24,15 +27,20 @@ CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status,
       hit_queue_(settings.corpus.parent_path(), target),
       campaign_start_(settings.campaign_start),
       is_repeatable_(settings.is_repeatable) {
+  wait_for_triage();
+}
+
+void CaseRunner::wait_for_triage() {
+  // In a repeatable run, the case at which the steering changes must not depend on triage's speed.
+  const size_t backlog = is_repeatable_ ? 0 : kLongestBacklog;
+  while (!status_.should_stop && hit_queue_.pending() > backlog) {
+    ++status_.heartbeat;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
   learn_of_findings();
 }
 
 void CaseRunner::learn_of_findings() {
-  // Else the case at which the steering changes would depend on how fast triage is.
-  while (is_repeatable_ && !status_.should_stop && hit_queue_.pending() > 0) {
-    ++status_.heartbeat;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
   next_refresh_ = after_seconds(0.1);
   if (auto patterns = hit_queue_.fresh_patterns())
     profile_.steering.set_known(*std::move(patterns));
@@ -58,10 +66,11 @@ std::optional<Trial> CaseRunner::begin(const Case& test_case) {
   tally.valid += !refused && !must_raise;
   tally.elements += trial.eager_judgement().elements;
   tally.unconstrained_elements += trial.eager_judgement().unconstrained_elements;
-  for_each_tested(trial, [this](size_t row, DType dtype, bool was_refused) {
-    OperatorCount& count = status_.count_of(row, dtype);
-    ++(was_refused ? count.refused : count.judged);
-  });
+  for (const TestedUse& use : tested_uses(trial)) {
+    JobStatus::Uses& uses = status_.uses_of(use.row, use.dtype);
+    ++(use.was_refused ? uses.refused : uses.judged);
+    uses.ran_on_one_dtype |= use.has_one_dtype && !use.was_refused;
+  }
   // A wrong step is the cause of whatever goes wrong after it.
   const bool has_wrong_step = !must_raise && test_case.body.size() > 2 && !trial.eager().empty() &&
                               submit_wrong_step(trial);
@@ -118,7 +127,7 @@ void CaseRunner::end(const Trial& trial) {
 void CaseRunner::submit(const Case& test_case, const Failure& failure) {
   ++status_.tally.hits;
   hit_queue_.submit({test_case, failure, seconds_since(campaign_start_)});
-  if (is_repeatable_) learn_of_findings();
+  wait_for_triage();
 }
 
 }  // namespace tensorsift

@@ -23,6 +23,7 @@ class CaseRunner {
   const Profile& profile() const { return profile_; }
 
  private:
+  void wait_for_triage();
   void learn_of_findings();
   void submit(const Case& test_case, const Failure& failure);
   bool submit_wrong_step(const Trial& trial);

@@ -10,8 +10,7 @@
 namespace tensorsift {
 namespace {
 
-// Beyond this backlog, only the first few hits of each kind are queued.
-constexpr size_t kLongBacklog = 200;
+// So many hits of each kind go ahead of the rest.
 constexpr int kFewHits = 3;
 
 std::vector<Path> queued_files(const Path& folder) {
@@ -77,7 +76,6 @@ void HitQueue::submit(const Hit& hit) {
     }
   }
   const int earlier = submitted_[kind]++;
-  if (earlier >= kFewHits && pending() > kLongBacklog) return;
   // Minimizing a crash takes many new workers, so it waits for the cheaper hits.
   const bool is_expensive = !hit.failure || hit.failure->divergence.is_crash_or_hang();
   const std::string name =

@@ -17,12 +17,14 @@ class JobStatus {
   // One per job, shared with the children of this process.
   static JobStatus& create() { return create_shared<JobStatus>(); }
 
+  struct Uses : OperatorCount {
+    bool ran_on_one_dtype = false;
+  };
+
   // Only the job writes these. A torn read would misstate a progress line and no more.
   Tally tally;
   // By the index of the operator in its table.
-  OperatorCount& count_of(size_t row, DType dtype) {
-    return counts_.at(row)[static_cast<size_t>(dtype)];
-  }
+  Uses& uses_of(size_t row, DType dtype) { return counts_.at(row)[static_cast<size_t>(dtype)]; }
   // What has gone to the corpus of earlier runs.
   double replay_seconds = 0;
   // The job's share of `--runs`, or negative for no limit.
@@ -44,7 +46,7 @@ class JobStatus {
  private:
   static constexpr size_t kMostOperators = 1024;
 
-  std::array<std::array<OperatorCount, kAllDTypes.size()>, kMostOperators> counts_;
+  std::array<std::array<Uses, kAllDTypes.size()>, kMostOperators> counts_;
   size_t length_ = 0;
   std::array<char, kLargestCase> text_;
 };

@@ -1,7 +1,9 @@
 #include "reference/dialects/dialect.h"
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -132,6 +134,25 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
   support.fixed_flags = group.value("fixed_flags", support.fixed_flags);
 }
 
+// Python would take an unknown hole for a set of an undefined name, and eager's error for a
+// refusal.
+void require_known_holes(const Operator& row, const Support& support) {
+  static const RE2 hole(R"(\{([A-Za-z_]\w*)\})");
+  for (size_t form = 0; form < kFormNames.size(); ++form) {
+    std::vector<std::string> known = names_of(row.parameters, &Parameter::name);
+    if (static_cast<Form>(form) == Form::kOut) known.emplace_back("out");
+    for (const std::string& spelling : support.spellings[form]) {
+      re2::StringPiece rest(spelling);
+      for (std::string name; RE2::FindAndConsume(&rest, hole, &name);) {
+        if (std::ranges::count(known, name) == 0) {
+          throw UserError(absl::StrCat("unknown placeholder {", name, "} in the spelling '",
+                                       spelling, "' of ", row.name, advice_on(name, known)));
+        }
+      }
+    }
+  }
+}
+
 void read_operators(const Json& json, Dialect& dialect) {
   const std::array<DType, 6> float_of = floats_from(json.at("promotion").at("float_of"));
   for (const Json& group : json.at("operators")) {
@@ -155,6 +176,7 @@ void read_operators(const Json& json, Dialect& dialect) {
                   dialect.operators.try_emplace(&row, defaults).first->second);
     }
   }
+  for (const auto& [row, support] : dialect.operators) require_known_holes(*row, support);
 }
 
 Promotion promotion_from(const Json& json) {

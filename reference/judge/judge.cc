@@ -189,7 +189,9 @@ Finding compare_sharing(const CallRecord& expected, const CallRecord& eager,
     for (size_t j = i + 1; j < peers.size(); ++j) {
       const Array& a = *peers[i].wanted;
       const Array& b = *peers[j].wanted;
-      if (a.size() == 0 || b.size() == 0) continue;
+      if (a.size() == 0 || b.size() == 0 || peers[i].got->storage->sharing_is_unknown ||
+          peers[j].got->storage->sharing_is_unknown)
+        continue;
       const auto shares = [&](const Array* Peers::* side) {
         return (peers[i].*side)->storage == (peers[j].*side)->storage;
       };

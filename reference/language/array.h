@@ -34,6 +34,8 @@ struct Storage {
   // A framework may or may not share this memory with another storage, as after reshaping a
   // tensor whose strides are its own choice. Writing to it has no single meaning.
   bool may_be_shared = false;
+  // It was observed by an adapter that cannot tell which tensors share memory.
+  bool sharing_is_unknown = false;
   // Drawn from a framework's own generator, which must give every stage what it gave eager.
   bool repeats_eager = false;
   // It belongs to an argument that requires gradients.

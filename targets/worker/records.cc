@@ -146,6 +146,7 @@ class Reader {
     Array array = from_bytes(bytes, *dtype, std::move(shape), container);
     if (array.is_scalar() && array.rank() > 0) throw UserError("a scalar has a shape");
     array.requires_grad = requires_grad;
+    array.storage->sharing_is_unknown = storage < 0;
     if (storage >= 0 && shares_) array.join_storage(storages_[storage]);
     return Value::of(std::move(array));
   }

@@ -10,6 +10,10 @@ constexpr int kRepetitions = 6;
 // Each of these costs a new worker, or a timeout.
 constexpr int kRepetitionsOfCrashOrHang = 2;
 
+// A bug that shows one time in ten is missed by so many runs once in twenty hits.
+constexpr int kRunsToRecur = 30;
+constexpr double kSecondsToRecur = 5;
+
 constexpr int kAttempts = 10;
 // Once it is clearly flaky, further attempts only refine the rate, and each may take a compilation.
 constexpr int kFewestAttempts = 4;
@@ -25,6 +29,29 @@ bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>
   return true;
 }
 
+std::optional<Failure> failure_in_some_run(Target& target, const Case& test_case) {
+  const Deadline deadline = after_seconds(kSecondsToRecur);
+  for (int run = 0; run < kRunsToRecur && (run < 2 || Clock::now() < deadline); ++run) {
+    if (std::optional<Failure> failure = first_failure(target, test_case)) return failure;
+  }
+  return std::nullopt;
+}
+
+Check retrying(Check check) {
+  return [check = std::move(check)](const Case& test_case, const Evaluation& expected) {
+    CheckResult result = check(test_case, expected);
+    for (int run = 1; run < kRunsToRecur && result.passed(); ++run)
+      result = check(test_case, expected);
+    return result;
+  };
+}
+
+bool may_still_fail(Target& target, const Path& reproducer, const Stage& stage) {
+  if (rounds_of(reproducer) == Rounds::kOne) return false;
+  return reproduces(target, reproducer, {stage.name}) ||
+         reproduces(target, reproducer, {stage.name});
+}
+
 void measure_rate(Target& target, const Path& folder, const Stage& stage, bool seen_failing,
                   Finding& finding) {
   const Deadline deadline = after_seconds(kSecondsToRefine);
@@ -33,7 +60,8 @@ void measure_rate(Target& target, const Path& folder, const Stage& stage, bool s
     const bool is_clear =
         (seen_failing || finding.failures > 0) && finding.failures < finding.attempts;
     if (is_clear && finding.attempts >= kFewestAttempts && Clock::now() > deadline) break;
-    finding.failures += reproduces(target, folder / finding.reproducer(), {stage.name});
+    finding.failures +=
+        reproduces(target, folder / finding.reproducer(), {stage.name}, Rounds::kOne);
     ++finding.attempts;
   }
 }

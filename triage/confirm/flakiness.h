@@ -1,7 +1,8 @@
 // Tells a failure that always happens from one that sometimes does.
 #pragma once
 
-#include "triage/store/campaign_store.h"
+#include "triage/confirm/check.h"
+#include "triage/store/finding.h"
 
 namespace tensorsift {
 
@@ -9,8 +10,16 @@ namespace tensorsift {
 // `costs_a_worker` says that each failure does, so that fewer are asked for.
 bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>& fails);
 
-// Runs the finding's reproducer in one fresh process after another, and notes in the finding how
-// often it failed. `seen_failing` says that it has just done so in the worker.
+// `first_failure`, tried again and again, as a bug may show only at times or only after some calls.
+std::optional<Failure> failure_in_some_run(Target& target, const Case& test_case);
+// The same for a check: it passes only if many runs do.
+Check retrying(Check check);
+
+// Whether a reproducer that loops fails in one of a few fresh processes.
+bool may_still_fail(Target& target, const Path& reproducer, const Stage& stage);
+
+// Runs one round of the finding's reproducer in one fresh process after another, and notes in the
+// finding how often it failed. `seen_failing` says that it has just done so in the worker.
 void measure_rate(Target& target, const Path& folder, const Stage& stage, bool seen_failing,
                   Finding& finding);
 

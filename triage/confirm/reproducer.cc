@@ -2,11 +2,15 @@
 
 #include <sys/wait.h>
 
+#include "base/text.h"
+#include "base/user_error.h"
+
 namespace tensorsift {
 namespace {
 
 // For the imports, on top of the time that the case itself may take.
 constexpr double kStartSeconds = 120;
+constexpr const char* kRoundsVariable = "TENSORSIFT_ROUNDS";
 
 Path kept_log(const Target& target, const Path& reproducer) {
   const size_t name = std::hash<std::string>{}(target.settings().python + reproducer.string());
@@ -16,7 +20,7 @@ Path kept_log(const Target& target, const Path& reproducer) {
 }  // namespace
 
 std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
-                            const std::string& title) {
+                            const std::string& title, Rounds rounds) {
   const Divergence& divergence = failure.divergence;
   Json fact = divergence.details;
   fact.update({{"kind", divergence.kind},
@@ -27,8 +31,14 @@ std::string reproducer_text(Target& target, const Source& source, const Failure&
   message.update({{"op", "reproducer"},
                   {"fact", fact},
                   {"title", title},
+                  {"loops", rounds == Rounds::kMany},
                   {"version_note", "Seen on " + target.version() + "."}});
   return target.request(message).at("text");
+}
+
+Rounds rounds_of(const Path& reproducer) {
+  return read_file(reproducer).find(kRoundsVariable) != std::string::npos ? Rounds::kMany
+                                                                          : Rounds::kOne;
 }
 
 Command reproducer_command(const Target& target, const Path& reproducer) {
@@ -53,11 +63,15 @@ std::optional<int> run_to_end(Target& target, const Command& command, double sec
   return process.poll();
 }
 
-bool reproduces(Target& target, const Path& reproducer, const Failure& failure) {
-  const Command command = reproducer_command(target, reproducer);
+bool reproduces(Target& target, const Path& reproducer, const Failure& failure, Rounds most) {
+  Command command = reproducer_command(target, reproducer);
+  if (most == Rounds::kOne) command.environment[kRoundsVariable] = "1";
   const std::optional<int> status = run_to_end(
       target, command, kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
-  if (!status || !WIFEXITED(*status) || WEXITSTATUS(*status) != 1) return false;
+  if (!status || !WIFEXITED(*status)) return false;
+  if (WEXITSTATUS(*status) == 2)
+    throw UserError(reproducer.string() + " cannot run: " + last_line(read_file(command.log)));
+  if (WEXITSTATUS(*status) != 1) return false;
   std::error_code ignored;
   std::filesystem::rename(command.log, kept_log(target, reproducer), ignored);
   return true;

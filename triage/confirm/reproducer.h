@@ -5,11 +5,17 @@
 
 namespace tensorsift {
 
+// A reproducer of a bug that comes and goes repeats its check until that fails.
+enum class Rounds : bool { kOne, kMany };
+
 std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
-                            const std::string& title);
+                            const std::string& title, Rounds rounds = Rounds::kOne);
+Rounds rounds_of(const Path& reproducer);
 
 // Runs a reproducer in a fresh process. Whether it exits 1, which says that the bug is there.
-bool reproduces(Target& target, const Path& reproducer, const Failure& failure);
+// Throws UserError, with its last words, if it says that it cannot run.
+bool reproduces(Target& target, const Path& reproducer, const Failure& failure,
+                Rounds most = Rounds::kMany);
 // What it printed when `reproduces` last saw it exit 1 on this target; empty if it never did.
 std::string failing_output(const Target& target, const Path& reproducer);
 

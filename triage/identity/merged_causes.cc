@@ -79,11 +79,11 @@ std::string framework_of(const Finding& finding) {
 
 std::string cause_in(const CampaignStore& store, const Finding& arrival,
                      const CampaignStore& source, const TargetFor& target_for) {
-  if (!arrival.fails_reliably() || arrival.is_script) return "";
+  if (!arrival.still_fails() || arrival.is_script) return "";
   const Case arrival_case = source.stored_case(arrival);
   std::vector<Pair> undecided;
   for (const Finding& other : store.findings()) {
-    if (!other.fails_reliably() || other.is_script || source.find(other.id) != nullptr ||
+    if (!other.still_fails() || other.is_script || source.find(other.id) != nullptr ||
         !is_same_stage(other.stage, arrival.stage) || other.pass != arrival.pass)
       continue;
     if (share_a_pattern(arrival, other)) return other.cause();

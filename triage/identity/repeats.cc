@@ -36,7 +36,7 @@ const Finding* obvious_repeat(const CampaignStore& store, const Target& target,
                               const Failure& failure, const Pattern& pattern, bool stage_is_first) {
   const std::string error = normalized_error(failure.divergence);
   for (const Finding& finding : store.findings()) {
-    if (!finding.fails_reliably() || finding.kind != failure.divergence.kind) continue;
+    if (!finding.still_fails() || finding.kind != failure.divergence.kind) continue;
     // A job runs few stages, so what it saw may stem from an ancestor's known fault.
     bool is_in_line = finding.stage == target.full_name(failure.stage);
     for (std::string name = failure.stage; !stage_is_first && !name.empty();
@@ -56,7 +56,7 @@ const Finding* explained_by(const CampaignStore& store, Target& target, const Ca
   Pattern present = pattern_of(evaluation);
   present.merge(structure_of(test_case, evaluation));
   for (const Finding& finding : store.findings()) {
-    if (!finding.fails_reliably() || finding.stage != target.full_name(failure.stage)) continue;
+    if (!finding.still_fails() || finding.stage != target.full_name(failure.stage)) continue;
     const Pattern suspects = suspects_of(finding, present, failure.divergence);
     std::vector<const Node*> matched;
     for (const Application& use : evaluation.applications) {

@@ -117,7 +117,7 @@ struct Needs {
 
 bool have_same_cause(const FailingCase& a, const FailingCase& b, const Dialect& dialect,
                      const Check& check) {
-  if (!a.origin.empty() && !b.origin.empty() && a.origin != b.origin) return false;
+  if (raise_in_different_places(a.origin, b.origin)) return false;
   // Many messages begin with the name of the operator.
   const auto complaint = [](const std::string& error) {
     return error.substr(std::min(error.find(' '), error.size()));

@@ -15,6 +15,10 @@ struct FailingCase {
   bool is_in_pass = false;
 };
 
+inline bool raise_in_different_places(const std::string& origin, const std::string& other) {
+  return !origin.empty() && !other.empty() && origin != other;
+}
+
 // Both fail on the stage that `check` runs.
 bool have_same_cause(const FailingCase& a, const FailingCase& b, const Dialect& dialect,
                      const Check& check);

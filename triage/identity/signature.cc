@@ -96,6 +96,11 @@ std::string id_of(const std::string& signature) {
   return absl::StrFormat("%08x", hash);
 }
 
+bool is_id(const std::string& text) {
+  static const RE2 id("[0-9a-f]{8}");
+  return RE2::FullMatch(text, id);
+}
+
 std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
   const Divergence& divergence = failure.divergence;
   std::vector<std::string> uses;

@@ -26,6 +26,7 @@ std::string signature_of(const Failure& failure, const Pattern& pattern);
 std::string error_in(const std::string& signature, const std::string& origin);
 // Eight hexadecimal digits, the same on every machine and in every release.
 std::string id_of(const std::string& signature);
+bool is_id(const std::string& text);
 
 // One line for people.
 std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation);

@@ -1,6 +1,7 @@
 #include "triage/minimize/reduce.h"
 
 #include "base/user_error.h"
+#include "triage/confirm/flakiness.h"
 #include "triage/identity/signature.h"
 #include "triage/minimize/edits.h"
 
@@ -66,12 +67,13 @@ std::string blamed_stage(Target& target, const Case& test_case, const Failure& f
 }
 
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
-                        Deadline deadline, const Admits& admits) {
+                        Deadline deadline, const Admits& admits, bool is_intermittent) {
+  const Check once = check_on(target, target.stage(failure.stage));
   const double timeout_share =
       failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
   const auto check = [&target, timeout_share, admits, stage = failure.stage,
-                      on_stage = check_on(target, target.stage(failure.stage))](
-                         const Case& candidate, Evaluation expected) {
+                      on_stage = is_intermittent ? retrying(once) : once](const Case& candidate,
+                                                                          Evaluation expected) {
     const Target::ScopedTimeout timeout(target, timeout_share);
     CheckResult result = on_stage(candidate, std::move(expected));
     if (result.failed() && admits && !admits(candidate, stage))

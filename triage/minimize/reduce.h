@@ -21,7 +21,8 @@ std::string blamed_stage(Target& target, const Case& test_case, const Failure& f
 using Admits = std::function<bool(const Case&, const std::string& stage)>;
 
 Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
-                        Deadline deadline, const Admits& admits = nullptr);
+                        Deadline deadline, const Admits& admits = nullptr,
+                        bool is_intermittent = false);
 
 // Finishes what `minimizer` has begun on `stage`, and names the first stage at which the result
 // diverges, which may be an earlier one by then.

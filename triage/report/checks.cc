@@ -43,7 +43,7 @@ GateCheck property_check(const Json& property, const Conclusion& conclusion) {
 GateCheck finding_check(const Cause& cause, int exit_status) {
   const Finding& finding = cause.finding;
   std::string state = name_of(finding.state);
-  if (finding.state == FindingState::kFlaky && finding.attempts > 0)
+  if (finding.is_intermittent())
     absl::StrAppend(&state, " (", finding.failures, " of ", finding.attempts, " runs)");
   return {.group = Path(finding.stage).filename(),
           .name = finding.id,

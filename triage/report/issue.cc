@@ -33,7 +33,7 @@ std::string fact_text(const Finding& finding, const Json& details) {
   if (finding.kind == DivergenceKind::kGradient)
     text += "- Upstream gradient: `(1 + i % 7) / 4` for element `i` of each output\n";
   if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
-  if (finding.state == FindingState::kFlaky) {
+  if (finding.is_intermittent()) {
     absl::StrAppend(&text, "\nIt does not fail every time: ", finding.failures, " of ",
                     finding.attempts, " fresh processes did.\n");
   }

@@ -72,7 +72,7 @@ void add_runs(Json& data, const CampaignStore& store) {
     if (run->command == "verify") data["verification"] = run->extra;
     Json entry = to_json(shown);
     entry["seed"] = std::to_string(run->seed);  // JavaScript would round it.
-    for (const char* large : {"properties", "tables"}) {
+    for (const char* large : {"properties", "tables", kRanField}) {
       if (entry["extra"].is_object()) entry["extra"].erase(large);
     }
     data["runs"].push_back(std::move(entry));

@@ -53,13 +53,13 @@ std::vector<Status> statuses_of(const Conclusion& conclusion) {
   return statuses;
 }
 
-TEST(Checks, OnlyNewAndRegressedFindingsFail) {
+TEST(Checks, FindingsFailUnlessTheyAreKnownOrFixed) {
   Conclusion conclusion{.exit_status = 1};
   for (const char* state : {"new", "regressed", "known", "flaky", "fixed"})
     conclusion.findings.push_back({.id = state, .state = enum_named<FindingState>(state)});
   EXPECT_THAT(statuses_of(conclusion),
               ElementsAre(Status::kPassed, Status::kFailed, Status::kFailed, Status::kSkipped,
-                          Status::kSkipped, Status::kPassed));
+                          Status::kFailed, Status::kPassed));
 }
 
 TEST(Checks, OnlyAPassedPropertyPasses) {

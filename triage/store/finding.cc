@@ -24,7 +24,7 @@ std::vector<Cause> causes_of(std::span<const Finding> findings) {
 }
 
 int64_t count_failing_causes(std::span<const Finding> findings) {
-  return std::ranges::count_if(causes_of(findings), &Finding::fails_reliably, &Cause::finding);
+  return std::ranges::count_if(causes_of(findings), &Finding::still_fails, &Cause::finding);
 }
 
 }  // namespace tensorsift

@@ -6,10 +6,10 @@
 namespace tensorsift {
 
 // Where two campaigns disagree on a finding, the later of these states wins.
-enum class FindingState : uint8_t { kFixed, kFlaky, kKnown, kNew, kRegressed };
+enum class FindingState : uint8_t { kFixed, kKnown, kFlaky, kNew, kRegressed };
 
 constexpr auto enum_names(FindingState) {
-  return std::array{"fixed", "flaky", "known", "new", "regressed"};
+  return std::array{"fixed", "known", "flaky", "new", "regressed"};
 }
 
 struct Finding {
@@ -33,7 +33,8 @@ struct Finding {
   std::string last_run;
   std::string checked_in;
   std::map<std::string, int64_t> hits_by_run;
-  // The measured rate of a flaky finding: it failed in `failures` of `attempts` fresh processes.
+  // The rate of one that fails only at times, in any state: one round of its reproducer failed in
+  // `failures` of `attempts` fresh processes.
   int attempts = 0;
   int failures = 0;
 
@@ -44,11 +45,13 @@ struct Finding {
   Path stored_case() const { return Path("findings") / id / "case.json"; }
   Path stored_script() const { return Path("findings") / id / "snippet.py"; }
   const std::string& cause() const { return same_as.empty() ? id : same_as; }
-  bool fails_the_run() const {
-    return state == FindingState::kNew || state == FindingState::kRegressed;
-  }
-  bool fails_reliably() const {
-    return state != FindingState::kFixed && state != FindingState::kFlaky;
+  bool still_fails() const { return state != FindingState::kFixed; }
+  bool fails_the_run() const { return still_fails() && state != FindingState::kKnown; }
+  bool is_intermittent() const { return failures < attempts; }
+  // Whether its state is kKnown with an entry for it, and `unaccepted_state()` without one.
+  bool depends_on_known() const { return still_fails() && state != FindingState::kRegressed; }
+  FindingState unaccepted_state() const {
+    return is_intermittent() ? FindingState::kFlaky : FindingState::kNew;
   }
 };
 
@@ -60,7 +63,7 @@ struct Cause {
 
 // A variant in another state than its finding stands by itself.
 std::vector<Cause> causes_of(std::span<const Finding> findings);
-// Those that are neither fixed nor flaky.
+// Those that are not fixed.
 int64_t count_failing_causes(std::span<const Finding> findings);
 
 }  // namespace tensorsift

@@ -1,6 +1,9 @@
 #include "triage/store/known_findings.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -30,9 +33,30 @@ std::string text_of(const toml::node& node, const std::string& key) {
   return node.as_string()->get();
 }
 
-void read_field(KnownEntry& entry, const std::string& key, const toml::node& value) try {
+// Any other key is the user's own.
+void read_limit(KnownLimits& limits, const std::string& key, const toml::node& value) {
+  if (key == "device") {
+    limits.device = text_of(value, key);
+    if (limits.device != "cpu" && limits.device != "cuda")
+      throw UserError(R"(`device` is "cpu" or "cuda")");
+  } else if (key == "versions") {
+    const toml::array ranges =
+        value.is_array() ? *value.as_array() : toml::array{text_of(value, key)};
+    if (ranges.empty() || !ranges.is_homogeneous<std::string>())
+      throw UserError("`versions` needs a range in quotes, or a list of them");
+    for (const toml::node& range : ranges)
+      is_in_range("", limits.versions.emplace_back(text_of(range, key)));
+  } else if (key == "version" || key == "devices") {
+    // Passing over these would lift a limit.
+    throw UserError("an entry is limited by `versions` and `device`, not by `" + key + "`");
+  }
+}
+
+void read_field(KnownEntry& entry, const std::string& key, const toml::node& value) {
   if (key == "id") {
-    entry.id = text_of(value, key);
+    entry.id = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text_of(value, key)));
+    if (!is_id(entry.id))
+      throw UserError("'" + entry.id + "' is not the id of a finding, such as \"f24ee342\"");
   } else if (key == "stage" || key == "title") {
     (key == "stage" ? entry.stage : entry.title) = text_of(value, key);
   } else if (key == "case") {
@@ -41,23 +65,62 @@ void read_field(KnownEntry& entry, const std::string& key, const toml::node& val
     if (!value.is_table()) throw UserError("`options` needs a table, as { fullgraph = \"true\" }");
     for (const auto& [name, setting] : *value.as_table())
       entry.options[std::string(name)] = text_of(setting, key);
-  } else if (key == "device") {
-    entry.limits.device = text_of(value, key);
-    if (entry.limits.device != "cpu" && entry.limits.device != "cuda")
-      throw UserError(R"(`device` is "cpu" or "cuda")");
-  } else if (key == "versions") {
-    const toml::array ranges =
-        value.is_array() ? *value.as_array() : toml::array{text_of(value, key)};
-    if (ranges.empty() || !ranges.is_homogeneous<std::string>())
-      throw UserError("`versions` needs a range in quotes, or a list of them");
-    for (const toml::node& range : ranges)
-      is_in_range("", entry.limits.versions.emplace_back(text_of(range, key)));
-  } else if (key == "version" || key == "devices") {
-    // Other keys are the user's own, but passing over these would lift a limit.
-    throw UserError("an entry is limited by `versions` and `device`, not by `" + key + "`");
+  } else {
+    read_limit(entry.limits, key, value);
   }
-} catch (const UserError& error) {
-  throw Flaw{value.source().begin, error.what()};
+}
+
+void read_field(KnownOperators& ran, const std::string& key, const toml::node& value) {
+  if (key == "stage") {
+    ran.stage = text_of(value, key);
+  } else if (key == "operators") {
+    if (!value.is_table()) throw UserError("`operators` needs a table, as { sin = \"float32\" }");
+    for (const auto& [name, dtypes] : *value.as_table()) {
+      const std::string list = text_of(dtypes, std::string(name));
+      for (const std::string& dtype :
+           std::vector<std::string>(absl::StrSplit(list, ' ', absl::SkipEmpty()))) {
+        if (!dtype_named(dtype)) throw Flaw{dtypes.source().begin, "unknown dtype '" + dtype + "'"};
+        ran.operators[std::string(name)].insert(dtype);
+      }
+    }
+  } else {
+    read_limit(ran.limits, key, value);
+  }
+}
+
+// The tables that start with [[name]].
+template <typename Item>
+std::vector<Item> read_tables(const toml::table& file, const std::string& name,
+                              const std::string& needed_key) {
+  std::vector<Item> items;
+  const toml::node* tables = file.get(name);
+  if (tables == nullptr) return items;
+  if (!tables->is_array_of_tables())
+    throw Flaw{tables->source().begin, "each entry starts with [[" + name + "]]"};
+  for (const toml::node& table : *tables->as_array()) {
+    if (!(*table.as_table())[needed_key].is_string())
+      throw Flaw{table.source().begin, "the entry needs `" + needed_key + "`, in quotes"};
+    Item& item = items.emplace_back();
+    for (const auto& [key, value] : *table.as_table()) {
+      try {
+        read_field(item, std::string(key), value);
+      } catch (const UserError& error) {
+        throw Flaw{value.source().begin, error.what()};
+      }
+    }
+  }
+  return items;
+}
+
+// Such a table would be passed over as the user's own, and its findings would fail the run.
+void refuse_misnamed_entries(const toml::table& file) {
+  for (const auto& [key, value] : file) {
+    const toml::node* table = value.is_array_of_tables() ? value.as_array()->get(0) : &value;
+    if (key != "finding" && table->is_table() && is_id((*table->as_table())["id"].value_or(""))) {
+      throw Flaw{table->source().begin,
+                 "each entry starts with [[finding]], not with `" + std::string(key) + "`"};
+    }
+  }
 }
 
 KnownFindings entries_of(const toml::table& file) {
@@ -67,18 +130,9 @@ KnownFindings entries_of(const toml::table& file) {
                "format version " + std::to_string(version) + " is from a later tensorsift"};
   }
   if (version != kKnownFindingsVersion) throw Flaw{file.source().begin, "`version = 1` is needed"};
-  KnownFindings known;
-  const toml::node* entries = file.get("finding");
-  if (entries == nullptr) return known;
-  if (!entries->is_array_of_tables())
-    throw Flaw{entries->source().begin, "each entry starts with [[finding]]"};
-  for (const toml::node& table : *entries->as_array()) {
-    KnownEntry& entry = known.emplace_back();
-    if (!(*table.as_table())["id"].is_string())
-      throw Flaw{table.source().begin, "the finding needs an `id`, in quotes"};
-    for (const auto& [key, value] : *table.as_table()) read_field(entry, std::string(key), value);
-  }
-  return known;
+  refuse_misnamed_entries(file);
+  return {read_tables<KnownEntry>(file, "finding", "id"),
+          read_tables<KnownOperators>(file, "ran", "stage")};
 }
 
 KnownFindings parse_known_findings(const std::string& text, const Path& path) {
@@ -104,7 +158,7 @@ bool has_only_comments(const std::string& text) try {
 bool is_listed(const Finding& finding, const KnownFindings& known, const std::string& version) {
   const std::string on_cpu = absl::StrReplaceAll(finding.signature, {{"@cuda", ""}});
   const bool is_on_cpu = on_cpu == finding.signature;
-  return std::ranges::any_of(known, [&](const KnownEntry& entry) {
+  return std::ranges::any_of(known.entries, [&](const KnownEntry& entry) {
     return (entry.id == finding.id || (!is_on_cpu && entry.id == id_of(on_cpu))) &&
            entry.limits.allow(version, is_on_cpu ? "cpu" : "cuda");
   });
@@ -133,13 +187,49 @@ std::string field(const std::string& key, const Json& value) {
   return key + " = " + absl::StrReplaceAll(text, {{"\x7f", "\\u007f"}}) + "\n";
 }
 
+std::string limits_text(const KnownLimits& limits) {
+  std::string text;
+  if (const auto& versions = limits.versions; !versions.empty())
+    text += field("versions", versions.size() == 1 ? Json(versions[0]) : Json(versions));
+  return limits.device.empty() ? text : text + field("device", limits.device);
+}
+
+// What ran in the latest campaign on each stage, and is not in `known` yet.
+std::string ran_text(const CampaignStore& store, const KnownFindings& known,
+                     const KnownLimits& limits) {
+  std::map<std::string, const RunRecord*> latest;
+  for (const RunRecord& run : store.runs()) {
+    if (!run.extra.contains(kRanField)) continue;
+    const RunRecord*& other = latest[run.extra[kRanField].at("stage")];
+    if (other == nullptr || other->started < run.started) other = &run;
+  }
+  std::string text;
+  for (const auto& [stage, last] : latest) {
+    if (!limits.allow(last->version, device_of(stage))) continue;
+    DTypesByOperator listed = operators_that_ran(known, stage, last->version);
+    DTypesByOperator added;
+    // Shards, and earlier runs of the same build, each met other operators.
+    for (const RunRecord& run : store.runs()) {
+      if (!run.extra.contains(kRanField) || run.version != last->version) continue;
+      const auto ran = run.extra[kRanField].get<RanOperators>();
+      for (const auto& [name, dtypes] : ran.stage == stage ? ran.operators : DTypesByOperator{}) {
+        for (const std::string& dtype : dtypes) {
+          if (!listed[name].contains(dtype)) added[name].insert(dtype);
+        }
+      }
+    }
+    if (!added.empty()) text += "\n[[ran]]\n" + field("stage", stage) + limits_text(limits);
+    for (const auto& [name, dtypes] : added)
+      text += field("operators." + Json(name).dump(), absl::StrJoin(dtypes, " "));
+  }
+  return text;
+}
+
 std::string entry_text(const Finding& finding, const CampaignStore& store,
                        const KnownLimits& limits) {
   std::string text = "\n[[finding]]\n" + field("id", finding.id) +
-                     field("stage", Path(finding.stage).filename()) + field("title", finding.title);
-  if (const auto& versions = limits.versions; !versions.empty())
-    text += field("versions", versions.size() == 1 ? Json(versions[0]) : Json(versions));
-  if (!limits.device.empty()) text += field("device", limits.device);
+                     field("stage", Path(finding.stage).filename()) +
+                     field("title", finding.title) + limits_text(limits);
   if (finding.is_script) return text;
   for (const auto& [name, value] : options_of(finding, store))
     text += field("options." + Json(name).dump(), value);
@@ -156,6 +246,16 @@ bool KnownLimits::allow(const std::string& version, const std::string& used_devi
   };
   return (device.empty() || device == used_device) &&
          (versions.empty() || std::ranges::any_of(versions, holds));
+}
+
+DTypesByOperator operators_that_ran(const KnownFindings& known, const std::string& stage,
+                                    const std::string& version) {
+  DTypesByOperator all;
+  for (const KnownOperators& ran : known.ran) {
+    if (ran.stage != stage || !ran.limits.allow(version, device_of(stage))) continue;
+    for (const auto& [name, dtypes] : ran.operators) all[name].insert(dtypes.begin(), dtypes.end());
+  }
+  return all;
 }
 
 AdapterOptions options_of(const Finding& finding, const CampaignStore& store) {
@@ -175,18 +275,18 @@ bool is_accepted(const Finding& finding, const CampaignStore& store, const Known
                  const std::string& version) {
   return is_listed(finding, known, version) ||
          std::ranges::any_of(store.findings(), [&](const Finding& other) {
-           return other.cause() == finding.cause() && other.fails_reliably() &&
+           return other.cause() == finding.cause() && other.still_fails() &&
                   is_listed(other, known, version);
          });
 }
 
 void apply_known(CampaignStore& store, const KnownFindings& known) {
   for (Finding finding : std::vector(store.findings())) {
-    if (finding.state != FindingState::kNew && finding.state != FindingState::kKnown) continue;
+    if (!finding.depends_on_known()) continue;
     if (is_known_by_baseline(finding, store)) continue;
     const FindingState state = is_accepted(finding, store, known, version_of(finding, store))
                                    ? FindingState::kKnown
-                                   : FindingState::kNew;
+                                   : finding.unaccepted_state();
     if (std::exchange(finding.state, state) != state) store.save(finding);
   }
 }
@@ -204,7 +304,7 @@ int accept_findings(const Path& path, const CampaignStore& store, const KnownLim
   const KnownFindings known = parse_known_findings(text, path);
   int added = 0;
   for (const Finding& finding : store.findings()) {
-    const bool is_there = std::ranges::any_of(known, [&](const KnownEntry& entry) {
+    const bool is_there = std::ranges::any_of(known.entries, [&](const KnownEntry& entry) {
       return entry.id == finding.id && entry.limits.versions == limits.versions &&
              entry.limits.device == limits.device;
     });
@@ -214,6 +314,7 @@ int accept_findings(const Path& path, const CampaignStore& store, const KnownLim
     append(entry_text(finding, store, limits));
     ++added;
   }
+  if (const std::string ran = ran_text(store, known, limits); !ran.empty()) append(ran);
   // A file with `finding = [...]` cannot be appended to, and must not be left broken.
   parse_known_findings(text, path);
   if (text != before) write_file(path, text);

@@ -24,7 +24,18 @@ struct KnownEntry {
   AdapterOptions options;  // Under which it was found.
 };
 
-using KnownFindings = std::vector<KnownEntry>;
+struct KnownOperators : RanOperators {
+  KnownLimits limits;
+};
+
+struct KnownFindings {
+  std::vector<KnownEntry> entries;
+  std::vector<KnownOperators> ran;
+};
+
+// Those that the file says ran on this eager stage, in this version of its framework.
+DTypesByOperator operators_that_ran(const KnownFindings& known, const std::string& stage,
+                                    const std::string& version);
 
 // The `--option`s under which the finding was made, as its reproducer's header gives them.
 AdapterOptions options_of(const Finding& finding, const CampaignStore& store);
@@ -37,12 +48,12 @@ KnownFindings read_known_findings(const Path& path);
 bool is_accepted(const Finding& finding, const CampaignStore& store, const KnownFindings& known,
                  const std::string& version);
 
-// Makes each new or known finding of the store what it would be had its last run been given
+// Makes each new, flaky or known finding of the store what it would be had its last run been given
 // `known`. It runs no case.
 void apply_known(CampaignStore& store, const KnownFindings& known);
 
-// Appends the findings that it does not cover yet, leaving what people wrote there as it is.
-// Gives how many it added.
+// Appends the findings that it does not cover yet, and the operators that ran, leaving what people
+// wrote there as it is. Gives how many findings it added.
 int accept_findings(const Path& path, const CampaignStore& store, const KnownLimits& limits);
 
 }  // namespace tensorsift

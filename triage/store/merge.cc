@@ -1,7 +1,5 @@
 #include "triage/store/merge.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 
 #include "base/user_error.h"
@@ -88,7 +86,7 @@ struct FindingView {
     // That one case passes says nothing of another that fails in the same version.
     const auto supersedes = [](const FindingView& later, const FindingView& earlier) {
       return later.follows(earlier) &&
-             (later.finding.fails_reliably() || !earlier.finding.fails_reliably() ||
+             (later.finding.still_fails() || !earlier.finding.still_fails() ||
               !later.tested_the_same(earlier) || later.has_the_case_of(earlier));
     };
     if (supersedes(*this, other) || supersedes(other, *this)) return supersedes(*this, other);
@@ -118,7 +116,7 @@ void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& so
   const bool is_overruled = theirs.overrules(ours);
   const FindingView& winner = is_overruled ? theirs : ours;
   const FindingView& loser = is_overruled ? ours : theirs;
-  const bool both_fail = own.fails_reliably() && arrival.fails_reliably();
+  const bool both_fail = own.still_fails() && arrival.still_fails();
 
   Finding merged = with_both_counts(own, arrival, store);
   merged.state = winner.finding.state;
@@ -147,7 +145,7 @@ void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& so
 
 void check_is_whole(const Finding& finding, const CampaignStore& source) {
   // The id becomes the name of a folder.
-  if (finding.id.empty() || !std::ranges::all_of(finding.id, absl::ascii_isxdigit))
+  if (!is_id(finding.id))
     throw UserError(source.folder().string() + " is damaged: '" + finding.id + "' is not an id");
   if (const Path file = source.folder() / finding.reproducer(); !fs::is_regular_file(file))
     throw UserError(source.folder().string() + " is damaged: " + file.string() + " is missing");
@@ -206,7 +204,7 @@ std::vector<std::string> merge_into(CampaignStore& store, const CampaignStore& s
   for (const Finding& finding : source.findings()) {
     // One that outlives its supposed cause has been found to have its own.
     const Finding* cause = store.find(finding.same_as);
-    if (cause != nullptr && (cause->fails_reliably() || !store.find(finding.id)->fails_reliably()))
+    if (cause != nullptr && (cause->still_fails() || !store.find(finding.id)->still_fails()))
       unite_causes(store, finding.same_as, finding.id);
   }
   complete_files(source.corpus(), store.corpus(), true);

@@ -1,7 +1,6 @@
 #include "triage/store/operator_counts.h"
 
 #include <climits>
-#include <set>
 
 namespace tensorsift {
 
@@ -18,15 +17,14 @@ void add_counts(const OperatorCounts& more, OperatorCounts& sum) {
   }
 }
 
-void for_each_tested(const Trial& trial,
-                     const std::function<void(size_t row, DType dtype, bool was_refused)>& count) {
+std::vector<TestedUse> tested_uses(const Trial& trial) {
   const std::vector<Application>& uses = trial.expected().applications;
-  if (uses.empty() || trial.expected().used.has(Feature::kErrors)) return;
+  if (uses.empty() || trial.expected().used.has(Feature::kErrors)) return {};
   // Of a refused first call, the statements before the refused one ran, and nothing after it did.
   // A later call is refused for what it is given, which says little about the operators.
   std::optional<int> refused;
   if (trial.refused_call() == 0) refused = trial.eager()[0].steps.size();
-  std::set<std::tuple<size_t, DType, bool>> seen;
+  std::map<std::tuple<size_t, DType, bool>, bool> seen;
   int latest = 0;
   for (const Application& use : uses) {
     const bool is_next_call = use.statement < std::exchange(latest, use.statement);
@@ -34,19 +32,25 @@ void for_each_tested(const Trial& trial,
     const Operator* row = find_operator(use.name);
     if (row == nullptr) continue;
     for (const OperandClass& operand : use.operands) {
-      if (operand.container == Container::kTensor)
-        seen.emplace(row - all_operators().data(), operand.dtype, use.statement == refused);
+      if (operand.container != Container::kTensor) continue;
+      seen[{row - all_operators().data(), operand.dtype, use.statement == refused}] |=
+          std::ranges::all_of(use.operands, [&operand](const OperandClass& other) {
+            return other.container == Container::kTensor && other.dtype == operand.dtype;
+          });
     }
   }
-  for (const auto& [row, dtype, was_refused] : seen) count(row, dtype, was_refused);
+  std::vector<TestedUse> tested;
+  tested.reserve(seen.size());
+  for (const auto& [use, has_one_dtype] : seen)
+    tested.push_back({get<0>(use), get<1>(use), get<2>(use), has_one_dtype});
+  return tested;
 }
 
 void count_operators(const Trial& trial, OperatorCounts& counts) {
-  for_each_tested(trial, [&counts](size_t row, DType dtype, bool was_refused) {
-    OperatorCount& count =
-        counts[std::string(all_operators()[row].name)][std::string(name_of(dtype))];
-    ++(was_refused ? count.refused : count.judged);
-  });
+  for (const TestedUse& use : tested_uses(trial)) {
+    OperatorCount& count = counts[all_operators()[use.row].name][std::string(name_of(use.dtype))];
+    ++(use.was_refused ? count.refused : count.judged);
+  }
 }
 
 }  // namespace tensorsift

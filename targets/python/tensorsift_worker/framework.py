@@ -11,6 +11,7 @@ import random
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -57,6 +58,7 @@ class Framework:
         self.name: str = adapter.name
         # What `--target` calls it: a built-in name, or the adapter's path.
         self.origin = origin
+        self.device = device
         self.stages = _stages_of(adapter)
         # The engine has stages for each device. Any other framework is wholly on one.
         self._suffix = "@cuda" if device == "cuda" and origin != "engine" else ""
@@ -69,7 +71,7 @@ class Framework:
         self.is_tensor: Callable[[Any], bool] = adapter.is_tensor
         self.to_numpy: Callable[[Any], Any] = adapter.to_numpy
         self.from_numpy: Callable[[Any, str], Any] = adapter.from_numpy
-        self.is_dtype: Callable[[Any], bool] = member("is_dtype", lambda value: False)
+        self.is_dtype: Callable[[Any], bool] = member("is_dtype", self._has_dtype_class)
         self.dtype_name: Callable[[Any], str] = member("dtype_name", _last_component)
         self.storage: Callable[[Any], int | None] = member("storage", lambda tensor: None)
         self.strides: Callable[[Any], Any] = member("strides", lambda tensor: None)
@@ -80,6 +82,14 @@ class Framework:
         self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
         self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)
         self.compiler_packages: tuple[str, ...] = tuple(member("compiler_packages", ()))
+
+    @cached_property
+    def _dtype_class(self) -> type:
+        return type(self.from_numpy(np.zeros(1, np.float32), "float32").dtype)
+
+    def _has_dtype_class(self, value: Any) -> bool:
+        # NumPy's dtypes are known anyway, and a framework's may be mere names.
+        return isinstance(value, self._dtype_class) and not isinstance(value, (str, np.dtype))
 
     def stage(self, name: str) -> Stage:
         stage = self.stages.get(name)
@@ -134,6 +144,8 @@ class Framework:
             "version": str(self.adapter.version),
             "details": {key: str(value) for key, value in details.items()},
             "dialect": self.adapter.dialect,
+            "differentiates": self.gradients is not None,
+            "seeds": hasattr(self.adapter, "seed"),
             "stages": [vars(stage) for stage in self.stages.values()],
         }
 

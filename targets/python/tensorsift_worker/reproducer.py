@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ast
 import inspect
+import os
 import re
 import textwrap
+from importlib.machinery import PathFinder
 from typing import Any
 
 from .checks import Check, Fact
 from .framework import Framework, Options, Stage
 from .snippet import is_main_guard, parse
+from .values import REAL_FLOATS
 
 _DIRECTIVE = re.compile(r"#\s*(target|options)\s*:")
 _EXIT_STATUS = "Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run."
@@ -28,14 +31,53 @@ _DEFAULT_SPELLING: dict[str, Any] = {
     "shares_memory": "np.shares_memory({0}, {1})",
     "requires_grad": "{0}.requires_grad",
 }
+# For an adapter that computes gradients, but does not spell how.
+_BACKWARD_BY_ADAPTER = """
+    def backward(function, arguments, result):
+        import runpy
+
+        adapter = runpy.run_path({path!r})["Adapter"]({device!r}, {options!r})
+        is_marked = getattr(adapter, "requires_grad", None)
+        name_of = getattr(adapter, "dtype_name", lambda dtype: str(dtype).split(".")[-1])
+
+        def outputs(result):
+            tensors = [leaf for leaf in flatten(result) if adapter.is_tensor(leaf)]
+            floats = [y for y in tensors if name_of(y.dtype) in {floats!r}]
+            return [y for y in floats if is_marked is None or is_marked(y)]
+
+        def recompute(*values):
+            given = dict(zip(places, values))
+            return outputs(function(*(given.get(i, x) for i, x in enumerate(arguments))))
+
+        places = globals().get("DIFFERENTIATE") or [
+            i for i, x in enumerate(arguments) if adapter.is_tensor(x) and is_marked(x)
+        ]
+        ys = outputs(result)
+        cotangents = [adapter.from_numpy(weights(y.shape), name_of(y.dtype)) for y in ys]
+        found = adapter.gradients(ys, cotangents, [arguments[i] for i in places], recompute)
+        return [dict(zip(places, found)).get(i) for i in range(len(arguments))]
+"""
 
 
 def write_reproducer(
-    framework: Framework, stage: Stage, options: Options, source: str, fact: Fact, notes: list[str]
+    framework: Framework,
+    stage: Stage,
+    options: Options,
+    source: str,
+    fact: Fact,
+    notes: list[str],
+    loops: bool = False,
 ) -> str:
     spelling = dict(_DEFAULT_SPELLING)
     if hasattr(framework.adapter, "spelling"):
         spelling.update(framework.adapter.spelling(stage.name, options, fact))
+    if framework.gradients is not None and "backward" not in spelling:
+        spelling["backward"] = _BACKWARD_BY_ADAPTER.format(
+            path=framework.origin,
+            device=framework.device,
+            options=options,
+            floats=sorted(REAL_FLOATS),
+        )
     futures, snippet = _bare_snippet(source)
     check = Check(fact, stage, spelling, snippet)
     body = check.lines()
@@ -54,24 +96,50 @@ def write_reproducer(
         "\n".join(imports),
         *helpers,
         "def check():\n" + _indented("\n".join(body)),
-        "sys.exit(check())",
+        _repeated_check(fact) if loops else "sys.exit(check())",
     ]
     opening = "".join(f"# {line}\n" for line in header) + futures
+    rest = f"{snippet}\n\n\n" + _when_run("\n\n".join(filter(None, ending))) + "\n"
+    prologue = _prologue(spelling, _path_to_neighbours(framework, rest))
+    return f"{opening}{_when_run(prologue)}\n\n{rest}"
+
+
+def _repeated_check(fact: Fact) -> str:
+    rounds = f'int(os.environ.get("TENSORSIFT_ROUNDS", {3 if fact["kind"] == "hang" else 100}))'
+    # These start a child. The rounds of a hang would add up there, and each child is slow to start.
+    if fact["kind"] in ("crash", "hang"):
+        rounds = f"{rounds} if {'not ' * (fact['kind'] == 'hang')}sys.argv[1:] else 1"
     return (
-        f"{opening}{_when_run(_prologue(spelling))}\n\n{snippet}\n\n\n"
-        + _when_run("\n\n".join(filter(None, ending)))
-        + "\n"
+        "# The bug does not show every time.\nimport os\n\n"
+        f"for _ in range({rounds}):\n    if status := check():\n        sys.exit(status)"
     )
 
 
-def _prologue(spelling: dict[str, Any]) -> str:
+def _path_to_neighbours(framework: Framework, text: str) -> list[str]:
+    """What lets `text` import the modules that lie beside the adapter's file, if it has any."""
+    if not framework.origin.endswith(".py"):
+        return []
+    folder = os.path.dirname(os.path.abspath(framework.origin))
+    imported = set()
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            imported |= {alias.name.partition(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            imported.add(node.module.partition(".")[0])
+    needed = sorted(name for name in imported if PathFinder.find_spec(name, [folder]))
+    if not needed and "runpy.run_path(" not in text:
+        return []
+    return [f"sys.path.append({folder!r})  # For {', '.join(needed) or 'the adapter'}."]
+
+
+def _prologue(spelling: dict[str, Any], paths: list[str]) -> str:
     """Comes before the snippet, whose imports may fail or read the environment."""
     environment = spelling["environment"]
     lines = ["import os"] if environment else []
     lines += ["import sys", ""]
     lines += [f'os.environ["{name}"] = "{value}"' for name, value in environment.items()]
     lines.append("sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))")
-    return "\n".join([*lines, *spelling["opening"]])
+    return "\n".join([*lines, *paths, *spelling["opening"]])
 
 
 def _indented(text: str) -> str:

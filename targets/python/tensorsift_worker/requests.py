@@ -134,5 +134,8 @@ class Worker:
 
     def _reproducer(self, request: Message) -> Message:
         notes = [request.get("title") or "", request.get("version_note") or ""]
-        text = write_reproducer(*self._target(request), request["source"], request["fact"], notes)
+        loops = bool(request.get("loops"))
+        text = write_reproducer(
+            *self._target(request), request["source"], request["fact"], notes, loops
+        )
         return {"text": text}

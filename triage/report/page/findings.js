@@ -4,7 +4,7 @@ const STATES = ["regressed", "new", "flaky", "known", "fixed"];
 const VERDICT_WORDS = { agree: "right", diverge: "wrong", skipped: "not run" };
 
 const members = (finding) => [finding, ...(finding.variants ?? [])];
-const failsTheRun = (finding) => finding.state === "new" || finding.state === "regressed";
+const failsTheRun = (finding) => finding.state !== "known" && finding.state !== "fixed";
 const totalHits = (finding) => sum(members(finding).map((member) => member.hits));
 const verdictWord = (entry) => VERDICT_WORDS[entry.verdict] ?? entry.verdict;
 const stagesOf = (finding) => (Array.isArray(finding.details?.stages) ? finding.details.stages : []);

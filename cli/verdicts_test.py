@@ -1,0 +1,227 @@
+"""Ways in which a run could be green for a framework that is wrong, or red for one that is not."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+KNOWN = ["--known", "known.toml"]
+SINES = ["--ops", "sin", "--dtypes", "float32", "--kind", "programs"]
+ELSEWHERE = ["--ops", "abs", "--kind", "programs", "--runs", 1]
+
+# Only what docs/adapters.md requires. Its sine is that of a module beside it.
+ADAPTER = """
+import numpy as np
+import kernels
+
+class Adapter:
+    name, version = "mine", "1"
+    dialect = {
+        "extends": "numpy",
+        "imports": ["import numpy as np", "import kernels"],
+        "operators": [{"names": "sin", "function": ["kernels.sin({x})"], "out": []}],
+    }
+    def __init__(self, device, options): pass
+    def is_tensor(self, value): return isinstance(value, np.ndarray)
+    def to_numpy(self, tensor): return tensor
+    def from_numpy(self, array, dtype): return np.array(array, dtype=dtype)
+"""
+KERNELS = """
+import os, random, sys, time
+import numpy as np
+calls = 0
+def sin(x):
+    global calls
+    calls += 1
+    y = np.sin(x)
+    {}
+    return y
+"""
+
+
+@pytest.fixture
+def with_sine(tmp_path):
+    """Gives the flags for a framework whose sine also runs a statement on `x` and its result `y`."""
+    folder = tmp_path / "mine"
+    folder.mkdir()
+    (folder / "adapter.py").write_text(ADAPTER)
+
+    def write(statement):
+        (folder / "kernels.py").write_text(KERNELS.format(statement))
+        # Bytecode is told from its source by size and second.
+        for compiled in folder.glob("__pycache__/*"):
+            compiled.unlink()
+        return ["--target", folder / "adapter.py"]
+
+    return write
+
+
+def status_of(reproducer):
+    return subprocess.run([sys.executable, reproducer], capture_output=True).returncode
+
+
+def test_a_reproducer_imports_the_modules_beside_its_adapter(tensorsift, with_sine, tmp_path):
+    status, summary = tensorsift.fuzz(*with_sine("y = y + y"), *SINES, "--runs", 10)
+    finding = summary["findings"][0]
+    assert (status, finding["state"]) == (1, "new")
+    with_sine("pass")
+    assert status_of(tmp_path / "out" / finding["reproducer"]) == 0
+
+
+def test_a_reproducer_that_cannot_run_is_an_error(tensorsift, with_sine):
+    target = with_sine("y = y + y")
+    kernels = target[1].with_name("kernels.py")
+    guard = "if 'reproducer' in sys.argv[0]: raise OSError('no licence here')\n"
+    kernels.write_text(kernels.read_text() + guard)
+    refusal = tensorsift.refusal("fuzz", *target, *SINES, "--runs", 3, "--jobs", 1, "--seed", 1)
+    assert "reproducer.py cannot run: OSError: no licence here" in refusal
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        ("if random.SystemRandom().random() < 0.3: os.abort()", "crash"),
+        ("if random.SystemRandom().random() < 0.3: y = y + y", "value"),
+        ("if calls > 20: y = y + y", "value"),
+    ],
+)
+def test_a_bug_that_comes_and_goes_fails_until_it_is_fixed(
+    tensorsift, with_sine, tmp_path, fault, kind
+):
+    def run(*flags):
+        status, summary = tensorsift.fuzz(*flags)
+        return status, {(f["kind"], f["state"]) for f in summary["findings"]}
+
+    target = with_sine(fault)
+    assert run(*target, *SINES, "--runs", 30) == (1, {(kind, "flaky")})
+    reproducers = list(tmp_path.glob("out/findings/*/reproducer.py"))
+    assert {status_of(path) for path in reproducers} == {1}
+    assert run(*target, *ELSEWHERE) == (1, {(kind, "flaky")})
+    tensorsift("accept", "out", *KNOWN)
+    assert run(*target, *ELSEWHERE, *KNOWN) == (0, {(kind, "known")})
+    assert run(*with_sine("pass"), *ELSEWHERE) == (0, {(kind, "fixed")})
+    assert {status_of(path) for path in reproducers} == {0}
+
+
+def test_an_operator_that_ran_when_it_was_accepted_may_not_be_refused(tensorsift, with_sine):
+    flags = ["--ops", "sin", "--dtypes", "float32,float64", "--kind", "programs", "--runs", 40]
+    assert tensorsift.fuzz(*with_sine("pass"), *flags)[0] == 0
+    assert tensorsift.json("accept", "out", *KNOWN) == (0, {"accepted": 0})
+    # A limit on some calls is no loss of the operator.
+    assert tensorsift.fuzz(*with_sine("if x.ndim > 1: raise ValueError"), *flags, *KNOWN)[0] == 0
+    refusing = with_sine("if x.dtype == np.float32: raise ValueError('doubles only')")
+    assert tensorsift.fuzz(*refusing, *flags)[0] == 0
+    status, summary = tensorsift.fuzz(*refusing, *flags, *KNOWN)
+    assert (status, [(f["state"], f["title"]) for f in summary["findings"]]) == (
+        1,
+        [("new", "sin refuses float32, which ran before: doubles only")],
+    )
+    status, summary = tensorsift.fuzz(*with_sine("pass"), *ELSEWHERE, *KNOWN)
+    assert (status, [f["state"] for f in summary["findings"]]) == (0, ["fixed"])
+
+
+def test_hits_that_were_not_examined_pass_no_gate(tensorsift, with_sine, tmp_path):
+    # The first worker to take a sine is the job's. That of triage never answers.
+    stall = (
+        "os.path.exists('first') or open('first', 'w').write(str(os.getpid())); "
+        "open('first').read() == str(os.getpid()) or time.sleep(600); y = y + y"
+    )
+    flags = [*with_sine(stall), *SINES, "--jobs", "1", "--timeout", "10m", "--out", "out"]
+    command = [tensorsift.path, "fuzz", *flags, "--json"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=tensorsift.environment, stdout=subprocess.PIPE
+    ) as process:
+        while len(list(tmp_path.glob("out/waiting/*/[0-9]*"))) <= 32:
+            assert process.poll() is None
+            time.sleep(0.02)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGTERM)
+        summary = json.loads(process.stdout.read())
+    # The search has waited for triage, and no hit is lost.
+    assert (process.returncode, summary["hits"], summary["untriaged_hits"]) == (2, 33, 33)
+    for gate in (["report", "out", "--junit", "junit.xml"], ["merge", "out", "--out", "all"]):
+        assert "33 hits left unexamined" in tensorsift.refusal(*gate)
+    status, summary = tensorsift.fuzz(*with_sine("y = y + y"), *ELSEWHERE)
+    assert (status, summary["untriaged_hits"]) == (1, 0)
+
+
+def snippet(path, expression, more=""):
+    inputs = "def inputs(): return [(np.ones(2),)]"
+    path.write_text(f"import numpy as np\ndef f(x): return {expression}\n{inputs}\n{more}")
+    return path
+
+
+def test_eager_alone_does_not_vouch_for_itself(tensorsift, with_sine, tmp_path):
+    target = with_sine("pass")
+    einsum = "np.einsum('i->i', x)"
+    alone = snippet(tmp_path / "alone.py", einsum)
+    status, line = tensorsift.json("replay", alone, *target)
+    assert (status, line["verdict"]) == (2, "unjudged")
+    assert "no expected()" in line["why"]
+    right = snippet(tmp_path / "right.py", einsum, "def expected(): return [np.ones(2)]")
+    wrong = snippet(tmp_path / "wrong.py", einsum, "def expected(): return [np.zeros(2)]")
+    assert tensorsift("replay", right, *target).returncode == 0
+    assert tensorsift("replay", alone, right, *target).returncode == 2
+    assert tensorsift("replay", alone, wrong, *target).returncode == 1
+
+
+def test_an_adapter_needs_no_optional_member(tensorsift, with_sine, tmp_path):
+    target = with_sine("pass")
+    status, line = tensorsift.json("replay", snippet(tmp_path / "same.py", "x"), *target)
+    assert (status, line["verdict"], line["judge"]) == (0, "agree", "reference")
+
+
+ENGINE_ADAPTER = """
+from tensorsift_worker.adapters.engine_adapter import Adapter as Whole
+
+class Adapter:
+    stages = [{{"name": "eager"}}]
+    def __init__(self, device, options):
+        whole = Whole(device, options)
+        for member in "name version dialect is_tensor to_numpy from_numpy {}".split():
+            setattr(self, member, getattr(whole, member))
+"""
+
+
+def test_an_adapter_without_gradients_or_dtypes_is_not_blamed_for_them(tensorsift, tmp_path):
+    (tmp_path / "bare.py").write_text(ENGINE_ADAPTER.format(""))
+    status, summary = tensorsift.fuzz("--target", "bare.py", "--runs", 600)
+    assert (status, summary["hits"], summary["unrunnable"]) == (0, 0, 0)
+
+
+def test_a_wrong_gradient_has_a_reproducer_though_none_is_spelt(tensorsift, tmp_path):
+    adapter = tmp_path / "doubling.py"
+    doubled = "        self.gradients = lambda *a: [g if g is None else g * 2 for g in whole.gradients(*a)]"
+    text = ENGINE_ADAPTER.format("requires_grad require_grad").replace(
+        "from tensorsift_worker",
+        f"import sys\nsys.path.append({sys.prefix + '/share/tensorsift'!r})\nfrom tensorsift_worker",
+    )
+    adapter.write_text(text + doubled)
+    status, summary = tensorsift.fuzz("--target", adapter, *SINES, "--runs", 40)
+    finding = summary["findings"][0]
+    assert (status, finding["kind"], finding["state"]) == (1, "gradient", "new")
+    adapter.write_text(text + doubled.replace("* 2", "* 1"))
+    assert status_of(tmp_path / "out" / finding["reproducer"]) == 0
+
+
+def test_an_unknown_placeholder_is_named_at_the_start(tensorsift, with_sine):
+    target = with_sine("pass")
+    target[1].write_text(ADAPTER.replace("({x})", "({input})"))
+    assert "unknown placeholder {input}" in tensorsift.refusal("fuzz", *target)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[[findings]]\nid = "0123abcd"', "line 2: each entry starts with [[finding]]"),
+        ('[[finding]]\nid = "0123abc"', "line 3: '0123abc' is not the id of a finding"),
+        ('[[ran]]\nstage = "engine:eager"\noperators.sin = "flaot32"', "line 4: unknown dtype"),
+    ],
+)
+def test_a_mistake_in_the_known_file_is_named_at_the_start(tensorsift, tmp_path, text, cause):
+    (tmp_path / "known.toml").write_text(f"version = 1\n{text}\n")
+    assert cause in tensorsift.refusal("fuzz", *KNOWN)
