@@ -128,16 +128,15 @@ def test_a_bad_entry_is_named_by_its_line(tensorsift, tmp_path, line, cause):
     assert cause in done.stderr
 
 
-def test_a_variant_is_known_through_its_finding(tensorsift):
+def test_an_entry_covers_the_operators_that_were_seen_to_fail_alike(tensorsift):
     flags = ["--fault", EXTREME, "--kind", "programs", "--blind", "--runs", 600]
     (first,) = tensorsift.fuzz(*flags, "--ops", "amax")[1]["findings"]
+    assert {"operator: amax or amin", "value: NaN"} <= set(first["conditions"])
     tensorsift("accept", "out", *KNOWN)
     status, summary = tensorsift.fuzz(*flags, "--ops", "amin", *KNOWN)
     (both,) = summary["findings"]
-    assert (status, both["id"], both["state"]) == (0, first["id"], "known")
-    assert [variant["title"][:4] for variant in both["variants"]] == ["amin"]
-    done = tensorsift("fuzz", "--fault", EXTREME, *ELSEWHERE, *KNOWN, "--out", "out")
-    assert f"passes as a variant of {first['id']}: amin" in done.stdout
+    assert (status, both["id"], both["state"], both["variants"]) == (0, first["id"], "known", [])
+    assert both["hits"] > first["hits"]
 
 
 @pytest.mark.slow

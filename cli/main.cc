@@ -106,6 +106,14 @@ void add_generator_flags(CLI::App& command, Options& options) {
 
 void add_gate_flags(CLI::App& command, Options& options) {
   command.add_option("--known", options.known, "Findings listed in this file do not fail the run");
+  command
+      .add_option_function<std::string>(
+          "--min-severity",
+          [&options](const std::string& name) {
+            options.campaign.least_severity = enum_named<Severity>(name);
+          },
+          "Findings below it do not fail the run (default: low)")
+      ->check(one_of("severity", names_of(enum_names(Severity{}))));
   command.add_option("--junit", options.junit, "Write the result to this file as JUnit XML");
   command.add_option("--summary", options.summary, "Add the result to this file as Markdown");
 }

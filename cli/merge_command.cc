@@ -53,6 +53,7 @@ Progress merge_folders(Options& options) {
   accept_old_regressions(store, before, known);
 
   Progress sum = sum_of_runs(store, 0, known);
+  waive_below(options.campaign.least_severity, sum.findings);
   const std::vector<RunRecord>& runs = store.runs();
   const int64_t unfinished = std::ranges::count_if(
       runs, [](const RunRecord& run) { return run.status != RunStatus::kFinished; });

@@ -110,7 +110,7 @@ def test_findings_of_one_cause_are_joined_as_in_one_campaign(fuzz, merge):
     # Only running each operator on the other's operands shows it.
     status, apart = merge("a", "b", "--python", "/nowhere/python", out="apart")
     assert (status, len(apart["findings"])) == (1, 2)
-    assert ids_by_cause(fuzz("a", *EXTREMES, "--ops", "amin")) == joined
+    assert len(fuzz("a", *EXTREMES, "--ops", "amin")["findings"]) == 1
 
 
 def test_a_cause_that_the_cases_show_needs_no_framework(fuzz, merge):

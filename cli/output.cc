@@ -20,30 +20,14 @@ std::string state_of(const Finding& finding) {
                          finding.attempts);
 }
 
-// A shared cause is a guess, so people should see what has passed by it.
-std::vector<std::string> variant_notes(const Progress& result) {
-  const auto is_listed = [&result](const Finding& finding) {
-    return std::ranges::count(result.known, finding.id, &KnownVerdict::id) > 0;
-  };
-  std::vector<std::string> notes;
-  for (const Finding& finding : result.findings) {
-    if (finding.state != FindingState::kKnown || is_listed(finding)) continue;
-    const auto listed = std::ranges::find_if(result.findings, [&](const Finding& other) {
-      return other.cause() == finding.cause() && is_listed(other);
-    });
-    if (listed == result.findings.end()) continue;
-    notes.push_back(finding.id + " is not listed, but passes as a variant of " + listed->id + ": " +
-                    printable(finding.title));
-  }
-  return notes;
-}
-
 Json finding_json(const Finding& finding) {
   Json json = {{"id", finding.id},
                {"title", finding.title},
                {"kind", finding.kind},
                {"stage", finding.stage},
                {"state", finding.state},
+               {"severity", finding.severity()},
+               {"conditions", finding.conditions.value_or(Conditions{})},
                {"statements", finding.statements},
                {"hits", finding.hits},
                {"first_seen_seconds", finding.first_seen_seconds},
@@ -129,11 +113,14 @@ Json summary_json(const Progress& result, uint64_t seed) {
 }
 
 void print_findings(std::span<const Finding> findings, const Path& folder) {
-  for (const auto& [finding, variants] : causes_of(findings)) {
-    absl::PrintF("\n%s %s  %s, %s, %s, %s\n  %s\n  %s\n", state_of(finding), finding.id,
-                 finding.stage, name_of(finding.kind), counted(finding.statements, "statement"),
-                 counted(finding.hits, "hit"), printable(finding.title),
-                 (folder / finding.reproducer()).string());
+  for (const auto& [finding, variants] : causes_by_severity(findings)) {
+    absl::PrintF("\n%s %s  %s, %s, %s, %s, %s\n  %s\n", state_of(finding), finding.id,
+                 name_of(finding.severity()), finding.stage, name_of(finding.kind),
+                 counted(finding.statements, "statement"), counted(finding.hits, "hit"),
+                 printable(finding.title));
+    if (finding.conditions && !finding.conditions->empty())
+      absl::PrintF("  needs %s\n", printable(absl::StrJoin(*finding.conditions, "; ")));
+    absl::PrintF("  %s\n", (folder / finding.reproducer()).string());
     for (const Finding& variant : variants)
       absl::PrintF("  also %s: %s\n", variant.id, printable(variant.title));
   }
@@ -184,7 +171,10 @@ std::vector<std::string> campaign_notes(const Progress& result, const Options& o
                     (options.out / kUnrunnableFile).string());
   }
   std::ranges::copy(result.notes, std::back_inserter(notes));
-  std::ranges::move(variant_notes(result), std::back_inserter(notes));
+  if (const int64_t waived = std::ranges::count_if(result.findings, [](const Finding& finding) {
+        return finding.is_waived && finding.still_fails() && finding.state != FindingState::kKnown;
+      }))
+    notes.push_back(counted(waived, "finding") + " below --min-severity did not fail the run");
   std::ranges::move(known_notes(result.known), std::back_inserter(notes));
   return notes;
 }

@@ -189,7 +189,7 @@ class Hub {
       // The parcel is still there, and is merged next time without running anything.
       return;
     }
-    // A variant of a known finding may have come from a node that had not met that one.
+    // A finding that a known one covers may have come from a node that had not met that one.
     if (!known_.entries.empty() && !changed.empty() && options_.campaign.baseline_python.empty())
       apply_known(store_, known_);
     for (const std::string& id : changed) {
@@ -220,6 +220,7 @@ class Hub {
         return run.id == finding.checked_in || finding.hits_by_run.contains(run.id);
       });
     });
+    waive_below(options_.campaign.least_severity, sum.findings);
     sum.seconds = seconds_since(start_);
     sum.was_interrupted = stop_requested();
     const int shards = status_.value("shards", 0);

@@ -11,11 +11,11 @@
 namespace tensorsift {
 namespace {
 
-Conclusion conclusion_of(const CampaignStore& store) {
-  Conclusion conclusion{.command = "report",
-                        .folder = store.folder(),
-                        .exit_status = exit_status_of(store.findings()),
-                        .findings = store.findings()};
+Conclusion conclusion_of(const CampaignStore& store, Severity least) {
+  Conclusion conclusion{
+      .command = "report", .folder = store.folder(), .findings = store.findings()};
+  waive_below(least, conclusion.findings);
+  conclusion.exit_status = exit_status_of(conclusion.findings);
   std::vector<RunRecord> runs = store.runs();
   std::ranges::sort(runs, {}, &RunRecord::started);
   Tally tally;
@@ -41,12 +41,12 @@ Conclusion render(const Options& options) {
   CampaignStore store(options.out, CampaignStore::Access::kRead);
   if (!options.known.empty()) apply_known(store, read_known_findings(options.known));
   const Path report = write_report(store);
-  Conclusion conclusion = conclusion_of(store);
+  Conclusion conclusion = conclusion_of(store, options.campaign.least_severity);
   if (options.json) {
     print_json({{"report", report.filename()}, {"findings", findings_json(store.findings())}});
   } else {
     absl::PrintF("Report: %s\n%s\n", report.string(),
-                 conclusion.problem.empty() ? verdict_line(store.findings()) : "No verdict.");
+                 conclusion.problem.empty() ? verdict_line(conclusion.findings) : "No verdict.");
   }
   return conclusion;
 }

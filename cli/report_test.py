@@ -315,7 +315,7 @@ def test_hostile_text_stays_text_for_ci(tensorsift, tmp_path, out, ids):
     tokens = tokens_of((tmp_path / "s.md").read_text())
     kinds = [token.type for token in tokens]
     assert not {"html_inline", "link_open", "em_open"} & set(kinds)
-    assert [kinds.count(kind) for kind in ("heading_open", "html_block", "td_open")] == [1, 6, 18]
+    assert [kinds.count(kind) for kind in ("heading_open", "html_block", "td_open")] == [1, 6, 21]
     contents = [token.content for token in tokens]
     assert f"{MARKUP} {ESCAPED} ``` # </details>" in contents
     assert f"{MARKUP} {ESCAPED}\n```\n# </details>\n" in contents
@@ -351,7 +351,7 @@ def test_findings_are_filtered_and_sorted(tensorsift, browser, out, ids):
     add_finding(out, crash, "twin", same_as=crash, hits=200, title="a look-alike")
     tensorsift("report", "out")
     browser.open(out / "report.html")
-    assert browser.listed() == ["back", value, raises, crash, "old"]
+    assert browser.listed() == ["back", value, crash, raises, "old"]
     browser.each("button[name=Hits]", "node.click()")
     assert browser.listed() == [crash, "back", raises, value, "old"]
     browser.each("button[name=Hits]", "node.click()")
@@ -383,7 +383,7 @@ def test_hostile_text_stays_text_on_the_page(tensorsift, browser, out, ids, widt
     assert browser.run("document.documentElement.scrollWidth") <= width
 
 
-def test_an_older_or_damaged_folder_still_renders(tensorsift, browser, out, ids):
+def test_a_damaged_folder_still_renders(tensorsift, browser, out, ids):
     execute(out, "DELETE FROM runs")
     for name in ("details.json", "issue.md", "original.json"):
         (out / "findings" / ids["value"] / name).unlink()
@@ -394,7 +394,7 @@ def test_an_older_or_damaged_folder_still_renders(tensorsift, browser, out, ids)
     browser.open(out / "report.html")
     browser.unfold_all()
     assert "np.sin(x)" in browser.each(f"#finding-{ids['value']} pre")[0]
-    damaged, lost, later = browser.each(".problem")
+    lost, later, damaged = browser.each(".problem")
     assert "damaged" in damaged and "reproducer.py" in lost and "format version 2" in later
     assert browser.each("figure", "node.dataset.unit") == ["finding"]
 

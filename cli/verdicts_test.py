@@ -1,6 +1,8 @@
 """Ways in which a run could be green for a framework that is wrong, or red for one that is not."""
 
 import json
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -225,3 +227,76 @@ def test_an_unknown_placeholder_is_named_at_the_start(tensorsift, with_sine):
 def test_a_mistake_in_the_known_file_is_named_at_the_start(tensorsift, tmp_path, text, cause):
     (tmp_path / "known.toml").write_text(f"version = 1\n{text}\n")
     assert cause in tensorsift.refusal("fuzz", *KNOWN)
+
+
+LOSES_THE_SIGN = "y = np.where(y == 0, np.zeros_like(y), y)[()] if np.ndim(y) else y"
+
+
+def members(summary):
+    return [f for cause in summary["findings"] for f in (cause, *cause["variants"])]
+
+
+@pytest.mark.parametrize("kept", ["conditions", "case", "folder"])
+def test_an_accepted_bug_at_one_value_does_not_hide_one_at_all(
+    tensorsift, with_sine, tmp_path, kept
+):
+    (narrow,) = members(tensorsift.fuzz(*with_sine(LOSES_THE_SIGN), *SINES, "--runs", 60)[1])
+    assert (narrow["severity"], "value: -0.0" in narrow["conditions"]) == ("low", True)
+    tensorsift("accept", "out", *KNOWN)
+    if kept != "folder":
+        shutil.rmtree(tmp_path / "out")
+    if kept == "case":
+        known = tmp_path / "known.toml"
+        known.write_text(re.sub("conditions = .*", "", known.read_text()))
+    assert tensorsift.fuzz(*with_sine(LOSES_THE_SIGN), *SINES, "--runs", 60, *KNOWN)[0] == 0
+    if kept != "folder":
+        shutil.rmtree(tmp_path / "out")
+
+    # The search does not meet a sine, so it is the accepted case that shows this.
+    status, summary = tensorsift.fuzz(*with_sine("y = y + np.ones_like(y)"), *ELSEWHERE, *KNOWN)
+    states = {f["id"]: (f["state"], f["severity"]) for f in members(summary)}
+    assert states.pop(narrow["id"])[0] == "known"
+    ((wide, state),) = states.items()
+    assert (status, state, wide[:9]) == (1, ("new", "high"), narrow["id"] + "-")
+
+
+def test_a_merge_keeps_two_bugs_of_one_signature_apart(tensorsift, with_sine):
+    for out, fault in [("a", LOSES_THE_SIGN), ("b", "y = y + np.ones_like(y)")]:
+        tensorsift(
+            "fuzz", *with_sine(fault), *SINES, "--runs", 60, "--seed", 1, "--out", out, "--jobs", 1
+        )
+    for _ in range(2):
+        merged = members(tensorsift.json("merge", "a", "b", "--out", "all")[1])
+        assert sorted(finding["severity"] for finding in merged) == ["high", "low"]
+
+
+def test_a_gate_may_pass_over_what_is_less_severe(tensorsift, with_sine, tmp_path):
+    flags = [*with_sine(LOSES_THE_SIGN), *SINES, "--runs", 60]
+    assert tensorsift.fuzz(*flags, "--min-severity", "medium")[0] == 0
+    for command in (["report", "out"], ["merge", "out", "--out", "all"]):
+        for least, status in [("low", 1), ("high", 0)]:
+            assert (
+                tensorsift(*command, "--junit", "j.xml", "--min-severity", least).returncode
+                == status
+            )
+            assert ("<failure" in (tmp_path / "j.xml").read_text()) == status
+    gross = with_sine("y = y + np.ones_like(y)")
+    assert tensorsift.fuzz(*gross, *SINES, "--runs", 10, "--min-severity", "high")[0] == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("accepted", "added"),
+    [
+        ("fold-computes-in-float32", "fold-commutes-subtraction"),
+        ("lost-list-append", "lost-dict-overwrite"),
+        ("size-as-method", "size-as-tensor"),
+    ],
+)
+def test_an_accepted_fault_does_not_hide_a_related_one(tensorsift, tmp_path, accepted, added):
+    assert tensorsift.fuzz("--fault", accepted, "--runs", 1500)[0] == 1
+    tensorsift("accept", "out", *KNOWN)
+    shutil.rmtree(tmp_path / "out")
+    # Both of the last two are in one attribute, so only one can show at a time.
+    faults = added if added.startswith("size") else f"{accepted},{added}"
+    assert tensorsift.fuzz("--fault", faults, "--runs", 1500, *KNOWN)[0] == 1

@@ -83,6 +83,7 @@ int verify_command(const Options& options) {
   if (options.lists) return list_properties(options);
   Verification verification = run_verification(options);
   Progress& progress = verification.progress;
+  waive_below(options.campaign.least_severity, progress.findings);
   if (!options.json) {
     // They run to hundreds of lines, so unless they are asked for they are left to the report.
     if (!options.properties.empty()) std::ranges::for_each(verification.tables, print_table);

@@ -93,11 +93,13 @@ void Triage::replay_findings() {
   for (const KnownEntry& entry : known_.entries) {
     if (store_.find(entry.id) == nullptr) replay(entry);
   }
+  // Only now, as what it meets may be another of them.
+  for (const auto& [finding, test_case, failure] : std::exchange(to_look_beside_, {}))
+    look_beside(finding, test_case, failure);
   restate_accepted();
 }
 
-// A variant is known through another finding of its cause, whose state may have been settled after
-// its own.
+// A finding may be known through another that covers it, whose state was settled after its own.
 void Triage::restate_accepted() {
   for (Finding finding : std::vector(store_.findings())) {
     if (!finding.depends_on_known() || !is_on_target(finding)) continue;
@@ -154,6 +156,8 @@ void Triage::replay(Finding finding) {
     note_verdict(finding.id, KnownStatus::kUnchecked, kFailsOtherwise);
     process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
   }
+  if (!finding.is_script && shows(rerun, finding, target_))
+    to_look_beside_.push_back({finding, test_case, *rerun.failure});
   // It has none if it came from a known file, or if its run was killed.
   const Path issue = folder / finding.reproducer().replace_filename(kIssueFile);
   if (finding.fails_the_run() && shows(rerun, finding, target_) &&
@@ -179,12 +183,14 @@ void Triage::replay(const KnownEntry& entry) {
                         doubt);
   }
   const Reduced reduced = as_it_stands(test_case, *rerun.failure);
-  Finding finding = finding_of(reduced, 0);
-  if (finding.id != entry.id) {
+  Finding finding = describe(*reduced.test_case, reduced.failure);
+  if (!entry.id.starts_with(finding.id)) {
     note_verdict(entry.id, KnownStatus::kUnchecked, kFailsOtherwise);
     process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
     return;
   }
+  finding.id = entry.id;
+  finding.conditions = entry.conditions;
   if (failing_state(finding) != FindingState::kKnown) {
     report(finding, reduced, test_case, fails_steadily(reduced));
     return;
@@ -196,6 +202,7 @@ void Triage::replay(const KnownEntry& entry) {
   finding.same_as = earlier_cause_of(finding, reduced);
   write_files(finding, reduced);
   save(finding);
+  to_look_beside_.push_back({finding, test_case, *rerun.failure});
 }
 
 }  // namespace tensorsift

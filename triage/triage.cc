@@ -6,7 +6,6 @@
 #include "triage/confirm/flakiness.h"
 #include "triage/confirm/reproducer.h"
 #include "triage/identity/merged_causes.h"
-#include "triage/identity/repeats.h"
 #include "triage/report/finding_details.h"
 
 namespace tensorsift {
@@ -104,13 +103,6 @@ void Triage::keep_unconfirmed(const Hit& hit) {
 }
 
 std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
-  const Evaluation evaluation = evaluate(hit.test_case, target_.dialect());
-  const Pattern whole = pattern_of(evaluation);
-  const auto learnt = whole.size() == 1 ? std::optional(whole) : std::nullopt;
-  if (const Finding* repeat =
-          hit.failure ? obvious_repeat(store_, target_, *hit.failure, whole, false) : nullptr) {
-    return count_hit(*repeat, learnt);
-  }
   std::optional<Failure> failure = failure_in_some_run(target_, hit.test_case);
   // Earlier cases may have doomed that worker. The next one is fresh.
   if (failure && failure->divergence.kind == DivergenceKind::kCrash)
@@ -119,18 +111,19 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
     keep_unconfirmed(hit);
     return std::nullopt;
   }
-  if (const Finding* repeat = obvious_repeat(store_, target_, *failure, whole, true))
-    return count_hit(*repeat, learnt);
-  if (const Finding* repeat = explained_by(store_, target_, hit.test_case, evaluation, *failure))
-    return count_hit(*repeat);
+  Case test_case = hit.test_case;
+  failure->pass = breaking_pass(target_, target_.stage(failure->stage), test_case);
+  if (const Finding* repeat = repeated_by(test_case, *failure, false)) {
+    const Pattern whole = pattern_of(evaluate(test_case, target_.dialect()));
+    return count_hit(*repeat, whole.size() == 1 ? std::optional(whole) : std::nullopt);
+  }
 
-  Minimizer minimizer = minimizer_for(target_, hit.test_case, *failure, deadline, admits);
+  Minimizer minimizer = minimizer_for(target_, test_case, *failure, deadline, admits);
   minimizer.shrink_code();
   const Pattern core = pattern_of(minimizer.best(), target_.dialect());
-  if (const Finding* repeat =
-          obvious_repeat(store_, target_, {failure->stage, minimizer.divergence()}, core, true))
-    return count_hit(*repeat);
   Reduced reduced = reduce_case(target_, failure->stage, minimizer);
+  if (const Finding* repeat = repeated_by(*reduced.test_case, reduced.failure, true))
+    return count_hit(*repeat, core);
   const bool is_steady = fails_steadily(reduced);
   if (!is_steady) {
     // Steps were turned down for a run that passed by luck.
@@ -138,8 +131,11 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
         minimizer_for(target_, *reduced.test_case, reduced.failure, deadline, admits, true);
     reduced = reduce_case(target_, reduced.failure.stage, patient);
   }
-  Finding finding = finding_of(reduced, hit.seconds);
-  if (is_steady) finding.patterns.insert(core);
+  Finding finding = describe(*reduced.test_case, reduced.failure);
+  finding.first_seen_seconds = hit.seconds;
+  finding.conditions = conditions_of(*reduced.test_case, reduced.failure, is_steady);
+  finding = identify(std::move(finding));
+  finding.patterns.insert({core, pattern_of(*reduced.test_case, target_.dialect())});
   return report(std::move(finding), reduced, hit.test_case, is_steady);
 }
 
@@ -159,26 +155,6 @@ std::optional<std::string> Triage::process_script(const Source& source, const st
   if (const Finding* earlier = store_.find(finding.id)) finding = *earlier;
   const Reduced reduced{source, *judged.failure, title};
   return report(std::move(finding), reduced, {}, fails_steadily(reduced));
-}
-
-// The store's finding with the signature of `reduced`, or else a new one.
-Finding Triage::finding_of(const Reduced& reduced, double seconds) {
-  const Pattern pattern = pattern_of(*reduced.test_case, target_.dialect());
-  const Failure& failure = reduced.failure;
-  const std::string stage = target_.full_name(blamed_stage(target_, *reduced.test_case, failure));
-  const std::string signature = signature_of({stage, failure.divergence, failure.pass}, pattern);
-  const Finding* earlier = store_.find(id_of(signature));
-  Finding finding = earlier != nullptr ? *earlier
-                                       : Finding{.id = id_of(signature),
-                                                 .signature = signature,
-                                                 .kind = failure.divergence.kind,
-                                                 .stage = stage,
-                                                 .hits = 0,
-                                                 .first_seen_seconds = seconds,
-                                                 .pass = failure.pass,
-                                                 .origin = failure.divergence.error.where};
-  if (earlier == nullptr || !earlier->still_fails()) finding.patterns.insert(pattern);
-  return finding;
 }
 
 // The id under which earlier findings of the same cause stand, if there are any.

@@ -1,5 +1,5 @@
-// Turns the hits of a campaign into findings: one per signature, each with a proven reproducer.
-// triage.cc handles hits, and replay.cc earlier findings.
+// Turns the hits of a campaign into findings: one for each bug, with a proven reproducer.
+// triage.cc handles hits, repeats.cc their identity, and replay.cc earlier findings.
 #pragma once
 
 #include "triage/confirm/reproducer.h"
@@ -55,7 +55,17 @@ class Triage {
   void save(Finding finding);
   void note_verdict(const std::string& id, KnownStatus status, const std::string& why = "");
 
-  Finding finding_of(const Reduced& reduced, double seconds);
+  // All that is known of a failure without experiments. The id is the hash of its signature.
+  Finding describe(const Case& test_case, const Failure& failure);
+  Conditions conditions_of(const Case& minimized, const Failure& failure, bool is_steady);
+  void derive_conditions(Finding finding, const Traits& traits_of_hit);
+  // The finding that explains all of the failure, if one does. Else, unless it `is_minimized`, the
+  // case may lose the conditions of those that explain a part.
+  const Finding* repeated_by(Case& test_case, Failure& failure, bool is_minimized);
+  // The store's finding that this one is, or else itself under an id that names no other.
+  Finding identify(Finding finding);
+  void look_beside(const Finding& finding, const Case& test_case, const Failure& failure);
+
   std::string earlier_cause_of(const Finding& finding, const Reduced& reduced);
   void write_files(const Finding& finding, const Reduced& reduced, Rounds rounds = Rounds::kOne);
   bool fails_steadily(const Reduced& reduced);
@@ -73,6 +83,7 @@ class Triage {
   CampaignStore& store_;
   RunRecord& run_;
   KnownFindings known_;
+  std::vector<std::tuple<Finding, Case, Failure>> to_look_beside_;
 };
 
 }  // namespace tensorsift

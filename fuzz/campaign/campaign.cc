@@ -217,6 +217,7 @@ class Supervisor {
     now.extra["coverage"] = jobs_ ? jobs_->coverage() : 0;
     std::ranges::copy_if(store_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
+    waive_below(settings_.least_severity, now.findings);
     if (baseline_) {
       now.extra["baseline"] = baseline_->summary();
       now.notes.push_back(baseline_text(now.extra["baseline"]));

@@ -13,6 +13,7 @@ struct CampaignSettings {
   GeneratorFilter filter;
   Path out;
   KnownFindings known;
+  Severity least_severity = Severity::kLow;  // Findings below it do not fail the run.
   Shard shard;
   std::string baseline_python;  // If given, only what is right under it is reported.
   std::optional<double> seconds;

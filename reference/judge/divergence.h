@@ -51,6 +51,8 @@ struct Divergence {
   Error error;
   // What a reproducer needs to check it: the FACT of docs/protocol.md, less the fields above.
   nlohmann::json details = nlohmann::json::object();
+  // Whether every wrong element of the array is close, by `is_within_tolerance`.
+  bool is_within_tolerance = false;
 
   bool is_crash_or_hang() const { return tensorsift::is_crash_or_hang(kind); }
 };

@@ -36,6 +36,21 @@ Divergence at(const Path& path, DivergenceKind kind, std::string expected, std::
           .details = std::move(details)};
 }
 
+bool are_within_tolerance(const Array& expected, const Array& actual) {
+  bool are_close = true;
+  int64_t index = 0;
+  expected.for_each([&](const Element& element) {
+    for (const auto part : {&Element::real, &Element::imag}) {
+      const Interval allowed = as_stored(element.*part, expected.dtype);
+      const Wide got = (actual[index].*part).point();
+      are_close &= allowed.contains(got) || is_within_tolerance(got, allowed, expected.dtype);
+      if (!is_complex(expected.dtype)) break;
+    }
+    ++index;
+  });
+  return are_close;
+}
+
 class Comparer {
  public:
   Comparer(const Dialect& dialect, Judgement& counts) : dialect_(dialect), counts_(counts) {}
@@ -139,6 +154,7 @@ class Comparer {
       }
       ++index;
     });
+    if (found) found->is_within_tolerance = are_within_tolerance(expected, actual);
     return found;
   }
 
@@ -286,6 +302,19 @@ Divergence missing_error(int call, const Error& error) {
 }
 
 }  // namespace
+
+bool is_within_tolerance(Wide got, const Interval& allowed, DType dtype) {
+  if (is_integral(dtype) || !allowed.has_numbers || !std::isfinite(got)) return false;
+  const Wide nearest = std::clamp(got, allowed.low, allowed.high);
+  const DType real = component_of(dtype);
+  const Wide relative = real == DType::kBFloat16  ? 1.6e-2
+                        : real == DType::kFloat16 ? 1e-3
+                        : real == DType::kFloat32 ? 1.3e-6
+                                                  : 1e-7;
+  const Wide absolute = real == DType::kFloat64 ? 1e-7 : 1e-5;
+  return std::isfinite(nearest) &&
+         std::abs(got - nearest) <= absolute + relative * std::abs(nearest);
+}
 
 Divergence raises_divergence(int call, const Error& error) {
   const std::string text = error.type + ": " + error.message;

@@ -25,6 +25,10 @@ Judgement judge(const Evaluation& expected, const std::vector<CallRecord>& eager
 // Whether `actual` has the structure of `expected`, and values that it allows.
 bool is_allowed(const Value& expected, const Value& actual, const Dialect& dialect);
 
+// Whether torch.testing.assert_close, with its default tolerances, would take `got` for some
+// allowed value.
+bool is_within_tolerance(Wide got, const Interval& allowed, DType dtype);
+
 // That `call` raised `error` where it should have returned.
 Divergence raises_divergence(int call, const Error& error);
 

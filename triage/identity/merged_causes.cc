@@ -10,7 +10,6 @@ bool is_same_stage(const std::string& a, const std::string& b) {
   return Path(a).filename() == Path(b).filename();
 }
 
-// A single campaign would have counted the later one's hit as a repeat.
 bool share_a_pattern(const Finding& a, const Finding& b) {
   return a.kind == b.kind && a.origin == b.origin &&
          std::ranges::any_of(a.patterns, [&b](const Pattern& pattern) {
@@ -83,7 +82,8 @@ std::string cause_in(const CampaignStore& store, const Finding& arrival,
   const Case arrival_case = source.stored_case(arrival);
   std::vector<Pair> undecided;
   for (const Finding& other : store.findings()) {
-    if (!other.still_fails() || other.is_script || source.find(other.id) != nullptr ||
+    if (!other.still_fails() || other.is_script ||
+        (source.find(other.id) != nullptr && other.id != arrival.id) ||
         !is_same_stage(other.stage, arrival.stage) || other.pass != arrival.pass)
       continue;
     if (share_a_pattern(arrival, other)) return other.cause();

@@ -97,7 +97,7 @@ std::string id_of(const std::string& signature) {
 }
 
 bool is_id(const std::string& text) {
-  static const RE2 id("[0-9a-f]{8}");
+  static const RE2 id("[0-9a-f]{8}(-[0-9a-f]{4})?");
   return RE2::FullMatch(text, id);
 }
 

@@ -26,6 +26,7 @@ std::string signature_of(const Failure& failure, const Pattern& pattern);
 std::string error_in(const std::string& signature, const std::string& origin);
 // Eight hexadecimal digits, the same on every machine and in every release.
 std::string id_of(const std::string& signature);
+// Those digits, and perhaps a dash and four more.
 bool is_id(const std::string& text);
 
 // One line for people.

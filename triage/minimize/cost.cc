@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "triage/minimize/unusual_values.h"
+
 namespace tensorsift {
 namespace {
 
@@ -25,6 +27,7 @@ int64_t odd_values_in(const Array& array) {
   for (int64_t i = 0, size = array.size(); i < size; ++i) {
     const Wide x = array[i].real.point();
     count += (x == 1 ? 0 : x == 2 ? 1 : 2) + (array[i].imag.point() != 0);
+    if (const auto kind = unusual_kind_of(x, array.dtype); kind && is_extreme(*kind)) count += 5;
     // One repeated value prints short.
     count += array[0].real.contains(x) ? 0 : 4;
   }

@@ -12,9 +12,9 @@ namespace {
 constexpr std::array kCodePasses = {drop_calls,      drop_results,        isolate_statement,
                                     drop_statements, replace_expressions, plain_arguments};
 constexpr std::array kAllPasses = {
-    drop_calls,    drop_results,     drop_statements,   replace_expressions, plain_arguments,
-    shrink_shapes, inline_constants, plain_repeats,     plain_operators,     plain_scalars,
-    plain_dtypes,  plain_values,     inline_temporaries};
+    drop_calls,    drop_results,     drop_statements, replace_expressions, plain_arguments,
+    shrink_shapes, inline_constants, plain_repeats,   plain_operators,     plain_scalars,
+    plain_dtypes,  plain_values,     ordinary_values, inline_temporaries};
 
 // Where every call raises, only a missing error or a crash can be seen.
 bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
@@ -69,6 +69,8 @@ bool Minimizer::attempt(Case candidate) {
     return false;
   const CheckResult result = check_(candidate, *std::move(evaluation));
   if (!result.failed() || !is_same_failure(result.divergence(), divergence_)) return false;
+  // A gross error must not end up as one in the last digits, which may be another bug.
+  if (result.divergence().is_within_tolerance && !divergence_.is_within_tolerance) return false;
   best_ = std::move(candidate);
   divergence_ = result.divergence();
   cost_ = cost;

@@ -42,7 +42,8 @@ Reduced reduce_source(Target& target, Source source, Failure failure, Deadline d
   }
 }
 
-// Empty if the case fails before any pass has run, or if no pass can be shown to be the first.
+}  // namespace
+
 std::string breaking_pass(Target& target, Stage stage, const Case& test_case) {
   const Evaluation expected = evaluate(test_case, target.dialect());
   bool was_right = false;
@@ -55,8 +56,6 @@ std::string breaking_pass(Target& target, Stage stage, const Case& test_case) {
   return was_right ? stage.passes.back() : "";
 }
 
-}  // namespace
-
 std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure) {
   Stage stage = target.stage(failure.stage);
   if (std::ranges::count(target.stages(), stage.executor, &Stage::name) == 0) return stage.name;
@@ -66,21 +65,26 @@ std::string blamed_stage(Target& target, const Case& test_case, const Failure& f
   return is_cured ? stage.executor : stage.name;
 }
 
-Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
-                        Deadline deadline, const Admits& admits, bool is_intermittent) {
+Check check_for(Target& target, const Failure& failure, const Admits& admits,
+                bool is_intermittent) {
   const Check once = check_on(target, target.stage(failure.stage));
   const double timeout_share =
       failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
-  const auto check = [&target, timeout_share, admits, stage = failure.stage,
-                      on_stage = is_intermittent ? retrying(once) : once](const Case& candidate,
-                                                                          Evaluation expected) {
+  return [&target, timeout_share, admits, stage = failure.stage,
+          on_stage = is_intermittent ? retrying(once) : once](const Case& candidate,
+                                                              Evaluation expected) {
     const Target::ScopedTimeout timeout(target, timeout_share);
     CheckResult result = on_stage(candidate, std::move(expected));
     if (result.failed() && admits && !admits(candidate, stage))
       return CheckResult::unknown("it may not stand for the larger case");
     return result;
   };
-  return {test_case, failure.divergence, target.dialect(), check, deadline};
+}
+
+Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
+                        Deadline deadline, const Admits& admits, bool is_intermittent) {
+  return {test_case, failure.divergence, target.dialect(),
+          check_for(target, failure, admits, is_intermittent), deadline};
 }
 
 Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimizer) {

@@ -50,7 +50,7 @@ GateCheck finding_check(const Cause& cause, int exit_status) {
           .status = finding.fails_the_run() && exit_status == 1 ? Status::kFailed
                     : finding.state == FindingState::kFixed     ? Status::kPassed
                                                                 : Status::kSkipped,
-          .message = state + ": " + finding.title,
+          .message = state + ", " + name_of(finding.severity()) + ": " + finding.title,
           .cause = cause};
 }
 
@@ -62,7 +62,7 @@ std::vector<GateCheck> checks_of(const Conclusion& conclusion) {
     for (const Json& property : conclusion.extra["properties"])
       checks.push_back(property_check(property, conclusion));
   }
-  for (const Cause& cause : causes_of(conclusion.findings))
+  for (const Cause& cause : causes_by_severity(conclusion.findings))
     checks.push_back(finding_check(cause, conclusion.exit_status));
 
   const bool is_explained = std::ranges::count(checks, Status::kFailed, &GateCheck::status) > 0;

@@ -34,21 +34,6 @@ bool lines_up(const Value& value, const Array& wanted) {
          is_complex(value.array->dtype) == is_complex(wanted.dtype);
 }
 
-// Whether torch.testing.assert_close, with its default tolerances, would take `got` for some
-// allowed value.
-bool is_close(Wide got, const Interval& allowed, DType dtype) {
-  if (is_integral(dtype) || !allowed.has_numbers || !std::isfinite(got)) return false;
-  const Wide nearest = std::clamp(got, allowed.low, allowed.high);
-  const DType real = component_of(dtype);
-  const Wide relative = real == DType::kBFloat16  ? 1.6e-2
-                        : real == DType::kFloat16 ? 1e-3
-                        : real == DType::kFloat32 ? 1.3e-6
-                                                  : 1e-7;
-  const Wide absolute = real == DType::kFloat64 ? 1e-7 : 1e-5;
-  return std::isfinite(nearest) &&
-         std::abs(got - nearest) <= absolute + relative * std::abs(nearest);
-}
-
 }  // namespace
 
 Json differing_elements(const Reduced& reduced, const Dialect& dialect,
@@ -90,7 +75,7 @@ Json differing_elements(const Reduced& reduced, const Dialect& dialect,
   for (size_t i = 0; i < got.numbers.size(); ++i) {
     if (allowed.numbers[i].contains(got.numbers[i].point())) continue;
     ++wrong;
-    all_are_close &= is_close(got.numbers[i].point(), allowed.numbers[i], array.dtype);
+    all_are_close &= is_within_tolerance(got.numbers[i].point(), allowed.numbers[i], array.dtype);
     if (table.rows.size() == kMostListed) continue;
     const Json part = parts == 1 ? Json() : Json(i % 2 == 0 ? "real" : "imag");
     std::vector<Table::Cell>& row = table.rows.emplace_back();

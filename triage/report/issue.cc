@@ -1,6 +1,7 @@
 #include "triage/report/issue.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include "targets/snippet_file.h"
 #include "triage/report/text.h"
@@ -32,6 +33,8 @@ std::string fact_text(const Finding& finding, const Json& details) {
   text += "- Actual: " + markdown_code(text_of(fact, "actual")) + "\n";
   if (finding.kind == DivergenceKind::kGradient)
     text += "- Upstream gradient: `(1 + i % 7) / 4` for element `i` of each output\n";
+  if (finding.conditions && !finding.conditions->empty())
+    text += "- Needs: " + markdown_code(absl::StrJoin(*finding.conditions, "; ")) + "\n";
   if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
   if (finding.is_intermittent()) {
     absl::StrAppend(&text, "\nIt does not fail every time: ", finding.failures, " of ",

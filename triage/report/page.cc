@@ -44,6 +44,8 @@ Json finding_entry(const CampaignStore& store, const Finding& finding) {
                 {"kind", finding.kind},
                 {"stage", Path(finding.stage).filename()},
                 {"state", finding.state},
+                {"severity", finding.severity()},
+                {"conditions", finding.conditions.value_or(Conditions{})},
                 {"statements", finding.statements},
                 {"hits", finding.hits},
                 {"seconds", finding.first_seen_seconds},
@@ -85,7 +87,7 @@ void add_runs(Json& data, const CampaignStore& store) {
 Json page_data(const CampaignStore& store) {
   Json data = {{"runs", Json::array()}, {"findings", Json::array()}, {"tested", Json::object()}};
   add_runs(data, store);
-  for (const auto& [finding, variants] : causes_of(store.findings())) {
+  for (const auto& [finding, variants] : causes_by_severity(store.findings())) {
     Json& entry = data["findings"].emplace_back(finding_entry(store, finding));
     entry["variants"] = Json::array();
     for (const Finding& variant : variants)

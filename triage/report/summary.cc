@@ -49,13 +49,15 @@ std::string properties_text(std::span<const GateCheck> checks) {
 std::string findings_text(std::span<const GateCheck> checks) {
   if (checks.empty()) return "";
   std::string text =
-      "| state | id | stage | kind | finding | variants |\n| --- | --- | --- | --- | --- | --- |\n";
+      "| severity | state | id | stage | kind | finding | variants |\n| --- | --- | --- | --- | "
+      "--- | --- | --- |\n";
   for (const GateCheck& check : checks.first(std::min(checks.size(), kMostRows))) {
     const auto& [finding, variants] = *check.cause;
     const char* weight = check.status == Status::kFailed ? "**" : "";
-    absl::StrAppend(&text, "| ", weight, name_of(finding.state), weight, " | ", code(finding.id),
-                    " | ", code(check.group), " | ", name_of(finding.kind), " | ",
-                    code(finding.title), " | ", variants.size(), " |\n");
+    absl::StrAppend(&text, "| ", name_of(finding.severity()), " | ", weight, name_of(finding.state),
+                    weight, " | ", code(finding.id), " | ", code(check.group), " | ",
+                    name_of(finding.kind), " | ", code(finding.title), " | ", variants.size(),
+                    " |\n");
   }
   if (checks.size() > kMostRows)
     absl::StrAppend(&text, "\nThe report lists ", checks.size() - kMostRows, " more.\n");
@@ -69,7 +71,8 @@ std::string reproducers_text(std::span<const GateCheck> checks, const Conclusion
     const Finding& finding = check.cause->finding;
     // Markdown is not read inside the tag, so only what needs no escape stands there.
     std::string id = finding.id;
-    std::erase_if(id, [](char character) { return !absl::ascii_isalnum(character); });
+    std::erase_if(
+        id, [](char character) { return !absl::ascii_isalnum(character) && character != '-'; });
     absl::StrAppend(&text, "<details><summary>Reproducer of ", id, "</summary>\n\n",
                     markdown_block(reproducer_of(conclusion, finding), "python"),
                     "\n</details>\n\n");

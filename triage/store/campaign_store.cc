@@ -19,7 +19,8 @@ constexpr const char* kLockName = "lock";
 // Readers and the writer wait for one another, and each needs milliseconds.
 constexpr int kBusyMilliseconds = 3000;
 
-constexpr int kFolderVersion = 3;
+constexpr int kFolderVersion = 4;
+constexpr int kFirstReleasedVersion = 3;
 constexpr const char* kSchema = R"(
   CREATE TABLE findings (
     id TEXT PRIMARY KEY, signature TEXT NOT NULL, title TEXT NOT NULL, kind TEXT NOT NULL,
@@ -27,7 +28,7 @@ constexpr const char* kSchema = R"(
     first_seen_seconds REAL NOT NULL, patterns TEXT NOT NULL, pass TEXT NOT NULL,
     origin TEXT NOT NULL, same_as TEXT NOT NULL, is_script INTEGER NOT NULL,
     last_run TEXT NOT NULL, checked_in TEXT NOT NULL, hits_by_run TEXT NOT NULL,
-    attempts INTEGER NOT NULL, failures INTEGER NOT NULL);
+    attempts INTEGER NOT NULL, failures INTEGER NOT NULL, conditions TEXT NOT NULL);
   CREATE TABLE runs (id TEXT PRIMARY KEY, run TEXT NOT NULL))";
 
 // Before anything is written, which could spoil what can still be saved.
@@ -47,6 +48,8 @@ void set_up(SQLite::Database& database, const Path& file) {
   const int version = database.execAndGet("PRAGMA user_version");
   if (version == 0) {
     database.exec(kSchema);
+  } else if (version == kFirstReleasedVersion) {
+    database.exec("ALTER TABLE findings ADD COLUMN conditions TEXT NOT NULL DEFAULT 'null'");
   } else if (version != kFolderVersion) {
     throw UserError(file.string() + " has format version " + std::to_string(version) +
                     (version > kFolderVersion
@@ -139,6 +142,8 @@ void CampaignStore::load() try {
                          .hits_by_run = Json::parse(text("hits_by_run")),
                          .attempts = rows.getColumn("attempts").getInt(),
                          .failures = rows.getColumn("failures").getInt()});
+    if (const Json conditions = Json::parse(text("conditions")); !conditions.is_null())
+      findings_.back().conditions = conditions.get<Conditions>();
   }
   for (SQLite::Statement rows(*database_, "SELECT run FROM runs ORDER BY rowid");
        rows.executeStep();) {
@@ -174,15 +179,16 @@ void CampaignStore::save(const Finding& finding) try {
     INSERT OR REPLACE INTO findings (
       rowid, id, signature, title, kind, stage, state, statements, hits, first_seen_seconds,
       patterns, pass, origin, same_as, is_script, last_run, checked_in, hits_by_run, attempts,
-      failures)
+      failures, conditions)
     VALUES ((SELECT rowid FROM findings WHERE id = ?1),
-      ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))");
+      ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))");
   SQLite::bind(upsert, finding.id, finding.signature, finding.title, name_of(finding.kind),
                finding.stage, name_of(finding.state), finding.statements, finding.hits,
                finding.first_seen_seconds, Json(finding.patterns).dump(), finding.pass,
                finding.origin, finding.same_as, static_cast<int>(finding.is_script),
                finding.last_run, finding.checked_in, Json(finding.hits_by_run).dump(),
-               finding.attempts, finding.failures);
+               finding.attempts, finding.failures,
+               (finding.conditions ? Json(*finding.conditions) : Json()).dump());
   upsert.exec();
   add_or_replace(findings_, finding);
 } catch (const SQLite::Exception& error) {

@@ -17,7 +17,7 @@ namespace tensorsift {
 class CampaignStore {
  public:
   enum class Access : uint8_t {
-    // Creates the folder if need be, and keeps other writers out.
+    // Creates the folder if need be, brings it to today's format, and keeps other writers out.
     kWrite,
     // A copy in memory, which can be taken while a campaign runs. Saving changes the copy alone.
     kRead

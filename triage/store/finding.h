@@ -1,6 +1,7 @@
 // One bug that a campaign has confirmed.
 #pragma once
 
+#include "triage/identity/conditions.h"
 #include "triage/identity/signature.h"
 
 namespace tensorsift {
@@ -37,6 +38,10 @@ struct Finding {
   // `failures` of `attempts` fresh processes.
   int attempts = 0;
   int failures = 0;
+  // Nothing for a script, and for a finding that was stored without them until they are needed.
+  std::optional<Conditions> conditions;
+  // It is less severe than the user gates on. This is not stored.
+  bool is_waived = false;
 
   bool operator==(const Finding&) const = default;
 
@@ -46,7 +51,14 @@ struct Finding {
   Path stored_script() const { return Path("findings") / id / "snippet.py"; }
   const std::string& cause() const { return same_as.empty() ? id : same_as; }
   bool still_fails() const { return state != FindingState::kFixed; }
-  bool fails_the_run() const { return still_fails() && state != FindingState::kKnown; }
+  bool fails_the_run() const {
+    return still_fails() && state != FindingState::kKnown && !is_waived;
+  }
+  Severity severity() const { return severity_of(kind, conditions.value_or(Conditions{})); }
+  // Its id where another finding has the plain hash of its signature.
+  std::string long_id() const {
+    return id_of(signature) + "-" + digest_of(conditions.value_or(Conditions{}));
+  }
   bool is_intermittent() const { return failures < attempts; }
   // Whether its state is kKnown with an entry for it, and `unaccepted_state()` without one.
   bool depends_on_known() const { return still_fails() && state != FindingState::kRegressed; }
@@ -55,7 +67,19 @@ struct Finding {
   }
 };
 
-// Findings that seem to have one cause: the shortest, and the others.
+// Whether `later` fails as `finding` does, or as what consumes its result then must: at the same
+// stage and pass, and with the same kind and error.
+bool fails_alike(const Finding& finding, const Finding& later);
+// What `later` must then need too. Empty if that is not known, or nothing that can be named.
+Conditions conditions_for(const Finding& finding, const Finding& later);
+// Whether it fails alike, and needs all that `finding` needs.
+bool covers(const Finding& finding, const Finding& later);
+// Whether `later` has the signature of `finding`, and no conditions tell them apart.
+bool is_same_finding(const Finding& finding, const Finding& later);
+
+void waive_below(Severity least, std::span<Finding> findings);
+
+// Findings that seem to have one cause: the most severe and shortest, and the others.
 struct Cause {
   Finding finding;
   std::vector<Finding> variants;
@@ -63,6 +87,8 @@ struct Cause {
 
 // A variant in another state than its finding stands by itself.
 std::vector<Cause> causes_of(std::span<const Finding> findings);
+// The same, with the most severe first.
+std::vector<Cause> causes_by_severity(std::span<const Finding> findings);
 // Those that are not fixed.
 int64_t count_failing_causes(std::span<const Finding> findings);
 

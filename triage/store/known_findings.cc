@@ -11,6 +11,7 @@
 #include "base/user_error.h"
 #include "reference/language/case_json.h"
 #include "targets/snippet_file.h"
+#include "triage/identity/traits.h"
 #include "triage/store/version_range.h"
 
 namespace tensorsift {
@@ -61,6 +62,10 @@ void read_field(KnownEntry& entry, const std::string& key, const toml::node& val
     (key == "stage" ? entry.stage : entry.title) = text_of(value, key);
   } else if (key == "case") {
     entry.test_case = parse_case(text_of(value, key));
+  } else if (key == "conditions" && value.is_array()) {
+    entry.conditions.emplace();
+    for (const toml::node& condition : *value.as_array())
+      entry.conditions->insert(text_of(condition, key));
   } else if (key == "options") {
     if (!value.is_table()) throw UserError("`options` needs a table, as { fullgraph = \"true\" }");
     for (const auto& [name, setting] : *value.as_table())
@@ -158,9 +163,16 @@ bool has_only_comments(const std::string& text) try {
 bool is_listed(const Finding& finding, const KnownFindings& known, const std::string& version) {
   const std::string on_cpu = absl::StrReplaceAll(finding.signature, {{"@cuda", ""}});
   const bool is_on_cpu = on_cpu == finding.signature;
+  const std::string stem = id_of(finding.signature);
+  const std::string stem_on_cpu = id_of(on_cpu);
+  const std::string long_id = finding.long_id();
   return std::ranges::any_of(known.entries, [&](const KnownEntry& entry) {
-    return (entry.id == finding.id || (!is_on_cpu && entry.id == id_of(on_cpu))) &&
-           entry.limits.allow(version, is_on_cpu ? "cpu" : "cuda");
+    const bool is_named = entry.conditions && finding.conditions
+                              ? (entry.id.starts_with(stem) || entry.id.starts_with(stem_on_cpu)) &&
+                                    implies(*finding.conditions, *entry.conditions)
+                              : entry.id == finding.id || entry.id == long_id ||
+                                    (!is_on_cpu && entry.id == stem_on_cpu);
+    return is_named && entry.limits.allow(version, is_on_cpu ? "cpu" : "cuda");
   });
 }
 
@@ -177,7 +189,7 @@ bool is_known_by_baseline(const Finding& finding, const CampaignStore& store) {
          run->extra.contains("baseline") &&
          std::ranges::none_of(run->known, [&](const KnownVerdict& verdict) {
            const Finding* listed = store.find(verdict.id);
-           return listed != nullptr && listed->cause() == finding.cause();
+           return listed != nullptr && (listed->id == finding.id || covers(*listed, finding));
          });
 }
 
@@ -231,6 +243,7 @@ std::string entry_text(const Finding& finding, const CampaignStore& store,
                      field("stage", Path(finding.stage).filename()) +
                      field("title", finding.title) + limits_text(limits);
   if (finding.is_script) return text;
+  if (finding.conditions) text += field("conditions", *finding.conditions);
   for (const auto& [name, value] : options_of(finding, store))
     text += field("options." + Json(name).dump(), value);
   const std::string stored = to_json(store.stored_case(finding)).dump();
@@ -239,6 +252,10 @@ std::string entry_text(const Finding& finding, const CampaignStore& store,
 }
 
 }  // namespace
+
+Conditions KnownEntry::least_conditions() const {
+  return conditions ? *conditions : test_case ? extreme_values_of(*test_case) : Conditions{};
+}
 
 bool KnownLimits::allow(const std::string& version, const std::string& used_device) const {
   const auto holds = [&](const std::string& range) {
@@ -275,8 +292,7 @@ bool is_accepted(const Finding& finding, const CampaignStore& store, const Known
                  const std::string& version) {
   return is_listed(finding, known, version) ||
          std::ranges::any_of(store.findings(), [&](const Finding& other) {
-           return other.cause() == finding.cause() && other.still_fails() &&
-                  is_listed(other, known, version);
+           return other.still_fails() && covers(other, finding) && is_listed(other, known, version);
          });
 }
 
@@ -304,9 +320,10 @@ int accept_findings(const Path& path, const CampaignStore& store, const KnownLim
   const KnownFindings known = parse_known_findings(text, path);
   int added = 0;
   for (const Finding& finding : store.findings()) {
+    const Conditions own = finding.conditions.value_or(Conditions{});
     const bool is_there = std::ranges::any_of(known.entries, [&](const KnownEntry& entry) {
-      return entry.id == finding.id && entry.limits.versions == limits.versions &&
-             entry.limits.device == limits.device;
+      return entry.id == finding.id && entry.conditions.value_or(own) == own &&
+             entry.limits.versions == limits.versions && entry.limits.device == limits.device;
     });
     if (!finding.fails_the_run() || is_there ||
         is_listed(finding, known, version_of(finding, store)))

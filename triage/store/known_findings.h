@@ -22,6 +22,10 @@ struct KnownEntry {
   // The minimized case, by which a run that starts afresh can tell whether the finding is gone.
   std::optional<Case> test_case;
   AdapterOptions options;  // Under which it was found.
+  std::optional<Conditions> conditions;
+
+  // Its conditions; failing those, the extreme values that minimizing left in its case.
+  Conditions least_conditions() const;
 };
 
 struct KnownOperators : RanOperators {
@@ -43,8 +47,8 @@ AdapterOptions options_of(const Finding& finding, const CampaignStore& store);
 // Nothing for an empty path. Throws UserError, with the line, if the file is not valid.
 KnownFindings read_known_findings(const Path& path);
 
-// Whether an entry covers the finding under this version of its framework, or covers another that
-// still fails and seems to have the same cause. An entry made on the CPU covers its twin on a GPU.
+// Whether an entry covers the finding under this version of its framework, or names another that
+// still fails and `covers` it. An entry made on the CPU covers its twin on a GPU.
 bool is_accepted(const Finding& finding, const CampaignStore& store, const KnownFindings& known,
                  const std::string& version);
 

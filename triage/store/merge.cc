@@ -78,8 +78,9 @@ struct FindingView {
            run->fault == other.run->fault;
   }
   bool has_the_case_of(const FindingView& other) const {
-    const Path file = finding.is_script ? finding.stored_script() : finding.stored_case();
-    return content_of(folder / file) == content_of(other.folder / file);
+    const Path file =
+        (finding.is_script ? finding.stored_script() : finding.stored_case()).filename();
+    return content_of(files() / file) == content_of(other.files() / file);
   }
 
   bool overrules(const FindingView& other) const {
@@ -132,15 +133,29 @@ void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& so
 
   const bool are_both_proofs =
       both_fail && (ours.run == theirs.run || ours.tested_the_same(theirs));
-  if (are_both_proofs ? arrival.statements < own.statements : is_overruled) {
+  if (are_both_proofs ? arrival.statements < own.statements && is_same_finding(arrival, own)
+                      : is_overruled) {
     copy_files(theirs.files(), ours.files());
     merged.title = arrival.title;
     merged.statements = arrival.statements;
+    merged.conditions = arrival.conditions;
   } else if (ours.has_the_case_of(theirs)) {
     // A finding is saved before its details are written.
     complete_files(theirs.files(), ours.files(), false);
   }
   if (merged != own) store.save(merged);
+}
+
+// Two campaigns may each have given the plain id to another finding of one signature.
+const Finding* counterpart_in(const CampaignStore& store, const Finding& arrival) {
+  for (const std::string& id : {arrival.id, arrival.long_id()}) {
+    const Finding* own = store.find(id);
+    if (own != nullptr && (id == arrival.long_id() || is_same_finding(*own, arrival))) return own;
+  }
+  const auto own = std::ranges::find_if(store.findings(), [&arrival](const Finding& finding) {
+    return is_same_finding(finding, arrival) && is_same_finding(arrival, finding);
+  });
+  return own == store.findings().end() ? nullptr : &*own;
 }
 
 void check_is_whole(const Finding& finding, const CampaignStore& source) {
@@ -187,25 +202,30 @@ std::vector<std::string> merge_into(CampaignStore& store, const CampaignStore& s
   for (const Finding& finding : source.findings()) check_is_whole(finding, source);
   merge_runs(store, source);
   std::vector<std::string> changed;
+  std::map<std::string, std::string> ids;  // Ours, by theirs.
   for (const Finding& finding : source.findings()) {
-    if (const Finding* found = store.find(finding.id)) {
+    if (const Finding* found = counterpart_in(store, finding)) {
       const Finding own = *found;
+      ids[finding.id] = own.id;
       reconcile(store, own, source, finding);
       if (store.find(own.id)->state != own.state) changed.push_back(own.id);
       continue;
     }
     Finding copy = finding;
+    if (store.find(copy.id) != nullptr) copy.id = copy.long_id();
+    ids[finding.id] = copy.id;
     copy.same_as = cause_in(store, finding, source, target_for);
-    const Path files = finding.reproducer().parent_path();
-    copy_files(source.folder() / files, store.folder() / files);
+    copy_files(source.folder() / finding.reproducer().parent_path(),
+               store.folder() / copy.reproducer().parent_path());
     store.save(copy);
     changed.push_back(copy.id);
   }
   for (const Finding& finding : source.findings()) {
     // One that outlives its supposed cause has been found to have its own.
-    const Finding* cause = store.find(finding.same_as);
-    if (cause != nullptr && (cause->still_fails() || !store.find(finding.id)->still_fails()))
-      unite_causes(store, finding.same_as, finding.id);
+    const Finding* cause =
+        store.find(ids.contains(finding.same_as) ? ids[finding.same_as] : finding.same_as);
+    if (cause != nullptr && (cause->still_fails() || !store.find(ids[finding.id])->still_fails()))
+      unite_causes(store, cause->id, ids[finding.id]);
   }
   complete_files(source.corpus(), store.corpus(), true);
   merge_leftovers(store.folder(), source.folder(), target_for);

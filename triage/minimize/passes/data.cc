@@ -21,22 +21,6 @@ Shape failing_coordinates(const Minimizer& minimizer) {
   return minimizer.divergence().details.value("index", Shape{});
 }
 
-// The element of `array` that broadcasts to `coordinates`, or else its first.
-Element element_at(const Array& array, const Shape& coordinates) {
-  Shape at(array.rank());
-  for (int back = 1; back <= std::min<int>(array.rank(), coordinates.size()); ++back) {
-    const int64_t coordinate = coordinates[coordinates.size() - back];
-    at[array.rank() - back] = coordinate < array.shape[array.rank() - back] ? coordinate : 0;
-  }
-  return array[ravel(at, array.shape)];
-}
-
-Array filled(Array array, const Element& element) {
-  array = array.copy();
-  std::ranges::fill(array.storage->elements, element);
-  return array;
-}
-
 // Cuts every axis of this extent, in all arguments alike, so that they still fit each other.
 bool attempt_window(Minimizer& minimizer, int64_t extent, int64_t start, int64_t count) {
   return attempt_edit(minimizer, [&](Array array) {
@@ -91,13 +75,7 @@ void plain_arguments(Minimizer& minimizer) {
   candidate.dynamic = false;
   minimizer.attempt(candidate);
   for (size_t i = 0; i < minimizer.best().parameters.size(); ++i) {
-    candidate = minimizer.best();
-    const std::string name = candidate.parameters[i];
-    const auto make_literal = [&](int call, int statement, const Scope& frame) {
-      if (statement == 0)
-        candidate.calls[call][i] = Node::literal(representative(frame.variables.at(name)));
-    };
-    evaluate(minimizer.best(), minimizer.dialect(), {.before_statement = make_literal});
+    candidate = with_literal_argument(minimizer.best(), i, minimizer.dialect());
     if (minimizer.attempt(without_unused_parameters(candidate))) return plain_arguments(minimizer);
   }
   attempt_edit(minimizer, [](Array array) {
@@ -109,16 +87,11 @@ void plain_arguments(Minimizer& minimizer) {
 void shrink_shapes(Minimizer& minimizer) {
   // Most faults are in one element, whose operands can then fill the arrays.
   const Shape failing = failing_coordinates(minimizer);
-  const auto at_failing = [&failing](const Array& array) {
-    return array.size() > 0 ? filled(array, element_at(array, failing)) : array;
-  };
-  const auto only_failing = [&](Array array) {
-    if (array.size() == 0) return array;
-    array = at_failing(array);
-    array.shape = array.strides = {1};
-    return array.copy();
-  };
-  if (!attempt_edit(minimizer, only_failing)) attempt_edit(minimizer, at_failing);
+  if (!minimizer.attempt(with_one_element(minimizer.best(), failing))) {
+    attempt_edit(minimizer, [&failing](const Array& array) {
+      return array.size() > 0 ? filled(array, element_at(array, failing)) : array;
+    });
+  }
 
   std::set<int64_t, std::greater<>> extents;
   for (const Array& array : argument_arrays(minimizer.best()))
@@ -133,6 +106,12 @@ void shrink_shapes(Minimizer& minimizer) {
     ones.requires_grad = array.requires_grad;
     return ones;
   });
+}
+
+void ordinary_values(Minimizer& minimizer) {
+  for (const UnusualValue kind : unusual_values_in(minimizer.best())) {
+    if (is_extreme(kind)) minimizer.attempt(without_values(minimizer.best(), kind));
+  }
 }
 
 void plain_values(Minimizer& minimizer) {

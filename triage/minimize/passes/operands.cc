@@ -2,7 +2,6 @@
 // fault needs, and so belongs in its signature.
 #include <algorithm>
 
-#include "reference/operators/invocation.h"
 #include "triage/minimize/passes/passes.h"
 
 namespace tensorsift {
@@ -10,55 +9,8 @@ namespace {
 
 using Kind = Node::Kind;
 
-Value retyped(const Value& value, Container container, DType dtype) {
-  Array array = value.array->copy();
-  if (!is_complex(dtype)) array.dtype = component_of(array.dtype);
-  array = convert(array, dtype, {});
-  array.container = container;
-  array.requires_grad = value.array->requires_grad && is_float(dtype);
-  if (!is_complex(dtype)) {
-    for (Element& element : array.storage->elements) element.imag = {};
-  }
-  return representative(Value::of(std::move(array)));
-}
-
-// Applies `edit` to the arrays among the arguments and the literals of operands.
-Case with_operands(Case test_case, const std::function<Value(const Value&)>& edit) {
-  edit_arguments(test_case, edit);
-  walk_code(test_case, [&](Node& node) {
-    const Operator* row = node.kind == Kind::kApply ? find_operator(node.name) : nullptr;
-    for (size_t i = 0; i < node.children.size(); ++i) {
-      Value& value = node.children[i].value;
-      const bool is_plain_parameter =
-          row != nullptr && i < row->parameters.size() && is_plain(row->parameters[i].role);
-      if (value.array && (!is_plain_parameter || value.is(Container::kNumpyScalar)))
-        value = edit(value);
-    }
-  });
-  return test_case;
-}
-
-using OperandType = std::pair<Container, DType>;
-
-std::set<OperandType> operand_types(const Case& test_case) {
-  std::set<OperandType> types;
-  with_operands(test_case, [&](const Value& value) {
-    types.emplace(value.array->container, value.array->dtype);
-    return value;
-  });
-  return types;
-}
-
 bool attempt_retype(Minimizer& minimizer, OperandType from, OperandType to) {
-  Case candidate = with_operands(minimizer.best(), [&](const Value& value) {
-    const bool matches = value.is(from.first) && value.array->dtype == from.second;
-    return matches ? retyped(value, to.first, to.second) : value;
-  });
-  walk_code(candidate, [&](Node& node) {
-    const bool names_it = node.value.kind == Value::Kind::kDType && node.value.dtype == from.second;
-    if (names_it && from.first == Container::kTensor) node.value.dtype = to.second;
-  });
-  return minimizer.attempt(std::move(candidate));
+  return minimizer.attempt(with_operand_type(minimizer.best(), from, to));
 }
 
 // The scalar as a tensor of one element, of the plainest dtype of its category.
@@ -85,20 +37,6 @@ void scalars_to_tensors(Minimizer& minimizer) {
       return;
     }
   });
-}
-
-// The same operands under another operator, if it has parameters for them.
-std::optional<Node> with_operator(Node node, const Operator& other) {
-  const std::vector<Parameter>& own = find_operator(node.name)->parameters;
-  const auto operand_count = [](const std::vector<Parameter>& parameters) {
-    return std::ranges::count(parameters, false,
-                              [](const Parameter& p) { return is_plain(p.role); });
-  };
-  const bool same_shape = own.size() == other.parameters.size() &&
-                          operand_count(own) == operand_count(other.parameters);
-  if (!same_shape) return std::nullopt;
-  node.name = other.name;
-  return node;
 }
 
 Node whole_of(const Node& base) {

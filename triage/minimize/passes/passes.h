@@ -3,6 +3,8 @@
 
 #include "triage/minimize/edits.h"
 #include "triage/minimize/minimizer.h"
+#include "triage/minimize/operand_edits.h"
+#include "triage/minimize/unusual_values.h"
 
 namespace tensorsift {
 
@@ -20,6 +22,8 @@ void inline_constants(Minimizer& minimizer);
 void plain_arguments(Minimizer& minimizer);
 void shrink_shapes(Minimizer& minimizer);
 void plain_values(Minimizer& minimizer);
+// So that "wrong at -0.0" and "wrong everywhere" come down to different cases.
+void ordinary_values(Minimizer& minimizer);
 
 // operands.cc
 // Uses of one operator together, for a fault that needs them to be alike.

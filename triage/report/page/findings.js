@@ -22,6 +22,8 @@ function stageMarks(finding) {
 function factList(finding) {
   const fact = finding.details?.fact ?? {};
   const facts = [
+    ["Severity", finding.severity],
+    ["Needs", finding.conditions.join("; ")],
     ["Expected", fact.expected],
     ["Actual", fact.actual],
     ["In", [fact.place, fact.calls > 1 && `call ${fact.call + 1} of ${fact.calls}`].filter(Boolean).join(", ")],
@@ -103,7 +105,7 @@ function findingRow(finding) {
       variants > 0 && html("span.variants", `+${counted(variants, "variant")}`),
     ),
     html("span.stage", stageMarks(finding), finding.stage),
-    html("span.kind", finding.kind),
+    html("span.kind", finding.kind, html("div.quiet", finding.severity)),
     html("span.figure", grouped(finding.statements)),
     html("span.figure", grouped(totalHits(finding))),
     html("span.figure", duration(finding.seconds)),
@@ -131,7 +133,7 @@ class FindingList {
 
     const update = () => this.update();
     this.search = html("input", { type: "search", placeholder: "Search titles, ids and code", "aria-label": "Search", input: update });
-    this.filters = ["state", "stage", "kind"].map((field) =>
+    this.filters = ["state", "severity", "stage", "kind"].map((field) =>
       html(
         "select",
         { name: field, "aria-label": field, change: update },

@@ -1,0 +1,235 @@
+#include "triage/identity/traits.h"
+
+#include <algorithm>
+
+#include "triage/identity/structure.h"
+#include "triage/minimize/cost.h"
+#include "triage/minimize/edits.h"
+#include "triage/minimize/unusual_values.h"
+
+namespace tensorsift {
+namespace {
+
+// By Container.
+constexpr std::array kTypeProperties = {"dtype", "ndarray", "NumPy scalar", "Python scalar"};
+constexpr const char* kParticular = "particular";
+constexpr const char* kSizeProperty = "size";
+constexpr const char* kLayoutProperty = "layout";
+constexpr const char* kCallsProperty = "later call";
+constexpr const char* kDynamicShapes = "dynamic shapes";
+// A vector of eight floats is the first that a kernel may treat in its own way.
+constexpr std::array kSizeSteps = {2, 8};
+
+void add(Traits& traits, const std::string& property, const std::string& choice) {
+  traits.insert(Condition{property, {choice}}.text());
+}
+
+void add_operators(const Evaluation& evaluation, Traits& traits) {
+  for (const Application& use : evaluation.applications) {
+    if (const Operator* row = find_operator(use.name)) {
+      add(traits, kOperatorProperty, use.name);
+      add(traits, kFamilyProperty, row->family);
+    } else if (use.name[0] == '.') {
+      add(traits, "attribute", use.name.substr(1, use.name.find('(') - 1));
+    } else if (use.name == "[]") {
+      traits.insert("subscript");
+    }
+    if (use.name == "[]=" || use.form == Form::kInplace || use.form == Form::kOut)
+      traits.insert("write to a tensor");
+    if (use.form == Form::kNumpy) traits.insert("NumPy function");
+    if (use.node->kind == Node::Kind::kUpdate) traits.insert("augmented assignment");
+    if (use.operands.size() == 2 && use.operands[0].container > use.operands[1].container)
+      traits.insert("reflected operator");
+  }
+}
+
+void add_arguments(const Case& test_case, Traits& traits) {
+  for (const Call& call : test_case.calls) {
+    for (const Node& argument : call) {
+      if (argument.kind != Node::Kind::kLiteral) add(traits, kLayoutProperty, "view");
+      walk(argument, [&traits](const Node& node) {
+        if (node.kind == Node::Kind::kVariable)
+          add(traits, kLayoutProperty, "overlapping arguments");
+        for_each_array(node.value, [&traits](const Array& array) {
+          if (array.is_scalar()) return;
+          if (array.requires_grad) traits.insert("gradient");
+          if (array.size() == 0) traits.insert("empty tensor");
+          if (array.rank() == 0) traits.insert("0-d tensor");
+          for (const int step : kSizeSteps) {
+            if (array.size() >= step)
+              add(traits, kSizeProperty, "at least " + std::to_string(step));
+          }
+        });
+      });
+    }
+  }
+}
+
+void add_python(const Case& test_case, const Evaluation& evaluation, Traits& traits) {
+  for (const std::string& part : structure_of(test_case, evaluation)) {
+    if (part == kCallsProperty) {
+      traits.insert(part);
+    } else {
+      add(traits, part.starts_with("new ") ? kCallsProperty : "Python", part);
+    }
+  }
+  walk_code(test_case, [&traits](const Node& node) {
+    if (node.kind == Node::Kind::kAttribute && (node.name == "append" || node.name == "pop"))
+      add(traits, "Python", node.name);
+    if (node.kind == Node::Kind::kDef &&
+        !std::ranges::all_of(node.children[0].children, &Value::is_none, &Node::value))
+      add(traits, "Python", "default argument");
+  });
+}
+
+std::vector<Case> without_operators(const Case& test_case, const Condition& condition,
+                                    const Dialect& dialect) {
+  std::vector<const Node*> uses;
+  walk_code(test_case, [&](const Node& node) {
+    if (node.kind != Node::Kind::kApply && node.kind != Node::Kind::kUpdate) return;
+    const bool by_family = condition.property == kFamilyProperty;
+    if (std::ranges::count(condition.choices,
+                           by_family ? find_operator(node.name)->family : node.name) > 0)
+      uses.push_back(&node);
+  });
+  std::optional<Case> patched =
+      uses.empty() ? std::nullopt : with_reference_values(test_case, uses, dialect);
+  return patched ? std::vector{*std::move(patched)} : std::vector<Case>{};
+}
+
+std::vector<Case> without_types(const Case& test_case, Container container,
+                                const Condition& condition, const Dialect& dialect) {
+  const auto is_named = [&condition](OperandType type) {
+    return trait_of(type).property == condition.property &&
+           (condition.choices.empty() ||
+            std::ranges::count(condition.choices, trait_of(type).choices[0]) > 0);
+  };
+  std::set<OperandType> named = operand_types(test_case);
+  std::erase_if(named, [&](OperandType type) { return !is_named(type); });
+  std::vector<Case> variants;
+  const auto add_variant = [&](const std::function<OperandType(OperandType)>& replacement) {
+    Case& variant = variants.emplace_back(test_case);
+    for (const OperandType& type : named)
+      variant = with_operand_type(variant, type, replacement(type));
+  };
+  if (named.empty()) return variants;
+  if (container == Container::kNumpyScalar) {
+    add_variant([](OperandType type) {
+      return OperandType(Container::kPythonScalar, python_dtype(category_of(type.second)));
+    });
+  }
+  for (const DType dtype : other_dtypes(*named.begin(), dialect)) {
+    if (!is_named({container, dtype}))
+      add_variant([=](OperandType) { return OperandType(container, dtype); });
+  }
+  return variants;
+}
+
+}  // namespace
+
+Traits value_traits_of(const Case& test_case) {
+  Traits traits;
+  for (const UnusualValue kind : unusual_values_in(test_case))
+    add(traits, kValueProperty, name_of(kind));
+  if (has_particular_values(test_case)) add(traits, kValueProperty, kParticular);
+  return traits;
+}
+
+Traits extreme_values_of(const Case& test_case) {
+  Traits traits = value_traits_of({.calls = test_case.calls});
+  std::erase_if(traits, std::not_fn(needs_an_extreme_value));
+  return traits;
+}
+
+Traits traits_of(const Case& test_case, const Divergence& divergence, const Dialect& dialect) {
+  const Evaluation evaluation = evaluate(test_case, dialect);
+  Traits traits = value_traits_of(test_case);
+  add_operators(evaluation, traits);
+  add_arguments(test_case, traits);
+  add_python(test_case, evaluation, traits);
+  for (const OperandType& type : operand_types(test_case)) {
+    traits.insert(trait_of(type).text());
+    if (type.first != Container::kTensor) traits.insert(trait_of(type).property);
+  }
+  if (test_case.dynamic) traits.insert(kDynamicShapes);
+  if (divergence.is_within_tolerance) traits.insert(kWithinTolerance);
+  // Of a collection, the type and not the length.
+  if (divergence.kind == DivergenceKind::kType)
+    add(traits, kWrongTypeProperty, divergence.actual.substr(0, divergence.actual.find(' ')));
+  // The kind of the failure says so already.
+  if (divergence.kind == DivergenceKind::kGradient) traits.erase("gradient");
+  return traits;
+}
+
+Condition trait_of(OperandType type) {
+  const auto& [container, dtype] = type;
+  return {kTypeProperties[static_cast<size_t>(container)],
+          {std::string(container == Container::kPythonScalar ? name_of(category_of(dtype))
+                                                             : name_of(dtype))}};
+}
+
+std::vector<DType> other_dtypes(OperandType type, const Dialect& dialect) {
+  std::vector<DType> dtypes;
+  std::ranges::copy_if(kAllDTypes, std::back_inserter(dtypes), [&](DType dtype) {
+    if (dtype == type.second) return false;
+    if (type.first == Container::kPythonScalar) return dtype == python_dtype(category_of(dtype));
+    return type.first == Container::kTensor ? dialect.dtypes.contains(dtype)
+                                            : dtype != DType::kBFloat16;
+  });
+  std::ranges::sort(dtypes, {}, [&type](DType dtype) {
+    return std::tuple(category_of(dtype) != category_of(type.second),
+                      std::ranges::find(kPlainDTypes, dtype) - kPlainDTypes.begin(), dtype);
+  });
+  return dtypes;
+}
+
+std::optional<Case> with_other_operator(Case test_case, const std::string& name,
+                                        const Operator& other) {
+  bool fits = true;
+  int uses = 0;
+  walk_code(test_case, [&](Node& node) {
+    if ((node.kind != Node::Kind::kApply && node.kind != Node::Kind::kUpdate) || node.name != name)
+      return;
+    fits &= with_operator(node, other).has_value();
+    node.name = other.name;
+    ++uses;
+  });
+  return fits && uses > 0 ? std::optional(std::move(test_case)) : std::nullopt;
+}
+
+std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
+                                    const Condition& condition, const Dialect& dialect) {
+  const std::string& property = condition.property;
+  if (property == kValueProperty && condition.choices == std::vector<std::string>{kParticular}) {
+    // Integers may be indices, which must stay in range.
+    return {with_generic_values(test_case, kEveryDType),
+            with_generic_values(test_case, kFloats | kComplexes)};
+  }
+  if (property == kValueProperty) {
+    for (const UnusualValue kind : unusual_values_in(test_case)) {
+      if (condition.choices == std::vector{name_of(kind)}) return {without_values(test_case, kind)};
+    }
+  }
+  if (property == kOperatorProperty || property == kFamilyProperty)
+    return without_operators(test_case, condition, dialect);
+  if (const auto* type = std::ranges::find(kTypeProperties, property);
+      type != kTypeProperties.end())
+    return without_types(test_case, static_cast<Container>(type - kTypeProperties.begin()),
+                         condition, dialect);
+  if (property == kSizeProperty)
+    return {with_one_element(test_case, divergence.details.value("index", Shape{}))};
+  Case variant = test_case;
+  if (property == kLayoutProperty) {
+    for (size_t i = 0; i < variant.parameters.size(); ++i)
+      variant = with_literal_argument(variant, i, dialect);
+  } else if (property == kCallsProperty) {
+    variant.calls = {test_case.calls.at(divergence.call)};
+  } else if (property == kDynamicShapes) {
+    variant.dynamic = false;
+  } else {
+    return {};
+  }
+  return {variant};
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,32 @@
+// The traits of a failing case, and the same case with one of them changed.
+#pragma once
+
+#include "triage/identity/conditions.h"
+#include "triage/minimize/operand_edits.h"
+
+namespace tensorsift {
+
+inline constexpr const char* kOperatorProperty = "operator";
+inline constexpr const char* kFamilyProperty = "family of operators";
+
+Traits traits_of(const Case& test_case, const Divergence& divergence, const Dialect& dialect);
+// Those of its values alone, which need no evaluation.
+Traits value_traits_of(const Case& test_case);
+// Of its arguments. Earlier releases did not minimize the constants in the code.
+Traits extreme_values_of(const Case& test_case);
+
+// "dtype: float32" for a tensor, "NumPy scalar: int64", and so on.
+Condition trait_of(OperandType type);
+// The dtypes other than its own that such an operand may have, the most alike first.
+std::vector<DType> other_dtypes(OperandType type, const Dialect& dialect);
+
+// Nothing if `other` does not take the operands of every use of `name`.
+std::optional<Case> with_other_operator(Case test_case, const std::string& name,
+                                        const Operator& other);
+
+// Cases that lack `condition` and are otherwise like `test_case`, of which not all may be valid.
+// None where only minimizing can take it out, as for a Python construct.
+std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
+                                    const Condition& condition, const Dialect& dialect);
+
+}  // namespace tensorsift

@@ -1,0 +1,29 @@
+// Changes to what a case computes on: the types, sizes and layouts of its operands.
+#pragma once
+
+#include "reference/interpreter/evaluation.h"
+
+namespace tensorsift {
+
+using OperandType = std::pair<Container, DType>;
+
+// Applies `edit` to the arrays among the arguments and the literals of operands.
+Case with_operands(Case test_case, const std::function<Value(const Value&)>& edit);
+std::set<OperandType> operand_types(const Case& test_case);
+
+Value retyped(const Value& value, Container container, DType dtype);
+Case with_operand_type(Case test_case, OperandType from, OperandType to);
+
+// The same operands under another operator, if it has parameters for them.
+std::optional<Node> with_operator(Node node, const Operator& other);
+
+// The element of `array` that broadcasts to `coordinates`, or else its first.
+Element element_at(const Array& array, const Shape& coordinates);
+Array filled(Array array, const Element& element);
+// Cuts each argument down to that element.
+Case with_one_element(Case test_case, const Shape& coordinates);
+
+// Makes one argument of each call contiguous, and shared with no other.
+Case with_literal_argument(const Case& test_case, size_t position, const Dialect& dialect);
+
+}  // namespace tensorsift

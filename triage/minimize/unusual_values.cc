@@ -1,0 +1,79 @@
+#include "triage/minimize/unusual_values.h"
+
+#include <cmath>
+
+#include "triage/minimize/operand_edits.h"
+
+namespace tensorsift {
+namespace {
+
+// Beyond these, float32 no longer holds every integer, or 1 + x is 1 in it.
+constexpr Wide kHuge = 0x1p24L;
+constexpr Wide kTiny = 0x1p-24L;
+
+// `edit` gets each real number of the operands with its dtype, and gives what takes its place.
+Case with_numbers(Case test_case, const std::function<Wide(Wide, DType)>& edit) {
+  return with_operands(std::move(test_case), [&edit](const Value& value) {
+    Array array = value.array->copy();
+    array.requires_grad = value.array->requires_grad;
+    for (Element& element : array.storage->elements) {
+      element.real = Interval::exactly(edit(element.real.point(), array.dtype));
+      if (is_complex(array.dtype))
+        element.imag = Interval::exactly(edit(element.imag.point(), array.dtype));
+    }
+    return Value::of(std::move(array));
+  });
+}
+
+}  // namespace
+
+std::optional<UnusualValue> unusual_kind_of(Wide number, DType dtype) {
+  if (dtype == DType::kBool) return std::nullopt;
+  if (std::isnan(number)) return UnusualValue::kNaN;
+  if (std::isinf(number)) return UnusualValue::kInfinity;
+  if (number == 0) return std::signbit(number) ? UnusualValue::kNegativeZero : UnusualValue::kZero;
+  const Wide size = std::abs(number);
+  if (size > kHuge || size >= info(component_of(dtype)).highest) return UnusualValue::kHuge;
+  if (size <= kTiny) return UnusualValue::kTiny;
+  return number < 0 ? std::optional(UnusualValue::kNegative) : std::nullopt;
+}
+
+std::set<UnusualValue> unusual_values_in(const Case& test_case) {
+  std::set<UnusualValue> kinds;
+  with_numbers(test_case, [&kinds](Wide number, DType dtype) {
+    if (const auto kind = unusual_kind_of(number, dtype)) kinds.insert(*kind);
+    return number;
+  });
+  return kinds;
+}
+
+Case without_values(Case test_case, UnusualValue kind) {
+  return with_numbers(std::move(test_case), [kind](Wide number, DType dtype) -> Wide {
+    if (unusual_kind_of(number, dtype) != kind) return number;
+    if (kind == UnusualValue::kNegative) return -number;
+    if (kind == UnusualValue::kNegativeZero && is_complex(dtype)) return 0;
+    // The sign may be all that the bug needs.
+    return (is_integral(dtype) ? 3 : 0.75L) * (number < 0 ? -1 : 1);
+  });
+}
+
+bool has_particular_values(const Case& test_case) {
+  bool found = false;
+  with_numbers(test_case, [&found](Wide number, DType dtype) {
+    found |= number != 1 && number != 2 && (number != 0 || !is_complex(dtype));
+    return number;
+  });
+  return found;
+}
+
+Case with_generic_values(Case test_case, DTypeSet dtypes) {
+  constexpr std::array<Wide, 7> kSteps = {3, 1, 4, 7, 5, 2, 6};
+  size_t next = 0;
+  return with_numbers(std::move(test_case), [&](Wide number, DType dtype) -> Wide {
+    if (!dtypes.contains(dtype)) return number;
+    const Wide step = kSteps[next++ % kSteps.size()];
+    return dtype == DType::kBool ? step > 2 : is_integral(dtype) ? step : step / 8;
+  });
+}
+
+}  // namespace tensorsift
