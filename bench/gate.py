@@ -1,4 +1,4 @@
-"""Whether `--known` hides a new bug, or fails on an accepted one. docs/benchmarks.md has the method."""
+"""Whether `--known` hides a new bug, or fails on an accepted one. See docs/benchmarks.md."""
 
 from __future__ import annotations
 

@@ -71,6 +71,7 @@ def test_minimize_refuses_a_file_that_agrees(tensorsift, tmp_path):
     assert "does not diverge" in done.stderr
 
 
+@pytest.mark.slow
 def test_generated_files_are_repeatable_and_lift_back(tensorsift, tmp_path):
     for folder in "ab":
         assert tensorsift("generate", "--count", 60, "--seed", 7, "--out", folder).returncode == 0

@@ -90,6 +90,7 @@ def disk(tensorsift, tmp_path):
         yield disk
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spoil", "cause"), [(Disk.fill, FULL), (Disk.protect, "Read-only")])
 def test_a_disk_that_takes_nothing_is_named_and_loses_nothing(tensorsift, disk, spoil, cause):
     campaign = [*FIND_NEG, "--runs", 40, "--seed", 1, "--jobs", 1, "--out", "disk/out"]

@@ -35,6 +35,7 @@ def afresh(tensorsift, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_whole_life_of_a_finding(tensorsift, states, tmp_path):
     status, found = states(*FIND_UNIQUE)
     (first,) = found
@@ -60,6 +61,7 @@ def test_the_whole_life_of_a_finding(tensorsift, states, tmp_path):
     assert (tmp_path / "out" / "findings" / second / "issue.md").exists()
 
 
+@pytest.mark.slow
 def test_a_fresh_folder_tells_what_is_gone_from_what_was_not_met(tensorsift, afresh, tmp_path):
     tensorsift.fuzz(*FIND_UNIQUE)
     tensorsift("accept", "out", *KNOWN)

@@ -34,7 +34,7 @@ def test_a_short_campaign_compiles_its_cases(tensorsift, python_of, target):
 
 
 @pytest.mark.parametrize(
-    ("framework", "operator"), [("torch", "remainder"), ("paddle", "logaddexp"), ("jax", "atan2")]
+    ("framework", "operator"), [("torch", "remainder"), ("paddle", "logaddexp"), ("jax", "cbrt")]
 )
 def test_a_real_bug_is_found_and_its_reproducer_fails(
     tensorsift, python_of, tmp_path, framework, operator

@@ -36,6 +36,7 @@ def test_a_finding_follows_its_adapter_to_another_folder(tensorsift, adapter, tm
     assert (done.returncode, "name it with --target" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_script_is_fixed_only_once_it_runs_and_passes(tensorsift, tmp_path):
     _, summary = tensorsift.json(*SCRIPTED, *BAD_RATE, "--out", "out")
     (finding,) = summary["findings"]
@@ -54,6 +55,7 @@ def test_a_script_is_fixed_only_once_it_runs_and_passes(tensorsift, tmp_path):
     assert states(tensorsift.fuzz(*ELSEWHERE, *BAD_RATE)) == (1, ["regressed"])
 
 
+@pytest.mark.slow
 def test_folders_of_verify_merge(tensorsift):
     for out in "ab":
         tensorsift(*SCRIPTED, *BAD_RATE, "--out", out)
@@ -86,6 +88,7 @@ def test_a_failed_or_empty_shard_fails_the_merge(tensorsift, tmp_path):
     assert tensorsift("merge", "all", "out", "--out", "all").returncode == 0
 
 
+@pytest.mark.slow
 def test_an_accepted_regression_fails_one_merge(tensorsift, tmp_path):
     def night():
         shutil.rmtree(tmp_path / "out")

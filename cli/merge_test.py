@@ -102,6 +102,7 @@ def test_what_shards_resumed_from_is_counted_once(fuzz, merge, tmp_path):
     assert (summary["runs"], summary["findings"][0]["hits"]) == (3, start["hits"] + added)
 
 
+@pytest.mark.slow
 def test_findings_of_one_cause_are_joined_as_in_one_campaign(fuzz, merge):
     fuzz("a", *EXTREMES, "--ops", "amax")
     fuzz("b", *EXTREMES, "--ops", "amin")

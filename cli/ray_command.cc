@@ -74,6 +74,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--ops", absl::StrJoin(campaign.filter.operators, ","));
   add("--dtypes", absl::StrJoin(campaign.filter.dtypes, ","));
   if (!options.known.empty()) add("--known", kKnownFile);
+  add("--min-severity", name_of(campaign.least_severity));
   if (!campaign.guided) arguments.emplace_back("--blind");
   return arguments;
 }

@@ -77,6 +77,7 @@ def test_nodes_leave_one_ordinary_campaign_that_resumes(tensorsift, on_two_nodes
     assert states(*NEG, "--runs", 10) == (1, ["regressed"])
 
 
+@pytest.mark.slow
 def test_a_waiting_hit_goes_to_one_node(tensorsift, on_two_nodes, tmp_path):
     flags = ["--fault", "acos-gradient-sign", "--jobs", 1, "--seed", 1, "--kind", "programs"]
     _, first = tensorsift.json("fuzz", *flags, "--ops", "acos", "--runs", 50, "--out", "first")

@@ -16,6 +16,9 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
+# They share a campaign with a debugger, and a browser.
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[1]
 CAMPAIGN = ["fuzz", "--jobs", "1", "--seed", "1", "--blind", "--timeout", "20s", "--out", "out"]
 

@@ -56,8 +56,8 @@ def campaign(tensorsift, tmp_path):
     return start
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(50, marks=pytest.mark.slow)])
-def test_a_kill_at_any_moment_loses_nothing(tensorsift, campaign, tmp_path, kills):
+@pytest.mark.slow
+def test_a_kill_at_any_moment_loses_nothing(tensorsift, campaign, tmp_path):
     chance = random.Random(7)
     # The moments are spread over the time that this machine needs to report the three faults.
     started = time.monotonic()
@@ -66,7 +66,7 @@ def test_a_kill_at_any_moment_loses_nothing(tensorsift, campaign, tmp_path, kill
             assert process.stderr.readline()
     span = 1.2 * (time.monotonic() - started)
     reported, total = set(), 0
-    for kill in range(kills):
+    for kill in range(50):
         # Every other kill falls on a folder that has been killed before.
         out = f"out-{kill // 2}"
         reported = reported if kill % 2 else set()

@@ -32,9 +32,13 @@ class Adapter:
     def from_numpy(self, array, dtype): return np.array(array, dtype=dtype)
 """
 KERNELS = """
-import os, random, sys, time
+import os, sys, time
 import numpy as np
 calls = 0
+def every_third():
+    with open(__file__ + ".calls", "a") as log:
+        log.write(".")
+        return log.tell() % 3 == 0
 def sin(x):
     global calls
     calls += 1
@@ -46,7 +50,7 @@ def sin(x):
 
 @pytest.fixture
 def with_sine(tmp_path):
-    """Gives the flags for a framework whose sine also runs a statement on `x` and its result `y`."""
+    """The flags for a framework whose sine also runs a statement on `x` and its result `y`."""
     folder = tmp_path / "mine"
     folder.mkdir()
     (folder / "adapter.py").write_text(ADAPTER)
@@ -86,8 +90,8 @@ def test_a_reproducer_that_cannot_run_is_an_error(tensorsift, with_sine):
 @pytest.mark.parametrize(
     ("fault", "kind"),
     [
-        ("if random.SystemRandom().random() < 0.3: os.abort()", "crash"),
-        ("if random.SystemRandom().random() < 0.3: y = y + y", "value"),
+        ("if every_third(): os.abort()", "crash"),
+        ("if every_third(): y = y + y", "value"),
         ("if calls > 20: y = y + y", "value"),
     ],
 )
@@ -99,7 +103,7 @@ def test_a_bug_that_comes_and_goes_fails_until_it_is_fixed(
         return status, {(f["kind"], f["state"]) for f in summary["findings"]}
 
     target = with_sine(fault)
-    assert run(*target, *SINES, "--runs", 30) == (1, {(kind, "flaky")})
+    assert run(*target, *SINES, "--runs", 21 if "20" in fault else 9) == (1, {(kind, "flaky")})
     reproducers = list(tmp_path.glob("out/findings/*/reproducer.py"))
     assert {status_of(path) for path in reproducers} == {1}
     assert run(*target, *ELSEWHERE) == (1, {(kind, "flaky")})
@@ -149,6 +153,8 @@ def test_hits_that_were_not_examined_pass_no_gate(tensorsift, with_sine, tmp_pat
         assert "33 hits left unexamined" in tensorsift.refusal(*gate)
     status, summary = tensorsift.fuzz(*with_sine("y = y + y"), *ELSEWHERE)
     assert (status, summary["untriaged_hits"]) == (1, 0)
+    tensorsift("accept", "out", *KNOWN)
+    assert tensorsift("merge", "out", "--out", "all", *KNOWN).returncode == 0
 
 
 def snippet(path, expression, more=""):
@@ -197,11 +203,10 @@ def test_an_adapter_without_gradients_or_dtypes_is_not_blamed_for_them(tensorsif
 
 def test_a_wrong_gradient_has_a_reproducer_though_none_is_spelt(tensorsift, tmp_path):
     adapter = tmp_path / "doubling.py"
-    doubled = "        self.gradients = lambda *a: [g if g is None else g * 2 for g in whole.gradients(*a)]"
-    text = ENGINE_ADAPTER.format("requires_grad require_grad").replace(
-        "from tensorsift_worker",
-        f"import sys\nsys.path.append({sys.prefix + '/share/tensorsift'!r})\nfrom tensorsift_worker",
-    )
+    doubled = "        self.gradients = lambda *a: [g * 2 for g in whole.gradients(*a)]"
+    # The adapter borrows from the worker, which a reproducer does not have on its path.
+    text = f"import sys\nsys.path.append({sys.prefix + '/share/tensorsift'!r})\n"
+    text += ENGINE_ADAPTER.format("requires_grad require_grad")
     adapter.write_text(text + doubled)
     status, summary = tensorsift.fuzz("--target", adapter, *SINES, "--runs", 40)
     finding = summary["findings"][0]
@@ -236,7 +241,9 @@ def members(summary):
     return [f for cause in summary["findings"] for f in (cause, *cause["variants"])]
 
 
-@pytest.mark.parametrize("kept", ["conditions", "case", "folder"])
+@pytest.mark.parametrize(
+    "kept", ["conditions", *(pytest.param(k, marks=pytest.mark.slow) for k in ("case", "folder"))]
+)
 def test_an_accepted_bug_at_one_value_does_not_hide_one_at_all(
     tensorsift, with_sine, tmp_path, kept
 ):
@@ -258,6 +265,15 @@ def test_an_accepted_bug_at_one_value_does_not_hide_one_at_all(
     assert states.pop(narrow["id"])[0] == "known"
     ((wide, state),) = states.items()
     assert (status, state, wide[:9]) == (1, ("new", "high"), narrow["id"] + "-")
+
+
+def test_an_accepted_error_in_the_last_digits_does_not_hide_a_gross_one(tensorsift, with_sine):
+    off_by = "y = y * y.dtype.type({})".format
+    (slight,) = members(tensorsift.fuzz(*with_sine(off_by(1.000002)), *SINES, "--runs", 20)[1])
+    assert slight["severity"] == "low"
+    tensorsift("accept", "out", *KNOWN)
+    assert tensorsift.fuzz(*with_sine(off_by(1.000002)), *ELSEWHERE, *KNOWN)[0] == 0
+    assert tensorsift.fuzz(*with_sine(off_by(2)), *ELSEWHERE, *KNOWN)[0] == 1
 
 
 def test_a_merge_keeps_two_bugs_of_one_signature_apart(tensorsift, with_sine):

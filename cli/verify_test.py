@@ -161,6 +161,7 @@ def test_the_short_form_passes_on_the_engine(tensorsift):
     assert not any(entry["exhaustive"] for entry in result["properties"])
 
 
+@pytest.mark.slow
 def test_a_finding_has_a_reproducer_and_a_life(tensorsift, tmp_path):
     asked = ["--property", "distributions-are-right,gradients-match-reference", "--ops", "acos"]
     asked += ["--target", "engine:eager", "--dtypes", "float32", "--short"]

@@ -27,6 +27,7 @@ def starts(tensorsift):
     return (tensorsift.folder / "starts").stat().st_size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "flags", "kind", "actual"),
     [
@@ -53,6 +54,7 @@ def test_a_compiler_is_held_to_the_memory_limit_too(tensorsift, adapter):
     assert line["actual"] == "memory use above 150 MB"
 
 
+@pytest.mark.slow
 def test_exhausted_memory_has_a_reproducer_that_spares_the_machine(tensorsift, adapter):
     target = ["--target", adapter(HOG), *SMALL]
     status, result = tensorsift.json("minimize", "sine.py", "-o", "out.py", *target)

@@ -1,11 +1,11 @@
 # The library tensorsift_cuda always has the simulated device, and with a toolkit the GPU too.
 set(TENSORSIFT_CUDA AUTO CACHE STRING
-  "Compile the kernels for a GPU: ON, OFF, or AUTO if nvcc and NVIDIA's driver are found")
+  "Compile the kernels for a GPU: ON, OFF, TOOLKIT if that is found, or AUTO if the driver is too")
 set(TENSORSIFT_CUDA_ARCHITECTURE 90 CACHE STRING "The oldest GPU to run on; later ones get PTX")
 
-if(TENSORSIFT_CUDA STREQUAL "AUTO")
+if(TENSORSIFT_CUDA MATCHES "^(AUTO|TOOLKIT)$")
   find_program(nvidia_smi nvidia-smi NO_CACHE)
-  if(nvidia_smi)
+  if(nvidia_smi OR TENSORSIFT_CUDA STREQUAL "TOOLKIT")
     find_package(CUDAToolkit 12 QUIET)
   endif()
 elseif(TENSORSIFT_CUDA)

@@ -126,16 +126,22 @@ Finding Triage::identify(Finding finding) {
     }
     is_taken |= entry.id == stem;
   }
-  if (is_taken) finding.id = finding.long_id();
+  if (is_taken) finding.id = store_.free_long_id(finding);
   return finding;
 }
 
-// The search steers away from a finding's operators, so its own case must show that a new bug has
-// not spread to values that were right.
+// The search steers away from a finding's operators, so its own case must show that it has not
+// got worse: that the error is no larger, and has not spread to values that were right.
 void Triage::look_beside(const Finding& finding, const Case& test_case, const Failure& failure) {
   if (!finding.conditions) {
     if (const std::optional<Hit> hit = spread_beyond_extremes(target_, test_case, failure))
       process(*hit, after_seconds(kSecondsPerHit));
+    return;
+  }
+  Conditions symptoms = *finding.conditions;
+  std::erase_if(symptoms, std::not_fn(is_about_the_failure));
+  if (!meets(traits_of(test_case, failure.divergence, target_.dialect()), symptoms)) {
+    process({test_case, failure}, after_seconds(kSecondsPerHit));
     return;
   }
   Conditions values = *finding.conditions;

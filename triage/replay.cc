@@ -140,8 +140,15 @@ void Triage::replay(Finding finding) {
                                         [&] { return shows(run_once(), finding, target_); });
     if (was_flaky || !is_steady) {
       const bool seen_failing = fails || !is_steady;
-      measure_rate(target_, folder, *stage, seen_failing, finding);
-      fails = seen_failing || finding.failures > 0 || may_still_fail(target_, reproducer, *stage);
+      const Finding before = finding;
+      try {
+        measure_rate(target_, folder, *stage, seen_failing, finding);
+        fails = seen_failing || finding.failures > 0 || may_still_fail(target_, reproducer, *stage);
+      } catch (const UserError&) {
+        // An old reproducer that no longer runs shows no cure, and is no reason not to search.
+        finding = before;
+        fails = seen_failing || before.still_fails();
+      }
     }
     // If it outlives the finding that it was taken for, it had a cause of its own.
     if (const Finding* first = store_.find(finding.same_as);
@@ -152,7 +159,7 @@ void Triage::replay(Finding finding) {
   } else {
     note_verdict(finding.id, KnownStatus::kUnchecked, doubt);
   }
-  if (fails_otherwise && !finding.is_intermittent()) {
+  if (fails_otherwise && !(finding.still_fails() && finding.is_intermittent())) {
     note_verdict(finding.id, KnownStatus::kUnchecked, kFailsOtherwise);
     process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
   }

@@ -122,7 +122,9 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
   minimizer.shrink_code();
   const Pattern core = pattern_of(minimizer.best(), target_.dialect());
   Reduced reduced = reduce_case(target_, failure->stage, minimizer);
-  if (const Finding* repeat = repeated_by(*reduced.test_case, reduced.failure, true))
+  const bool is_minimized = Clock::now() <= deadline;
+  if (const Finding* repeat =
+          is_minimized ? repeated_by(*reduced.test_case, reduced.failure, true) : nullptr)
     return count_hit(*repeat, core);
   const bool is_steady = fails_steadily(reduced);
   if (!is_steady) {
@@ -134,6 +136,7 @@ std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
   Finding finding = describe(*reduced.test_case, reduced.failure);
   finding.first_seen_seconds = hit.seconds;
   finding.conditions = conditions_of(*reduced.test_case, reduced.failure, is_steady);
+  if (!is_minimized) finding.conditions->insert(kNotMinimized);
   finding = identify(std::move(finding));
   finding.patterns.insert({core, pattern_of(*reduced.test_case, target_.dialect())});
   return report(std::move(finding), reduced, hit.test_case, is_steady);

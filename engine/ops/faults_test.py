@@ -77,6 +77,7 @@ def evaluate(expression, fault):
     return signal.Signals(-done.returncode).name if done.returncode < 0 else done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "expression", "healthy", "faulty"), CASES)
 def test_fault_shows_only_when_on(fault, expression, healthy, faulty):
     assert (evaluate(expression, ""), evaluate(expression, fault)) == (healthy, faulty)

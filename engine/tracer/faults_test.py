@@ -97,6 +97,7 @@ def test_the_programs_agree_with_no_fault():
     assert run("", PROGRAMS.values()).stdout.split() == ["True"] * len(PROGRAMS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", PROGRAMS)
 def test_the_fault_shows(fault):
     process = run(fault, [PROGRAMS[fault]])

@@ -27,6 +27,8 @@ std::string shortfall_of(const Progress& result, const Path& folder) {
   if (result.untriable_hits > 0)
     return "a case diverged but could not be triaged: " + result.triage_error + "; see " +
            (folder / kUnrunnableFile).string();
+  if (result.has_unexamined_refusals)
+    return "interrupted: an operator that ran before was refused, and not examined";
   const std::string prefix = result.was_interrupted ? "interrupted: " : "";
   if (result.tally.cases == result.tally.unsupported) return prefix + kNothingJudged;
   if (result.needs_compiling && result.tally.compiled == 0)
@@ -92,6 +94,8 @@ class Supervisor {
     baseline_.reset();
     result.cpu_seconds = cpu_seconds_so_far();
     note(result);
+    if (jobs_) run_.extra[kRanField] = RanOperators{eager_stage(), jobs_->operators_that_ran()};
+    result.has_unexamined_refusals = result.was_interrupted && !suspects().empty();
     if (problem.empty()) problem = shortfall_of(result, settings_.out);
     if (!problem.empty()) give_up(store_, run_, problem);
     store_.save(run_);
@@ -131,12 +135,18 @@ class Supervisor {
   void wrap_up() {
     while (Clock::now() < triage_end_ && take_turn()) {
     }
-    jobs_->copy_counts_to(run_.operators);
-    const std::string stage = Path(target_.full_name(target_.eager().name)).filename();
-    run_.extra[kRanField] = RanOperators{stage, jobs_->operators_that_ran()};
-    report_lost_operators(target_, triage_,
-                          operators_that_ran(settings_.known, stage, target_.version()),
-                          run_.operators, seconds_since(search_start_));
+    report_lost_operators(target_, triage_, suspects(), seconds_since(search_start_));
+  }
+
+  std::string eager_stage() const {
+    return Path(target_.full_name(target_.eager().name)).filename();
+  }
+
+  DTypesByOperator suspects() const {
+    OperatorCounts counts;
+    if (jobs_) jobs_->copy_counts_to(counts);
+    return suspect_operators(operators_that_ran(settings_.known, eager_stage(), target_.version()),
+                             counts);
   }
 
   // Whether there was a hit to triage.

@@ -30,6 +30,7 @@ struct Progress {
   bool needs_compiling = false;
   bool is_searching = true;
   bool was_interrupted = false;
+  bool has_unexamined_refusals = false;
   Tally tally;
   double seconds = 0;
   double cpu_seconds = 0;

@@ -57,18 +57,24 @@ Source script_of(Case test_case, const Dialect& dialect) {
 
 }  // namespace
 
-void report_lost_operators(Target& target, Triage& triage, const DTypesByOperator& ran,
-                           const OperatorCounts& counts, double seconds) {
+DTypesByOperator suspect_operators(DTypesByOperator ran, const OperatorCounts& counts) {
+  std::erase_if(ran, [&counts](const auto& entry) {
+    const auto by_dtype = counts.find(entry.first);
+    return by_dtype == counts.end() ||
+           std::ranges::none_of(by_dtype->second, [&entry](const auto& count) {
+             return count.second.refused > 0 && entry.second.contains(count.first);
+           });
+  });
+  return ran;
+}
+
+void report_lost_operators(Target& target, Triage& triage, const DTypesByOperator& suspects,
+                           double seconds) {
   for (const auto& [row, support] : target.dialect().operators) {
-    if (!ran.contains(row->name) || !counts.contains(row->name)) continue;
-    const std::set<std::string>& dtypes = ran.at(row->name);
-    if (std::ranges::none_of(counts.at(row->name), [&dtypes](const auto& entry) {
-          return entry.second.refused > 0 && dtypes.contains(entry.first);
-        }))
-      continue;
+    if (!suspects.contains(row->name)) continue;
     std::vector<std::string> lost;
     std::optional<Refusal> first;
-    for (const std::string& dtype : dtypes) {
+    for (const std::string& dtype : suspects.at(row->name)) {
       if (!(support.dtypes & target.dialect().dtypes).contains(*dtype_named(dtype))) continue;
       std::optional<Refusal> refusal = refusal_of(target, *row, dtype);
       if (!refusal) continue;

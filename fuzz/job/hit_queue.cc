@@ -4,6 +4,8 @@
 #include <absl/strings/str_replace.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "base/user_error.h"
 #include "reference/language/case_json.h"
 
@@ -59,6 +61,7 @@ Hit hit_from_json(const Json& json) {
 HitQueue::HitQueue(const Path& campaign, const Target& target)
     : hits_(campaign / "waiting" /
             absl::StrReplaceAll(Path(target.settings().name).filename().string(), {{":", "-"}})),
+      examined_(campaign / kExaminedFile),
       patterns_(target.settings().scratch / "patterns.json") {
   make_folder(hits_);
 }
@@ -89,6 +92,8 @@ bool HitQueue::take(const std::function<void(const Hit&)>& process) {
   if (files.empty()) return false;
   const Path& first = *std::ranges::min_element(files);
   process(read_hit(first));
+  // Without this line a merge keeps its copy of the hit, which is examined again and no worse.
+  std::ofstream(examined_, std::ios::app) << id_of(read_file(first)) << '\n';
   std::filesystem::remove(first);
   return true;
 }

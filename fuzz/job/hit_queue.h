@@ -26,6 +26,7 @@ class HitQueue {
 
  private:
   Path hits_;
+  Path examined_;
   Path patterns_;
   std::map<std::string, int> submitted_;
   int64_t serial_ = 0;

@@ -13,15 +13,12 @@ foreach(name engine_fuzzer case_fuzzer reply_fuzzer)
   add_dependencies(fuzzers ${name})
 endforeach()
 
-# To the engine's fuzzer the reference is only the judge, and is left fast. To the other two it is
-# the code under test, so they get an instrumented copy, whose objects the linker takes first.
+# To the engine's fuzzer reference/ and targets/ only judge, and are left fast. To the other two they
+# are the code under test, so those get an instrumented copy, whose objects the linker takes first.
 if(TENSORSIFT_INSTRUMENTATION)
-  get_target_property(sources tensorsift_reference SOURCES)
-  foreach(name worker/replies worker/records
-               printing/python_printer printing/python_code printing/python_literals)
-    list(APPEND sources ${PROJECT_SOURCE_DIR}/targets/${name}.cc)
-  endforeach()
-  add_library(tensorsift_readers OBJECT EXCLUDE_FROM_ALL ${sources})
+  get_target_property(reference tensorsift_reference SOURCES)
+  get_target_property(targets tensorsift_targets SOURCES)
+  add_library(tensorsift_readers OBJECT EXCLUDE_FROM_ALL ${reference} ${targets})
   tensorsift_unity(tensorsift_readers BY_FOLDER)
   target_include_directories(tensorsift_readers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(tensorsift_readers PRIVATE tomlplusplus::tomlplusplus)

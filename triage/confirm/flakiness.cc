@@ -26,6 +26,11 @@ bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>
   for (int i = 0; i < (is_costly ? kRepetitionsOfCrashOrHang : kRepetitions); ++i) {
     if (fails() != outcome) return false;
   }
+  // A rare failure that passed for a steady one must not pass for a fixed one too.
+  const Deadline deadline = after_seconds(kSecondsToRecur);
+  for (int i = kRepetitions; !outcome && i < kRunsToRecur && Clock::now() < deadline; ++i) {
+    if (fails()) return false;
+  }
   return true;
 }
 

@@ -27,6 +27,10 @@ std::optional<Condition> Condition::met_by(const Traits& traits) const {
   return std::nullopt;
 }
 
+bool is_about_the_failure(const std::string& condition) {
+  return condition == kWithinTolerance || condition.starts_with(kWrongTypeProperty);
+}
+
 bool meets(const Traits& traits, const Conditions& conditions) {
   return std::ranges::all_of(conditions, [&traits](const std::string& text) {
     return Condition::parse(text).met_by(traits).has_value();
@@ -40,7 +44,8 @@ bool implies(const Conditions& own, const Conditions& others) {
     needed.insert(condition.property);
     condition.choices.resize(std::min<size_t>(condition.choices.size(), 1));
     needed.insert(condition.text());
-    if (condition.property == kValueProperty) needed.insert("value: particular");
+    if (condition.property == kValueProperty && !needs_an_extreme_value(text))
+      needed.insert(kParticularValues);
   }
   return meets(needed, others);
 }

@@ -23,9 +23,14 @@ struct Condition {
 };
 
 inline constexpr const char* kValueProperty = "value";
+inline constexpr const char* kParticularValues = "value: particular";
+// Of a finding whose other conditions may be mere leftovers. No case meets it.
+inline constexpr const char* kNotMinimized = "not fully minimized";
 // These two are traits of the failure, and not of its case.
 inline constexpr const char* kWrongTypeProperty = "gives";
 inline constexpr const char* kWithinTolerance = "error within the default tolerance";
+
+bool is_about_the_failure(const std::string& condition);
 
 bool meets(const Traits& traits, const Conditions& conditions);
 // Whether a failure that needs `own` is one that needs `others`, and perhaps more.

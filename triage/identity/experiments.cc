@@ -5,6 +5,7 @@
 #include "reference/language/case_json.h"
 #include "triage/identity/traits.h"
 #include "triage/minimize/minimizer.h"
+#include "triage/minimize/unusual_values.h"
 
 namespace tensorsift {
 namespace {
@@ -70,13 +71,15 @@ class ConditionFinder {
   struct Swaps {
     std::vector<std::string> failing;
     size_t passing = 0;
+    bool was_cut_short = false;
 
     size_t size() const { return failing.size() + passing; }
   };
 
   void try_swap(const std::string& name, const std::optional<Case>& variant, Swaps& swaps) const {
-    if (!variant || swaps.size() >= most_swaps_ || Clock::now() > deadline_) return;
-    if (!variants_.is_valid(*variant)) return;
+    if (!variant || swaps.was_cut_short || !variants_.is_valid(*variant)) return;
+    swaps.was_cut_short = swaps.size() >= most_swaps_ || Clock::now() > deadline_;
+    if (swaps.was_cut_short) return;
     const CheckResult result = variants_.run(*variant);
     if (result.failed()) swaps.failing.push_back(name);
     swaps.passing += result.passed();
@@ -99,7 +102,7 @@ class ConditionFinder {
   }
 
   void vary_values() {
-    const std::string any = Condition{kValueProperty, {"particular"}}.text();
+    const std::string any = kParticularValues;
     const bool needs_none = conditions_.contains(any) && fails_without(any);
     for (const std::string& trait : value_traits_of(failing_.test_case)) {
       if (needs_none || (trait != any && fails_without(trait))) {
@@ -125,7 +128,7 @@ class ConditionFinder {
                    (category == category_of(type.second) || category == Category::kInteger ||
                     category == Category::kFloat);
     }
-    if (!is_needed && !swaps.failing.empty()) {
+    if (!is_needed && !swaps.was_cut_short && !swaps.failing.empty()) {
       conditions_.erase(trait_of(type).text());
     } else {
       widen(trait_of(type), swaps);
@@ -142,7 +145,9 @@ class ConditionFinder {
         try_swap(other->name, with_other_operator(failing_.test_case, row.name, *other), swaps);
     }
     const Condition trait{kOperatorProperty, {row.name}};
-    const size_t enough = std::clamp(swaps.passing + 1, kFewOperators, kManyOperators);
+    const size_t enough = swaps.was_cut_short
+                              ? kManyOperators
+                              : std::clamp(swaps.passing + 1, kFewOperators, kManyOperators);
     if (swaps.failing.size() < enough) return widen(trait, swaps);
     conditions_.erase(trait.text());
     if (!is_plain) conditions_.insert(Condition{kFamilyProperty, {row.family}}.text());
@@ -170,12 +175,18 @@ Removal take_out(const Conditions& conditions, const Experiment& failing, bool i
   std::vector<Case> cases;
   // Values come last in the set and first here, as they need no new compilation.
   for (auto text = conditions.rbegin(); text != conditions.rend(); ++text) {
-    if (*text == kWithinTolerance || text->starts_with(kWrongTypeProperty)) continue;
+    if (is_about_the_failure(*text)) continue;
     auto variant = variants.without(Condition::parse(*text));
     if (!variant && !is_minimized) return {};
     if (variant) cases.push_back(*std::move(variant));
   }
   if (cases.empty() && !is_minimized) return {};
+  // Generic values also cure a bug that needs an extreme one, which is another bug.
+  if (conditions.contains(kParticularValues)) {
+    const Case ordinary = without_extreme_values(failing.test_case);
+    const bool has_changed = serialize(ordinary) != serialize(failing.test_case);
+    if (has_changed && !(variants.is_valid(ordinary) && variants.run(ordinary).failed())) return {};
+  }
   std::set<std::string> tried;
   for (Case& variant : cases) {
     if (!tried.insert(serialize(variant)).second) continue;

@@ -92,6 +92,16 @@ TEST(Repeats, AreCuredByTakingOutEachCondition) {
   EXPECT_THAT(extreme_values_of(removal.rest), IsEmpty());
 }
 
+TEST(Repeats, OfABugAtParticularValuesDoNotNeedAnExtremeOne) {
+  const Conditions known = {"operator: tan", kParticularValues};
+  const FakeFramework both([](const std::string& name, DType, Wide x) {
+    return name == "tan" && (x == 89 || std::isnan(x));
+  });
+  EXPECT_EQ(both.take(known, applying("tan", {89, kInfinity})).result, Removal::Result::kCured);
+  EXPECT_EQ(both.take(known, applying("tan", {4, kNaN})).result, Removal::Result::kUnknown);
+  EXPECT_FALSE(implies({"operator: tan", "value: NaN"}, known));
+}
+
 TEST(Repeats, AreNotShownByAVariantThatCouldNotRun) {
   const Check refuses = [](const Case&, const Evaluation&) {
     return CheckResult::unknown("refused");

@@ -12,7 +12,6 @@ namespace {
 
 // By Container.
 constexpr std::array kTypeProperties = {"dtype", "ndarray", "NumPy scalar", "Python scalar"};
-constexpr const char* kParticular = "particular";
 constexpr const char* kSizeProperty = "size";
 constexpr const char* kLayoutProperty = "layout";
 constexpr const char* kCallsProperty = "later call";
@@ -131,7 +130,7 @@ Traits value_traits_of(const Case& test_case) {
   Traits traits;
   for (const UnusualValue kind : unusual_values_in(test_case))
     add(traits, kValueProperty, name_of(kind));
-  if (has_particular_values(test_case)) add(traits, kValueProperty, kParticular);
+  if (has_particular_values(test_case)) traits.insert(kParticularValues);
   return traits;
 }
 
@@ -200,7 +199,7 @@ std::optional<Case> with_other_operator(Case test_case, const std::string& name,
 std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
                                     const Condition& condition, const Dialect& dialect) {
   const std::string& property = condition.property;
-  if (property == kValueProperty && condition.choices == std::vector<std::string>{kParticular}) {
+  if (condition.text() == kParticularValues) {
     // Integers may be indices, which must stay in range.
     return {with_generic_values(test_case, kEveryDType),
             with_generic_values(test_case, kFloats | kComplexes)};

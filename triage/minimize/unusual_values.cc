@@ -57,6 +57,13 @@ Case without_values(Case test_case, UnusualValue kind) {
   });
 }
 
+Case without_extreme_values(Case test_case) {
+  for (const UnusualValue kind : unusual_values_in(test_case)) {
+    if (is_extreme(kind)) test_case = without_values(std::move(test_case), kind);
+  }
+  return test_case;
+}
+
 bool has_particular_values(const Case& test_case) {
   bool found = false;
   with_numbers(test_case, [&found](Wide number, DType dtype) {

@@ -29,6 +29,7 @@ std::optional<UnusualValue> unusual_kind_of(Wide number, DType dtype);
 std::set<UnusualValue> unusual_values_in(const Case& test_case);
 // Puts an ordinary number in the place of each operand's element of this kind.
 Case without_values(Case test_case, UnusualValue kind);
+Case without_extreme_values(Case test_case);
 
 // Whether any element of an operand is other than 1 or 2.
 bool has_particular_values(const Case& test_case);

@@ -161,6 +161,12 @@ bool CampaignStore::exists_in(const Path& folder) {
 
 const Finding* CampaignStore::find(const std::string& id) const { return with_id(findings_, id); }
 
+std::string CampaignStore::free_long_id(const Finding& finding) const {
+  std::string id = finding.long_id();
+  while (find(id) != nullptr) id = id_of(finding.signature) + "-" + digest_of({id});
+  return id;
+}
+
 const RunRecord* CampaignStore::find_run(const std::string& id) const { return with_id(runs_, id); }
 
 Case CampaignStore::stored_case(const Finding& finding) const {

@@ -14,6 +14,9 @@ class Database;
 
 namespace tensorsift {
 
+// In a campaign folder: a hash of each hit that has been taken off its queue, one a line.
+inline constexpr const char* kExaminedFile = "examined.txt";
+
 class CampaignStore {
  public:
   enum class Access : uint8_t {
@@ -34,6 +37,8 @@ class CampaignStore {
   // In the order in which they were found.
   const std::vector<Finding>& findings() const { return findings_; }
   const Finding* find(const std::string& id) const;
+  // The finding's `long_id`, or the next that no finding has.
+  std::string free_long_id(const Finding& finding) const;
   // The minimized case. Throws UserError, with the file's name, if it cannot be read.
   Case stored_case(const Finding& finding) const;
   // In the order in which they were added.

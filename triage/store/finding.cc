@@ -29,7 +29,9 @@ Conditions conditions_for(const Finding& finding, const Finding& later) {
 }
 
 bool covers(const Finding& finding, const Finding& later) {
-  if (!later.conditions || !fails_alike(finding, later)) return false;
+  if (!later.conditions || later.conditions->contains(kNotMinimized) ||
+      !fails_alike(finding, later))
+    return false;
   const Conditions needed = conditions_for(finding, later);
   // With no condition, it would cover everything.
   return !needed.empty() && implies(*later.conditions, needed);

@@ -220,13 +220,18 @@ std::string ran_text(const CampaignStore& store, const KnownFindings& known,
     if (!limits.allow(last->version, device_of(stage))) continue;
     DTypesByOperator listed = operators_that_ran(known, stage, last->version);
     DTypesByOperator added;
+    OperatorCounts counts;
+    for (const RunRecord& run : store.runs()) {
+      if (run.version == last->version) add_counts(run.operators, counts);
+    }
     // Shards, and earlier runs of the same build, each met other operators.
     for (const RunRecord& run : store.runs()) {
       if (!run.extra.contains(kRanField) || run.version != last->version) continue;
       const auto ran = run.extra[kRanField].get<RanOperators>();
       for (const auto& [name, dtypes] : ran.stage == stage ? ran.operators : DTypesByOperator{}) {
         for (const std::string& dtype : dtypes) {
-          if (!listed[name].contains(dtype)) added[name].insert(dtype);
+          if (!listed[name].contains(dtype) && counts[name][dtype].refused == 0)
+            added[name].insert(dtype);
         }
       }
     }

@@ -1,5 +1,7 @@
 #include "triage/store/merge.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 
 #include "base/user_error.h"
@@ -47,6 +49,16 @@ void add_files(const Path& from, const Path& to) {
       copy.replace_filename(file.stem().string() + "-" + id_of(*content) +
                             file.extension().string());
     if (!fs::exists(copy)) copy_one(from / file, copy);
+  }
+}
+
+// An earlier merge may have brought hits that the source has examined since.
+void drop_examined_hits(const Path& source, const Path& waiting) {
+  const std::optional<std::string> examined = content_of(source / kExaminedFile);
+  if (!examined) return;
+  for (const Path& hit : files_under(waiting)) {
+    if (absl::StrContains(*examined, id_of(read_file(waiting / hit)) + "\n"))
+      fs::remove(waiting / hit);
   }
 }
 
@@ -142,18 +154,18 @@ void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& so
   } else if (ours.has_the_case_of(theirs)) {
     // A finding is saved before its details are written.
     complete_files(theirs.files(), ours.files(), false);
+    if (!merged.conditions) merged.conditions = arrival.conditions;
   }
   if (merged != own) store.save(merged);
 }
 
 // Two campaigns may each have given the plain id to another finding of one signature.
 const Finding* counterpart_in(const CampaignStore& store, const Finding& arrival) {
-  for (const std::string& id : {arrival.id, arrival.long_id()}) {
-    const Finding* own = store.find(id);
-    if (own != nullptr && (id == arrival.long_id() || is_same_finding(*own, arrival))) return own;
-  }
+  if (const Finding* own = store.find(arrival.id); own != nullptr && is_same_finding(*own, arrival))
+    return own;
   const auto own = std::ranges::find_if(store.findings(), [&arrival](const Finding& finding) {
-    return is_same_finding(finding, arrival) && is_same_finding(arrival, finding);
+    return finding.conditions && arrival.conditions && is_same_finding(finding, arrival) &&
+           is_same_finding(arrival, finding);
   });
   return own == store.findings().end() ? nullptr : &*own;
 }
@@ -187,6 +199,7 @@ void copy_files(const Path& from, const Path& to) {
 
 void merge_leftovers(const Path& campaign, const Path& source, const TargetFor& target_for) {
   for (const char* hits : {"waiting", "unconfirmed"}) add_files(source / hits, campaign / hits);
+  drop_examined_hits(source, campaign / "waiting");
   if (const char* name = "unrunnable.txt"; !fs::exists(campaign / name))
     copy_one(source / name, campaign / name);
   for (const char* name : kBaselineFolders) {
@@ -212,7 +225,7 @@ std::vector<std::string> merge_into(CampaignStore& store, const CampaignStore& s
       continue;
     }
     Finding copy = finding;
-    if (store.find(copy.id) != nullptr) copy.id = copy.long_id();
+    if (store.find(copy.id) != nullptr) copy.id = store.free_long_id(copy);
     ids[finding.id] = copy.id;
     copy.same_as = cause_in(store, finding, source, target_for);
     copy_files(source.folder() / finding.reproducer().parent_path(),

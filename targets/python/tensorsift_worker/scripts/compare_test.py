@@ -111,6 +111,7 @@ BENIGN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUGS)
 def test_a_bug_diverges_and_its_reproducer_follows_the_bug(worker, name):
     body, compiled, calls, kind = BUGS[name]
