@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 ONLY = ["--kind", "programs", "--blind", "--timeout", "20s"]
 FIND_NEG = [*ONLY, "--fault", "neg-subtracts-from-zero", "--ops", "neg", "--runs", 40]
 FIND_SIN = [*ONLY, "--ops", "sin", "--runs", 10]

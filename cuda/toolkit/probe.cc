@@ -60,7 +60,7 @@ bool is_driver_started() {
   alarm(kPatienceSeconds);
   const engine::CudaStatus status = ask_driver();
   const std::string text = status.problem.empty() ? "+" + status.name : "-" + status.problem;
-  _exit(write(pipe, text.data(), text.size()) < 0 ? 1 : 0);
+  _exit(::write(pipe, text.data(), text.size()) < 0 ? 1 : 0);
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ engine::CudaStatus gpu_status() {
   if (child == 0) answer(ends[1]);
   close(ends[1]);
   std::array<char, 1024> text{};
-  const ssize_t size = TEMP_FAILURE_RETRY(read(ends[0], text.data(), text.size()));
+  const ssize_t size = TEMP_FAILURE_RETRY(::read(ends[0], text.data(), text.size()));
   close(ends[0]);
   if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
   if (size <= 0) return {.problem = "the NVIDIA driver did not answer"};
