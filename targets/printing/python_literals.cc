@@ -66,11 +66,10 @@ std::string data_text(const Array& array, const std::string& bytes, Holes* holes
     return data_text(widened, to_bytes(widened), holes);
   }
   const std::string hex = absl::BytesToHexString(bytes);
-  return absl::StrCat("np.frombuffer(bytes.fromhex(",
-                      holes != nullptr ? holes->constant(hex) : '"' + hex + '"', "), \"",
-                      std::string(name_of(array.dtype)), "\").reshape(",
-                      holes != nullptr ? holes->constant(array.shape) : shape_text(array.shape),
-                      ").tolist()");
+  return absl::StrCat(
+      "np.frombuffer(bytes.fromhex(", holes != nullptr ? holes->constant(hex) : '"' + hex + '"',
+      "), \"", std::string(name_of(array.dtype)), "\").reshape(",
+      holes != nullptr ? holes->constant(array.shape) : shape_text(array.shape), ").tolist()");
 }
 
 // A dialect may spell one dtype's literals in its own way, as "tensor_bfloat16".
