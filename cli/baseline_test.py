@@ -72,6 +72,7 @@ def test_only_what_the_baseline_gets_right_is_reported(fuzz, version, tensorsift
     assert (exit_status(new, old_bug), exit_status(old, old_bug)) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_regression_is_not_reduced_to_an_old_bug_of_its_operator(fuzz, version, tmp_path):
     old = version("old", "off_by_one('sin', lambda x: x.size == 1)")
     new = version("new", "off_by_one('sin')")
@@ -82,6 +83,7 @@ def test_a_regression_is_not_reduced_to_an_old_bug_of_its_operator(fuzz, version
         assert (exit_status(new, reproducer), exit_status(old, reproducer)) == (1, 0)
 
 
+@pytest.mark.slow
 def test_an_earlier_finding_that_is_wrong_in_both_does_not_fail_the_run(fuzz, version, tensorsift):
     python = version("only", "off_by_one('sin')")
     assert fuzz(python, "--ops", "sin")[0] == 1

@@ -80,6 +80,7 @@ def test_a_compiler_that_never_runs_is_an_error(tensorsift, adapter):
     assert "ran no compiled graph" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_waiting_hit_is_triaged_by_the_next_run(tensorsift, tmp_path):
     (finding,) = tensorsift.fuzz(*WITH_A_FINDING)[1]["findings"]
     case = json.loads((tmp_path / "out" / finding["reproducer"]).with_name("case.json").read_text())

@@ -73,6 +73,7 @@ def test_a_fresh_folder_tells_what_is_gone_from_what_was_not_met(tensorsift, afr
     assert afresh() == (0, [], ["unchecked"])
 
 
+@pytest.mark.slow
 def test_an_entry_holds_only_within_its_limits(tensorsift, adapter, afresh, tmp_path):
     target = adapter("raise RuntimeError('no sines')")
     text = target.read_text()
@@ -130,6 +131,7 @@ def test_a_bad_entry_is_named_by_its_line(tensorsift, tmp_path, line, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.slow
 def test_an_entry_covers_the_operators_that_were_seen_to_fail_alike(tensorsift):
     flags = ["--fault", EXTREME, "--kind", "programs", "--blind", "--runs", 600]
     (first,) = tensorsift.fuzz(*flags, "--ops", "amax")[1]["findings"]

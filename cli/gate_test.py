@@ -24,6 +24,7 @@ def verdicts(result):
     return [(entry["status"], entry["why"]) for entry in result[1]["known"]]
 
 
+@pytest.mark.slow
 def test_a_finding_follows_its_adapter_to_another_folder(tensorsift, adapter, tmp_path):
     first = adapter("raise RuntimeError('no sines')")
     assert states(tensorsift.fuzz("--target", first, *FIND_SIN)) == (1, ["new"])
@@ -106,6 +107,7 @@ def test_an_accepted_regression_fails_one_merge(tensorsift, tmp_path):
     assert night() == (0, ["known"])
 
 
+@pytest.mark.slow
 def test_an_entry_for_the_gpu_holds_and_is_checked_only_there(tensorsift, monkeypatch, tmp_path):
     monkeypatch.setenv("TENSORSIFT_CUDA", "simulate")
     fault = ["--fault", "exp-uses-fast-math"]

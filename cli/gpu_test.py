@@ -111,6 +111,7 @@ def test_a_faulty_pass_is_blamed_on_the_cpu_though_batches_meet_it(tensorsift, s
     assert not any("cuda" in finding["signature"] for finding in findings)
 
 
+@pytest.mark.slow
 def test_a_finding_on_the_device_says_so_and_keeps_it(tensorsift, simulated, monkeypatch):
     fault = ["--fault", "exp-uses-fast-math"]
     status, summary = tensorsift.fuzz(*fault, "--ops", "exp", "--dtypes", "float32", "--runs", 100)

@@ -122,6 +122,7 @@ def test_a_cause_that_the_cases_show_needs_no_framework(fuzz, merge):
     assert ids_by_cause(merge("a", "b", "--python", "/nowhere/python")[1]) == [sorted(a + b)]
 
 
+@pytest.mark.slow
 def test_the_latest_state_stands_in_any_order(fuzz, merge, tmp_path):
     fuzz("broken", *NEG)
     shutil.copytree(tmp_path / "broken", tmp_path / "mended")

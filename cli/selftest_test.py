@@ -1,8 +1,11 @@
 """`selftest`, and the engine's own regression cases."""
 
+import pytest
+
 COMMON = ["selftest", "--seed", 1, "--blind", "--linger", "0.1s"]
 
 
+@pytest.mark.slow
 def test_each_fault_is_found_at_its_stage_and_pass(tensorsift):
     places = {
         "numpy-scalar-right": ("engine:eager", None),

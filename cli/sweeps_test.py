@@ -164,6 +164,7 @@ def test_every_byte_pair_looks_past_a_zero_divisor(tensorsift):
     assert marked(tables)["floor_divide", "int8, int8"].endswith(f"; {wrong} wrong")
 
 
+@pytest.mark.slow
 def test_refused_and_undefined_pairs_hide_nothing(tensorsift, tmp_path, root):
     target = defective(
         tmp_path,

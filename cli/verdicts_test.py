@@ -267,6 +267,7 @@ def test_an_accepted_bug_at_one_value_does_not_hide_one_at_all(
     assert (status, state, wide[:9]) == (1, ("new", "high"), narrow["id"] + "-")
 
 
+@pytest.mark.slow
 def test_an_accepted_error_in_the_last_digits_does_not_hide_a_gross_one(tensorsift, with_sine):
     off_by = "y = y * y.dtype.type({})".format
     (slight,) = members(tensorsift.fuzz(*with_sine(off_by(1.000002)), *SINES, "--runs", 20)[1])

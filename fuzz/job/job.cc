@@ -275,15 +275,17 @@ int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage) 
 
 }  // namespace tensorsift
 
-extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned) {
+// Weak, as the standalone fuzzers link this library and bring their own.
+extern "C" [[gnu::weak]] size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                                        unsigned) {
   using namespace tensorsift;
   return or_exit(
       [&] { return current_job->next_input(as_text(data, size), "", {data, max_size}); });
 }
 
-extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
-                                            const uint8_t* second, size_t second_size, uint8_t* out,
-                                            size_t max_size, unsigned) {
+extern "C" [[gnu::weak]] size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
+                                                          const uint8_t* second, size_t second_size,
+                                                          uint8_t* out, size_t max_size, unsigned) {
   using namespace tensorsift;
   return or_exit([&] {
     return current_job->next_input(as_text(first, first_size), as_text(second, second_size),
