@@ -103,12 +103,17 @@ def test_what_shards_resumed_from_is_counted_once(fuzz, merge, tmp_path):
 
 
 @pytest.mark.slow
-def test_findings_of_one_cause_are_joined_as_in_one_campaign(fuzz, merge):
+def test_findings_of_one_cause_are_joined_as_in_one_campaign(fuzz, merge, tmp_path):
     fuzz("a", *EXTREMES, "--ops", "amax")
     fuzz("b", *EXTREMES, "--ops", "amin")
     joined = ids_by_cause(merge("a", "b")[1])
     assert [len(ids) for ids in joined] == [2]
-    # Only running each operator on the other's operands shows it.
+    assert ids_by_cause(merge("a", "b", "--python", "/nowhere/python", out="read")[1]) == joined
+    # Without conditions, only running each operator on the other's operands shows it.
+    for name in ("a", "b"):
+        with closing(sqlite3.connect(tmp_path / name / "campaign.sqlite")) as database, database:
+            database.execute("UPDATE findings SET conditions = 'null'")
+    assert ids_by_cause(merge("a", "b", out="run")[1]) == joined
     status, apart = merge("a", "b", "--python", "/nowhere/python", out="apart")
     assert (status, len(apart["findings"])) == (1, 2)
     assert len(fuzz("a", *EXTREMES, "--ops", "amin")["findings"]) == 1

@@ -171,6 +171,7 @@ std::string Triage::earlier_cause_of(const Finding& finding, const Reduced& redu
         raise_in_different_places(finding.origin, other.origin) || other.stage != finding.stage ||
         other.pass != finding.pass || other.cause() == finding.id)
       continue;
+    if (covers(other, finding) || covers(finding, other)) return other.cause();
     if (finding.state == FindingState::kKnown && ++comparisons > kMostComparisons) break;
     if (have_same_cause(failing_case_of(finding, *reduced.test_case, stage.compiles),
                         failing_case_of(other, store_.stored_case(other), stage.compiles),

@@ -82,10 +82,12 @@ std::string cause_in(const CampaignStore& store, const Finding& arrival,
   const Case arrival_case = source.stored_case(arrival);
   std::vector<Pair> undecided;
   for (const Finding& other : store.findings()) {
-    if (!other.still_fails() || other.is_script ||
-        (source.find(other.id) != nullptr && other.id != arrival.id) ||
-        !is_same_stage(other.stage, arrival.stage) || other.pass != arrival.pass)
+    if (!other.still_fails() || other.is_script || !is_same_stage(other.stage, arrival.stage) ||
+        other.pass != arrival.pass)
       continue;
+    if (covers(other, arrival) || covers(arrival, other)) return other.cause();
+    // The source has compared the two.
+    if (source.find(other.id) != nullptr && other.id != arrival.id) continue;
     if (share_a_pattern(arrival, other)) return other.cause();
     Pair pair{arrival, arrival_case, other, store.stored_case(other)};
     const std::optional<bool> has_same_cause = same_cause_by_reading(pair);
