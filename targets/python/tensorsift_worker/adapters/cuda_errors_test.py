@@ -70,7 +70,7 @@ def test_the_gpu_has_its_dialect_reproducers_and_crashes(tmp_path, monkeypatch, 
         assert text.index('"cuda"') < text.index("scale =")
         outcome = client.execute(text)
         assert outcome.returncode == 2
-        assert "cuda" in outcome.stderr.splitlines()[-1].lower(), outcome.stderr
+        assert "scale = tensor(" in outcome.stderr, outcome.stderr
 
         # The call raises, and leaves the context broken.
         breaking = "sys.modules['{}'].break_context(); raise ValueError"
