@@ -15,14 +15,19 @@ from typing import Any
 from .subjects import TENSORSIFT
 
 
-def related_pairs(faults: list[dict[str, Any]]) -> list[tuple[str, str]]:
-    """Each fault with the next of its stage whose name starts with the same word."""
+def related_groups(faults: list[dict[str, Any]]) -> list[list[str]]:
+    """The faults of one stage whose names start with the same word."""
     groups = defaultdict(list)
     for fault in faults:
         if fault["device"] == "cpu":
             groups[fault["stage"], fault["name"].partition("-")[0]].append(fault["name"])
-    rings = [names for names in groups.values() if len(names) > 1]
-    return [pair for names in rings for pair in zip(names, [*names[1:], names[0]])]
+    return [names for names in groups.values() if len(names) > 1]
+
+
+def neighbours(names: list[str]) -> list[tuple[str, str]]:
+    """Each with the next and the previous one, in a ring."""
+    ring = [pair for pair in zip(names, [*names[1:], *names[:1]]) if pair[0] != pair[1]]
+    return sorted({*ring, *((second, first) for first, second in ring)})
 
 
 class Gate:
@@ -32,6 +37,7 @@ class Gate:
     def _new_findings(self, out: str, faults: str, seed: int, *flags: object) -> list[Any]:
         flags = ("--fault", faults, "--seed", seed, "--runs", self._runs, "--out", out, *flags)
         command = [self._program, "fuzz", "--jobs", "1", "--json", *map(str, flags)]
+        command += ["--timeout", "2s"]  # Some faults hang.
         done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
         if done.returncode > 1:
             raise SystemExit(f"{faults}: {done.stderr}")
@@ -61,16 +67,16 @@ def main() -> None:
     parser.add_argument("--out", help="keep the campaigns in this folder")
     options = parser.parse_args()
     listing = json.loads(subprocess.check_output([options.program, "faults", "--json"]))
-    pairs = [pair for pair in related_pairs(listing) if pair[0].startswith(tuple(options.only))]
+    groups = related_groups([f for f in listing if f["name"].startswith(tuple(options.only))])
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores) as pool:
         folder = Path(options.out or scratch)
         folder.mkdir(exist_ok=True)
         gate = Gate(options.program, folder, options.seed, options.runs)
-        faults = [first for first, _ in pairs]
+        faults = [name for group in groups for name in group]
         alone = dict(zip(faults, pool.map(gate.accept, faults)))
         found = [fault for fault in faults if alone[fault]]
-        pairs = [pair for pair in pairs if alone[pair[0]] and alone[pair[1]]]
+        pairs = [pair for group in groups for pair in neighbours([f for f in group if alone[f]])]
         seen = pool.map(lambda pair: gate.fails(*pair), pairs)
         hidden = [pair for pair, is_seen in zip(pairs, seen) if not is_seen]
         red = [fault for fault, fails in zip(found, pool.map(gate.fails, found)) if fails]

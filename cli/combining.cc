@@ -35,10 +35,10 @@ std::vector<KnownVerdict> verdicts_on(const KnownFindings& known, const Campaign
 
 Target* TargetsOnDemand::operator()(const Finding& finding, const CampaignStore& store) {
   if (stop_requested()) return nullptr;
-  const std::string framework = framework_of(finding);
+  const std::string framework = finding.stage.substr(0, finding.stage.rfind(':'));
   const auto miss = [&](const std::string& why) {
-    notes_.insert("Some findings on " + framework + " may share a cause, which only running " +
-                  "them could show: " + why);
+    notes_.insert("Some findings on " + framework + " are from an earlier release, and can be " +
+                  "grouped only by running them: " + why);
     return nullptr;
   };
   TargetSettings settings = options_.target;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "triage/identity/merged_causes.h"
+#include "triage/store/merge.h"
 
 namespace tensorsift {
 

@@ -131,30 +131,74 @@ def test_an_operator_that_ran_when_it_was_accepted_may_not_be_refused(tensorsift
 
 
 def test_hits_that_were_not_examined_pass_no_gate(tensorsift, with_sine, tmp_path):
-    # The first worker to take a sine is the job's. That of triage never answers.
-    stall = (
-        "os.path.exists('first') or open('first', 'w').write(str(os.getpid())); "
-        "open('first').read() == str(os.getpid()) or time.sleep(600); y = y + y"
-    )
+    # Once there is a hit, the worker never answers.
+    stall = "import glob; glob.glob('out/waiting/*/[0-9]*') and time.sleep(600); y = y + y"
     flags = [*with_sine(stall), *SINES, "--jobs", "1", "--timeout", "10m", "--out", "out"]
     command = [tensorsift.path, "fuzz", *flags, "--json"]
     with subprocess.Popen(
         command, cwd=tmp_path, env=tensorsift.environment, stdout=subprocess.PIPE
     ) as process:
-        while len(list(tmp_path.glob("out/waiting/*/[0-9]*"))) <= 32:
+        while not list(tmp_path.glob("out/waiting/*/[0-9]*")):
             assert process.poll() is None
             time.sleep(0.02)
         time.sleep(0.2)
         process.send_signal(signal.SIGTERM)
         summary = json.loads(process.stdout.read())
-    # The search has waited for triage, and no hit is lost.
-    assert (process.returncode, summary["hits"], summary["untriaged_hits"]) == (2, 33, 33)
+    assert (process.returncode, summary["untriaged_hits"]) == (2, summary["hits"])
     for gate in (["report", "out", "--junit", "junit.xml"], ["merge", "out", "--out", "all"]):
-        assert "33 hits left unexamined" in tensorsift.refusal(*gate)
+        assert "left unexamined" in tensorsift.refusal(*gate)
     status, summary = tensorsift.fuzz(*with_sine("y = y + y"), *ELSEWHERE)
     assert (status, summary["untriaged_hits"]) == (1, 0)
     tensorsift("accept", "out", *KNOWN)
     assert tensorsift("merge", "out", "--out", "all", *KNOWN).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("is_odd", "condition"),
+    [
+        ("x.size == 0", "empty tensor"),
+        ("x.ndim == 0", "0-d tensor"),
+        ("not x.flags.c_contiguous", "layout: view"),
+    ],
+)
+def test_eager_may_not_refuse_an_odd_tensor_of_a_dtype_that_it_takes(
+    tensorsift, with_sine, tmp_path, is_odd, condition
+):
+    target = with_sine(f"if isinstance(x, np.ndarray) and {is_odd}: raise ValueError('too odd')")
+    status, summary = tensorsift.fuzz(*target, *SINES, "--runs", 300)
+    assert (status, {f["kind"] for f in members(summary)}) == (1, {"raises"})
+    assert condition in summary["findings"][0]["conditions"]
+    shutil.rmtree(tmp_path / "out")
+    target[1].write_text(ADAPTER.replace('"extends"', '"documented_limits": ["odd"], "extends"'))
+    assert tensorsift.fuzz(*target, *SINES, "--runs", 300)[0] == 0
+
+
+@pytest.mark.slow
+def test_a_bug_that_needs_an_earlier_case_gets_it(tensorsift, with_sine, tmp_path):
+    spoilt_by_doubles = (
+        "sin.spoilt = getattr(sin, 'spoilt', False) or y.dtype == np.float64; "
+        "y = y + np.ones_like(y) if sin.spoilt and y.dtype == np.float32 else y"
+    )
+    flags = ["--ops", "sin", "--dtypes", "float32,float64", "--kind", "programs", "--runs", 20]
+    status, summary = tensorsift.fuzz(*with_sine(spoilt_by_doubles), *flags)
+    assert (status, {f["state"] for f in members(summary)}) == (1, {"new"})
+    reproducer = tmp_path / "out" / summary["findings"][0]["reproducer"]
+    assert status_of(reproducer) == 1
+    with_sine("pass")
+    assert status_of(reproducer) == 0
+
+
+def test_no_report_names_a_folder_of_the_machine(tensorsift, with_sine, tmp_path):
+    target = with_sine("if x.size > 1: os.abort()")
+    reports = ["--junit", "junit.xml", "--summary", "summary.md", "--out", tmp_path / "out"]
+    flags = [*target, *SINES, "--runs", 3, "--jobs", 1, "--seed", 1, *reports]
+    assert tensorsift("fuzz", *flags).returncode == 1
+    issue = next(tmp_path.glob("out/findings/*/issue.md"))
+    for report in ("junit.xml", "summary.md", "out/report.html", issue):
+        text = (tmp_path / report).read_text()
+        assert "adapter.py" in text
+        assert str(tmp_path.parent) not in text
+        assert sys.prefix not in text
 
 
 def snippet(path, expression, more=""):
@@ -219,6 +263,9 @@ def test_an_unknown_placeholder_is_named_at_the_start(tensorsift, with_sine):
     target = with_sine("pass")
     target[1].write_text(ADAPTER.replace("({x})", "({input})"))
     assert "unknown placeholder {input}" in tensorsift.refusal("fuzz", *target)
+    literals = '"literals": {"tensor": "np.array({values})"}, "extends"'
+    target[1].write_text(ADAPTER.replace('"extends"', literals))
+    assert "unknown placeholder {values}" in tensorsift.refusal("fuzz", *target)
 
 
 @pytest.mark.parametrize(

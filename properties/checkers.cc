@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/user_error.h"
-#include "fuzz/job/hit_queue.h"
 #include "fuzz/job/job.h"
+#include "triage/hit.h"
 #include "triage/identity/signature.h"
 
 namespace tensorsift {

@@ -107,8 +107,7 @@ class Verifier {
     };
     for (const Violation& violation : outcome.violations) {
       const auto id =
-          triage_.process({violation.test_case, violation.failure, seconds_since(start_)},
-                          after_seconds(Triage::kSecondsPerHit));
+          triage_.process({violation.test_case, violation.failure, seconds_since(start_)});
       if (!violation.is_incidental) blame(id);
     }
     for (const ScriptViolation& script : outcome.script_violations)

@@ -1,31 +1,9 @@
 #include "targets/trial.h"
 
 #include "base/user_error.h"
+#include "targets/twins.h"
 
 namespace tensorsift {
-namespace {
-
-// The case with each NumPy scalar literal as a Python scalar; nothing if it has none.
-std::optional<Case> with_python_scalars(Case test_case) {
-  bool changed = false;
-  const auto replace = [&changed](Node& node) {
-    if (!node.value.array && !node.value.collection) return;
-    node.value = node.value.deep_copy();
-    for_each_array(node.value, [&changed](Array& array) {
-      if (array.container != Container::kNumpyScalar) return;
-      array.container = Container::kPythonScalar;
-      array.dtype = python_dtype(category_of(array.dtype));
-      changed = true;
-    });
-  };
-  walk_code(test_case, replace);
-  for (Call& call : test_case.calls) {
-    for (Node& argument : call) walk(argument, replace);
-  }
-  return changed ? std::optional(std::move(test_case)) : std::nullopt;
-}
-
-}  // namespace
 
 Trial::Trial(Target& target, const Case& test_case, Evaluation expected, Steps steps,
              std::optional<Source> source)
@@ -36,7 +14,7 @@ Trial::Trial(Target& target, const Case& test_case, Evaluation expected, Steps s
       native_(test_case) {
   eager_ = execute(target.eager(), steps);
   eager_judgement_ = judge_run(target.eager(), eager_);
-  if (refused_call() && !failure_) hold_numpy_scalars_to_python();
+  if (refused_call() && !failure_) hold_to_plainer_twin();
 }
 
 Run Trial::execute(const Stage& stage, Steps steps) {
@@ -45,17 +23,16 @@ Run Trial::execute(const Stage& stage, Steps steps) {
   return {.calls = native_.run(stage.name, steps), .compiled = stage.compiles};
 }
 
-// A NumPy scalar is promised wherever the like Python scalar works, so refusing it is no excuse.
-void Trial::hold_numpy_scalars_to_python() {
-  // Arithmetic among NumPy scalars is not Python's: np.True_ + np.True_ is a bool, and not 2.
-  if (expected_.used.has(Feature::kNumpyArithmetic)) return;
-  const std::optional<Case> twin = with_python_scalars(*case_);
-  if (!twin || !try_evaluate(*twin, target_->dialect())) return;
+void Trial::hold_to_plainer_twin() {
   const int call = *refused_call();
-  const Run run = target_->run(target_->eager(), *twin);
-  if (run.lost || run.calls[call].status != CallRecord::Status::kReturned) return;
-  failure_ = {target_->eager().name, raises_divergence(call, eager_.calls[call].error)};
-  eager_judgement_.refused_call.reset();
+  for (const Case& twin :
+       plainer_twins(*case_, expected_, eager_.calls[call].error, target_->dialect())) {
+    const Run run = target_->run(target_->eager(), twin);
+    if (run.lost || run.calls[call].status != CallRecord::Status::kReturned) continue;
+    failure_ = {target_->eager().name, raises_divergence(call, eager_.calls[call].error)};
+    eager_judgement_.refused_call.reset();
+    return;
+  }
 }
 
 bool Trial::suits(const Stage& stage) const {
@@ -91,6 +68,28 @@ void Trial::run_all() {
   for (const Stage& stage : target_->stages()) run(stage);
 }
 
+void Trial::run_together(const Stage& stage, std::span<Trial* const> trials) {
+  // By the number of calls, and whether shapes are dynamic.
+  std::map<std::pair<size_t, bool>, std::vector<Trial*>> packs;
+  for (Trial* trial : trials) {
+    if (trial->failure_ || !trial->suits(stage)) continue;
+    const Case& test_case = *trial->case_;
+    const Features used = trial->expected_.used;
+    // The members of a pack would share one generator, and an error would end it. A shape that
+    // depends on data cuts the graph in two, and all programs before it would be traced again.
+    const bool spoils_a_pack = !test_case.is_program() || used.has(Feature::kRandom) ||
+                               used.has(Feature::kErrors) ||
+                               (used.has(Feature::kDataShapes) && test_case.statement_count() > 1);
+    if (spoils_a_pack && !trial->target_->runs_natively(stage, test_case)) {
+      trial->run(stage);
+    } else {
+      packs[{test_case.calls.size(), test_case.dynamic}].push_back(trial);
+    }
+  }
+  for (const auto& [shape, members] : packs) run_packed(stage, members);
+}
+
+// A pack that fails as a whole is bisected.
 void Trial::run_packed(const Stage& stage, std::span<Trial* const> trials) {
   if (trials.size() == 1) trials[0]->run(stage);
   if (trials.size() <= 1) return;

@@ -25,8 +25,8 @@ class Trial {
   void run(const Stage& stage);
   // Goes through the target's stages, parents first, so a failure names the first that diverges.
   void run_all();
-  // The same as `run` on each, with shared compilations. The trials have equally many calls.
-  static void run_packed(const Stage& stage, std::span<Trial* const> trials);
+  // The same as `run` on each, but those that can share a compilation, or a wait for the GPU, do.
+  static void run_together(const Stage& stage, std::span<Trial* const> trials);
 
   const Case& test_case() const { return *case_; }
   const Evaluation& expected() const { return expected_; }
@@ -42,9 +42,11 @@ class Trial {
   bool reached_leaf() const { return reached_leaf_; }
 
  private:
+  static void run_packed(const Stage& stage, std::span<Trial* const> trials);
+
   Run execute(const Stage& stage, Steps steps);
   Judgement judge_run(const Stage& stage, const Run& run);
-  void hold_numpy_scalars_to_python();
+  void hold_to_plainer_twin();
 
   Target* target_;
   const Case* case_;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "triage/baseline_target.h"
 #include "triage/triage.h"
 
 namespace tensorsift {
@@ -14,31 +15,25 @@ inline constexpr std::array<const char*, 2> kBaselineFolders = {"baseline/wrong-
 
 class Baseline {
  public:
-  // Starts the target's framework under `python`, without any planted fault. Throws UserError if
-  // it cannot be used there.
   Baseline(Target& target, CampaignStore& store, const std::string& python);
   ~Baseline();
 
   // Follows the replay of the store. Its findings that are no better in the baseline become known.
   void review_findings();
-  // Triages the hit and gives true, unless the baseline gets its case right.
-  bool takes(const Hit& hit, Deadline deadline);
-  bool is_right(const Case& test_case, const std::string& stage);
+  BaselineTarget& target() { return baseline_; }
+  // Of what the baseline does not get right.
+  Triage& triage_of(InBaseline verdict);
 
-  std::set<Pattern> failing_patterns() const;
   // {"version", "wrong_in_both", "unsupported"}; the last two count causes.
   Json summary() const;
 
  private:
-  enum class Outcome : uint8_t { kWrong, kUnsupported, kRight };
   struct SideCampaign;
-
-  Outcome outcome_of(const Case& test_case, const std::string& stage);
 
   Target& target_;
   CampaignStore& store_;
-  Target baseline_;
-  std::array<std::unique_ptr<SideCampaign>, kBaselineFolders.size()> sides_;  // By Outcome.
+  BaselineTarget baseline_;
+  std::array<std::unique_ptr<SideCampaign>, kBaselineFolders.size()> sides_;  // By InBaseline.
 };
 
 // The same summary, from the folders that a merge has left.

@@ -10,6 +10,8 @@
 namespace tensorsift {
 namespace {
 
+// With earlier findings, for each that is accepted. Start-up must stay linear in their number.
+constexpr size_t kMostComparisons = 64;
 constexpr const char* kFailsOtherwise = "its case fails in another way";
 constexpr const char* kNotRun = "its stage is not run";
 constexpr const char* kCannotRun = "its case cannot run on this version";
@@ -94,8 +96,11 @@ void Triage::replay_findings() {
     if (store_.find(entry.id) == nullptr) replay(entry);
   }
   // Only now, as what it meets may be another of them.
-  for (const auto& [finding, test_case, failure] : std::exchange(to_look_beside_, {}))
-    look_beside(finding, test_case, failure);
+  for (const auto& [finding, test_case, failure] : std::exchange(to_look_beside_, {})) {
+    TargetTester tester(target_);
+    if (const std::optional<Hit> hit = look_beside(tester, finding, test_case, failure))
+      process(*hit);
+  }
   restate_accepted();
 }
 
@@ -106,11 +111,6 @@ void Triage::restate_accepted() {
     const FindingState state = failing_state(finding);
     if (std::exchange(finding.state, state) != state) store_.save(finding);
   }
-}
-
-Reduced Triage::as_it_stands(const Case& test_case, const Failure& failure) {
-  Minimizer idle = minimizer_for(target_, test_case, failure, Deadline::min());
-  return reduce_case(target_, failure.stage, idle);
 }
 
 void Triage::replay(Finding finding) {
@@ -161,7 +161,7 @@ void Triage::replay(Finding finding) {
   }
   if (fails_otherwise && !(finding.still_fails() && finding.is_intermittent())) {
     note_verdict(finding.id, KnownStatus::kUnchecked, kFailsOtherwise);
-    process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
+    process({test_case, rerun.failure});
   }
   if (!finding.is_script && shows(rerun, finding, target_))
     to_look_beside_.push_back({finding, test_case, *rerun.failure});
@@ -169,9 +169,10 @@ void Triage::replay(Finding finding) {
   const Path issue = folder / finding.reproducer().replace_filename(kIssueFile);
   if (finding.fails_the_run() && shows(rerun, finding, target_) &&
       !std::filesystem::exists(issue)) {
+    TargetTester tester(target_);
     write_details(target_, folder, finding, test_case,
                   finding.is_script ? Reduced{script, *rerun.failure, finding.title}
-                                    : as_it_stands(test_case, *rerun.failure));
+                                    : as_it_stands(tester, test_case, *rerun.failure));
   }
 }
 
@@ -189,25 +190,30 @@ void Triage::replay(const KnownEntry& entry) {
     return note_verdict(entry.id, doubt.empty() ? KnownStatus::kGone : KnownStatus::kUnchecked,
                         doubt);
   }
-  const Reduced reduced = as_it_stands(test_case, *rerun.failure);
-  Finding finding = describe(*reduced.test_case, reduced.failure);
+  TargetTester tester(target_);
+  Reduced reduced = as_it_stands(tester, test_case, *rerun.failure);
+  if (entry.conditions) reduced.title += circumstances_of(*entry.conditions);
+  Finding finding = describe(tester, *reduced.test_case, reduced.failure);
   if (!entry.id.starts_with(finding.id)) {
     note_verdict(entry.id, KnownStatus::kUnchecked, kFailsOtherwise);
-    process({test_case, rerun.failure}, after_seconds(kSecondsPerHit));
+    process({test_case, rerun.failure});
     return;
   }
   finding.id = entry.id;
   finding.conditions = entry.conditions;
   if (failing_state(finding) != FindingState::kKnown) {
-    report(finding, reduced, test_case, fails_steadily(reduced));
+    const auto fails = [&] { return rerun_case(target_, *stage, test_case).failure.has_value(); };
+    report(finding, reduced, test_case, keeps_giving(true, is_crash_or_hang(finding.kind), fails));
     return;
   }
   // A project may know hundreds, so they are spared the fresh process and the details.
   finding.title = reduced.title;
   finding.statements = reduced.statements;
   finding.state = FindingState::kKnown;
-  finding.same_as = earlier_cause_of(finding, reduced);
-  write_files(finding, reduced);
+  finding.same_as = cause_among(
+      std::span(store_.findings()).last(std::min(store_.findings().size(), kMostComparisons)),
+      finding);
+  write_files(target_, store_.folder(), finding, reduced);
   save(finding);
   to_look_beside_.push_back({finding, test_case, *rerun.failure});
 }

@@ -5,14 +5,16 @@
 #include "reference/language/case_json.h"
 #include "triage/confirm/flakiness.h"
 #include "triage/confirm/reproducer.h"
-#include "triage/identity/merged_causes.h"
+#include "triage/identity/traits.h"
 #include "triage/report/finding_details.h"
+#include "triage/store/merge.h"
 
 namespace tensorsift {
 namespace {
 
-// With earlier findings, for each that is accepted. Start-up must stay linear in their number.
-constexpr int kMostComparisons = 32;
+// Until a finding has had so many hits in a run, the search goes on around it, where other bugs of
+// its operators lie.
+constexpr int kFewHits = 6;
 // A case and a note each. Cases that killed a job are rarer, and have room of their own.
 constexpr int kMostUnconfirmedFiles = 200;
 
@@ -65,20 +67,23 @@ void Triage::note_verdict(const std::string& id, KnownStatus status, const std::
   verdict->why = is_beside_the_point ? "limited to other versions or another device" : why;
 }
 
-std::set<Pattern> Triage::failing_patterns() const {
+std::set<Pattern> Triage::costly_patterns() const {
   std::set<Pattern> patterns;
   for (const Finding& finding : store_.findings()) {
-    if (finding.still_fails() && is_on_target(finding))
+    const auto hits = finding.hits_by_run.find(run_.id);
+    const Stage* stage = finding.still_fails() ? stage_named(finding.stage) : nullptr;
+    if (stage != nullptr &&
+        (stage->packs || is_crash_or_hang(finding.kind) || finding.is_intermittent() ||
+         (hits != finding.hits_by_run.end() && hits->second >= kFewHits)))
       patterns.insert(finding.patterns.begin(), finding.patterns.end());
   }
   patterns.erase(Pattern{});
   return patterns;
 }
 
-std::string Triage::count_hit(Finding finding, const std::optional<Pattern>& pattern) {
+std::string Triage::count_hit(Finding finding) {
   ++finding.hits;
   ++finding.hits_by_run[run_.id];
-  if (pattern) finding.patterns.insert(*pattern);
   save(finding);
   return finding.id;
 }
@@ -102,44 +107,120 @@ void Triage::keep_unconfirmed(const Hit& hit) {
   write_file(folder / (name + ".txt"), target_.version() + "\n" + what + "\n");
 }
 
-std::optional<std::string> Triage::process(const Hit& hit, Deadline deadline) {
-  std::optional<Failure> failure = failure_in_some_run(target_, hit.test_case);
-  // Earlier cases may have doomed that worker. The next one is fresh.
-  if (failure && failure->divergence.kind == DivergenceKind::kCrash)
-    failure = failure_in_some_run(target_, hit.test_case);
-  if (!failure) {
-    keep_unconfirmed(hit);
-    return std::nullopt;
+Finding Triage::identify(Finding finding) const {
+  for (const Finding& earlier : store_.findings()) {
+    const bool has_its_values =
+        earlier.conditions || earlier.signature != finding.signature ||
+        implies(*finding.conditions, extreme_values_of(store_.stored_case(earlier)));
+    const bool is_open = earlier.is_first_met_in(run_.id);
+    if (!(has_its_values && is_same_finding(earlier, finding)) &&
+        !(earlier.still_fails() && (is_open ? explains : covers)(earlier, finding)))
+      continue;
+    Finding same = earlier;
+    if (is_open) take_in(same, finding);
+    if (same.still_fails()) {
+      same.patterns.merge(finding.patterns);
+      return same;
+    }
+    // Its reproducer is about to be replaced.
+    same.title = finding.title;
+    same.statements = finding.statements;
+    same.attempts = finding.attempts;
+    same.failures = finding.failures;
+    same.conditions = finding.conditions;
+    return same;
   }
-  Case test_case = hit.test_case;
-  failure->pass = breaking_pass(target_, target_.stage(failure->stage), test_case);
-  if (const Finding* repeat = repeated_by(test_case, *failure, false)) {
-    const Pattern whole = pattern_of(evaluate(test_case, target_.dialect()));
-    return count_hit(*repeat, whole.size() == 1 ? std::optional(whole) : std::nullopt);
+  const std::string stem = finding.id;
+  bool is_taken = store_.find(stem) != nullptr;
+  for (const KnownEntry& entry : known_.entries) {
+    if (!entry.id.starts_with(stem) || store_.find(entry.id) != nullptr) continue;
+    // An entry with only a long id says no more than the id does.
+    const bool says_enough = entry.id == stem || entry.conditions || entry.id == finding.long_id();
+    if (says_enough && implies(*finding.conditions, entry.least_conditions())) {
+      finding.id = entry.id;
+      return finding;
+    }
+    is_taken |= entry.id == stem;
   }
+  if (is_taken) finding.id = store_.free_long_id(finding);
+  return finding;
+}
 
-  Minimizer minimizer = minimizer_for(target_, test_case, *failure, deadline, admits);
-  minimizer.shrink_code();
-  const Pattern core = pattern_of(minimizer.best(), target_.dialect());
-  Reduced reduced = reduce_case(target_, failure->stage, minimizer);
-  const bool is_minimized = Clock::now() <= deadline;
-  if (const Finding* repeat =
-          is_minimized ? repeated_by(*reduced.test_case, reduced.failure, true) : nullptr)
-    return count_hit(*repeat, core);
-  const bool is_steady = fails_steadily(reduced);
-  if (!is_steady) {
-    // Steps were turned down for a run that passed by luck.
-    Minimizer patient =
-        minimizer_for(target_, *reduced.test_case, reduced.failure, deadline, admits, true);
-    reduced = reduce_case(target_, reduced.failure.stage, patient);
+// The first hit of a bug often has more than the bug needs, and minimizing cannot always tell.
+std::vector<std::string> Triage::take_places(Finding& finding) const {
+  std::vector<std::string> replaced;
+  if (finding.is_intermittent() || failing_state(finding) != FindingState::kNew) return replaced;
+  for (const Finding& narrower : store_.findings()) {
+    if (!narrower.is_first_met_in(run_.id) || given_ids_.contains(narrower.id) ||
+        !explains(finding, narrower))
+      continue;
+    take_in(finding, narrower);
+    finding.hits += narrower.hits;
+    finding.hits_by_run[run_.id] += narrower.hits;
+    finding.first_seen_seconds = std::min(finding.first_seen_seconds, narrower.first_seen_seconds);
+    finding.patterns.insert(narrower.patterns.begin(), narrower.patterns.end());
+    replaced.push_back(narrower.id);
   }
-  Finding finding = describe(*reduced.test_case, reduced.failure);
-  finding.first_seen_seconds = hit.seconds;
-  finding.conditions = conditions_of(*reduced.test_case, reduced.failure, is_steady);
-  if (!is_minimized) finding.conditions->insert(kNotMinimized);
-  finding = identify(std::move(finding));
-  finding.patterns.insert({core, pattern_of(*reduced.test_case, target_.dialect())});
-  return report(std::move(finding), reduced, hit.test_case, is_steady);
+  return replaced;
+}
+
+std::string Triage::add(Finding finding) {
+  finding.same_as = cause_among(store_.findings(), finding);
+  finding.state = failing_state(finding);
+  count_hit(finding);
+  if (on_new_finding) on_new_finding(*store_.find(finding.id));
+  return finding.id;
+}
+
+Triage::Recorded Triage::record(const Hit& hit, const HitOutcome& outcome, const Path& staging) {
+  for (const auto& [id, conditions] : outcome.derived_conditions) {
+    Finding finding = *store_.find(id);
+    finding.conditions = conditions;
+    store_.save(finding);
+  }
+  if (outcome.kind == HitOutcome::Kind::kUnconfirmed) {
+    keep_unconfirmed(hit);
+    return {};
+  }
+  if (outcome.kind == HitOutcome::Kind::kRepeat) {
+    std::string id = outcome.finding.id;
+    // Another job's finding may have taken its place meanwhile.
+    while (store_.find(id) == nullptr) id = successors_.at(id);
+    Finding finding = *store_.find(id);
+    finding.patterns.insert(outcome.finding.patterns.begin(), outcome.finding.patterns.end());
+    if (finding.is_first_met_in(run_.id)) take_ways_of(outcome.finding, finding);
+    return {count_hit(finding)};
+  }
+  Finding finding = identify(outcome.finding);
+  if (store_.find(finding.id) != nullptr && finding.still_fails()) return {count_hit(finding)};
+  copy_files(staging / outcome.finding.reproducer().parent_path(),
+             store_.folder() / finding.reproducer().parent_path());
+  const std::vector<std::string> replaced = take_places(finding);
+  // In this order, a run that is killed in between loses no finding.
+  if (!replaced.empty()) store_.save(finding);
+  for (const std::string& id : replaced) {
+    successors_[id] = finding.id;
+    store_.remove(id, finding.id);
+  }
+  return {add(finding), true};
+}
+
+std::optional<std::string> Triage::process(const Hit& hit) {
+  std::optional<std::string> first;
+  std::optional<Hit> next = hit;
+  for (int round = 0; next && round <= kMostRests; ++round) {
+    const EarlierFindings earlier{
+        store_.findings(), [this](const Finding& finding) { return store_.stored_case(finding); },
+        run_.id};
+    HitOutcome outcome = examine(*next, {target_, earlier, admits, after_seconds(kSecondsPerHit)});
+    const auto [id, is_new] = record(*next, outcome, staging_folder(target_));
+    if (is_new)
+      write_details(target_, store_.folder(), *store_.find(*id), next->test_case, *outcome.reduced);
+    if (id) given_ids_.insert(*id);
+    if (round == 0) first = id;
+    next = std::move(outcome.rest);
+  }
+  return first;
 }
 
 std::optional<std::string> Triage::process_script(const Source& source, const std::string& subject,
@@ -153,85 +234,30 @@ std::optional<std::string> Triage::process_script(const Source& source, const st
                   .hits = 0,
                   .first_seen_seconds = seconds,
                   .is_script = true};
-  finding.signature = finding.stage + " | " + name_of(finding.kind) + " | " + subject;
+  // An adapter's folder differs between machines, and ids must not.
+  const std::string rest = " | " + name_of(finding.kind) + " | " + subject;
+  finding.signature = Path(finding.stage).filename().string() + rest;
   finding.id = id_of(finding.signature);
+  // Released ids of an adapter's scripts have its whole path.
+  const std::string released = id_of(finding.stage + rest);
+  if (store_.find(released) != nullptr ||
+      std::ranges::count(known_.entries, released, &KnownEntry::id) > 0)
+    finding.id = released;
   if (const Finding* earlier = store_.find(finding.id)) finding = *earlier;
-  const Reduced reduced{source, *judged.failure, title};
-  return report(std::move(finding), reduced, {}, fails_steadily(reduced));
-}
-
-// The id under which earlier findings of the same cause stand, if there are any.
-std::string Triage::earlier_cause_of(const Finding& finding, const Reduced& reduced) {
-  if (!reduced.test_case) return "";
-  const Stage& stage = target_.stage(reduced.failure.stage);
-  const Check check = check_on(target_, stage);
-  int comparisons = 0;
-  for (const Finding& other : store_.findings()) {
-    if (!other.still_fails() || other.is_script ||
-        raise_in_different_places(finding.origin, other.origin) || other.stage != finding.stage ||
-        other.pass != finding.pass || other.cause() == finding.id)
-      continue;
-    if (covers(other, finding) || covers(finding, other)) return other.cause();
-    if (finding.state == FindingState::kKnown && ++comparisons > kMostComparisons) break;
-    if (have_same_cause(failing_case_of(finding, *reduced.test_case, stage.compiles),
-                        failing_case_of(other, store_.stored_case(other), stage.compiles),
-                        target_.dialect(), check))
-      return other.cause();
-  }
-  return "";
-}
-
-void Triage::write_files(const Finding& finding, const Reduced& reduced, Rounds rounds) {
-  const Path& folder = store_.folder();
-  const std::string reproducer =
-      reproducer_text(target_, reduced.source, reduced.failure, reduced.title, rounds);
-  make_folder(folder / finding.reproducer().parent_path());
-  if (reduced.test_case) {
-    write_file(folder / finding.stored_case(), to_json(*reduced.test_case).dump(1) + "\n");
-  } else {
-    write_file(folder / finding.stored_script(), reduced.source.text);
-  }
-  write_file(folder / finding.reproducer(), reproducer);
-}
-
-bool Triage::fails_steadily(const Reduced& reduced) {
-  const Stage& stage = target_.stage(reduced.failure.stage);
-  return keeps_giving(true, reduced.failure.divergence.is_crash_or_hang(), [&] {
-    if (!reduced.test_case)
-      return compare_with_eager(target_, stage, reduced.source).verdict == Verdict::kDiverge;
-    const Case& test_case = *reduced.test_case;
-    return check_on(target_, stage)(test_case, evaluate(test_case, target_.dialect())).failed();
+  const bool is_steady = keeps_giving(true, judged.failure->divergence.is_crash_or_hang(), [&] {
+    const Stage& failing = target_.stage(judged.failure->stage);
+    return compare_with_eager(target_, failing, source).verdict == Verdict::kDiverge;
   });
-}
-
-// Leaves a reproducer that has failed in a fresh process, if one does, and notes its rate.
-void Triage::prove(Finding& finding, const Reduced& reduced, bool is_steady) {
-  const Path reproducer = store_.folder() / finding.reproducer();
-  const Stage& stage = target_.stage(reduced.failure.stage);
-  write_files(finding, reduced);
-  if (is_steady && reproduces(target_, reproducer, reduced.failure)) return;
-  measure_rate(target_, store_.folder(), stage, true, finding);
-  // A steady one comes here only after a run of its reproducer that passed.
-  finding.attempts += is_steady;
-  // A second round would find the module's variables as the first has left them.
-  const bool can_loop = reduced.test_case && reduced.test_case->preamble.empty();
-  if (!finding.is_intermittent() || !can_loop) return;
-  write_files(finding, reduced, Rounds::kMany);
-  // One that has never failed must not pass for a proof that the bug is gone.
-  if (finding.failures == 0 && !may_still_fail(target_, reproducer, stage))
-    write_files(finding, reduced);
+  return report(std::move(finding), {source, *judged.failure, title}, {}, is_steady);
 }
 
 std::string Triage::report(Finding finding, const Reduced& reduced, const Case& original,
                            bool is_steady) {
   if (store_.find(finding.id) != nullptr && finding.still_fails()) return count_hit(finding);
-  finding.same_as = earlier_cause_of(finding, reduced);
   finding.title = reduced.title;
   finding.statements = reduced.statements;
-  prove(finding, reduced, is_steady);
-  finding.state = failing_state(finding);
-  count_hit(finding);
-  if (on_new_finding) on_new_finding(*store_.find(finding.id));
+  prove(target_, store_.folder(), finding, reduced, is_steady);
+  add(finding);
   write_details(target_, store_.folder(), *store_.find(finding.id), original, reduced);
   return finding.id;
 }

@@ -16,9 +16,11 @@ namespace {
 
 // After `--time`, triage may take this long, or half as long again if that is more.
 constexpr double kShortestWrapUp = 45;
+// Of that time, what may go to minimizing. The rest is for the reproducer.
+constexpr double kMinimizingShare = 0.7;
 constexpr double kSecondsBetweenSamples = 0.25;
 constexpr double kSecondsBetweenSaves = 2;
-constexpr std::chrono::milliseconds kIdlePause{5};
+constexpr std::chrono::milliseconds kIdlePause{3};
 constexpr const char* kNothingJudged = "no case was judged";
 
 // Why a campaign without a new finding has shown nothing. Empty if it has.
@@ -71,7 +73,8 @@ class Supervisor {
         run_(run),
         store_(settings.out),
         triage_(target_, store_, run_, settings.known),
-        hit_queue_(settings.out, target_) {
+        hit_queue_(settings.out, target_),
+        link_(settings.target.scratch) {
     triage_.on_new_finding = listener.on_finding;
   }
 
@@ -80,7 +83,7 @@ class Supervisor {
     try {
       prepare();
       search();
-      wrap_up();
+      report_lost_operators(target_, triage_, suspects(), seconds_since(search_start_));
       run_.status = RunStatus::kFinished;
     } catch (const Interrupted&) {
       run_.status = RunStatus::kInterrupted;
@@ -88,7 +91,6 @@ class Supervisor {
       problem = error.what();
     }
     if (jobs_) jobs_->stop();
-    target_.while_waiting = nullptr;
     target_.restart();
     Progress result = progress();
     baseline_.reset();
@@ -108,34 +110,35 @@ class Supervisor {
     store_.save(run_);
     if (!settings_.baseline_python.empty()) {
       baseline_.emplace(target_, store_, settings_.baseline_python);
-      triage_.admits = [this](const Case& test_case, const std::string& stage) {
-        return baseline_->is_right(test_case, stage);
-      };
+      triage_.admits = baseline_->target().keeping_to(InBaseline::kRight);
     }
     notes_ = notes_on(store_.corpus());
     target_.check_itself();
     triage_.replay_findings();
     if (baseline_) baseline_->review_findings();
-    publish_patterns();
+    publish();
+    // The jobs have their own.
+    target_.restart();
+    if (baseline_) baseline_->target().stop_worker();
   }
 
   void search() {
     search_start_ = Clock::now();
     if (const std::optional<double> seconds = settings_.seconds) {
       search_end_ = after_seconds(*seconds);
-      triage_end_ = after_seconds(*seconds + std::max(kShortestWrapUp, *seconds / 2));
+      const double wrap_up = std::max(kShortestWrapUp, *seconds / 2);
+      minimizing_end_ = after_seconds(*seconds + kMinimizingShare * wrap_up);
+      triage_end_ = after_seconds(*seconds + wrap_up);
     }
-    jobs_.emplace(settings_, target_, store_.corpus(), hit_queue_);
-    target_.while_waiting = [this] { poll(); };
-    while (jobs_->is_working()) {
-      if (!take_turn()) std::this_thread::sleep_for(kIdlePause);
+    jobs_.emplace(settings_, target_, store_.corpus(), hit_queue_, link_);
+    while (jobs_->is_working() && Clock::now() < triage_end_) {
+      if (stop_requested()) throw Interrupted{};
+      const bool was_asked =
+          link_.answer_jobs([this](const JobResult& result) { return record(result); });
+      poll();
+      if (!was_asked) std::this_thread::sleep_for(kIdlePause);
     }
-  }
-
-  void wrap_up() {
-    while (Clock::now() < triage_end_ && take_turn()) {
-    }
-    report_lost_operators(target_, triage_, suspects(), seconds_since(search_start_));
+    jobs_->stop();
   }
 
   std::string eager_stage() const {
@@ -149,64 +152,58 @@ class Supervisor {
                              counts);
   }
 
-  // Whether there was a hit to triage.
-  bool take_turn() {
-    if (stop_requested()) throw Interrupted{};
-    target_.enforce_cache_limit();
-    const bool took = hit_queue_.take([&](const Hit& hit) { triage(hit); });
-    if (listener_.between_hits) {
-      listener_.between_hits(store_, target_);
-      publish_patterns();
-    }
-    poll();
-    if (fatal_error_) throw UserError(*fatal_error_);
-    return took;
-  }
-
-  void triage(const Hit& hit) {
-    try {
-      // Each step costs a slow compilation, or a new worker if it still crashes.
-      const bool is_expensive = !hit.failure ||
-                                hit.failure->divergence.kind == DivergenceKind::kCrash ||
-                                target_.stage(hit.failure->stage).packs;
-      const Deadline deadline =
-          std::min(triage_end_, after_seconds(Triage::kSecondsPerHit * (is_expensive ? 3 : 1)));
-      if (!baseline_ || !baseline_->takes(hit, deadline)) triage_.process(hit, deadline);
-    } catch (const FatalError&) {
-      throw;  // The hit stays in the queue.
-    } catch (const std::exception& error) {
-      // The other hits are still worth their triage.
+  // Gives the id of the finding, if it is new.
+  std::string record(const JobResult& result) {
+    const Hit hit = HitQueue::read(result.hit);
+    Triage::Recorded recorded;
+    if (result.error.empty()) {
+      Triage& triage =
+          result.folder == InBaseline::kRight ? triage_ : baseline_->triage_of(result.folder);
+      recorded = triage.record(hit, result.outcome, result.staging);
+    } else {
       ++untriable_hits_;
-      triage_error_ = first_line(error.what());
-      write_file(store_.folder() / kUnrunnableFile,
-                 error.what() + ("\n" + serialize(hit.test_case)));
+      triage_error_ = first_line(result.error);
+      write_file(store_.folder() / kUnrunnableFile, result.error + "\n" + serialize(hit.test_case));
     }
-    // While the hit is still queued, as a repeatable job waits for that to end.
-    publish_patterns();
+    hit_queue_.drop(result.hit);
+    // Before the job goes on, or its next cases would depend on timing.
+    publish();
     if (settings_.seconds_after_finding &&
         std::ranges::any_of(store_.findings(), &Finding::fails_the_run))
       search_end_ = std::min(search_end_, after_seconds(*settings_.seconds_after_finding));
+    return recorded.is_new ? *recorded.id : "";
   }
 
-  void publish_patterns() {
-    std::set<Pattern> patterns = triage_.failing_patterns();
-    if (baseline_) patterns.merge(baseline_->failing_patterns());
-    hit_queue_.publish(patterns);
+  void publish() {
+    Bulletin bulletin;
+    const auto add = [&bulletin](InBaseline verdict, const Triage& triage) {
+      bulletin.folders[verdict] = {triage.store().folder(), triage.run_id(),
+                                   triage.store().findings()};
+      bulletin.costly_patterns.merge(triage.costly_patterns());
+    };
+    add(InBaseline::kRight, triage_);
+    for (const InBaseline verdict : {InBaseline::kWrong, InBaseline::kUnsupported}) {
+      if (baseline_) add(verdict, baseline_->triage_of(verdict));
+    }
+    link_.publish(std::move(bulletin));
   }
 
-  // Watches the jobs and the clock. Triage calls it too while it waits for its worker.
-  void poll() try {
-    jobs_->poll(fatal_error_ || Clock::now() >= search_end_);
+  // Watches the jobs and the clock.
+  void poll() {
+    jobs_->poll(search_end_, minimizing_end_);
     if (Clock::now() < next_sample_) return;
     next_sample_ = after_seconds(kSecondsBetweenSamples);
+    target_.enforce_cache_limit();
+    if (listener_.between_hits) {
+      listener_.between_hits(store_, target_);
+      publish();
+    }
     const Progress now = progress();
     note(now);
     if (listener_.on_progress) listener_.on_progress(now);
     if (Clock::now() < next_save_) return;
     next_save_ = after_seconds(kSecondsBetweenSaves);
     store_.save(run_);
-  } catch (const std::exception& error) {
-    fatal_error_ = fatal_error_.value_or(error.what());
   }
 
   Progress progress() const {
@@ -225,6 +222,8 @@ class Supervisor {
                  .notes = notes_};
     now.tally.unrunnable += untriable_hits_;
     now.extra["coverage"] = jobs_ ? jobs_->coverage() : 0;
+    now.extra["triage_share"] =
+        jobs_ && jobs_->job_seconds() > 0 ? jobs_->triage_seconds() / jobs_->job_seconds() : 0;
     std::ranges::copy_if(store_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
     waive_below(settings_.least_severity, now.findings);
@@ -255,18 +254,18 @@ class Supervisor {
   CampaignStore store_;
   Triage triage_;
   HitQueue hit_queue_;
+  TriageLink link_;
   std::optional<Baseline> baseline_;
   std::optional<JobPool> jobs_;
   Clock::time_point search_start_ = Clock::now();
   Deadline search_end_ = Deadline::max();
+  Deadline minimizing_end_ = Deadline::max();
   Deadline triage_end_ = Deadline::max();
   Deadline next_sample_;
   Deadline next_save_;
   int64_t untriable_hits_ = 0;
   std::string triage_error_;
   std::vector<std::string> notes_;
-  // Not thrown where it is noticed, as that may be deep inside triage.
-  std::optional<std::string> fatal_error_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The supervisor: it starts and restarts the jobs, and alone owns the store, triage and signals.
+// The supervisor: it starts and restarts the jobs, and alone owns the store and the signals.
 #pragma once
 
 #include "fuzz/campaign/shard.h"
@@ -47,7 +47,7 @@ struct Progress {
 struct CampaignListener {
   std::function<void(const Progress&)> on_progress;
   std::function<void(const Finding&)> on_finding;
-  // Called while triage is idle, and may add findings to the store.
+  // Called now and then, and may add findings to the store.
   std::function<void(CampaignStore&, Target&)> between_hits;
 };
 

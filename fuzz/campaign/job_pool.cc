@@ -20,12 +20,14 @@ constexpr size_t kLogTail = 8000;
 }  // namespace
 
 JobPool::JobPool(const CampaignSettings& settings, const Target& target, Path corpus,
-                 HitQueue& hit_queue)
+                 HitQueue& hit_queue, TriageLink& link)
     : target_(target),
       hit_queue_(hit_queue),
       job_{.target = settings.target,
            .filter = settings.filter,
            .corpus = std::move(corpus),
+           .link = &link,
+           .baseline_python = settings.baseline_python,
            .seed = settings.shard.seed_from(settings.seed),
            .guided = settings.guided,
            .campaign_start = Clock::now(),
@@ -44,6 +46,7 @@ JobPool::JobPool(const CampaignSettings& settings, const Target& target, Path co
 
 void JobPool::start(Slot& slot) {
   job_.index = slot.index;
+  slot.status.is_triaging = false;
   if (!slot.status.holds_batch) slot.status.note_case("");
   // It has no heartbeat while its worker imports the framework.
   slot.last_heartbeat = slot.status.heartbeat;
@@ -61,11 +64,16 @@ double JobPool::longest_silence(const Slot& slot) const {
                                                              : kLongestSilence;
 }
 
-void JobPool::poll(bool is_time_up) {
+void JobPool::poll(Deadline search_end, Deadline minimizing_end) {
+  const double seconds = seconds_since(std::exchange(last_poll_, Clock::now()));
   for (Slot& slot : slots_) {
     if (!slot.process) continue;
-    slot.status.should_stop = is_time_up;
-    if (slot.status.heartbeat != slot.last_heartbeat) {
+    job_seconds_ += seconds;
+    triage_seconds_ += slot.status.is_triaging ? seconds : 0;
+    slot.status.should_stop = Clock::now() >= search_end;
+    slot.status.minimizing_end = minimizing_end;
+    // In triage, each step has a timeout of its own.
+    if (slot.status.heartbeat != slot.last_heartbeat || slot.status.is_triaging) {
       slot.last_heartbeat = slot.status.heartbeat;
       slot.last_alive = Clock::now();
     }
@@ -93,7 +101,7 @@ void JobPool::handle_exit(Slot& slot, int status, bool was_silent) {
   } else if (++unexplained_deaths_ >= kMostUnexplainedDeaths) {
     throw UserError("jobs keep dying between cases (" + cause + "): " + last_line(log));
   }
-  if (!slot.status.should_stop) start(slot);
+  if (!slot.status.should_stop || hit_queue_.pending() > 0) start(slot);
 }
 
 void JobPool::stop() {

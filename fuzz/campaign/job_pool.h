@@ -11,14 +11,19 @@ namespace tensorsift {
 class JobPool {
  public:
   // Starts the jobs. A case that kills one goes to `hit_queue`.
-  JobPool(const CampaignSettings& settings, const Target& target, Path corpus, HitQueue& hit_queue);
+  JobPool(const CampaignSettings& settings, const Target& target, Path corpus, HitQueue& hit_queue,
+          TriageLink& link);
 
   // Ends the jobs that hang, and replaces those that have died. Throws if they cannot run.
-  void poll(bool is_time_up);
+  // After `search_end` they only examine hits, and after `minimizing_end` they minimize none.
+  void poll(Deadline search_end, Deadline minimizing_end);
   void stop();
 
   bool is_working() const;
   Tally tally() const;
+  // The time of all jobs together: in all, and on hits.
+  double job_seconds() const { return job_seconds_; }
+  double triage_seconds() const { return triage_seconds_; }
   int64_t coverage() const { return coverage_.size(); }
   // Overwrites the counts of the pairs that the jobs have tested.
   void copy_counts_to(OperatorCounts& counts) const;
@@ -48,6 +53,9 @@ class JobPool {
   JobSettings job_;  // Of the next job to start.
   std::list<Slot> slots_;
   int unexplained_deaths_ = 0;
+  Clock::time_point last_poll_ = Clock::now();
+  double job_seconds_ = 0;
+  double triage_seconds_ = 0;
 };
 
 }  // namespace tensorsift

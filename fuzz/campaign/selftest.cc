@@ -11,7 +11,7 @@
 namespace tensorsift {
 namespace {
 
-// The job, triage and their workers all inherit this.
+// The job and its worker inherit this.
 void keep_to_core(int core) {
   cpu_set_t cores;
   CPU_ZERO(&cores);
@@ -34,9 +34,9 @@ int search(const CampaignSettings& settings, int core) try {
   });
   const std::vector<Cause> causes = causes_of(progress.findings);
   const Finding first = causes.empty() ? Finding{} : causes[0].finding;
-  const Json result = {progress.tally.cases,     causes.size(), strays,
-                       first.first_seen_seconds, first.stage,   first.pass,
-                       first.statements};
+  const Json result = {
+      progress.tally.cases, progress.findings.size(), strays, first.first_seen_seconds, first.stage,
+      first.pass,           first.statements};
   dprintf(STDOUT_FILENO, "\n%s\n", result.dump().c_str());
   return 0;
 } catch (const std::exception& error) {

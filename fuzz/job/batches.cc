@@ -127,6 +127,7 @@ void Batches::run_packed() {
       runner_.profile().features.has(Feature::kDynamicShapes) && choices_.percent(12);
   std::deque<Case> cases;
   std::deque<Trial> trials;
+  std::vector<Trial*> members;
   for (size_t attempt = 0; attempt < 4 * size && trials.size() < size && !runner_.is_done();
        ++attempt) {
     Case& member =
@@ -135,22 +136,10 @@ void Batches::run_packed() {
     member.dynamic = dynamic;
     // Eager's verdict is in; what it refuses or gets wrong would only spoil the pack.
     std::optional<Trial> trial = runner_.begin(member);
-    if (trial && !trial->refused_call()) trials.push_back(*std::move(trial));
+    if (trial && !trial->refused_call()) members.push_back(&trials.emplace_back(*std::move(trial)));
   }
   for (const Stage& stage : runner_.target().stages()) {
-    if (!takes_packs(stage)) continue;
-    std::vector<Trial*> members;
-    for (Trial& trial : trials) {
-      // The members of a pack would share one generator. A shape that depends on data cuts the
-      // graph in two, and all programs before it would be traced again.
-      const Features used = trial.expected().used;
-      if (used.has(Feature::kRandom) || (!sweeps && used.has(Feature::kDataShapes))) {
-        trial.run(stage);
-      } else if (trial.suits(stage) && !trial.failure()) {
-        members.push_back(&trial);
-      }
-    }
-    Trial::run_packed(stage, members);
+    if (takes_packs(stage)) Trial::run_together(stage, members);
   }
   for (const Trial& trial : trials) runner_.end(trial);
 }

@@ -1,15 +1,10 @@
 #include "fuzz/job/case_runner.h"
 
-#include <thread>
-
 #include "fuzz/generate/calls.h"
 #include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {
-
-// A job that adds to a longer queue waits, which leaves its core to triage.
-constexpr size_t kLongestBacklog = 32;
 
 // Makes the enclosure of a tensor the one value that was seen in its place.
 void narrow(const Array& enclosure, const Array& seen) {
@@ -19,31 +14,16 @@ void narrow(const Array& enclosure, const Array& seen) {
 
 }  // namespace
 
-CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status,
-                       const JobSettings& settings)
+CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status, HitExaminer& hits,
+                       bool is_repeatable)
     : target_(target),
       profile_(profile),
       status_(status),
-      hit_queue_(settings.corpus.parent_path(), target),
-      campaign_start_(settings.campaign_start),
-      is_repeatable_(settings.is_repeatable) {
-  wait_for_triage();
-}
+      hits_(hits),
+      is_repeatable_(is_repeatable) {}
 
-void CaseRunner::wait_for_triage() {
-  // In a repeatable run, the case at which the steering changes must not depend on triage's speed.
-  const size_t backlog = is_repeatable_ ? 0 : kLongestBacklog;
-  while (!status_.should_stop && hit_queue_.pending() > backlog) {
-    ++status_.heartbeat;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  learn_of_findings();
-}
-
-void CaseRunner::learn_of_findings() {
-  next_refresh_ = after_seconds(0.1);
-  if (auto patterns = hit_queue_.fresh_patterns())
-    profile_.steering.set_known(*std::move(patterns));
+void CaseRunner::steer() {
+  if (auto patterns = hits_.fresh_patterns()) profile_.steering.set_known(*std::move(patterns));
 }
 
 bool CaseRunner::is_done() const {
@@ -52,11 +32,11 @@ bool CaseRunner::is_done() const {
 
 std::optional<Trial> CaseRunner::begin(const Case& test_case) {
   ++status_.heartbeat;
-  if (!is_repeatable_ && Clock::now() > next_refresh_) learn_of_findings();
   std::optional<Evaluation> expected = try_evaluate(test_case, profile_.dialect);
   if (!expected || !profile_.features.covers(expected->used)) return std::nullopt;
   Tally& tally = status_.tally;
   ++tally.cases;
+  hits_.remember(test_case);
   tally.inconclusive += expected->is_inconclusive();
   const bool must_raise = expected->used.has(Feature::kErrors);
 
@@ -110,7 +90,7 @@ bool CaseRunner::submit_wrong_step(const Trial& trial) {
       suspect ? try_evaluate(*suspect, profile_.dialect) : std::nullopt;
   if (!expected) return false;
   const Trial retrial(target_, *suspect, *std::move(expected));
-  if (retrial.failure()) submit(*suspect, *retrial.failure());
+  if (retrial.failure()) hits_.submit(*suspect, *retrial.failure());
   return retrial.failure().has_value();
 }
 
@@ -121,13 +101,7 @@ void CaseRunner::end(const Trial& trial) {
     ++tally.reached;
     tally.reached_calls += count_distinct_calls(trial.test_case());
   }
-  if (trial.failure()) submit(trial.test_case(), *trial.failure());
-}
-
-void CaseRunner::submit(const Case& test_case, const Failure& failure) {
-  ++status_.tally.hits;
-  hit_queue_.submit({test_case, failure, seconds_since(campaign_start_)});
-  wait_for_triage();
+  if (trial.failure()) hits_.submit(trial.test_case(), *trial.failure());
 }
 
 }  // namespace tensorsift

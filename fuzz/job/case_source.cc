@@ -22,11 +22,14 @@ CaseSource::CaseSource(const Profile& profile, const JobSettings& settings, bool
     : profile_(profile),
       settings_(settings),
       is_native_(is_native),
-      choices_(settings.seed + 1),
+      seeds_(settings.seed + 1),
+      choices_(settings.seed),
       sweep_(profile, choices_) {}
 
 size_t CaseSource::next_input(std::string_view first, std::string_view second,
                               std::span<uint8_t> out) {
+  // Each case has a seed of its own, so that steering changes only the cases that it touches.
+  choices_ = SeededChoices(seeds_.below(UINT64_MAX));
   const bool is_fresh = !settings_.guided || choices_.percent(kFreshPercent);
   if (!is_fresh && settings_.is_repeatable) {
     first = own_parent();

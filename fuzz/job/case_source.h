@@ -25,6 +25,7 @@ class CaseSource {
   const Profile& profile_;
   const JobSettings& settings_;
   bool is_native_;
+  SeededChoices seeds_;
   SeededChoices choices_;
   Sweep sweep_;
   Case latest_;

@@ -42,11 +42,7 @@ Case DeviceBatches::next_program() {
 void DeviceBatches::run_on_gpu(std::span<Trial* const> trials) {
   for (const Stage* stage : stages_) {
     ++status_.heartbeat;
-    std::vector<Trial*> members;
-    std::ranges::copy_if(trials, std::back_inserter(members), [stage](const Trial* trial) {
-      return !trial->failure() && trial->suits(*stage);
-    });
-    Trial::run_packed(*stage, members);
+    Trial::run_together(*stage, trials);
   }
   for (const Trial* trial : trials) runner_.end(*trial);
 }

@@ -1,36 +1,40 @@
-// The files through which jobs hand hits to the supervisor, and learn of its findings.
+// The hits that wait in a campaign folder. Any job may take any, and a later run takes what this
+// one had no time for.
 #pragma once
 
-#include "triage/triage.h"
+#include "base/file_lock.h"
+#include "triage/hit.h"
 
 namespace tensorsift {
 
-// With as much of its failure as triage needs to tell a repeat.
-Json to_json(const Hit& hit);
-Hit hit_from_json(const Json& json);
-
 class HitQueue {
  public:
-  // Hits wait in the campaign folder, so a later run triages what this one had no time for.
+  // While it lives, no other process takes the hit. It ends with a job that dies.
+  struct Claim {
+    Path file;
+    std::unique_ptr<FileLock> lock;
+  };
+
   HitQueue(const Path& campaign, const Target& target);
 
-  void submit(const Hit& hit);
-  // Processes, and then drops, the hit that promises most for the least work: a rare kind of hit
-  // before a common one, and a short case before a long one. False if there is none.
-  bool take(const std::function<void(const Hit&)>& process);
+  Path submit(const Hit& hit);
+  // Nothing if another process has it, or is done with it.
+  std::optional<Claim> claim(const Path& file) const;
+  // The hit that promises most for the least work: a rare kind of hit before a common one, and a
+  // short case before a long one.
+  std::optional<Claim> claim_next() const;
+  // Throws UserError if it is damaged, and sets it aside so that the next run gets past it.
+  static Hit read(const Path& file);
+  // For one that has been examined.
+  void drop(const Path& file) const;
   size_t pending() const;
-
-  void publish(const std::set<Pattern>& patterns);
-  // Nothing unless they have been published anew.
-  std::optional<std::set<Pattern>> fresh_patterns();
 
  private:
   Path hits_;
   Path examined_;
-  Path patterns_;
+  Path locks_;
   std::map<std::string, int> submitted_;
   int64_t serial_ = 0;
-  std::string latest_patterns_;  // As they were last written or read.
 };
 
 }  // namespace tensorsift

@@ -1,6 +1,5 @@
 #include "fuzz/job/job.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/user_error.h"
@@ -31,7 +30,6 @@ constexpr double kEagerCost = 1;
 constexpr double kCompiledCost = 30;
 constexpr double kPackedCost = 100;
 constexpr int kFewUnrunnable = 3;
-constexpr int kJobNiceness = 3;
 
 class Job {
  public:
@@ -41,7 +39,8 @@ class Job {
         coverage_(coverage),
         target_(settings.target),
         profile_(target_.dialect(), features_of(target_), settings.filter),
-        runner_(target_, profile_, status, settings),
+        hits_(target_, status, settings),
+        runner_(target_, profile_, status, hits_, settings.is_repeatable),
         batches_(runner_, settings.seed),
         device_batches_(runner_, status, settings.seed + 2),
         source_(profile_, settings, target_.eager().is_native),
@@ -52,13 +51,15 @@ class Job {
     if (target_.eager().is_native) profile_.snippet_percent = kSnippetPercentBesideNative;
     target_.while_waiting = [this] {
       ++status_.heartbeat;
-      if (status_.should_stop) throw Interrupted{};
+      if (status_.should_stop && !status_.is_triaging) throw Interrupted{};
     };
   }
 
   // Whether the input is worth keeping.
   bool test(std::string_view input) try {
     device_batches_.trace_lost_batch();
+    // Hits of an earlier run, or of a job that has died.
+    if (!has_generated_) triage();
     if (has_generated_) run_due_batches();
     if (runner_.is_done()) throw Interrupted{};
     if (!has_generated_) return replay(input);
@@ -73,10 +74,28 @@ class Job {
     if (!std::exchange(has_generated_, true)) started_ = Clock::now();
     // Here, as within a test libFuzzer would credit their coverage to its input.
     run_due_device_batches();
+    triage();
     return source_.next_input(first, second, out);
   }
 
+  // The search is over, perhaps in the middle of a case.
+  void finish() {
+    status_.note_case("");
+    status_.holds_batch = false;
+    target_.on_coverage = nullptr;
+    if (!stop_requested()) hits_.examine_waiting_hits(true);
+  }
+
  private:
+  // It goes first: until a hit is a finding, the search keeps running into it.
+  void triage() {
+    const Clock::time_point start = Clock::now();
+    hits_.examine_waiting_hits();
+    runner_.steer();
+    // The shares of the search are of its own time.
+    started_ += Clock::now() - start;
+  }
+
   void note_unrunnable(const std::runtime_error& error) {
     // One bad case must not end a campaign, but a worker that fails on most must.
     if (++status_.tally.unrunnable > kFewUnrunnable + status_.tally.cases / 10)
@@ -158,6 +177,7 @@ class Job {
       run();
       cost_ += case_cost * std::max<int64_t>(1, status_.tally.cases - cases_before);
       spent += elapsed() - start;
+      triage();
     }
   }
 
@@ -187,6 +207,7 @@ class Job {
   Coverage& coverage_;
   Target target_;
   Profile profile_;
+  HitExaminer hits_;
   CaseRunner runner_;
   Batches batches_;
   DeviceBatches device_batches_;
@@ -212,7 +233,12 @@ auto or_exit(const Body& body) {
     return kJobCannotRun;
   };
   try {
-    return body();
+    try {
+      return body();
+    } catch (const Interrupted&) {
+      if (current_job != nullptr) current_job->finish();
+      throw;
+    }
   } catch (const Interrupted&) {
     _exit(0);
   } catch (const UserError& error) {
@@ -241,11 +267,9 @@ Features features_of(const Target& target) {
 }
 
 int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage) {
-  // Triage goes first: until a hit is a finding, the jobs keep running into it.
-  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kJobNiceness);
+  std::optional<Job> job;
   return or_exit([&] {
-    Job job(settings, status, coverage);
-    current_job = &job;
+    current_job = &job.emplace(settings, status, coverage);
     // The supervisor watches for crashes, hangs and signals.
     std::vector<std::string> flags = {
         "tensorsift", "-seed=" + std::to_string(settings.seed % INT32_MAX + 1),

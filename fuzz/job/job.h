@@ -4,6 +4,7 @@
 #include "fuzz/generate/profile.h"
 #include "fuzz/job/coverage.h"
 #include "fuzz/job/job_status.h"
+#include "fuzz/job/triage_link.h"
 #include "targets/target.h"
 
 namespace tensorsift {
@@ -12,11 +13,13 @@ struct JobSettings {
   TargetSettings target;
   GeneratorFilter filter;
   Path corpus;
+  TriageLink* link = nullptr;
+  std::string baseline_python;
   uint64_t seed = 0;
   bool guided = true;  // Whether coverage picks the cases to mutate.
   Clock::time_point campaign_start;
   bool reloads_corpus = false;
-  // Neither the clock nor coverage decides what runs, and each hit is triaged before the next case.
+  // Neither the clock nor coverage decides what runs.
   bool is_repeatable = false;
   // The jobs divide the corpus of earlier runs among them, and give it this long at most.
   int index = 0;

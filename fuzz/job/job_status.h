@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/process.h"
 #include "base/shared_memory.h"
 #include "triage/store/run_record.h"
 
@@ -29,7 +30,10 @@ class JobStatus {
   double replay_seconds = 0;
   // The job's share of `--runs`, or negative for no limit.
   int64_t quota = -1;
+  // Ends its search. It still examines the hits that wait.
   std::atomic<bool> should_stop = false;
+  std::atomic<Deadline> minimizing_end = Deadline::max();
+  std::atomic<bool> is_triaging = false;
   // Counts up as long as the job is not stuck in the engine.
   std::atomic<int64_t> heartbeat = 0;
 

@@ -136,19 +136,35 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
 
 // Python would take an unknown hole for a set of an undefined name, and eager's error for a
 // refusal.
-void require_known_holes(const Operator& row, const Support& support) {
+void require_known_holes(const std::string& spelling, const std::string& owner,
+                         const std::vector<std::string>& known) {
   static const RE2 hole(R"(\{([A-Za-z_]\w*)\})");
+  re2::StringPiece rest(spelling);
+  for (std::string name; RE2::FindAndConsume(&rest, hole, &name);) {
+    if (std::ranges::count(known, name) == 0) {
+      throw UserError(absl::StrCat("unknown placeholder {", name, "} in the spelling '", spelling,
+                                   "' of ", owner, advice_on(name, known)));
+    }
+  }
+}
+
+void require_known_holes(const Operator& row, const Support& support) {
   for (size_t form = 0; form < kFormNames.size(); ++form) {
     std::vector<std::string> known = names_of(row.parameters, &Parameter::name);
     if (static_cast<Form>(form) == Form::kOut) known.emplace_back("out");
-    for (const std::string& spelling : support.spellings[form]) {
-      re2::StringPiece rest(spelling);
-      for (std::string name; RE2::FindAndConsume(&rest, hole, &name);) {
-        if (std::ranges::count(known, name) == 0) {
-          throw UserError(absl::StrCat("unknown placeholder {", name, "} in the spelling '",
-                                       spelling, "' of ", row.name, advice_on(name, known)));
-        }
-      }
+    for (const std::string& spelling : support.spellings[form])
+      require_known_holes(spelling, row.name, known);
+  }
+}
+
+void require_known_holes(const std::map<std::string, std::string>& literals) {
+  const std::map<std::string, const char*> holes = {{"dtype", "name"},
+                                                    {"tensor", "data dtype name shape"},
+                                                    {"full", "value dtype name shape"},
+                                                    {"with_gradient", "tensor"}};
+  for (const auto& [key, spelling] : literals) {
+    for (const auto& [start, known] : holes) {
+      if (key.starts_with(start)) require_known_holes(spelling, key, words(known));
     }
   }
 }
@@ -232,7 +248,8 @@ Dialect make_dialect(const Json& description) try {
       "extends name dtypes features promotion shape_is_list flushes_denormals folds_constants "
       "zero_dim_results_are_scalars reads_before_writing refuses_ndarray_operands "
       "refuses_signed_updates scalars_may_be_arrays refusal_classes refusal_messages "
-      "internal_errors imports literals stage_lacks attributes operators update_in_place");
+      "internal_errors documented_limits imports literals stage_lacks attributes operators "
+      "update_in_place");
   Dialect dialect{
       .name = json.at("name"),
       .dtypes = dtypes_from(json.at("dtypes")),
@@ -249,6 +266,7 @@ Dialect make_dialect(const Json& description) try {
       .refusal_classes = words(json.value("refusal_classes", "")),
       .refusal_messages = json.value("refusal_messages", std::vector<std::string>{}),
       .internal_errors = json.value("internal_errors", std::vector<std::string>{}),
+      .documented_limits = json.value("documented_limits", std::vector<std::string>{}),
       .imports = json.at("imports"),
       .literals = json.at("literals"),
   };
@@ -260,6 +278,7 @@ Dialect make_dialect(const Json& description) try {
     if (entry.value() != "unpromised")
       dialect.attributes[entry.key()] = attribute_from(entry.value());
   }
+  require_known_holes(dialect.literals);
   read_operators(json, dialect);
   return dialect;
 } catch (const std::exception& error) {

@@ -89,6 +89,8 @@ struct Dialect {
   std::vector<std::string> refusal_classes;
   std::vector<std::string> refusal_messages;
   std::vector<std::string> internal_errors;
+  // Parts of the messages with which eager may refuse an empty, 0-d or strided tensor.
+  std::vector<std::string> documented_limits;
 
   std::vector<std::string> imports;
   // Python expressions for literals: "dtype", "tensor", "tensor_bfloat16", "full", and so on.

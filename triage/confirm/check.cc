@@ -1,14 +1,13 @@
 #include "triage/confirm/check.h"
 
+#include <deque>
+
 #include "targets/trial.h"
 
 namespace tensorsift {
 namespace {
 
-CheckResult run_check(Target& target, const Stage& stage, const Case& test_case,
-                      Evaluation expected) try {
-  Trial trial(target, test_case, std::move(expected));
-  trial.run(stage);
+CheckResult result_of(const Trial& trial, const Stage& stage) {
   if (const std::optional<Failure>& failure = trial.failure()) {
     return failure->stage == stage.name ? CheckResult::fail(failure->divergence)
                                         : CheckResult::unknown(failure->stage + " fails first");
@@ -19,12 +18,41 @@ CheckResult run_check(Target& target, const Stage& stage, const Case& test_case,
   if (trial.expected().is_inconclusive())
     return CheckResult::unknown("the reference cannot decide a call");
   return CheckResult::pass();
+}
+
+CheckResult run_check(Target& target, const Stage& stage, const Case& test_case,
+                      Evaluation expected) try {
+  Trial trial(target, test_case, std::move(expected));
+  trial.run(stage);
+  return result_of(trial, stage);
 } catch (const std::runtime_error& error) {
   // A reduction may break code that the reference does not reach.
   return CheckResult::unknown(error.what());
 }
 
+std::vector<CheckResult> run_checks(Target& target, const Stage& stage,
+                                    std::span<const Case> cases) try {
+  std::deque<Trial> trials;
+  std::vector<Trial*> members;
+  for (const Case& test_case : cases) {
+    Trial& trial = trials.emplace_back(target, test_case, evaluate(test_case, target.dialect()));
+    if (!trial.refused_call()) members.push_back(&trial);
+  }
+  Trial::run_together(stage, members);
+  std::vector<CheckResult> results;
+  results.reserve(trials.size());
+  for (const Trial& trial : trials) results.push_back(result_of(trial, stage));
+  return results;
+} catch (const std::runtime_error& error) {
+  return {cases.size(), CheckResult::unknown(error.what())};
+}
+
 }  // namespace
+
+PackedCheck packed_check_on(Target& target, const Stage& stage) {
+  return
+      [&target, &stage](std::span<const Case> cases) { return run_checks(target, stage, cases); };
+}
 
 Check check_on(Target& target, const Stage& stage) {
   return [&target, &stage](const Case& test_case, Evaluation expected) {

@@ -37,8 +37,12 @@ class CheckResult {
 // Gets a case and its evaluation.
 using Check = std::function<CheckResult(const Case&, Evaluation)>;
 
+// The same for several cases, which share compilations. A pack may hide a bug.
+using PackedCheck = std::function<std::vector<CheckResult>(std::span<const Case>)>;
+
 // Fails if the case diverges on `stage` while its eager stage is right. Passes if the stage has run
 // every call, and each was judged right.
 Check check_on(Target& target, const Stage& stage);
+PackedCheck packed_check_on(Target& target, const Stage& stage);
 
 }  // namespace tensorsift

@@ -16,8 +16,8 @@ constexpr double kSecondsToRecur = 5;
 
 constexpr int kAttempts = 10;
 // Once it is clearly flaky, further attempts only refine the rate, and each may take a compilation.
-constexpr int kFewestAttempts = 4;
-constexpr double kSecondsToRefine = 20;
+constexpr int kFewestAttempts = 2;
+constexpr double kSecondsToRefine = 6;
 
 }  // namespace
 
@@ -34,10 +34,10 @@ bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>
   return true;
 }
 
-std::optional<Failure> failure_in_some_run(Target& target, const Case& test_case) {
+std::optional<Failure> failure_in_some_run(Tester& tester, const Case& test_case) {
   const Deadline deadline = after_seconds(kSecondsToRecur);
   for (int run = 0; run < kRunsToRecur && (run < 2 || Clock::now() < deadline); ++run) {
-    if (std::optional<Failure> failure = first_failure(target, test_case)) return failure;
+    if (std::optional<Failure> failure = tester.first_failure(test_case)) return failure;
   }
   return std::nullopt;
 }

@@ -1,7 +1,7 @@
 // Tells a failure that always happens from one that sometimes does.
 #pragma once
 
-#include "triage/confirm/check.h"
+#include "triage/confirm/tester.h"
 #include "triage/store/finding.h"
 
 namespace tensorsift {
@@ -11,7 +11,7 @@ namespace tensorsift {
 bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>& fails);
 
 // `first_failure`, tried again and again, as a bug may show only at times or only after some calls.
-std::optional<Failure> failure_in_some_run(Target& target, const Case& test_case);
+std::optional<Failure> failure_in_some_run(Tester& tester, const Case& test_case);
 // The same for a check: it passes only if many runs do.
 Check retrying(Check check);
 

@@ -13,7 +13,7 @@ constexpr double kStartSeconds = 120;
 constexpr const char* kRoundsVariable = "TENSORSIFT_ROUNDS";
 
 Path kept_log(const Target& target, const Path& reproducer) {
-  const size_t name = std::hash<std::string>{}(target.settings().python + reproducer.string());
+  const size_t name = std::hash<std::string>{}(target.settings().python + read_file(reproducer));
   return target.settings().scratch / ("failed-" + std::to_string(name) + ".log");
 }
 
@@ -70,7 +70,7 @@ bool reproduces(Target& target, const Path& reproducer, const Failure& failure, 
       target, command, kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
   if (!status || !WIFEXITED(*status)) return false;
   if (WEXITSTATUS(*status) == 2)
-    throw UserError(reproducer.string() + " cannot run: " + last_line(read_file(command.log)));
+    throw UserError("a finding's reproducer.py cannot run: " + last_line(read_file(command.log)));
   if (WEXITSTATUS(*status) != 1) return false;
   std::error_code ignored;
   std::filesystem::rename(command.log, kept_log(target, reproducer), ignored);

@@ -9,6 +9,13 @@
 #include "triage/minimize/unusual_values.h"
 
 namespace tensorsift {
+namespace {
+
+constexpr size_t kMostNamedOperators = 4;
+constexpr std::array<std::string_view, 4> kValueAdjectives = {"huge", "tiny", "negative",
+                                                              "particular"};
+
+}  // namespace
 
 Condition Condition::parse(const std::string& text) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits(": ", 1));
@@ -28,12 +35,13 @@ std::optional<Condition> Condition::met_by(const Traits& traits) const {
 }
 
 bool is_about_the_failure(const std::string& condition) {
-  return condition == kWithinTolerance || condition.starts_with(kWrongTypeProperty);
+  return condition == kWithinTolerance || condition == kWrongSideEffect ||
+         condition.starts_with(kWrongTypeProperty) || condition.starts_with(kAlsoFails);
 }
 
 bool meets(const Traits& traits, const Conditions& conditions) {
   return std::ranges::all_of(conditions, [&traits](const std::string& text) {
-    return Condition::parse(text).met_by(traits).has_value();
+    return text.starts_with(kAlsoFails) || Condition::parse(text).met_by(traits).has_value();
   });
 }
 
@@ -44,15 +52,30 @@ bool implies(const Conditions& own, const Conditions& others) {
     needed.insert(condition.property);
     condition.choices.resize(std::min<size_t>(condition.choices.size(), 1));
     needed.insert(condition.text());
+    if (const Operator* row = condition.property == kOperatorProperty && !condition.choices.empty()
+                                  ? find_operator(condition.choices[0])
+                                  : nullptr)
+      needed.insert(Condition{kOperatorProperty, {kAnyOf + row->family}}.text());
+    // A size is one of several steps.
+    if (condition.property == kSizeProperty) needed.insert("size: at least 2");
     if (condition.property == kValueProperty && !needs_an_extreme_value(text))
       needed.insert(kParticularValues);
   }
   return meets(needed, others);
 }
 
+bool needs_python(const Conditions& conditions) {
+  return std::ranges::any_of(conditions, [](const std::string& text) {
+    const Condition condition = Condition::parse(text);
+    return !condition.choices.empty() &&
+           (condition.property == kPythonProperty || condition.property == kCallsProperty);
+  });
+}
+
 std::string digest_of(const Conditions& conditions) {
   Conditions sorted;
   for (const std::string& text : conditions) {
+    if (text.starts_with(kAlsoFails)) continue;
     Condition condition = Condition::parse(text);
     std::ranges::sort(condition.choices);
     sorted.insert(condition.text());
@@ -72,9 +95,39 @@ Severity severity_of(DivergenceKind kind, const Conditions& conditions) {
   if (conditions.contains(kWithinTolerance) ||
       std::ranges::any_of(conditions, needs_an_extreme_value))
     return Severity::kLow;
-  const bool is_loud =
-      is_about_an_error(kind) || kind == DivergenceKind::kType || kind == DivergenceKind::kDType;
-  return is_loud ? Severity::kMedium : Severity::kHigh;
+  const bool is_loud = is_about_an_error(kind) ||
+                       ((kind == DivergenceKind::kType || kind == DivergenceKind::kDType) &&
+                        !conditions.contains(kWrongSideEffect));
+  const bool is_also_silent = std::ranges::any_of(
+      std::array{DivergenceKind::kValue, DivergenceKind::kShape, DivergenceKind::kAlias,
+                 DivergenceKind::kMutation, DivergenceKind::kGradient},
+      [&](DivergenceKind silent) { return conditions.contains(kAlsoFails + name_of(silent)); });
+  return is_loud && !is_also_silent ? Severity::kMedium : Severity::kHigh;
+}
+
+std::string circumstances_of(const Conditions& conditions) {
+  std::vector<std::string> given;
+  std::vector<std::string> alike;
+  for (const std::string& text : conditions) {
+    const auto [property, choices] = Condition::parse(text);
+    if (choices.empty()) {
+      if (text.ends_with(" tensor") && !text.starts_with("write")) given.push_back(text);
+    } else if (property == kOperatorProperty) {
+      alike.insert(alike.end(), choices.begin() + 1, choices.end());
+    } else if (property == kSizeProperty) {
+      given.push_back(choices[0] + " elements");
+    } else if (property == kValueProperty) {
+      const bool is_adjective = std::ranges::count(kValueAdjectives, choices[0]) > 0;
+      given.push_back(is_adjective ? "a " + choices[0] + " value" : choices[0]);
+    } else if (property == kPythonProperty || property == kCallsProperty || property == "layout") {
+      given.push_back(choices[0]);
+    } else if (property == "argument") {
+      given.push_back(choices[0] + "=");
+    }
+  }
+  if (alike.size() > kMostNamedOperators) alike = {"many other operators"};
+  return (given.empty() ? "" : ", given " + absl::StrJoin(given, ", ")) +
+         (alike.empty() ? "" : "; likewise " + absl::StrJoin(alike, ", "));
 }
 
 }  // namespace tensorsift

@@ -22,19 +22,33 @@ struct Condition {
   std::optional<Condition> met_by(const Traits& traits) const;
 };
 
+inline constexpr const char* kPythonProperty = "Python";
+inline constexpr const char* kCallsProperty = "later call";
+inline constexpr const char* kSizeProperty = "size";
+inline constexpr const char* kDynamicShapes = "dynamic shapes";
 inline constexpr const char* kValueProperty = "value";
 inline constexpr const char* kParticularValues = "value: particular";
 // Of a finding whose other conditions may be mere leftovers. No case meets it.
 inline constexpr const char* kNotMinimized = "not fully minimized";
-// These two are traits of the failure, and not of its case.
+inline constexpr const char* kOperatorProperty = "operator";
+// Starts a choice that stands for a family of operators, as in "operator: add or any unary".
+inline constexpr const char* kAnyOf = "any ";
+// These are traits of the failure, and not of its case.
+inline constexpr const char* kWrongSideEffect = "wrong side effect";
 inline constexpr const char* kWrongTypeProperty = "gives";
 inline constexpr const char* kWithinTolerance = "error within the default tolerance";
+
+// Starts an entry that asks for nothing. It names a further way in which the same trigger has
+// failed.
+inline constexpr const char* kAlsoFails = "also fails: ";
 
 bool is_about_the_failure(const std::string& condition);
 
 bool meets(const Traits& traits, const Conditions& conditions);
 // Whether a failure that needs `own` is one that needs `others`, and perhaps more.
 bool implies(const Conditions& own, const Conditions& others);
+// Whether it needs a Python construct or a sequence of calls, and so lies in no one operator.
+bool needs_python(const Conditions& conditions);
 // Four hexadecimal digits, which tell findings of one signature apart.
 std::string digest_of(const Conditions& conditions);
 
@@ -44,5 +58,9 @@ constexpr auto enum_names(Severity) { return std::array{"low", "medium", "high"}
 
 bool needs_an_extreme_value(const std::string& condition);
 Severity severity_of(DivergenceKind kind, const Conditions& conditions);
+
+// For the end of a title, which has named the case's own operators and dtypes already: ", given
+// NaN, at least 8 elements; so does amin".
+std::string circumstances_of(const Conditions& conditions);
 
 }  // namespace tensorsift

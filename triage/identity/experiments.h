@@ -1,7 +1,6 @@
-// Finds what a failure needs, and whether another needs the same, by running variants of a case.
+// Variants of a failing case, and whether they show that it repeats a finding.
 #pragma once
 
-#include "base/process.h"
 #include "triage/confirm/check.h"
 #include "triage/identity/conditions.h"
 
@@ -13,12 +12,28 @@ struct Experiment {
   const Divergence& divergence;
   const Dialect& dialect;
   const Check& check;
+  PackedCheck packed_check;  // Where packs pay.
 };
 
-// Of a minimized case. It tries at most `most_swaps` other operators for each operator, and dtypes
-// for each dtype. What it cannot vary, or has no time to, stays a condition, so that a finding
-// never covers more than was shown.
-Conditions find_conditions(const Experiment& failing, size_t most_swaps, Deadline deadline);
+// The variants of one case that the reference takes, and what the stage does with them.
+class Variants {
+ public:
+  explicit Variants(const Experiment& failing);
+
+  // It is a case, and must raise only if the original must.
+  bool is_valid(const Case& variant) const;
+  // The first valid case without the condition.
+  std::optional<Case> without(const Condition& condition) const;
+  // A failure of another kind shows neither that this one is there nor that it is gone.
+  CheckResult run(const Case& variant) const;
+  std::vector<CheckResult> run_packed(std::span<const Case> variants) const;
+
+ private:
+  CheckResult of_the_same_failure(const CheckResult& result) const;
+
+  const Experiment& failing_;
+  bool must_raise_;
+};
 
 // What came of taking each condition out of a case in turn.
 struct Removal {
@@ -29,8 +44,8 @@ struct Removal {
   };
 
   Result result = Result::kUnknown;
-  Case rest;  // With kStillFails: the case without that condition, and how it fails.
-  Divergence divergence;
+  std::optional<Case> rest;  // The case without one condition: with kStillFails, that one.
+  Divergence divergence;     // With kStillFails.
 };
 
 // The case meets the conditions. If it `is_minimized`, it needs those that cannot be taken out.

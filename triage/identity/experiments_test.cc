@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "reference/interpreter/test_builders.h"
+#include "triage/identity/condition_finder.h"
 #include "triage/identity/traits.h"
 #include "triage/minimize/minimizer.h"
 
@@ -32,7 +33,7 @@ class FakeFramework {
   Conditions conditions_of(const Case& failing, Deadline deadline = Deadline::max()) const {
     Minimizer minimizer(failing, {}, dialect_, check_, Deadline::max());
     minimizer.shrink_all();
-    return find_conditions({minimizer.best(), {}, dialect_, check_}, 40, deadline);
+    return find_conditions({minimizer.best(), {}, dialect_, check_}, {}, deadline);
   }
 
   Removal take(const Conditions& conditions, const Case& failing) const {
@@ -89,7 +90,7 @@ TEST(Repeats, AreCuredByTakingOutEachCondition) {
   EXPECT_EQ(FakeFramework(wrong_at_zero).take(known, hit).result, Removal::Result::kCured);
   const Removal removal = FakeFramework(wrong_everywhere).take(known, hit);
   ASSERT_EQ(removal.result, Removal::Result::kStillFails);
-  EXPECT_THAT(extreme_values_of(removal.rest), IsEmpty());
+  EXPECT_THAT(extreme_values_of(removal.rest.value()), IsEmpty());
 }
 
 TEST(Repeats, OfABugAtParticularValuesDoNotNeedAnExtremeOne) {

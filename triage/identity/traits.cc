@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "reference/language/case_json.h"
 #include "triage/identity/structure.h"
 #include "triage/minimize/cost.h"
 #include "triage/minimize/edits.h"
+#include "triage/minimize/minimizer.h"
 #include "triage/minimize/unusual_values.h"
 
 namespace tensorsift {
@@ -12,10 +14,7 @@ namespace {
 
 // By Container.
 constexpr std::array kTypeProperties = {"dtype", "ndarray", "NumPy scalar", "Python scalar"};
-constexpr const char* kSizeProperty = "size";
 constexpr const char* kLayoutProperty = "layout";
-constexpr const char* kCallsProperty = "later call";
-constexpr const char* kDynamicShapes = "dynamic shapes";
 // A vector of eight floats is the first that a kernel may treat in its own way.
 constexpr std::array kSizeSteps = {2, 8};
 
@@ -23,11 +22,34 @@ void add(Traits& traits, const std::string& property, const std::string& choice)
   traits.insert(Condition{property, {choice}}.text());
 }
 
-void add_operators(const Evaluation& evaluation, Traits& traits) {
+bool is_default(const Node& argument, const Parameter& parameter) {
+  return serialize({.body = {argument}}) ==
+         serialize({.body = {Node::literal(*parameter.default_value)}});
+}
+
+void add_settings(const Node& use, Traits& traits) {
+  const std::vector<Parameter>& parameters = find_operator(use.name)->parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].default_value && !is_default(use.children[i], parameters[i]))
+      add(traits, kArgumentProperty, parameters[i].name);
+  }
+}
+
+void add_operators(const Case& test_case, const Evaluation& evaluation, Traits& traits) {
+  std::set<const Node*> code;
+  std::set<std::string> calls;
+  walk_code(test_case, [&](const Node& node) {
+    code.insert(&node);
+    if (node.kind != Node::Kind::kApply) return;
+    add_settings(node, traits);
+    if (!calls.insert(serialize({.body = {node}})).second) traits.insert("repeated expression");
+  });
   for (const Application& use : evaluation.applications) {
+    // The others make views for arguments.
+    if (!code.contains(use.node)) continue;
     if (const Operator* row = find_operator(use.name)) {
       add(traits, kOperatorProperty, use.name);
-      add(traits, kFamilyProperty, row->family);
+      add(traits, kOperatorProperty, kAnyOf + row->family);
     } else if (use.name[0] == '.') {
       add(traits, "attribute", use.name.substr(1, use.name.find('(') - 1));
     } else if (use.name == "[]") {
@@ -69,15 +91,15 @@ void add_python(const Case& test_case, const Evaluation& evaluation, Traits& tra
     if (part == kCallsProperty) {
       traits.insert(part);
     } else {
-      add(traits, part.starts_with("new ") ? kCallsProperty : "Python", part);
+      add(traits, part.starts_with("new ") ? kCallsProperty : kPythonProperty, part);
     }
   }
   walk_code(test_case, [&traits](const Node& node) {
     if (node.kind == Node::Kind::kAttribute && (node.name == "append" || node.name == "pop"))
-      add(traits, "Python", node.name);
+      add(traits, kPythonProperty, node.name);
     if (node.kind == Node::Kind::kDef &&
         !std::ranges::all_of(node.children[0].children, &Value::is_none, &Node::value))
-      add(traits, "Python", "default argument");
+      add(traits, kPythonProperty, "default argument");
   });
 }
 
@@ -86,9 +108,8 @@ std::vector<Case> without_operators(const Case& test_case, const Condition& cond
   std::vector<const Node*> uses;
   walk_code(test_case, [&](const Node& node) {
     if (node.kind != Node::Kind::kApply && node.kind != Node::Kind::kUpdate) return;
-    const bool by_family = condition.property == kFamilyProperty;
-    if (std::ranges::count(condition.choices,
-                           by_family ? find_operator(node.name)->family : node.name) > 0)
+    if (std::ranges::count(condition.choices, node.name) > 0 ||
+        std::ranges::count(condition.choices, kAnyOf + find_operator(node.name)->family) > 0)
       uses.push_back(&node);
   });
   std::optional<Case> patched =
@@ -107,9 +128,9 @@ std::vector<Case> without_types(const Case& test_case, Container container,
   std::erase_if(named, [&](OperandType type) { return !is_named(type); });
   std::vector<Case> variants;
   const auto add_variant = [&](const std::function<OperandType(OperandType)>& replacement) {
-    Case& variant = variants.emplace_back(test_case);
-    for (const OperandType& type : named)
-      variant = with_operand_type(variant, type, replacement(type));
+    std::map<OperandType, OperandType> replacements;
+    for (const OperandType& type : named) replacements[type] = replacement(type);
+    variants.push_back(with_operand_types(test_case, replacements));
   };
   if (named.empty()) return variants;
   if (container == Container::kNumpyScalar) {
@@ -124,7 +145,43 @@ std::vector<Case> without_types(const Case& test_case, Container container,
   return variants;
 }
 
+// All tensors of one dtype; or failing that, of one in each category.
+std::vector<Case> with_fewer_dtypes(const Case& test_case) {
+  const std::vector<OperandType> types = tensor_types(test_case);
+  std::map<OperandType, OperandType> all;
+  std::map<OperandType, OperandType> alike;
+  for (const OperandType& type : types) {
+    all[type] = types.back();
+    for (const OperandType& other : types) {
+      if (category_of(other.second) == category_of(type.second) && other != type)
+        alike[std::min(type, other)] = std::max(type, other);
+    }
+  }
+  std::vector<Case> variants = {with_operand_types(test_case, all)};
+  if (!alike.empty()) variants.push_back(with_operand_types(test_case, alike));
+  return variants;
+}
+
+Case with_default(Case test_case, const std::string& name) {
+  walk_code(test_case, [&name](Node& node) {
+    if (node.kind != Node::Kind::kApply) return;
+    const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (parameters[i].name == name && parameters[i].default_value)
+        node.children[i] = Node::literal(*parameters[i].default_value);
+    }
+  });
+  return test_case;
+}
+
 }  // namespace
+
+std::vector<OperandType> tensor_types(const Case& test_case) {
+  std::vector<OperandType> types;
+  std::ranges::copy_if(operand_types(test_case), std::back_inserter(types),
+                       [](OperandType type) { return type.first == Container::kTensor; });
+  return types;
+}
 
 Traits value_traits_of(const Case& test_case) {
   Traits traits;
@@ -143,18 +200,22 @@ Traits extreme_values_of(const Case& test_case) {
 Traits traits_of(const Case& test_case, const Divergence& divergence, const Dialect& dialect) {
   const Evaluation evaluation = evaluate(test_case, dialect);
   Traits traits = value_traits_of(test_case);
-  add_operators(evaluation, traits);
+  add_operators(test_case, evaluation, traits);
   add_arguments(test_case, traits);
   add_python(test_case, evaluation, traits);
   for (const OperandType& type : operand_types(test_case)) {
     traits.insert(trait_of(type).text());
     if (type.first != Container::kTensor) traits.insert(trait_of(type).property);
   }
+  if (tensor_types(test_case).size() > 1) traits.insert(kMixedDTypes);
   if (test_case.dynamic) traits.insert(kDynamicShapes);
   if (divergence.is_within_tolerance) traits.insert(kWithinTolerance);
-  // Of a collection, the type and not the length.
-  if (divergence.kind == DivergenceKind::kType)
+  if (is_in_a_side_effect(divergence)) {
+    traits.insert(kWrongSideEffect);
+  } else if (divergence.kind == DivergenceKind::kType) {
+    // Of a collection, the type and not the length.
     add(traits, kWrongTypeProperty, divergence.actual.substr(0, divergence.actual.find(' ')));
+  }
   // The kind of the failure says so already.
   if (divergence.kind == DivergenceKind::kGradient) traits.erase("gradient");
   return traits;
@@ -182,20 +243,6 @@ std::vector<DType> other_dtypes(OperandType type, const Dialect& dialect) {
   return dtypes;
 }
 
-std::optional<Case> with_other_operator(Case test_case, const std::string& name,
-                                        const Operator& other) {
-  bool fits = true;
-  int uses = 0;
-  walk_code(test_case, [&](Node& node) {
-    if ((node.kind != Node::Kind::kApply && node.kind != Node::Kind::kUpdate) || node.name != name)
-      return;
-    fits &= with_operator(node, other).has_value();
-    node.name = other.name;
-    ++uses;
-  });
-  return fits && uses > 0 ? std::optional(std::move(test_case)) : std::nullopt;
-}
-
 std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
                                     const Condition& condition, const Dialect& dialect) {
   const std::string& property = condition.property;
@@ -209,12 +256,13 @@ std::vector<Case> without_condition(const Case& test_case, const Divergence& div
       if (condition.choices == std::vector{name_of(kind)}) return {without_values(test_case, kind)};
     }
   }
-  if (property == kOperatorProperty || property == kFamilyProperty)
-    return without_operators(test_case, condition, dialect);
+  if (property == kOperatorProperty) return without_operators(test_case, condition, dialect);
   if (const auto* type = std::ranges::find(kTypeProperties, property);
       type != kTypeProperties.end())
     return without_types(test_case, static_cast<Container>(type - kTypeProperties.begin()),
                          condition, dialect);
+  if (property == kMixedDTypes) return with_fewer_dtypes(test_case);
+  if (property == kArgumentProperty) return {with_default(test_case, condition.choices[0])};
   if (property == kSizeProperty)
     return {with_one_element(test_case, divergence.details.value("index", Shape{}))};
   Case variant = test_case;

@@ -6,8 +6,9 @@
 
 namespace tensorsift {
 
-inline constexpr const char* kOperatorProperty = "operator";
-inline constexpr const char* kFamilyProperty = "family of operators";
+inline constexpr const char* kMixedDTypes = "mixed dtypes";
+// Of an operator that is given another value than its default.
+inline constexpr const char* kArgumentProperty = "argument";
 
 Traits traits_of(const Case& test_case, const Divergence& divergence, const Dialect& dialect);
 // Those of its values alone, which need no evaluation.
@@ -15,14 +16,11 @@ Traits value_traits_of(const Case& test_case);
 // Of its arguments. Earlier releases did not minimize the constants in the code.
 Traits extreme_values_of(const Case& test_case);
 
+std::vector<OperandType> tensor_types(const Case& test_case);
 // "dtype: float32" for a tensor, "NumPy scalar: int64", and so on.
 Condition trait_of(OperandType type);
 // The dtypes other than its own that such an operand may have, the most alike first.
 std::vector<DType> other_dtypes(OperandType type, const Dialect& dialect);
-
-// Nothing if `other` does not take the operands of every use of `name`.
-std::optional<Case> with_other_operator(Case test_case, const std::string& name,
-                                        const Operator& other);
 
 // Cases that lack `condition` and are otherwise like `test_case`, of which not all may be valid.
 // None where only minimizing can take it out, as for a Python construct.

@@ -7,6 +7,10 @@
 namespace tensorsift {
 namespace {
 
+constexpr std::array kConstructs = {Node::Kind::kConditional, Node::Kind::kComprehension,
+                                    Node::Kind::kIf,          Node::Kind::kFor,
+                                    Node::Kind::kTry,         Node::Kind::kDef};
+
 int complexity_of(const Array& array) {
   const auto dtype =
       static_cast<int>(std::ranges::find(kPlainDTypes, array.dtype) - kPlainDTypes.begin());
@@ -55,11 +59,13 @@ void add_application(const Node& node, Cost& cost) {
 }  // namespace
 
 Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
-  Cost cost{test_case.statement_count(), static_cast<int>(test_case.calls.size()),
-            test_case.dynamic};
+  Cost cost{.statements = test_case.statement_count(),
+            .calls = static_cast<int>(test_case.calls.size()),
+            .complexity = test_case.dynamic};
   cost.nodes = static_cast<int>(test_case.parameters.size());
   walk_code(test_case, [&cost](const Node& node) {
     ++cost.nodes;
+    cost.constructs += std::ranges::count(kConstructs, node.kind);
     add_data(node.value, cost);
     if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kUpdate)
       add_application(node, cost);

@@ -9,6 +9,8 @@ namespace tensorsift {
 
 // Compared in this order.
 struct Cost {
+  // Loops, branches and the like. A longer case without one shows that the bug does not need it.
+  int constructs = 0;
   int statements = 0;
   int calls = 0;
   // Each choice that is not the plainest: a dtype, an operator, a form, a kind of scalar. Reducing

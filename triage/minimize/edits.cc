@@ -145,11 +145,11 @@ Case statement_alone(const Case& test_case, int index, const Scope& variables) {
   return without_dead_code(std::move(result));
 }
 
-Case with_tidy_names(Case test_case) {
+Case with_tidy_names(Case test_case, const std::string& suffix) {
   constexpr std::array kParameterNames = {"x", "y", "z", "w"};
   std::map<std::string, std::string> names;
-  const auto assign = [&names](const std::string& name, const std::string& tidy) {
-    names.try_emplace(name, tidy);
+  const auto assign = [&](const std::string& name, const std::string& tidy) {
+    names.try_emplace(name, tidy + suffix);
   };
   for (size_t i = 0; i < test_case.parameters.size(); ++i) {
     assign(test_case.parameters[i],

@@ -30,7 +30,7 @@ std::optional<Case> with_reference_values(const Case& test_case,
 // A case of the body's statement `index` alone, called with `variables`.
 Case statement_alone(const Case& test_case, int index, const Scope& variables);
 
-// Gives parameters and variables short names, in order of appearance.
-Case with_tidy_names(Case test_case);
+// Gives parameters and variables short names, in order of appearance, that end in `suffix`.
+Case with_tidy_names(Case test_case, const std::string& suffix = "");
 
 }  // namespace tensorsift

@@ -16,6 +16,35 @@ constexpr std::array kAllPasses = {
     shrink_shapes, inline_constants, plain_repeats,   plain_operators,     plain_scalars,
     plain_dtypes,  plain_values,     ordinary_values, inline_temporaries};
 
+// Most of what these propose is turned down.
+constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars,
+                                        plain_dtypes};
+constexpr size_t kSmallestPack = 4;
+constexpr size_t kLargestPack = 24;
+constexpr int kShortCase = 4;
+
+// Of all that a compiler sees, which leaves out the elements of tensors.
+size_t program_of(Case test_case) {
+  edit_arguments(test_case, [](const Value& value) {
+    return value.is_scalar() ? value : Value::of(filled(*value.array, {}));
+  });
+  return std::hash<std::string>{}(serialize(test_case));
+}
+
+std::vector<Case> proposals_of(void (*pass)(Minimizer&), const Case& test_case,
+                               const Dialect& dialect) {
+  std::vector<Case> proposed;
+  const auto decline = [&proposed](const Case& candidate, const Evaluation&) {
+    proposed.push_back(candidate);
+    return CheckResult::unknown("it is only proposed");
+  };
+  // Any case may crash, so none is passed over for what it returns.
+  Minimizer minimizer(test_case, {.kind = DivergenceKind::kCrash}, dialect, decline,
+                      Deadline::max());
+  pass(minimizer);
+  return proposed;
+}
+
 // Where every call raises, only a missing error or a crash can be seen.
 bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
   return divergence.kind == DivergenceKind::kMissingError ||
@@ -26,10 +55,17 @@ bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
 
 }  // namespace
 
+bool is_in_a_side_effect(const Divergence& divergence) {
+  const nlohmann::json path = divergence.details.value("path", nlohmann::json::array());
+  return divergence.kind == DivergenceKind::kMutation ||
+         (is_structural(divergence.kind) && !path.empty() &&
+          (path[0] == "arguments" || path[0] == "globals"));
+}
+
 bool is_same_failure(const Divergence& a, const Divergence& b) {
   // A wrong value may be seen in the result or in an argument, depending on what is returned.
   const auto kind = [](const Divergence& d) {
-    return d.kind == DivergenceKind::kMutation ? DivergenceKind::kValue : d.kind;
+    return is_in_a_side_effect(d) ? DivergenceKind::kValue : d.kind;
   };
   // A message may name the operator or the dtype, which reduction changes; its origin stays.
   return kind(a) == kind(b) && a.error.type == b.error.type && a.error.where == b.error.where;
@@ -38,26 +74,44 @@ bool is_same_failure(const Divergence& a, const Divergence& b) {
 size_t pass_count() { return kAllPasses.size(); }
 
 std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, size_t pass) {
-  std::vector<Case> proposed;
-  const auto decline = [&proposed](const Case& candidate, const Evaluation&) {
-    proposed.push_back(candidate);
-    return CheckResult::unknown("it is only proposed");
-  };
-  // Any case may crash, so none is passed over for what it returns.
-  Minimizer minimizer(test_case, {.kind = DivergenceKind::kCrash}, dialect, decline,
-                      Deadline::max());
-  kAllPasses[pass](minimizer);
-  return proposed;
+  return proposals_of(kAllPasses[pass], test_case, dialect);
 }
 
 Minimizer::Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
-                     Deadline deadline)
+                     Deadline deadline, PackedCheck packed_check)
     : best_(std::move(failing)),
       divergence_(std::move(divergence)),
       dialect_(dialect),
       check_(std::move(check)),
       deadline_(deadline),
+      packed_check_(std::move(packed_check)),
       cost_(cost_of(best_, evaluate(best_, dialect))) {}
+
+bool Minimizer::is_ruled_out(const Case& candidate) const {
+  return !ruled_out_.empty() && ruled_out_.contains(program_of(candidate));
+}
+
+void Minimizer::screen() {
+  if (!packed_check_ || !best_.is_program() || best_.statement_count() > kShortCase ||
+      Clock::now() > deadline_)
+    return;
+  std::vector<Case> pack = {best_};
+  for (const auto pass : kSwappingPasses) {
+    for (Case& proposed : proposals_of(pass, best_, dialect_)) {
+      if (pack.size() < kLargestPack && proposed.is_program() &&
+          !evaluate(proposed, dialect_).used.has(Feature::kErrors) &&
+          screened_.insert(program_of(proposed)).second)
+        pack.push_back(std::move(proposed));
+    }
+  }
+  if (pack.size() < kSmallestPack) return;
+  const std::vector<CheckResult> results = packed_check_(pack);
+  // The best case is the control: a bug that needs the whole graph does not show in a pack.
+  if (!results[0].failed()) packed_check_ = nullptr;
+  for (size_t i = 1; packed_check_ && i < pack.size(); ++i) {
+    if (!results[i].failed()) ruled_out_.insert(program_of(pack[i]));
+  }
+}
 
 bool Minimizer::attempt(Case candidate) {
   if (Clock::now() > deadline_ || candidate.calls.empty()) return false;
@@ -65,7 +119,8 @@ bool Minimizer::attempt(Case candidate) {
   if (!evaluation) return false;
   const Cost cost = cost_of(candidate, *evaluation);
   if (cost >= cost_ || !could_show(divergence_, *evaluation) ||
-      !tried_.insert(std::hash<std::string>{}(serialize(candidate))).second)
+      !tried_.insert(std::hash<std::string>{}(serialize(candidate))).second ||
+      is_ruled_out(candidate))
     return false;
   const CheckResult result = check_(candidate, *std::move(evaluation));
   if (!result.failed() || !is_same_failure(result.divergence(), divergence_)) return false;
@@ -81,7 +136,10 @@ void Minimizer::repeat(std::span<void (*const)(Minimizer&)> passes) {
   Cost before;
   do {
     before = cost_;
-    for (const auto pass : passes) pass(*this);
+    for (const auto pass : passes) {
+      if (std::ranges::count(kSwappingPasses, pass) > 0) screen();
+      pass(*this);
+    }
   } while (cost_ < before);
 }
 

@@ -13,7 +13,7 @@ class Minimizer {
  public:
   // `failing` is in the dialect's language, and diverges as given.
   Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
-            Deadline deadline);
+            Deadline deadline, PackedCheck packed_check = nullptr);
 
   // Removes calls and code, which is enough to tell most repeats.
   void shrink_code();
@@ -29,12 +29,18 @@ class Minimizer {
 
  private:
   void repeat(std::span<void (*const)(Minimizer&)> passes);
+  bool is_ruled_out(const Case& candidate) const;
+  void screen();
 
   Case best_;
   Divergence divergence_;
   const Dialect& dialect_;
   Check check_;
   Deadline deadline_;
+  // Where compiling is slow, one pack rules out most candidates. Hashes of their programs.
+  PackedCheck packed_check_;
+  std::set<size_t> screened_;
+  std::set<size_t> ruled_out_;
   Cost cost_;
   std::set<size_t> tried_;  // Hashes, as a stored case can take megabytes.
 };
@@ -44,6 +50,8 @@ class Minimizer {
 std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, size_t pass);
 size_t pass_count();
 
+// Whether an argument or a global is wrong after the call, in its value or else.
+bool is_in_a_side_effect(const Divergence& divergence);
 // Whether two divergences of one stage are the same failure.
 bool is_same_failure(const Divergence& a, const Divergence& b);
 

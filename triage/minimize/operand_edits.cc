@@ -19,18 +19,28 @@ Value retyped(const Value& value, Container container, DType dtype) {
   return representative(Value::of(std::move(array)));
 }
 
+bool holds_positions(const Node& node, size_t child) {
+  return (node.kind == Node::Kind::kItem && child > 0) ||
+         (node.kind == Node::Kind::kCall && node.children[0].name == "range");
+}
+
 Case with_operands(Case test_case, const std::function<Value(const Value&)>& edit) {
   edit_arguments(test_case, edit);
-  walk_code(test_case, [&](Node& node) {
+  const std::function<void(Node&, bool)> visit = [&](Node& node, bool is_setting) {
+    Value& value = node.value;
+    if (value.array && (!is_setting || value.is(Container::kNumpyScalar))) value = edit(value);
     const Operator* row = node.kind == Node::Kind::kApply ? find_operator(node.name) : nullptr;
+    const bool is_index = node.kind == Node::Kind::kTuple || node.kind == Node::Kind::kSlice;
     for (size_t i = 0; i < node.children.size(); ++i) {
-      Value& value = node.children[i].value;
-      const bool is_plain_parameter =
-          row != nullptr && i < row->parameters.size() && is_plain(row->parameters[i].role);
-      if (value.array && (!is_plain_parameter || value.is(Container::kNumpyScalar)))
-        value = edit(value);
+      const Role role =
+          row != nullptr && i < row->parameters.size() ? row->parameters[i].role : Role::kOperand;
+      visit(node.children[i],
+            (is_setting && is_index) || holds_positions(node, i) || is_plain(role));
     }
-  });
+  };
+  for (std::vector<Node>* statements : {&test_case.preamble, &test_case.body}) {
+    for (Node& statement : *statements) visit(statement, false);
+  }
   return test_case;
 }
 
@@ -40,17 +50,32 @@ std::set<OperandType> operand_types(const Case& test_case) {
     types.emplace(value.array->container, value.array->dtype);
     return value;
   });
+  walk_code(test_case, [&types](const Node& node) {
+    if (node.value.kind == Value::Kind::kDType) types.emplace(Container::kTensor, node.value.dtype);
+  });
   return types;
 }
 
-Case with_operand_type(Case test_case, OperandType from, OperandType to) {
+Case with_operand_types(Case test_case, const std::map<OperandType, OperandType>& replacements,
+                        Limits limits) {
   test_case = with_operands(std::move(test_case), [&](const Value& value) {
-    const bool matches = value.is(from.first) && value.array->dtype == from.second;
-    return matches ? retyped(value, to.first, to.second) : value;
+    const auto found = replacements.find({value.array->container, value.array->dtype});
+    if (found == replacements.end()) return value;
+    const auto& [container, dtype] = found->second;
+    const Value result = retyped(value, container, dtype);
+    for (int64_t i = 0; limits == Limits::kFollow && i < value.array->size(); ++i) {
+      const Wide number = (*value.array)[i].real.point();
+      const DTypeInfo& own = info(component_of(value.array->dtype));
+      const DTypeInfo& other = info(component_of(dtype));
+      if (std::isfinite(number) && std::abs(number) > own.highest / 2)
+        (*result.array)[i].real = Interval::exactly(number < 0 ? other.lowest : other.highest);
+    }
+    return result;
   });
   walk_code(test_case, [&](Node& node) {
-    const bool names_it = node.value.kind == Value::Kind::kDType && node.value.dtype == from.second;
-    if (names_it && from.first == Container::kTensor) node.value.dtype = to.second;
+    const auto found = replacements.find({Container::kTensor, node.value.dtype});
+    if (node.value.kind == Value::Kind::kDType && found != replacements.end())
+      node.value.dtype = found->second.second;
   });
   return test_case;
 }

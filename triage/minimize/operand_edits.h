@@ -7,12 +7,18 @@ namespace tensorsift {
 
 using OperandType = std::pair<Container, DType>;
 
+// Whether this child of the node is a subscript, or a bound of a loop.
+bool holds_positions(const Node& node, size_t child);
+
 // Applies `edit` to the arrays among the arguments and the literals of operands.
 Case with_operands(Case test_case, const std::function<Value(const Value&)>& edit);
 std::set<OperandType> operand_types(const Case& test_case);
 
 Value retyped(const Value& value, Container container, DType dtype);
-Case with_operand_type(Case test_case, OperandType from, OperandType to);
+// Whether a number near a limit of its dtype goes to the same limit of the new one.
+enum class Limits : bool { kStay, kFollow };
+Case with_operand_types(Case test_case, const std::map<OperandType, OperandType>& replacements,
+                        Limits limits = Limits::kStay);
 
 // The same operands under another operator, if it has parameters for them.
 std::optional<Node> with_operator(Node node, const Operator& other);

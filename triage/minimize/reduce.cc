@@ -1,15 +1,11 @@
 #include "triage/minimize/reduce.h"
 
 #include "base/user_error.h"
-#include "triage/confirm/flakiness.h"
 #include "triage/identity/signature.h"
 #include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {
-
-// Each step that still hangs waits this share of the timeout. The result is checked with all of it.
-constexpr double kTimeoutShareForHangs = 0.2;
 
 std::optional<Failure> compare_up_to(Target& target, const Source& source,
                                      const std::string& last) try {
@@ -44,63 +40,21 @@ Reduced reduce_source(Target& target, Source source, Failure failure, Deadline d
 
 }  // namespace
 
-std::string breaking_pass(Target& target, Stage stage, const Case& test_case) {
-  const Evaluation expected = evaluate(test_case, target.dialect());
-  bool was_right = false;
-  for (size_t count = 0; count < stage.passes.size(); ++count) {
-    stage.options["passes"] = std::to_string(count);
-    const CheckResult result = check_on(target, stage)(test_case, expected);
-    if (result.failed()) return was_right ? stage.passes[count - 1] : "";
-    was_right = result.passed();
-  }
-  return was_right ? stage.passes.back() : "";
+Reduced as_it_stands(Tester& tester, const Case& test_case, Failure failure) {
+  failure.pass = tester.breaking_pass(test_case, failure.stage);
+  return {{print_snippet(test_case, tester.dialect()), test_case.dynamic},
+          failure,
+          title_of(failure, test_case, evaluate(test_case, tester.dialect())),
+          test_case.statement_count(),
+          test_case};
 }
 
-std::string blamed_stage(Target& target, const Case& test_case, const Failure& failure) {
-  Stage stage = target.stage(failure.stage);
-  if (std::ranges::count(target.stages(), stage.executor, &Stage::name) == 0) return stage.name;
-  stage.options["executor"] = target.stage(stage.executor).parent;
-  const bool is_cured =
-      check_on(target, stage)(test_case, evaluate(test_case, target.dialect())).passed();
-  return is_cured ? stage.executor : stage.name;
-}
-
-Check check_for(Target& target, const Failure& failure, const Admits& admits,
-                bool is_intermittent) {
-  const Check once = check_on(target, target.stage(failure.stage));
-  const double timeout_share =
-      failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
-  return [&target, timeout_share, admits, stage = failure.stage,
-          on_stage = is_intermittent ? retrying(once) : once](const Case& candidate,
-                                                              Evaluation expected) {
-    const Target::ScopedTimeout timeout(target, timeout_share);
-    CheckResult result = on_stage(candidate, std::move(expected));
-    if (result.failed() && admits && !admits(candidate, stage))
-      return CheckResult::unknown("it may not stand for the larger case");
-    return result;
-  };
-}
-
-Minimizer minimizer_for(Target& target, const Case& test_case, const Failure& failure,
-                        Deadline deadline, const Admits& admits, bool is_intermittent) {
-  return {test_case, failure.divergence, target.dialect(),
-          check_for(target, failure, admits, is_intermittent), deadline};
-}
-
-Reduced reduce_case(Target& target, const std::string& stage, Minimizer& minimizer) {
+Reduced reduce_case(Tester& tester, const std::string& stage, Minimizer& minimizer) {
   minimizer.shrink_all();
-  Case smallest = with_tidy_names(minimizer.best());
-  std::optional<Failure> failure = first_failure(target, smallest);
-  if (!failure) {
-    smallest = minimizer.best();
-    failure = {stage, minimizer.divergence()};
-  }
-  failure->pass = breaking_pass(target, target.stage(failure->stage), smallest);
-  return {{print_snippet(smallest, target.dialect()), smallest.dynamic},
-          *failure,
-          title_of(*failure, smallest, evaluate(smallest, target.dialect())),
-          smallest.statement_count(),
-          smallest};
+  const Case tidy = with_tidy_names(minimizer.best());
+  const std::optional<Failure> failure = tester.first_failure(tidy);
+  return failure ? as_it_stands(tester, tidy, *failure)
+                 : as_it_stands(tester, minimizer.best(), {stage, minimizer.divergence()});
 }
 
 std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, double seconds) {
@@ -112,8 +66,10 @@ std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, doubl
       file.lifted ? first_failure(target, *file.lifted) : std::nullopt;
   if (!lifted || lifted->stage != judged.failure->stage)
     return reduce_source(target, file.source, *judged.failure, deadline);
-  Minimizer minimizer = minimizer_for(target, *file.lifted, *lifted, deadline);
-  return reduce_case(target, lifted->stage, minimizer);
+  TargetTester tester(target);
+  Minimizer minimizer(*file.lifted, lifted->divergence, target.dialect(), tester.check_for(*lifted),
+                      deadline, tester.packed_check_for(*lifted));
+  return reduce_case(tester, lifted->stage, minimizer);
 }
 
 }  // namespace tensorsift

@@ -19,16 +19,6 @@ constexpr size_t kLongestOutput = 10000;
 constexpr size_t kLongestFact = 1000;
 constexpr size_t kLongestOriginal = 20000;
 
-// An issue is public, and the folders of whoever ran the campaign are of no use in it.
-std::string without_folders(std::string text, const Path& reproducer) {
-  static const RE2 installation(R"(/[^"\s]*/(site-packages|dist-packages|lib/python[\d.]+)/)");
-  absl::StrReplaceAll({{std::filesystem::absolute(reproducer).string(), "reproducer.py"},
-                       {reproducer.string(), "reproducer.py"}},
-                      &text);
-  RE2::GlobalReplace(&text, installation, "");
-  return text;
-}
-
 // An error's cause stands at the end of its traceback.
 std::string both_ends(const std::string& text) {
   if (text.size() <= kLongestOutput) return text;
@@ -124,11 +114,10 @@ Json first_details(const Target& target, const Path& reproducer, const Case& ori
         {"calls", original.calls.size()}};
   }
   const Divergence& fact = reduced.failure.divergence;
-  std::string output = without_folders(failing_output(target, reproducer), reproducer);
+  std::string output = failing_output(target, reproducer);
   if (fact.kind == DivergenceKind::kCrash) {
     // If the reproducer survived, the worker's last words are all there is.
-    const std::string stack =
-        python_stack_in(output.empty() ? without_folders(fact.error.message, reproducer) : output);
+    const std::string stack = python_stack_in(output.empty() ? fact.error.message : output);
     details["python_stack"] = clipped(stack, kLongestOutput);
     static const RE2 module_list("Extension modules: .*\n");
     if (!stack.empty()) absl::StrReplaceAll({{stack, ""}}, &output);
@@ -165,8 +154,7 @@ void write_details(Target& target, const Path& folder, const Finding& finding, c
   write();
 
   if (finding.kind != DivergenceKind::kCrash) return;
-  details["native_stack"] =
-      clipped(without_folders(native_stack(target, reproducer), reproducer), kLongestOutput);
+  details["native_stack"] = clipped(native_stack(target, reproducer), kLongestOutput);
   write();
 }
 

@@ -18,7 +18,9 @@ void set(pugi::xml_node node, const char* name, std::string_view value) {
 }
 
 std::string finding_text(const Cause& cause, const Conclusion& conclusion) {
-  std::string text = (conclusion.folder / cause.finding.reproducer()).string() + "\n";
+  const Path folder =
+      conclusion.folder.is_absolute() ? conclusion.folder.filename() : conclusion.folder;
+  std::string text = (folder / cause.finding.reproducer()).string() + "\n";
   for (const Finding& variant : cause.variants)
     text += "also " + variant.id + ": " + variant.title + "\n";
   return text + "\n" + reproducer_of(conclusion, cause.finding);

@@ -3,6 +3,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -41,6 +42,17 @@ bool is_invisible(uint32_t code) {
   const bool changes_layout =
       (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   return is_control || changes_layout || code == 0xFFFE || code == 0xFFFF;
+}
+
+// Reports are passed on, and the folders of whoever ran the campaign are of no use in them.
+std::string without_folders(std::string text) {
+  static const RE2 installation(R"(/[^"\s]*/(site-packages|dist-packages|lib/python[\d.]+)/)");
+  static const RE2 quoted(R"re((^|[\s(=])(["'])/[^"'\n]*/([^/"'\n]+["']))re");
+  static const RE2 bare(R"re((^|[\s(="'`])/(?:[^/\s"'()<>]+/)+)re");
+  RE2::GlobalReplace(&text, installation, "");
+  RE2::GlobalReplace(&text, quoted, R"(\1\2\3)");
+  RE2::GlobalReplace(&text, bare, R"(\1)");
+  return text;
 }
 
 std::string one_line(std::string_view text) {
@@ -82,7 +94,7 @@ std::string printable(std::string_view text) {
     }
     text.remove_prefix(std::max<size_t>(length, 1));
   }
-  return result;
+  return without_folders(std::move(result));
 }
 
 Json with_printable_text(const Json& json) {

@@ -8,7 +8,8 @@
 namespace tensorsift {
 
 // Valid UTF-8 that XML allows and that reads as it is stored. Invalid bytes, control characters
-// other than tab and newline, and marks that reorder text become escapes such as \x1b.
+// other than tab and newline, and marks that reorder text become escapes such as \x1b. Of an
+// absolute path only the file's name stays, or its place in a Python package.
 std::string printable(std::string_view text);
 // The same for each string and key.
 nlohmann::json with_printable_text(const nlohmann::json& json);

@@ -201,6 +201,23 @@ void CampaignStore::save(const Finding& finding) try {
   throw write_error(folder_, error);
 }
 
+void CampaignStore::remove(const std::string& id, const std::string& successor) try {
+  for (Finding variant : std::vector(findings_)) {
+    if (variant.same_as != id) continue;
+    variant.same_as = variant.id == successor ? "" : successor;
+    save(variant);
+  }
+  SQLite::Statement removal(*database_, "DELETE FROM findings WHERE id = ?");
+  SQLite::bind(removal, id);
+  removal.exec();
+  // A job may still be writing its details.
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_ / find(id)->reproducer().parent_path(), ignored);
+  std::erase_if(findings_, [&id](const Finding& finding) { return finding.id == id; });
+} catch (const SQLite::Exception& error) {
+  throw write_error(folder_, error);
+}
+
 void CampaignStore::save(const RunRecord& run) try {
   SQLite::Statement upsert(
       *database_,

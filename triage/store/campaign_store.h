@@ -49,6 +49,8 @@ class CampaignStore {
   // else it throws FatalError.
   void save(const Finding& finding);
   void save(const RunRecord& run);
+  // With its files. Its variants become those of `successor`.
+  void remove(const std::string& id, const std::string& successor);
 
  private:
   void open_for_writing();

@@ -4,28 +4,90 @@
 
 namespace tensorsift {
 
-bool fails_alike(const Finding& finding, const Finding& later) {
-  if (finding.is_script || later.is_script || finding.pass != later.pass) return false;
-  const auto is_wrong_value = [](DivergenceKind kind) {
-    return kind == DivergenceKind::kValue || kind == DivergenceKind::kMutation;
-  };
-  const bool is_alike = is_about_an_error(finding.kind)
-                            ? finding.kind == later.kind && finding.origin == later.origin &&
-                                  error_in(finding.signature, finding.origin) ==
-                                      error_in(later.signature, later.origin)
-                            : finding.kind == later.kind || is_structural(finding.kind) ||
-                                  (is_wrong_value(finding.kind) && is_wrong_value(later.kind));
+namespace {
+
+bool is_at_the_same_place(const Finding& a, const Finding& b) {
   // An adapter's folder differs between machines.
-  return is_alike && Path(finding.stage).filename() == Path(later.stage).filename();
+  return !a.is_script && !b.is_script && a.pass == b.pass &&
+         Path(a.stage).filename() == Path(b.stage).filename();
+}
+
+bool has(const Finding& finding, const std::string& condition) {
+  return finding.conditions && finding.conditions->contains(condition);
+}
+
+Conditions triggers_of(const Finding& finding) {
+  Conditions conditions = finding.conditions.value_or(Conditions{});
+  std::erase_if(conditions, is_about_the_failure);
+  return conditions;
+}
+
+}  // namespace
+
+std::string way_of(const Finding& finding) {
+  const size_t kind = finding.signature.find(" | ");
+  return kAlsoFails + (is_about_an_error(finding.kind) && kind != std::string::npos
+                           ? finding.signature.substr(kind + 3)
+                           : name_of(finding.kind));
+}
+
+bool fails_alike(const Finding& finding, const Finding& later) {
+  if (!is_at_the_same_place(finding, later)) return false;
+  if (has(finding, way_of(later))) return true;
+  if (is_about_an_error(finding.kind)) {
+    return finding.kind == later.kind && finding.origin == later.origin &&
+           error_in(finding.signature, finding.origin) == error_in(later.signature, later.origin);
+  }
+  const auto is_wrong_value = [](const Finding& other) {
+    return other.kind == DivergenceKind::kValue || other.kind == DivergenceKind::kMutation ||
+           has(other, kWrongSideEffect);
+  };
+  if (is_wrong_value(finding))
+    return is_wrong_value(later) || later.kind == DivergenceKind::kGradient;
+  return finding.kind == later.kind ||
+         (is_structural(finding.kind) && !is_crash_or_hang(later.kind));
 }
 
 Conditions conditions_for(const Finding& finding, const Finding& later) {
+  if (has(finding, way_of(later))) return triggers_of(finding);
   Conditions conditions = finding.conditions.value_or(Conditions{});
-  // What consumes a wrong type does not show which it was.
-  if (finding.kind != later.kind)
-    std::erase_if(conditions,
-                  [](const std::string& text) { return text.starts_with(kWrongTypeProperty); });
+  // What consumes a wrong type does not show which it was, nor a result where a value went wrong.
+  std::erase_if(conditions, [&](const std::string& text) {
+    return text == kWrongSideEffect || text.starts_with(kAlsoFails) ||
+           (finding.kind != later.kind && text.starts_with(kWrongTypeProperty));
+  });
   return conditions;
+}
+
+bool explains(const Finding& finding, const Finding& later) {
+  if (covers(finding, later)) return true;
+  const Conditions triggers = triggers_of(finding);
+  return is_at_the_same_place(finding, later) && later.conditions && !has(later, kNotMinimized) &&
+         !is_crash_or_hang(finding.kind) && !is_crash_or_hang(later.kind) &&
+         needs_python(triggers) && implies(*later.conditions, triggers);
+}
+
+void take_ways_of(const Finding& other, Finding& finding) {
+  for (const std::string& text : other.conditions.value_or(Conditions{})) {
+    if (text.starts_with(kAlsoFails)) finding.conditions->insert(text);
+  }
+}
+
+void take_in(Finding& finding, const Finding& other) {
+  if (!covers(finding, other) && explains(finding, other))
+    finding.conditions->insert(way_of(other));
+  take_ways_of(other, finding);
+}
+
+std::string cause_among(std::span<const Finding> findings, const Finding& finding) {
+  for (const Finding& other : findings) {
+    if (other.still_fails() && other.cause() != finding.id &&
+        (explains(other, finding) || explains(finding, other) ||
+         (is_at_the_same_place(other, finding) && is_about_an_error(other.kind) &&
+          fails_alike(other, finding))))
+      return other.cause();
+  }
+  return "";
 }
 
 bool covers(const Finding& finding, const Finding& later) {
@@ -40,6 +102,23 @@ bool covers(const Finding& finding, const Finding& later) {
 bool is_same_finding(const Finding& finding, const Finding& later) {
   return finding.signature == later.signature && (!finding.conditions || !later.conditions ||
                                                   implies(*later.conditions, *finding.conditions));
+}
+
+void to_json(Json& json, const Finding& finding) {
+  json = Json::array({finding.id, finding.signature, finding.title, finding.kind, finding.stage,
+                      finding.state, finding.statements, finding.hits, finding.first_seen_seconds,
+                      finding.patterns, finding.pass, finding.origin, finding.is_script,
+                      finding.hits_by_run, finding.attempts, finding.failures,
+                      finding.conditions ? Json(*finding.conditions) : Json()});
+}
+
+void from_json(const Json& json, Finding& finding) {
+  size_t next = 0;
+  const auto read = [&](auto&... members) { (json.at(next++).get_to(members), ...); };
+  read(finding.id, finding.signature, finding.title, finding.kind, finding.stage, finding.state,
+       finding.statements, finding.hits, finding.first_seen_seconds, finding.patterns, finding.pass,
+       finding.origin, finding.is_script, finding.hits_by_run, finding.attempts, finding.failures);
+  if (!json.at(next).is_null()) finding.conditions = json[next].get<Conditions>();
 }
 
 void waive_below(Severity least, std::span<Finding> findings) {

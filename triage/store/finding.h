@@ -59,6 +59,12 @@ struct Finding {
   std::string long_id() const {
     return id_of(signature) + "-" + digest_of(conditions.value_or(Conditions{}));
   }
+  // Whether all its hits are of this run, so that nobody has seen or accepted it yet.
+  bool is_first_met_in(const std::string& run) const {
+    return conditions && still_fails() && state != FindingState::kKnown &&
+           state != FindingState::kRegressed && hits_by_run.size() == 1 &&
+           hits_by_run.contains(run);
+  }
   bool is_intermittent() const { return failures < attempts; }
   // Whether its state is kKnown with an entry for it, and `unaccepted_state()` without one.
   bool depends_on_known() const { return still_fails() && state != FindingState::kRegressed; }
@@ -67,6 +73,8 @@ struct Finding {
   }
 };
 
+// The entry among another finding's conditions that lets it fail as this one does.
+std::string way_of(const Finding& finding);
 // Whether `later` fails as `finding` does, or as what consumes its result then must: at the same
 // stage and pass, and with the same kind and error.
 bool fails_alike(const Finding& finding, const Finding& later);
@@ -74,8 +82,21 @@ bool fails_alike(const Finding& finding, const Finding& later);
 Conditions conditions_for(const Finding& finding, const Finding& later);
 // Whether it fails alike, and needs all that `finding` needs.
 bool covers(const Finding& finding, const Finding& later);
+// Whether it covers it, or has its trigger in Python, whose wrong result may fail in any way.
+bool explains(const Finding& finding, const Finding& later);
+// Adds the further ways in which `other` fails.
+void take_ways_of(const Finding& other, Finding& finding);
+// Makes a finding cover one that it explains.
+void take_in(Finding& finding, const Finding& other);
+// For the report alone: the cause of one that explains this one, that this one explains, or that
+// has its error. Empty if there is none.
+std::string cause_among(std::span<const Finding> findings, const Finding& finding);
 // Whether `later` has the signature of `finding`, and no conditions tell them apart.
 bool is_same_finding(const Finding& finding, const Finding& later);
+
+// As processes pass it on. It is no stored format.
+void to_json(Json& json, const Finding& finding);
+void from_json(const Json& json, Finding& finding);
 
 void waive_below(Severity least, std::span<Finding> findings);
 

@@ -156,6 +156,10 @@ void reconcile(CampaignStore& store, const Finding& own, const CampaignStore& so
     complete_files(theirs.files(), ours.files(), false);
     if (!merged.conditions) merged.conditions = arrival.conditions;
   }
+  if (merged.conditions) {
+    take_ways_of(own, merged);
+    take_ways_of(arrival, merged);
+  }
   if (merged != own) store.save(merged);
 }
 
@@ -168,6 +172,32 @@ const Finding* counterpart_in(const CampaignStore& store, const Finding& arrival
            is_same_finding(arrival, finding);
   });
   return own == store.findings().end() ? nullptr : &*own;
+}
+
+// For one that an earlier release stored, and that could else be compared with no other.
+std::optional<Conditions> conditions_by_running(const Finding& finding, const CampaignStore& source,
+                                                const TargetFor& target_for) {
+  Target* target =
+      finding.still_fails() && !finding.is_script ? target_for(finding, source) : nullptr;
+  if (target == nullptr) return std::nullopt;
+  TargetTester tester(*target);
+  return derive_conditions(tester, finding, source.stored_case(finding));
+}
+
+// Puts two findings, and the variants of each, under the earlier of their causes.
+void unite_causes(CampaignStore& store, const std::string& first_id, const std::string& second_id) {
+  const Finding* first = store.find(first_id);
+  const Finding* second = store.find(second_id);
+  if (first == nullptr || second == nullptr || first->cause() == second->cause()) return;
+  const std::set<std::string> causes = {first->cause(), second->cause()};
+  std::string earliest;
+  for (Finding finding : std::vector(store.findings())) {
+    if (!causes.contains(finding.cause())) continue;
+    if (earliest.empty()) earliest = finding.cause();
+    if (finding.cause() == earliest) continue;
+    finding.same_as = earliest;
+    store.save(finding);
+  }
 }
 
 void check_is_whole(const Finding& finding, const CampaignStore& source) {
@@ -227,7 +257,8 @@ std::vector<std::string> merge_into(CampaignStore& store, const CampaignStore& s
     Finding copy = finding;
     if (store.find(copy.id) != nullptr) copy.id = store.free_long_id(copy);
     ids[finding.id] = copy.id;
-    copy.same_as = cause_in(store, finding, source, target_for);
+    if (!copy.conditions) copy.conditions = conditions_by_running(finding, source, target_for);
+    copy.same_as = copy.still_fails() ? cause_among(store.findings(), copy) : "";
     copy_files(source.folder() / finding.reproducer().parent_path(),
                store.folder() / copy.reproducer().parent_path());
     store.save(copy);

@@ -1,9 +1,12 @@
 // Adds one campaign folder to another. docs/machines.md gives the rules.
 #pragma once
 
-#include "triage/identity/merged_causes.h"
+#include "triage/store/campaign_store.h"
 
 namespace tensorsift {
+
+// Gives a target on which to run the case of a store's finding, or null.
+using TargetFor = std::function<Target*(const Finding&, const CampaignStore&)>;
 
 // Only reads `source`, and changes nothing when it is done a second time. Gives the ids of the
 // findings that `store` lacked, or had in another state.

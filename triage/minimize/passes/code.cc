@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "triage/minimize/passes/passes.h"
+#include "triage/minimize/unwrapping.h"
 
 namespace tensorsift {
 namespace {
@@ -21,34 +22,6 @@ Case with_calls(Case test_case, std::initializer_list<int> kept) {
   return test_case;
 }
 
-// The statements that could stand in for a compound one.
-std::vector<std::vector<Node>> unwrapped(const Node& statement) {
-  std::vector<std::vector<Node>> options;
-  for (const Node& child : statement.children) {
-    if (child.kind == Kind::kBlock && statement.kind != Kind::kDef)
-      options.push_back(child.children);
-  }
-  if (statement.kind == Kind::kFor) {
-    options.resize(2, options[0]);
-    for (int turn : {0, 1}) {
-      const Node position = Node::literal(Value::integer(turn));
-      const Node& iterable = statement.children[0];
-      // What is not a call of `range` is a list.
-      const Node item =
-          iterable.kind == Kind::kCall ? position : Node::of(Kind::kItem, {iterable, position});
-      options[turn].insert(options[turn].begin(), Node::assign(statement.name, item));
-    }
-  }
-  // A call may be there only for what it does.
-  if (statement.assigned_name() != nullptr && statement.children[1].kind == Kind::kCall)
-    options.push_back({Node::of(Kind::kEvaluate, {statement.children[1]})});
-  if (statement.kind == Kind::kUpdate) {
-    const Node result{Kind::kApply, statement.name, statement.children, Form::kOperator};
-    options.push_back({Node::of(Kind::kAssign, {statement.children[0], result})});
-  }
-  return options;
-}
-
 // The body, the preamble, and every block inside them.
 std::vector<std::vector<Node>*> statement_lists(Case& test_case) {
   std::vector<std::vector<Node>*> lists = {&test_case.body, &test_case.preamble};
@@ -61,28 +34,6 @@ std::vector<std::vector<Node>*> statement_lists(Case& test_case) {
 bool is_operation(const Node& node) {
   return node.is_expression() && node.kind != Kind::kLiteral && node.kind != Kind::kVariable &&
          node.kind != Kind::kTuple && node.kind != Kind::kSlice;
-}
-
-// A call of a function that only returns an expression, as that expression.
-std::optional<Node> inlined_call(const Case& test_case, const Node& call) {
-  std::optional<Node> result;
-  walk_code(test_case, [&](const Node& node) {
-    if (node.kind != Kind::kDef || node.name != call.children[0].name) return;
-    const std::vector<Node>& parameters = node.children[0].children;
-    const std::vector<Node>& body = node.children[1].children;
-    if (body.size() != 1 || body[0].kind != Kind::kReturn ||
-        parameters.size() + 1 != call.children.size())
-      return;
-    result = body[0].children[0];
-    std::vector<std::pair<Node*, size_t>> uses;
-    walk(*result, [&](Node& use) {
-      const auto found = std::ranges::find(parameters, use.name, &Node::name);
-      if (use.kind == Kind::kVariable && found != parameters.end())
-        uses.emplace_back(&use, found - parameters.begin());
-    });
-    for (const auto& [use, position] : uses) *use = call.children[position + 1];
-  });
-  return result;
 }
 
 Case with_substitute(Case test_case, const std::string& name, const Node& substitute) {
@@ -179,10 +130,9 @@ void drop_statements(Minimizer& minimizer) {
     if (list >= statement_lists(before).size()) return;
     const std::vector<Node> statements = *statement_lists(before)[list];
     for (size_t i = statements.size(); i-- > 0;) {
+      std::vector<std::vector<Node>> options = unwrapped_statement(before, statements[i]);
       // Without a result, a wrong value could show only as a wrong write.
-      if (statements[i].kind == Kind::kReturn) continue;
-      std::vector<std::vector<Node>> options = unwrapped(statements[i]);
-      options.insert(options.begin(), std::vector<Node>{});
+      if (statements[i].kind != Kind::kReturn) options.insert(options.begin(), std::vector<Node>{});
       const bool shrank = std::ranges::any_of(options, [&](const std::vector<Node>& replacement) {
         Case candidate = before;
         std::vector<Node>& edited = *statement_lists(candidate)[list];
@@ -209,14 +159,7 @@ void replace_expressions(Minimizer& minimizer) {
         return;
       }
     }
-    std::vector<Node> options;
-    if (node.kind == Kind::kCall) {
-      if (auto inlined = inlined_call(minimizer.best(), node))
-        options.push_back(*std::move(inlined));
-    }
-    std::ranges::copy_if(node.children, std::back_inserter(options),
-                         [](const Node& child) { return child.kind != Kind::kLiteral; });
-    for (const Node& option : options) {
+    for (const Node& option : unwrapped_expression(minimizer.best(), node)) {
       if (attempt_tidy(minimizer, with_node(minimizer.best(), index, option))) return;
     }
   });

@@ -10,7 +10,7 @@ namespace {
 using Kind = Node::Kind;
 
 bool attempt_retype(Minimizer& minimizer, OperandType from, OperandType to) {
-  return minimizer.attempt(with_operand_type(minimizer.best(), from, to));
+  return minimizer.attempt(with_operand_types(minimizer.best(), {{from, to}}));
 }
 
 // The scalar as a tensor of one element, of the plainest dtype of its category.
@@ -27,10 +27,12 @@ void scalars_to_tensors(Minimizer& minimizer) {
                  [](const Value& value) { return value.is_scalar() ? as_tensor(value) : value; });
   minimizer.attempt(candidate);
   for_each_code_node(minimizer, [&](size_t index, Node node) {
-    if (node.kind != Kind::kApply) return;
-    const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
-    for (size_t i = 0; i < parameters.size(); ++i) {
-      if (parameters[i].role != Role::kOperand || !node.children[i].value.is_scalar()) continue;
+    const Operator* row = node.kind == Kind::kApply ? find_operator(node.name) : nullptr;
+    for (size_t i = 0; i < node.children.size(); ++i) {
+      const bool takes_tensors =
+          row == nullptr ? !holds_positions(node, i)
+                         : i < row->parameters.size() && row->parameters[i].role == Role::kOperand;
+      if (!takes_tensors || !node.children[i].value.is_scalar()) continue;
       candidate = minimizer.best();
       node.children[i] = add_parameter(candidate, as_tensor(node.children[i].value));
       minimizer.attempt(with_node(candidate, index, node));
@@ -113,6 +115,10 @@ void plain_operators(Minimizer& minimizer) {
   for_each_code_node(minimizer, [&](size_t index, const Node& node) {
     std::vector<Node> options;
     if (node.kind == Kind::kApply) options = plainer_applications(node);
+    // The plainest way to get new memory.
+    if (node.kind == Kind::kApply && minimizer.divergence().kind == DivergenceKind::kAlias) {
+      for (const Node& child : node.children) options.push_back({Kind::kApply, "clone", {child}});
+    }
     if (node.kind == Kind::kItem) options.push_back(whole_of(node.children[0]));
     for (size_t i = 0;
          node.kind == Kind::kList && node.children.size() > 1 && i < node.children.size(); ++i) {

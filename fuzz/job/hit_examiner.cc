@@ -1,0 +1,113 @@
+#include "fuzz/job/hit_examiner.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "reference/language/case_json.h"
+#include "triage/examination.h"
+#include "triage/report/finding_details.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr size_t kLongestHistory = 1024;
+constexpr double kSecondsBetweenLooks = 0.1;
+
+}  // namespace
+
+HitExaminer::HitExaminer(Target& target, JobStatus& status, const JobSettings& settings)
+    : target_(target),
+      status_(status),
+      settings_(settings),
+      link_(*settings.link),
+      queue_(settings.corpus.parent_path(), target) {}
+
+void HitExaminer::remember(const Case& test_case) {
+  history_.push_back(test_case);
+  if (history_.size() > kLongestHistory) history_.pop_front();
+}
+
+void HitExaminer::submit(const Case& test_case, const Failure& failure) {
+  ++status_.tally.hits;
+  const Path file = queue_.submit({test_case, failure, seconds_since(settings_.campaign_start)});
+  // It would end the worker that runs the history.
+  if (failure.divergence.is_crash_or_hang() && !history_.empty()) history_.pop_back();
+  if (!own_) own_ = queue_.claim(file);
+  next_look_ = {};
+}
+
+std::optional<std::set<Pattern>> HitExaminer::fresh_patterns() {
+  if (std::exchange(steering_revision_, link_.revision()) == link_.revision()) return std::nullopt;
+  return link_.bulletin().costly_patterns;
+}
+
+void HitExaminer::examine_waiting_hits(bool has_ended) {
+  if (!has_ended && Clock::now() < next_look_) return;
+  const absl::Cleanup back_to_search = [this, in_process = target_.runs_in_process] {
+    target_.runs_in_process = in_process;
+    status_.is_triaging = false;
+  };
+  // A crash must cost a worker, and not this job.
+  target_.runs_in_process = false;
+  std::vector<Case> history;
+  int rests = 0;
+  while (std::optional<HitQueue::Claim> claim =
+             own_ ? std::exchange(own_, {}) : queue_.claim_next()) {
+    status_.is_triaging = true;
+    if (history.empty()) history.assign(history_.begin(), history_.end());
+    const std::optional<Hit> rest = examine(claim->file, history);
+    rests = rest ? rests + 1 : 0;
+    if (rest && rests <= kMostRests) own_ = queue_.claim(queue_.submit(*rest));
+    ++status_.heartbeat;
+  }
+  next_look_ = settings_.is_repeatable ? Deadline::max() : after_seconds(kSecondsBetweenLooks);
+}
+
+Deadline HitExaminer::deadline_for(const Hit& hit) const {
+  // Each step costs a slow compilation, or a new worker if it still crashes.
+  const bool is_expensive = !hit.failure ||
+                            hit.failure->divergence.kind == DivergenceKind::kCrash ||
+                            target_.stage(hit.failure->stage).packs;
+  return std::min<Deadline>(status_.minimizing_end,
+                            after_seconds(kSecondsPerHit * (is_expensive ? 3 : 1)));
+}
+
+std::optional<Hit> HitExaminer::examine(const Path& file, std::span<const Case> history) {
+  const Hit hit = HitQueue::read(file);
+  if (!baseline_ && !settings_.baseline_python.empty())
+    baseline_.emplace(target_, settings_.baseline_python);
+  JobResult result{.hit = file, .staging = staging_folder(target_)};
+  // The hit itself comes last, unless the rest of its pack does.
+  if (!history.empty() && serialize(history.back()) == serialize(hit.test_case))
+    history = history.first(history.size() - 1);
+  try {
+    if (baseline_) result.folder = baseline_->verdict_on(hit);
+    const FolderFindings& stored = link_.bulletin().folders.at(result.folder);
+    const auto case_of = [&stored](const Finding& finding) {
+      return parse_case(read_file(stored.folder / finding.stored_case()));
+    };
+    result.outcome = tensorsift::examine(
+        hit, {.target = target_,
+              .earlier = {stored.findings, case_of, stored.run},
+              .admits = baseline_ ? baseline_->keeping_to(result.folder) : nullptr,
+              .deadline = deadline_for(hit),
+              .history = history});
+  } catch (const FatalError&) {
+    throw;  // The hit stays in the queue.
+  } catch (const std::exception& error) {
+    // The other hits are still worth their triage.
+    result.error = error.what();
+  }
+  const std::string id = link_.send(result);
+  const FolderFindings& stored = link_.bulletin().folders.at(result.folder);
+  const auto finding = std::ranges::find(stored.findings, id, &Finding::id);
+  if (finding == stored.findings.end()) return result.outcome.rest;
+  try {
+    write_details(target_, stored.folder, *finding, hit.test_case, *result.outcome.reduced);
+  } catch (const std::exception&) {
+    // Another job's finding may have taken its place, and its folder is then gone.
+    if (std::filesystem::exists(stored.folder / Finding{.id = id}.reproducer())) throw;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,73 @@
+#include "triage/confirm/tester.h"
+
+#include <algorithm>
+
+namespace tensorsift {
+namespace {
+
+// Each step that still hangs waits this share of the timeout, and this long at most. The result is
+// checked with all of it.
+constexpr double kTimeoutShareForHangs = 0.2;
+constexpr double kSecondsForEagerHangs = 1;
+
+}  // namespace
+
+CheckResult TargetTester::run(const Stage& stage, const Case& test_case, Evaluation expected) {
+  if (workers_ == Workers::kFresh) restart();
+  return check_on(target_, stage)(test_case, std::move(expected));
+}
+
+std::optional<Failure> TargetTester::first_failure(const Case& test_case) {
+  if (workers_ == Workers::kFresh) restart();
+  return tensorsift::first_failure(target_, test_case);
+}
+
+Check TargetTester::check_for(const Failure& failure) {
+  const Stage& stage = target_.stage(failure.stage);
+  double share = failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
+  if (share < 1 && !stage.compiles)
+    share = std::min(share, kSecondsForEagerHangs / stage.timeout_seconds);
+  return [this, share, &stage](const Case& candidate, Evaluation expected) {
+    const Target::ScopedTimeout timeout(target_, share);
+    CheckResult result = run(stage, candidate, std::move(expected));
+    if (result.failed() && admits_ && !admits_(candidate, stage.name))
+      return CheckResult::unknown("it may not stand for the larger case");
+    return result;
+  };
+}
+
+PackedCheck TargetTester::packed_check_for(const Failure& failure) {
+  const Stage& stage = target_.stage(failure.stage);
+  // One member that raises ends the whole pack.
+  const bool ends_packs =
+      is_about_an_error(failure.divergence.kind) || failure.divergence.is_crash_or_hang();
+  if (!stage.packs || ends_packs || workers_ == Workers::kFresh) return nullptr;
+  return packed_check_on(target_, stage);
+}
+
+bool TargetTester::is_slow(const std::string& stage) const {
+  return target_.stage(stage).packs || workers_ == Workers::kFresh;
+}
+
+std::string TargetTester::breaking_pass(const Case& test_case, const std::string& stage_name) {
+  Stage stage = target_.stage(stage_name);
+  bool was_right = false;
+  for (size_t count = 0; count < stage.passes.size(); ++count) {
+    stage.options["passes"] = std::to_string(count);
+    const CheckResult result = run(stage, test_case, evaluate(test_case, dialect()));
+    if (result.failed()) return was_right ? stage.passes[count - 1] : "";
+    was_right = result.passed();
+  }
+  return was_right ? stage.passes.back() : "";
+}
+
+std::string TargetTester::blamed_stage(const Case& test_case, const std::string& stage_name) {
+  Stage stage = target_.stage(stage_name);
+  if (std::ranges::count(target_.stages(), stage.executor, &Stage::name) == 0)
+    return target_.full_name(stage.name);
+  stage.options["executor"] = target_.stage(stage.executor).parent;
+  const bool is_cured = run(stage, test_case, evaluate(test_case, dialect())).passed();
+  return target_.full_name(is_cured ? stage.executor : stage.name);
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,85 @@
+#include "triage/examination.h"
+
+#include <unistd.h>
+
+#include "reference/language/case_json.h"
+#include "triage/confirm/flakiness.h"
+#include "triage/confirm/history.h"
+
+namespace tensorsift {
+namespace {
+
+// Whether a new finding, if that is the outcome, has a reproducer that fails.
+bool is_settled(Target& target, HitOutcome& outcome) {
+  if (outcome.kind != HitOutcome::Kind::kFinding) return outcome.kind == HitOutcome::Kind::kRepeat;
+  return prove(target, staging_folder(target), outcome.finding, *outcome.reduced,
+               outcome.is_steady);
+}
+
+}  // namespace
+
+HitOutcome examine(const Hit& hit, const Examination& examination) {
+  Target& target = examination.target;
+  std::filesystem::remove_all(staging_folder(target));
+  TargetTester tester(target, examination.admits);
+  HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
+  if (is_settled(target, outcome) || !hit.failure) return outcome;
+
+  const std::optional<Case> whole = with_earlier_cases(tester, hit.test_case, hit.failure->stage,
+                                                       examination.history, examination.deadline);
+  // On a slow stage it is the rest of its pack that a case needs, and no state.
+  const bool is_stateless = tester.is_slow(hit.failure->stage);
+  if (whole) {
+    TargetTester fresh(
+        target, examination.admits,
+        is_stateless ? TargetTester::Workers::kShared : TargetTester::Workers::kFresh);
+    HitOutcome joined = investigate(fresh, {*whole, hit.failure, hit.seconds}, examination.earlier,
+                                    examination.deadline);
+    joined.finding.patterns.merge(outcome.finding.patterns);
+    if (joined.kind != HitOutcome::Kind::kUnconfirmed) {
+      is_settled(target, joined);
+      outcome = std::move(joined);
+    }
+  }
+  // The search goes on in this worker.
+  if (!is_stateless) target.restart();
+  return outcome;
+}
+
+Path staging_folder(const Target& target) {
+  return target.settings().scratch / ("staging-" + std::to_string(getpid()));
+}
+
+void write_files(Target& target, const Path& folder, const Finding& finding, const Reduced& reduced,
+                 Rounds rounds) {
+  const std::string reproducer =
+      reproducer_text(target, reduced.source, reduced.failure, reduced.title, rounds);
+  make_folder(folder / finding.reproducer().parent_path());
+  if (reduced.test_case) {
+    write_file(folder / finding.stored_case(), to_json(*reduced.test_case).dump(1) + "\n");
+  } else {
+    write_file(folder / finding.stored_script(), reduced.source.text);
+  }
+  write_file(folder / finding.reproducer(), reproducer);
+}
+
+bool prove(Target& target, const Path& folder, Finding& finding, const Reduced& reduced,
+           bool is_steady) {
+  const Path reproducer = folder / finding.reproducer();
+  const Stage& stage = target.stage(reduced.failure.stage);
+  write_files(target, folder, finding, reduced);
+  if (is_steady && reproduces(target, reproducer, reduced.failure)) return true;
+  measure_rate(target, folder, stage, true, finding);
+  // A steady one comes here only after a run of its reproducer that passed.
+  finding.attempts += is_steady;
+  // A second round would find the module's variables as the first has left them.
+  const bool can_loop = reduced.test_case && reduced.test_case->preamble.empty();
+  if (!finding.is_intermittent() || !can_loop) return finding.failures > 0;
+  write_files(target, folder, finding, reduced, Rounds::kMany);
+  if (finding.failures > 0 || may_still_fail(target, reproducer, stage)) return true;
+  // One that has never failed must not pass for a proof that the bug is gone.
+  write_files(target, folder, finding, reduced);
+  return false;
+}
+
+}  // namespace tensorsift

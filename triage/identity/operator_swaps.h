@@ -1,0 +1,25 @@
+// A case with another operator in the place of one, whatever parameters that takes.
+#pragma once
+
+#include "reference/interpreter/evaluation.h"
+
+namespace tensorsift {
+
+class OperatorSwaps {
+ public:
+  // `test_case` is valid. Both must outlive this.
+  OperatorSwaps(const Case& test_case, const Dialect& dialect);
+
+  // Every use of `name` in the code becomes one of `other`, on the same operands and settings as
+  // far as they fit. A further operand is `scalar` if that is given, and else the first again. The
+  // result need not be valid.
+  std::optional<Case> with(const std::string& name, const Operator& other,
+                           std::optional<int> scalar = std::nullopt) const;
+
+ private:
+  const Case& test_case_;
+  const Dialect& dialect_;
+  std::map<const Node*, Value> values_;  // The first of each expression.
+};
+
+}  // namespace tensorsift
