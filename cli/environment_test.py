@@ -115,11 +115,8 @@ def test_a_disk_that_takes_nothing_is_named_and_loses_nothing(tensorsift, disk, 
 
 def test_a_campaign_whose_disk_fills_resumes_with_its_hit(tensorsift, disk, adapter):
     fill_once = f"os.path.exists('filled') or os.system('touch filled; {disk.filling}')"
-    # The first worker is that of triage, so the hit is on the disk by then.
-    first = "is_first = not os.path.exists('started'); open('started', 'w')"
-    target = adapter(
-        f"globals().get('is_first') and ({fill_once}); raise ValueError('no')", on_import=first
-    )
+    has_a_hit = "__import__('glob').glob('disk/out/waiting/*/[0-9]*')"
+    target = adapter(f"{has_a_hit} and ({fill_once}); raise ValueError('no')")
     flags = ["--target", target, "--kind", "programs", "--jobs", 1, "--out", "disk/out"]
     said = tensorsift.refusal("fuzz", *flags, "--ops", "sin", "--runs", 10)
     assert ("disk/out/" in said, FULL in said) == (True, True)

@@ -128,7 +128,7 @@ def test_one_wrong_half_input_is_found(tensorsift):
     only = ["--fault", "neg-subtracts-from-zero", "--ops", "neg,exp", "--target", "engine:eager"]
     entry, titles, tables = sweep(tensorsift, "every-half-input", *only)
     assert marked(tables) == {("neg", "float16"): "0; 1 wrong", ("neg", "bfloat16"): "0; 1 wrong"}
-    assert titles == ["neg(float32) gives 0.0, not -0.0"]
+    assert titles == ["neg(float32) gives 0.0, not -0.0, given zero"]
     # Every pattern of bits, with all NaNs as one.
     assert f"{2 * (2 * 65536 - 2046 - 254 + 2)} elements" in entry["note"]
     assert text_of(tables[0]["rows"][1][1]).startswith("0.5 at ")

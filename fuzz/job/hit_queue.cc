@@ -32,7 +32,8 @@ Hit HitQueue::read(const Path& file) try {
   // Set aside, so that the next run gets past it.
   const Path kept = file.parent_path() / (".damaged-" + file.filename().string());
   std::filesystem::rename(file, kept);
-  throw UserError(file.string() + " is damaged, and is now " + kept.string() + ": " + error.what());
+  throw FatalError(file.string() + " is damaged, and is now " + kept.string() + ": " +
+                   error.what());
 }
 
 HitQueue::HitQueue(const Path& campaign, const Target& target)

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "triage/identity/graph_breaks.h"
 #include "triage/identity/operator_swaps.h"
 #include "triage/identity/traits.h"
 #include "triage/minimize/cost.h"
+#include "triage/minimize/edits.h"
 #include "triage/minimize/unusual_values.h"
 
 namespace tensorsift {
@@ -12,6 +14,9 @@ namespace {
 
 // A bug that so many operators show lies below them.
 constexpr size_t kManyOperators = 8;
+constexpr size_t kManyFamilies = 3;
+// Arguments whose type is changed, to see in what other ways a finding fails.
+constexpr int kMostRetypedArguments = 8;
 // Of each family but an operator's own, before the rest of it is tried.
 constexpr size_t kProbes = 3;
 // Some operators pass by luck, as they hide a wrong operand.
@@ -38,6 +43,12 @@ size_t count_in_family(std::span<const std::string> names, const std::string& fa
                             [](const std::string& name) { return find_operator(name)->family; });
 }
 
+size_t count_families(std::span<const std::string> names) {
+  std::set<std::string> families;
+  for (const std::string& name : names) families.insert(find_operator(name)->family);
+  return families.size();
+}
+
 class ConditionFinder {
  public:
   ConditionFinder(const Experiment& failing, SwapLimits limits, Deadline deadline)
@@ -51,6 +62,8 @@ class ConditionFinder {
   // Starts from all traits, as minimizing has tried to remove each, and widens them.
   Conditions find() && {
     drop_implied_traits();
+    if (conditions_.contains(kReassignment) && failing_without(kReassignment)) drop(kReassignment);
+    for (const GraphBreak kind : {GraphBreak::kTensorData, GraphBreak::kNumpy}) vary_break(kind);
     vary_values();
     for (const OperandType& type : operand_types(base_)) vary_dtype(type);
     vary_mixed_dtypes();
@@ -58,6 +71,12 @@ class ConditionFinder {
       const Condition trait = Condition::parse(text);
       if (trait.property == kOperatorProperty) vary_operator(*find_operator(trait.choices[0]));
     }
+    // It keeps a bug below all operators from covering the bugs of single ones.
+    if (needs_python(conditions_) || has_a_particular_operator()) drop(kSeveralOperators);
+    const DivergenceKind kind = failing_.divergence.kind;
+    if (needs_python(conditions_) &&
+        (kind == DivergenceKind::kValue || kind == DivergenceKind::kMutation))
+      find_other_ways();
     return std::move(conditions_);
   }
 
@@ -86,6 +105,34 @@ class ConditionFinder {
     const bool fails = result.failed() && (failing_.divergence.is_within_tolerance ||
                                            !result.divergence().is_within_tolerance);
     return fails ? variant : std::nullopt;
+  }
+
+  bool has_a_particular_operator() const {
+    return std::ranges::any_of(conditions_, [](const std::string& text) {
+      const Condition condition = Condition::parse(text);
+      return condition.property == kOperatorProperty &&
+             std::ranges::count(kPlainOperators, condition.choices[0]) == 0;
+    });
+  }
+
+  void vary_break(GraphBreak kind) {
+    const std::string trait = Condition{kGraphBreakProperty, {name_of(kind)}}.text();
+    if (!conditions_.contains(trait)) return;
+    const GraphBreak other =
+        kind == GraphBreak::kNumpy ? GraphBreak::kTensorData : GraphBreak::kNumpy;
+    const std::optional<Case> variant = with_breaks_replaced(base_, kind, other, failing_.dialect);
+    if (variant && Clock::now() < deadline_ && variants_.is_valid(*variant) &&
+        variants_.run(*variant).failed()) {
+      // What only the spelling of this break has brought in is not needed.
+      const Traits common = traits_of(*variant, failing_.divergence, failing_.dialect);
+      std::erase_if(conditions_, [&](const std::string& text) {
+        return text != trait && !common.contains(text);
+      });
+      widen(trait, std::array{name_of(other)});
+    } else if (kind == GraphBreak::kNumpy) {
+      // The tracer may well follow NumPy, and other traits name what the case uses of it.
+      conditions_.erase(trait);
+    }
   }
 
   void vary_values() {
@@ -195,15 +242,12 @@ class ConditionFinder {
     if (!variants_.without({kMixedDTypes}) || failing_without(kMixedDTypes))
       return drop(kMixedDTypes);
     const std::vector<OperandType> types = tensor_types(base_);
-    const auto is_alike = [&types](DType dtype) {
-      return category_of(dtype) == category_of(types[0].second);
-    };
-    if (types.size() != 2 || !is_alike(types[1].second)) return;
+    if (types.size() != 2) return;
     std::vector<Swap> swaps;
     std::vector<std::array<std::string, 2>> names;
     for (const DType first : kAllDTypes) {
       for (const DType second : kAllDTypes) {
-        if (first == second || !is_alike(first) || !is_alike(second)) continue;
+        if (first == second) continue;
         swaps.push_back({std::to_string(names.size()),
                          retyped_cases({{types[0], {Container::kTensor, first}},
                                         {types[1], {Container::kTensor, second}}})});
@@ -234,12 +278,48 @@ class ConditionFinder {
     for (const Operator* other : others) {
       Swap swap{other->name};
       for (const std::optional<int> scalar : scalars) {
-        std::optional<Case> swapped = maker.with(row.name, *other, scalar);
-        if (swapped && variants_.is_valid(*swapped)) swap.cases.push_back(*std::move(swapped));
+        for (const auto settings :
+             {OperatorSwaps::Settings::kKept, OperatorSwaps::Settings::kOther}) {
+          std::optional<Case> swapped = maker.with(row.name, *other, settings, scalar);
+          if (!swapped || !variants_.is_valid(*swapped)) continue;
+          swap.cases.push_back(*std::move(swapped));
+          break;
+        }
       }
       if (!swap.cases.empty()) by_family[other->family].push_back(std::move(swap));
     }
     return by_family;
+  }
+
+  // Whether it needs more than operators and their operands.
+  bool needs_surroundings() const {
+    return needs_python(conditions_) ||
+           std::ranges::any_of(std::array{kCallsProperty, kWrite, kRepeatedExpression},
+                               [this](const char* trait) { return conditions_.contains(trait); });
+  }
+
+  // Python that mixes up two values shows as a wrong type wherever their types differ.
+  void find_other_ways() {
+    for (int position = 0; position < kMostRetypedArguments && Clock::now() < deadline_;
+         ++position) {
+      Case variant = base_;
+      int seen = 0;
+      edit_arguments(variant, [&](const Value& value) {
+        return seen++ == position ? retyped(value, value.array->container, DType::kInt64) : value;
+      });
+      if (seen <= position) return;
+      if (!variants_.is_valid(variant)) continue;
+      const CheckResult result = failing_.check(variant, evaluate(variant, failing_.dialect));
+      if (result.failed() && is_structural(result.divergence().kind))
+        conditions_.insert(kAlsoFails + name_of(result.divergence().kind));
+    }
+  }
+
+  // One that code common to all operators may convert.
+  bool needs_an_odd_operand() const {
+    return std::ranges::any_of(conditions_, [](const std::string& text) {
+      return text.starts_with("NumPy scalar") || text == kMixedDTypes;
+    });
   }
 
   void vary_operator(const Operator& row) {
@@ -249,6 +329,7 @@ class ConditionFinder {
     // Else two unlike operators that fail on one input are more likely to have a bug each.
     const bool may_share_a_cause = is_plain || base_.statement_count() > 1 ||
                                    base_.calls.size() > 1 || needs_python(conditions_) ||
+                                   needs_an_odd_operand() ||
                                    failing_.divergence.kind == DivergenceKind::kAlias ||
                                    is_about_an_error(failing_.divergence.kind);
     const auto take = [](std::vector<Swap>& from, size_t count, std::vector<Swap>& to) {
@@ -281,6 +362,9 @@ class ConditionFinder {
     run(std::move(swaps), results);
     if (results.failing.size() >= kManyOperators) {
       drop(kArgumentProperty);
+      // It is there only to show what has gone wrong around it.
+      if (count_families(results.failing) >= kManyFamilies && needs_surroundings())
+        conditions_.erase(Condition{kOperatorProperty, {row.name}}.text());
     } else if (!may_share_a_cause) {
       std::erase_if(results.failing, [&row](const std::string& name) {
         return find_operator(name)->family != row.family;

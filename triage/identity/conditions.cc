@@ -68,7 +68,8 @@ bool needs_python(const Conditions& conditions) {
   return std::ranges::any_of(conditions, [](const std::string& text) {
     const Condition condition = Condition::parse(text);
     return !condition.choices.empty() &&
-           (condition.property == kPythonProperty || condition.property == kCallsProperty);
+           (condition.property == kPythonProperty || condition.property == kCallsProperty ||
+            condition.property == kGraphBreakProperty);
   });
 }
 
@@ -121,6 +122,8 @@ std::string circumstances_of(const Conditions& conditions) {
       given.push_back(is_adjective ? "a " + choices[0] + " value" : choices[0]);
     } else if (property == kPythonProperty || property == kCallsProperty || property == "layout") {
       given.push_back(choices[0]);
+    } else if (property == kGraphBreakProperty) {
+      given.push_back(choices.size() == 1 ? choices[0] : "a graph break");
     } else if (property == "argument") {
       given.push_back(choices[0] + "=");
     }

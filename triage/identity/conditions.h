@@ -23,6 +23,7 @@ struct Condition {
 };
 
 inline constexpr const char* kPythonProperty = "Python";
+inline constexpr const char* kGraphBreakProperty = "graph break";
 inline constexpr const char* kCallsProperty = "later call";
 inline constexpr const char* kSizeProperty = "size";
 inline constexpr const char* kDynamicShapes = "dynamic shapes";

@@ -35,8 +35,14 @@ class Arguments {
     }
   }
 
-  std::optional<Node> argument_for(const Parameter& parameter) {
+  std::optional<Node> argument_for(const Parameter& parameter, OperatorSwaps::Settings settings) {
     const Role role = parameter.role;
+    if (settings == OperatorSwaps::Settings::kOther) {
+      // Some operators take only floats, and some only integers.
+      if (role == Role::kDType)
+        return Node::literal(Value::of(is_float(result_.dtype) ? DType::kInt64 : DType::kFloat32));
+      if (parameter.default_value) return Node::literal(*parameter.default_value);
+    }
     if (role == Role::kTensors) return Node::of(Kind::kList, {tensor(), tensor()});
     if (role == Role::kOperand) {
       if (std::optional<Node> next = take([](const Value&) { return true; })) return next;
@@ -142,7 +148,7 @@ OperatorSwaps::OperatorSwaps(const Case& test_case, const Dialect& dialect)
 }
 
 std::optional<Case> OperatorSwaps::with(const std::string& name, const Operator& other,
-                                        std::optional<int> scalar) const {
+                                        Settings settings, std::optional<int> scalar) const {
   std::vector<const Node*> originals;
   walk_code(test_case_, [&originals](const Node& node) { originals.push_back(&node); });
   Case result = test_case_;
@@ -157,7 +163,7 @@ std::optional<Case> OperatorSwaps::with(const std::string& name, const Operator&
     if (use.kind == Kind::kApply && values_.contains(&use) && values_.at(&use).array) {
       Arguments arguments(result, use, values_, scalar);
       for (const Parameter& parameter : other.parameters) {
-        std::optional<Node> argument = arguments.argument_for(parameter);
+        std::optional<Node> argument = arguments.argument_for(parameter, settings);
         if (!argument) return std::nullopt;
         swapped.children.push_back(*std::move(argument));
       }

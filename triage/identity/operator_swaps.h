@@ -7,13 +7,16 @@ namespace tensorsift {
 
 class OperatorSwaps {
  public:
+  // The other settings are the defaults, and another category of dtype.
+  enum class Settings : bool { kKept, kOther };
+
   // `test_case` is valid. Both must outlive this.
   OperatorSwaps(const Case& test_case, const Dialect& dialect);
 
-  // Every use of `name` in the code becomes one of `other`, on the same operands and settings as
-  // far as they fit. A further operand is `scalar` if that is given, and else the first again. The
+  // Every use of `name` in the code becomes one of `other`, on the same operands as far as they
+  // fit. A further operand is `scalar` if that is given, and else the first again. The
   // result need not be valid.
-  std::optional<Case> with(const std::string& name, const Operator& other,
+  std::optional<Case> with(const std::string& name, const Operator& other, Settings settings,
                            std::optional<int> scalar = std::nullopt) const;
 
  private:

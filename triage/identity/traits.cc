@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference/language/case_json.h"
+#include "triage/identity/graph_breaks.h"
 #include "triage/identity/structure.h"
 #include "triage/minimize/cost.h"
 #include "triage/minimize/edits.h"
@@ -22,17 +23,12 @@ void add(Traits& traits, const std::string& property, const std::string& choice)
   traits.insert(Condition{property, {choice}}.text());
 }
 
-bool is_default(const Node& argument, const Parameter& parameter) {
-  return serialize({.body = {argument}}) ==
-         serialize({.body = {Node::literal(*parameter.default_value)}});
-}
-
-void add_settings(const Node& use, Traits& traits) {
-  const std::vector<Parameter>& parameters = find_operator(use.name)->parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].default_value && !is_default(use.children[i], parameters[i]))
-      add(traits, kArgumentProperty, parameters[i].name);
+bool has_mixed_dtypes(const Application& use) {
+  std::set<DType> dtypes;
+  for (const OperandClass& operand : use.operands) {
+    if (operand.container == Container::kTensor) dtypes.insert(operand.dtype);
   }
+  return dtypes.size() > 1;
 }
 
 void add_operators(const Case& test_case, const Evaluation& evaluation, Traits& traits) {
@@ -41,8 +37,9 @@ void add_operators(const Case& test_case, const Evaluation& evaluation, Traits& 
   walk_code(test_case, [&](const Node& node) {
     code.insert(&node);
     if (node.kind != Node::Kind::kApply) return;
-    add_settings(node, traits);
-    if (!calls.insert(serialize({.body = {node}})).second) traits.insert("repeated expression");
+    for (const std::string& name : changed_settings(node)) add(traits, kArgumentProperty, name);
+    if (!calls.empty()) traits.insert(kSeveralOperators);
+    if (!calls.insert(serialize({.body = {node}})).second) traits.insert(kRepeatedExpression);
   });
   for (const Application& use : evaluation.applications) {
     // The others make views for arguments.
@@ -50,13 +47,14 @@ void add_operators(const Case& test_case, const Evaluation& evaluation, Traits& 
     if (const Operator* row = find_operator(use.name)) {
       add(traits, kOperatorProperty, use.name);
       add(traits, kOperatorProperty, kAnyOf + row->family);
-    } else if (use.name[0] == '.') {
+    } else if (use.name[0] == '.' && !use.name.starts_with(".item")) {
       add(traits, "attribute", use.name.substr(1, use.name.find('(') - 1));
     } else if (use.name == "[]") {
       traits.insert("subscript");
     }
     if (use.name == "[]=" || use.form == Form::kInplace || use.form == Form::kOut)
-      traits.insert("write to a tensor");
+      traits.insert(kWrite);
+    if (has_mixed_dtypes(use)) traits.insert(kMixedDTypes);
     if (use.form == Form::kNumpy) traits.insert("NumPy function");
     if (use.node->kind == Node::Kind::kUpdate) traits.insert("augmented assignment");
     if (use.operands.size() == 2 && use.operands[0].container > use.operands[1].container)
@@ -86,10 +84,49 @@ void add_arguments(const Case& test_case, Traits& traits) {
   }
 }
 
+// Of a local variable.
+bool has_a_reassignment(const Case& test_case) {
+  std::set<std::string> bound(test_case.parameters.begin(), test_case.parameters.end());
+  std::set<std::string> shared;
+  bool found = false;
+  walk_code(test_case, [&](const Node& node) {
+    if (node.kind == Node::Kind::kGlobal || node.kind == Node::Kind::kNonlocal)
+      shared.insert(node.name);
+  });
+  for (const Node& statement : test_case.body) {
+    walk(statement, [&](const Node& node) {
+      const std::string* name = node.assigned_name();
+      found |= name != nullptr && bound.contains(*name) && !shared.contains(*name);
+    });
+    if (statement.assigned_name() != nullptr) bound.insert(*statement.assigned_name());
+  }
+  return found;
+}
+
+// As far as the body is a straight line.
+Case without_reassignments(Case test_case) {
+  for (size_t i = 0; i < test_case.body.size(); ++i) {
+    if (test_case.body[i].assigned_name() == nullptr) continue;
+    const std::string fresh = test_case.fresh_name("v");
+    const std::string old = std::exchange(test_case.body[i].children[0].name, fresh);
+    for (Node& later : std::span(test_case.body).subspan(i + 1)) {
+      walk(later, [&](Node& node) {
+        if (node.kind == Node::Kind::kVariable && node.name == old) node.name = fresh;
+      });
+    }
+  }
+  return test_case;
+}
+
 void add_python(const Case& test_case, const Evaluation& evaluation, Traits& traits) {
+  if (evaluation.used.has(Feature::kNumpyArithmetic))
+    add(traits, kGraphBreakProperty, name_of(GraphBreak::kNumpy));
+  if (has_a_reassignment(test_case)) traits.insert(kReassignment);
   for (const std::string& part : structure_of(test_case, evaluation)) {
     if (part == kCallsProperty) {
       traits.insert(part);
+    } else if (part == name_of(GraphBreak::kTensorData)) {
+      add(traits, kGraphBreakProperty, part);
     } else {
       add(traits, part.starts_with("new ") ? kCallsProperty : kPythonProperty, part);
     }
@@ -115,6 +152,19 @@ std::vector<Case> without_operators(const Case& test_case, const Condition& cond
   std::optional<Case> patched =
       uses.empty() ? std::nullopt : with_reference_values(test_case, uses, dialect);
   return patched ? std::vector{*std::move(patched)} : std::vector<Case>{};
+}
+
+std::vector<Case> without_breaks(Case test_case, const Condition& condition,
+                                 const Dialect& dialect) {
+  bool has_changed = false;
+  for (const std::string& kind : condition.choices) {
+    std::optional<Case> variant =
+        with_breaks_replaced(test_case, enum_named<GraphBreak>(kind), std::nullopt, dialect);
+    if (!variant || !try_evaluate(*variant, dialect)) continue;
+    test_case = *std::move(variant);
+    has_changed = true;
+  }
+  return has_changed ? std::vector{std::move(test_case)} : std::vector<Case>{};
 }
 
 std::vector<Case> without_types(const Case& test_case, Container container,
@@ -198,8 +248,20 @@ Traits extreme_values_of(const Case& test_case) {
 }
 
 Traits traits_of(const Case& test_case, const Divergence& divergence, const Dialect& dialect) {
-  const Evaluation evaluation = evaluate(test_case, dialect);
   Traits traits = value_traits_of(test_case);
+  std::map<const Node*, int64_t> sizes;
+  const auto note_broadcasts = [&](int, const Node& node, const Value& value) {
+    if (!value.is_tensor()) return;
+    sizes[&node] = value.array->size();
+    const Operator* row = node.kind == Node::Kind::kApply ? find_operator(node.name) : nullptr;
+    for (size_t i = 0; row != nullptr && i < row->parameters.size(); ++i) {
+      const auto size = sizes.find(&node.children[i]);
+      if (row->parameters[i].role == Role::kOperand && size != sizes.end() && size->second > 1 &&
+          size->second < value.array->size())
+        traits.insert("broadcasting");
+    }
+  };
+  const Evaluation evaluation = evaluate(test_case, dialect, {.on_value = note_broadcasts});
   add_operators(test_case, evaluation, traits);
   add_arguments(test_case, traits);
   add_python(test_case, evaluation, traits);
@@ -207,7 +269,6 @@ Traits traits_of(const Case& test_case, const Divergence& divergence, const Dial
     traits.insert(trait_of(type).text());
     if (type.first != Container::kTensor) traits.insert(trait_of(type).property);
   }
-  if (tensor_types(test_case).size() > 1) traits.insert(kMixedDTypes);
   if (test_case.dynamic) traits.insert(kDynamicShapes);
   if (divergence.is_within_tolerance) traits.insert(kWithinTolerance);
   if (is_in_a_side_effect(divergence)) {
@@ -261,6 +322,11 @@ std::vector<Case> without_condition(const Case& test_case, const Divergence& div
       type != kTypeProperties.end())
     return without_types(test_case, static_cast<Container>(type - kTypeProperties.begin()),
                          condition, dialect);
+  if (property == kGraphBreakProperty) return without_breaks(test_case, condition, dialect);
+  if (condition.text() == kReassignment) {
+    const Case renamed = without_reassignments(test_case);
+    return has_a_reassignment(renamed) ? std::vector<Case>{} : std::vector{renamed};
+  }
   if (property == kMixedDTypes) return with_fewer_dtypes(test_case);
   if (property == kArgumentProperty) return {with_default(test_case, condition.choices[0])};
   if (property == kSizeProperty)

@@ -7,6 +7,10 @@
 namespace tensorsift {
 
 inline constexpr const char* kMixedDTypes = "mixed dtypes";
+inline constexpr const char* kSeveralOperators = "several operators";
+inline constexpr const char* kRepeatedExpression = "repeated expression";
+inline constexpr const char* kWrite = "write to a tensor";
+inline constexpr const char* kReassignment = "Python: reassignment";
 // Of an operator that is given another value than its default.
 inline constexpr const char* kArgumentProperty = "argument";
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "triage/minimize/operand_edits.h"
 #include "triage/minimize/unusual_values.h"
 
 namespace tensorsift {
@@ -49,6 +50,8 @@ void add_data(const Value& value, Cost& cost) {
 void add_application(const Node& node, Cost& cost) {
   cost.complexity +=
       static_cast<int>(std::ranges::find(kPlainOperators, node.name) - kPlainOperators.begin());
+  if (node.kind == Node::Kind::kApply)
+    cost.complexity += static_cast<int>(changed_settings(node).size());
   cost.complexity += node.kind == Node::Kind::kUpdate ? 3
                      : node.form == Form::kOperator   ? 0
                      : node.form == Form::kFunction   ? 1
@@ -66,6 +69,7 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
   walk_code(test_case, [&cost](const Node& node) {
     ++cost.nodes;
     cost.constructs += std::ranges::count(kConstructs, node.kind);
+    cost.complexity += node.kind == Node::Kind::kAttribute && node.name == "pop";
     add_data(node.value, cost);
     if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kUpdate)
       add_application(node, cost);

@@ -68,6 +68,10 @@ Node add_parameter(Case& test_case, const Value& argument) {
   return Node::variable(test_case.parameters.back());
 }
 
+Node item_call(const Node& tensor) {
+  return Node::of(Kind::kCall, {{Kind::kAttribute, "item", {tensor}}});
+}
+
 Case without_unused_parameters(Case test_case) {
   for (size_t i = test_case.parameters.size(); i-- > 0;) {
     const std::string& name = test_case.parameters[i];

@@ -16,6 +16,8 @@ void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& e
 
 // A new parameter, which every call passes `argument`.
 Node add_parameter(Case& test_case, const Value& argument);
+// `tensor.item()`, the plainest way to break a graph.
+Node item_call(const Node& tensor);
 // Drops parameters that nothing reads.
 Case without_unused_parameters(Case test_case);
 // Also drops assignments and definitions that nothing reads, even if they write or raise.

@@ -14,11 +14,11 @@ constexpr std::array kCodePasses = {drop_calls,      drop_results,        isolat
 constexpr std::array kAllPasses = {
     drop_calls,    drop_results,     drop_statements, replace_expressions, plain_arguments,
     shrink_shapes, inline_constants, plain_repeats,   plain_operators,     plain_scalars,
-    plain_dtypes,  plain_values,     ordinary_values, inline_temporaries};
+    plain_dtypes,  plain_constants,  plain_values,    ordinary_values,     inline_temporaries};
 
 // Most of what these propose is turned down.
-constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars,
-                                        plain_dtypes};
+constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars, plain_dtypes,
+                                        plain_constants};
 constexpr size_t kSmallestPack = 4;
 constexpr size_t kLargestPack = 24;
 constexpr int kShortCase = 4;
@@ -68,7 +68,8 @@ bool is_same_failure(const Divergence& a, const Divergence& b) {
     return is_in_a_side_effect(d) ? DivergenceKind::kValue : d.kind;
   };
   // A message may name the operator or the dtype, which reduction changes; its origin stays.
-  return kind(a) == kind(b) && a.error.type == b.error.type && a.error.where == b.error.where;
+  return (a.kind == b.kind || kind(a) == kind(b)) && a.error.type == b.error.type &&
+         a.error.where == b.error.where;
 }
 
 size_t pass_count() { return kAllPasses.size(); }

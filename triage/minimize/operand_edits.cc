@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reference/language/case_json.h"
 #include "reference/operators/invocation.h"
 #include "triage/minimize/edits.h"
 
@@ -78,6 +79,18 @@ Case with_operand_types(Case test_case, const std::map<OperandType, OperandType>
       node.value.dtype = found->second.second;
   });
   return test_case;
+}
+
+std::vector<std::string> changed_settings(const Node& use) {
+  const std::vector<Parameter>& parameters = find_operator(use.name)->parameters;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const std::optional<Value>& usual = parameters[i].default_value;
+    if (usual &&
+        serialize({.body = {use.children[i]}}) != serialize({.body = {Node::literal(*usual)}}))
+      names.push_back(parameters[i].name);
+  }
+  return names;
 }
 
 std::optional<Node> with_operator(Node node, const Operator& other) {

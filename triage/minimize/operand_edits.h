@@ -20,6 +20,8 @@ enum class Limits : bool { kStay, kFollow };
 Case with_operand_types(Case test_case, const std::map<OperandType, OperandType>& replacements,
                         Limits limits = Limits::kStay);
 
+// The names of the parameters to which an operator's use gives another value than the default.
+std::vector<std::string> changed_settings(const Node& use);
 // The same operands under another operator, if it has parameters for them.
 std::optional<Node> with_operator(Node node, const Operator& other);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "triage/minimize/edits.h"
+
 namespace tensorsift {
 namespace {
 
@@ -63,12 +65,24 @@ std::vector<Statements> unwrapped_statement(const Case& test_case, const Node& s
   }
   if (statement.kind == Kind::kIf)
     options.push_back({Node::assign(test_case.fresh_name("v"), statement.children[0])});
+  // A branch on a tensor may be there only to break the graph.
+  for (size_t arm = 1; statement.kind == Kind::kIf && arm <= 2; ++arm) {
+    Statements& taken = options.emplace_back(statement.children[arm].children);
+    taken.insert(taken.begin(), Node::of(Kind::kEvaluate, {item_call(statement.children[0])}));
+  }
   for (size_t i = 0; statement.kind == Kind::kFor && i < kTurns.size(); ++i) {
     Statements& unrolled = options.emplace_back();
     for (const int turn : kTurns[i]) {
       unrolled.push_back(Node::assign(statement.name, item_of(statement.children[0], turn)));
       std::ranges::copy(statement.children[1].children, std::back_inserter(unrolled));
     }
+  }
+  // Any error may do, to reach the handler.
+  if (statement.kind == Kind::kTry) {
+    Node plain = statement;
+    plain.name = "IndexError";
+    plain.children[0].children = {Node::of(Kind::kEvaluate, {item_of({Kind::kList}, 0)})};
+    options.push_back({plain});
   }
   // A call may be there only for what it does.
   if (statement.assigned_name() != nullptr && statement.children[1].kind == Kind::kCall)
@@ -98,6 +112,11 @@ std::vector<Node> unwrapped_expression(const Case& test_case, const Node& expres
   }
   std::ranges::copy_if(expression.children, std::back_inserter(options),
                        [](const Node& child) { return child.kind != Kind::kLiteral; });
+  // It may only have to be pending while its argument is computed.
+  const bool is_abs = expression.kind == Kind::kApply && expression.name == "abs";
+  if (is_abs || (expression.kind == Kind::kCall && expression.children.size() == 2))
+    options.push_back(Node::of(Kind::kCall, {Node::variable("float"), expression.children.back()}));
+  if (expression.kind == Kind::kConditional) options.push_back(item_call(expression.children[0]));
   return options;
 }
 

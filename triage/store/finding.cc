@@ -54,7 +54,8 @@ Conditions conditions_for(const Finding& finding, const Finding& later) {
   // What consumes a wrong type does not show which it was, nor a result where a value went wrong.
   std::erase_if(conditions, [&](const std::string& text) {
     return text == kWrongSideEffect || text.starts_with(kAlsoFails) ||
-           (finding.kind != later.kind && text.starts_with(kWrongTypeProperty));
+           ((finding.kind != later.kind || has(later, kWrongSideEffect)) &&
+            text.starts_with(kWrongTypeProperty));
   });
   return conditions;
 }

@@ -36,6 +36,15 @@ bool is_operation(const Node& node) {
          node.kind != Kind::kTuple && node.kind != Kind::kSlice;
 }
 
+// What a statement assigns or appends, or null.
+const Node* stored_value(const Node& statement) {
+  if (statement.kind == Kind::kAssign) return &statement.children[1];
+  const bool is_call =
+      statement.kind == Kind::kEvaluate && statement.children[0].kind == Kind::kCall;
+  return is_call && statement.children[0].children.size() == 2 ? &statement.children[0].children[1]
+                                                               : nullptr;
+}
+
 Case with_substitute(Case test_case, const std::string& name, const Node& substitute) {
   walk_code(test_case, [&](Node& node) {
     if (node.kind == Kind::kVariable && node.name == name) node = substitute;
@@ -104,6 +113,15 @@ void drop_results(Minimizer& minimizer) {
     Case candidate = before;
     candidate.body.back().children[0] = Node::variable(name);
     if (minimizer.attempt(without_dead_code(candidate))) return;
+  }
+  // So may one that is only stored somewhere.
+  for (size_t i = 0; is_in_a_side_effect(minimizer.divergence()) && i < before.body.size(); ++i) {
+    const Node* stored = stored_value(before.body[i]);
+    if (stored == nullptr || !is_operation(*stored)) continue;
+    Case candidate = before;
+    candidate.body.resize(i);
+    candidate.body.push_back(Node::of(Kind::kReturn, {*stored}));
+    if (attempt_tidy(minimizer, candidate)) return;
   }
 }
 

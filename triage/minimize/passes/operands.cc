@@ -87,6 +87,24 @@ std::vector<Node> plainer_applications(const Node& node) {
   return options;
 }
 
+// Among several operators, one may be there only to compute something of its shape.
+void attempt_any_computation(Minimizer& minimizer, size_t index) {
+  Case before = minimizer.best();
+  if (before.statement_count() < 2) return;
+  const std::array<const Node*, 1> replaced = {code_nodes(before)[index]};
+  std::optional<Case> hoisted = with_reference_values(before, replaced, minimizer.dialect());
+  if (!hoisted || !hoisted->calls[0].back().value.is_tensor()) return;
+  const Node x = *code_nodes(*hoisted)[index];
+  minimizer.attempt(with_node(*hoisted, index, {Kind::kApply, "add", {x, x}, Form::kOperator}));
+}
+
+void attempt_append(Minimizer& minimizer, size_t index, Node call) {
+  Case candidate = minimizer.best();
+  call.children[0].name = "append";
+  call.children.push_back(add_parameter(candidate, as_tensor(Value::real(1))));
+  minimizer.attempt(with_node(candidate, index, call));
+}
+
 }  // namespace
 
 void plain_repeats(Minimizer& minimizer) {
@@ -128,6 +146,21 @@ void plain_operators(Minimizer& minimizer) {
     if (node.kind == Kind::kUpdate) options.emplace_back(node).name = kPlainOperators[0];
     for (const Node& option : options) {
       if (minimizer.attempt(with_node(minimizer.best(), index, option))) return;
+    }
+    if (node.kind == Kind::kApply) attempt_any_computation(minimizer, index);
+    if (node.kind == Kind::kCall && node.children[0].name == "pop")
+      attempt_append(minimizer, index, node);
+  });
+}
+
+void plain_constants(Minimizer& minimizer) {
+  for_each_code_node(minimizer, [&](size_t index, const Node& node) {
+    if (node.kind != Kind::kLiteral || !node.value.is_scalar()) return;
+    for (const int plain : {1, 2}) {
+      const Value number = Value::of(filled(*node.value.array, {Interval::exactly(plain)}));
+      if (node.value.array->dtype == DType::kBool ||
+          minimizer.attempt(with_node(minimizer.best(), index, Node::literal(number))))
+        return;
     }
   });
 }

@@ -29,6 +29,8 @@ void ordinary_values(Minimizer& minimizer);
 // Uses of one operator together, for a fault that needs them to be alike.
 void plain_repeats(Minimizer& minimizer);
 void plain_operators(Minimizer& minimizer);
+// The numbers in the code, such as lengths and positions.
+void plain_constants(Minimizer& minimizer);
 void plain_scalars(Minimizer& minimizer);
 void plain_dtypes(Minimizer& minimizer);
 
