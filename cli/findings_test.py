@@ -135,7 +135,8 @@ def test_a_bad_entry_is_named_by_its_line(tensorsift, tmp_path, line, cause):
 def test_an_entry_covers_the_operators_that_were_seen_to_fail_alike(tensorsift):
     flags = ["--fault", EXTREME, "--kind", "programs", "--blind", "--runs", 600]
     (first,) = tensorsift.fuzz(*flags, "--ops", "amax")[1]["findings"]
-    assert {"operator: amax or amin", "value: NaN"} <= set(first["conditions"])
+    assert "value: NaN" in first["conditions"]
+    assert any(text.startswith("operator: amax or amin") for text in first["conditions"])
     tensorsift("accept", "out", *KNOWN)
     status, summary = tensorsift.fuzz(*flags, "--ops", "amin", *KNOWN)
     (both,) = summary["findings"]

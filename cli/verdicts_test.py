@@ -358,9 +358,9 @@ def test_a_gate_may_pass_over_what_is_less_severe(tensorsift, with_sine, tmp_pat
     ],
 )
 def test_an_accepted_fault_does_not_hide_a_related_one(tensorsift, tmp_path, accepted, added):
-    assert tensorsift.fuzz("--fault", accepted, "--runs", 1500)[0] == 1
+    assert tensorsift.fuzz("--fault", accepted, "--runs", 3000)[0] == 1
     tensorsift("accept", "out", *KNOWN)
     shutil.rmtree(tmp_path / "out")
     # Both of the last two are in one attribute, so only one can show at a time.
     faults = added if added.startswith("size") else f"{accepted},{added}"
-    assert tensorsift.fuzz("--fault", faults, "--runs", 1500, *KNOWN)[0] == 1
+    assert tensorsift.fuzz("--fault", faults, "--runs", 3000, *KNOWN)[0] == 1

@@ -167,3 +167,17 @@ def test_a_snippet_that_dies_as_it_is_imported_is_an_error(tensorsift, root, lin
     numpy = root / "examples" / "numpy_adapter.py"
     said = tensorsift.refusal("minimize", "bad.py", "-o", "out.py", "--target", numpy, *SMALL)
     assert f"bad.py: importing the snippet ends its worker ({cause}" in said
+
+
+def test_an_adapter_that_forks_is_not_imported_again_for_each_crash(tensorsift, adapter, tmp_path):
+    def imports(forks):
+        log = tmp_path / f"imports-{forks}"
+        target = adapter("os.abort()", on_import=f"open({str(log)!r}, 'a').write('.')")
+        target.write_text(target.read_text().replace("runs = 0", f"runs, forks = 0, {forks}"))
+        flags = ["--target", target, "--ops", "sin", "--kind", "programs", "--runs", 1]
+        status, summary = tensorsift.json("fuzz", *flags, "--jobs", 1, "--seed", 1, "--out", forks)
+        assert (status, [f["kind"] for f in summary["findings"]]) == (1, ["crash"])
+        assert tensorsift.is_tidy()
+        return len(log.read_text())
+
+    assert imports(True) <= 4 < imports(False)

@@ -160,6 +160,8 @@ class Target {
   std::vector<Stage> all_stages_;
   std::vector<Stage> stages_;
   double timeout_share_ = 1;
+  // From then on, cases run in a fork if the framework allows it, so a crash costs no new import.
+  bool has_crashed_ = false;
   CacheFolder cache_;
   std::unique_ptr<Worker> worker_;
   double fresh_megabytes_ = 0;  // What the worker had when it started.

@@ -88,18 +88,25 @@ void Target::enforce_cache_limit() {
 
 Json Target::request(const Json& message, std::optional<double> timeout_seconds) {
   enforce_cache_limit();
+  bool must_fork = worker_ && worker_->has_lost_its_fork();
   try {
-    if (!worker_) start_worker();
+    if (!worker_) must_fork = start_worker().value("forks", false) && has_crashed_;
   } catch (const UserError& error) {
     throw FatalError(std::string("the worker started before, but no longer does: ") + error.what());
   }
   try {
+    if (must_fork)
+      worker_->request({{"op", "fork"}}, settings_.start_seconds, cache_, while_waiting);
     Json reply = worker_->request(message, timeout_seconds.value_or(settings_.start_seconds),
                                   cache_, while_waiting);
     // Compilers leak, JAX by 10 MB a program. Half of the room is kept for the next case, so that
     // it is not blamed for that.
     if (reply.value("rss_mb", 0.0) > (fresh_megabytes_ + memory_limit()) / 2) restart();
     return reply;
+  } catch (const WorkerLost& loss) {
+    has_crashed_ |= !loss.hung && loss.megabytes == 0;
+    if (!worker_->is_in_step()) restart();
+    throw;
   } catch (...) {
     if (!worker_->is_in_step()) restart();
     throw;

@@ -110,7 +110,13 @@ nlohmann::json Worker::request(const nlohmann::json& message, double timeout_sec
   const nlohmann::json& op = message.at("op");
   const bool has_run = op == "run" || op == "compare" || op == "selfcheck" || op == "hello";
   if (has_run && may_tell_of_failure(answer)) cache.require_room(answer);
-  return parse_reply(answer);
+  nlohmann::json reply = parse_reply(answer);
+  if (reply.contains("crashed")) {
+    has_lost_its_fork_ = true;
+    throw WorkerLost(describe_status(reply["crashed"]), false, read_tail(log_, kLogTail));
+  }
+  has_lost_its_fork_ = false;
+  return reply;
 } catch (const WorkerLost& loss) {
   cache.require_room(loss.log);
   throw;

@@ -34,6 +34,8 @@ class Worker {
   // False after a request that got no answer, or something else. An answer that came now would be
   // taken for that of the next request.
   bool is_in_step() const { return is_in_step_; }
+  // If so, it waits for the request to fork again.
+  bool has_lost_its_fork() const { return has_lost_its_fork_; }
 
  private:
   std::string exchange(std::string_view request, double timeout_seconds,
@@ -44,6 +46,7 @@ class Worker {
   int socket_ = -1;
   std::optional<Process> process_;
   bool is_in_step_ = true;
+  bool has_lost_its_fork_ = false;
 };
 
 }  // namespace tensorsift

@@ -75,8 +75,10 @@ class ConditionFinder {
     if (needs_python(conditions_) || has_a_particular_operator()) drop(kSeveralOperators);
     const DivergenceKind kind = failing_.divergence.kind;
     if (needs_python(conditions_) &&
-        (kind == DivergenceKind::kValue || kind == DivergenceKind::kMutation))
-      find_other_ways();
+        (kind == DivergenceKind::kValue || kind == DivergenceKind::kMutation)) {
+      find_other_ways([](const Value& x) { return retyped(x, x.array->container, DType::kInt64); });
+      find_other_ways([](const Value&) { return Value::real(3); });
+    }
     return std::move(conditions_);
   }
 
@@ -299,14 +301,13 @@ class ConditionFinder {
   }
 
   // Python that mixes up two values shows as a wrong type wherever their types differ.
-  void find_other_ways() {
+  void find_other_ways(const std::function<Value(const Value&)>& retype) {
     for (int position = 0; position < kMostRetypedArguments && Clock::now() < deadline_;
          ++position) {
       Case variant = base_;
       int seen = 0;
-      edit_arguments(variant, [&](const Value& value) {
-        return seen++ == position ? retyped(value, value.array->container, DType::kInt64) : value;
-      });
+      edit_arguments(
+          variant, [&](const Value& value) { return seen++ == position ? retype(value) : value; });
       if (seen <= position) return;
       if (!variants_.is_valid(variant)) continue;
       const CheckResult result = failing_.check(variant, evaluate(variant, failing_.dialect));
@@ -363,7 +364,8 @@ class ConditionFinder {
     if (results.failing.size() >= kManyOperators) {
       drop(kArgumentProperty);
       // It is there only to show what has gone wrong around it.
-      if (count_families(results.failing) >= kManyFamilies && needs_surroundings())
+      const bool is_common = is_plain || results.failing.size() > results.passing.size();
+      if (is_common && count_families(results.failing) >= kManyFamilies && needs_surroundings())
         conditions_.erase(Condition{kOperatorProperty, {row.name}}.text());
     } else if (!may_share_a_cause) {
       std::erase_if(results.failing, [&row](const std::string& name) {

@@ -69,7 +69,8 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
   walk_code(test_case, [&cost](const Node& node) {
     ++cost.nodes;
     cost.constructs += std::ranges::count(kConstructs, node.kind);
-    cost.complexity += node.kind == Node::Kind::kAttribute && node.name == "pop";
+    cost.complexity += node.kind == Node::Kind::kItem ||
+                       (node.kind == Node::Kind::kAttribute && node.name == "pop");
     add_data(node.value, cost);
     if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kUpdate)
       add_application(node, cost);

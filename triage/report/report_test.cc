@@ -29,6 +29,14 @@ TEST(Printable, EscapesWhatCannotBeSeen) {
   EXPECT_EQ(printable("\u0085\u2028\uffff"), "\\u0085\\u2028\\uffff");
 }
 
+TEST(Printable, LeavesOutTheFoldersOfAbsolutePaths) {
+  EXPECT_EQ(printable("in /home/me/a.py:3"), "in a.py:3");
+  EXPECT_EQ(printable("File \"/home/my files/a.py\", line 3"), "File \"a.py\", line 3");
+  EXPECT_EQ(printable("/env/lib/site-packages/torch/a.py"), "torch/a.py");
+  const std::string others = "x / y // z /*a*/ out/findings/a.py https://example.org/a/b";
+  EXPECT_EQ(printable(others), others);
+}
+
 TEST(Clipped, CutsBetweenCharacters) {
   EXPECT_EQ(clipped("a中", 4), "a中");
   EXPECT_EQ(clipped("a中", 3), "a [...]");

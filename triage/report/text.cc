@@ -48,10 +48,10 @@ bool is_invisible(uint32_t code) {
 std::string without_folders(std::string text) {
   static const RE2 installation(R"(/[^"\s]*/(site-packages|dist-packages|lib/python[\d.]+)/)");
   static const RE2 quoted(R"re((^|[\s(=])(["'])/[^"'\n]*/([^/"'\n]+["']))re");
-  static const RE2 bare(R"re((^|[\s(="'`])/(?:[^/\s"'()<>]+/)+)re");
+  static const RE2 bare(R"re((^|[\s(="'`])/(?:[^/\s"'()<>*]+/)+([^/\s]))re");
   RE2::GlobalReplace(&text, installation, "");
   RE2::GlobalReplace(&text, quoted, R"(\1\2\3)");
-  RE2::GlobalReplace(&text, bare, R"(\1)");
+  RE2::GlobalReplace(&text, bare, R"(\1\2)");
   return text;
 }
 

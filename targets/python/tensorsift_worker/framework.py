@@ -146,6 +146,7 @@ class Framework:
             "dialect": self.adapter.dialect,
             "differentiates": self.gradients is not None,
             "seeds": hasattr(self.adapter, "seed"),
+            "forks": self.device == "cpu" and getattr(self.adapter, "forks", False),
             "stages": [vars(stage) for stage in self.stages.values()],
         }
 

@@ -8,16 +8,36 @@ import gc
 import json
 import os
 import resource
+import signal
 import socket
 import sys
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 _SOCKET_DESCRIPTOR = 3
 # Imports and compilers make many objects that live on, and that no collection would free.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_FORK_REQUEST = b'{"op":"fork"}\n'
+_FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def _fork(connection: socket.socket, lines: BinaryIO) -> None:
+    """Returns in a child. The parent tells of its crash, and forks again when it is asked to."""
+    while child := os.fork():
+        status = os.waitpid(child, 0)[1]
+        if os.WIFEXITED(status):
+            os._exit(os.WEXITSTATUS(status))
+        # Such a signal may have come in the middle of a message.
+        if os.WTERMSIG(status) not in _FAULTS:
+            signal.raise_signal(os.WTERMSIG(status))
+            os._exit(1)
+        connection.sendall(b'{"crashed":%d}\n' % status)
+        if _FORK_REQUEST not in lines:
+            os._exit(0)
+        # The end of the log is quoted for the next crash.
+        os.ftruncate(sys.stderr.fileno(), 0)
 
 
 def serve(connection: socket.socket) -> None:
@@ -32,7 +52,11 @@ def serve(connection: socket.socket) -> None:
     sizes = os.open("/proc/self/statm", os.O_RDONLY)
     with connection.makefile("rb") as lines:
         for line in lines:
-            reply = answer(line)
+            if line == _FORK_REQUEST:
+                _fork(connection, lines)
+                os.close(sizes)
+                sizes = os.open("/proc/self/statm", os.O_RDONLY)
+            reply = {} if line == _FORK_REQUEST else answer(line)
             resident_pages = int(os.pread(sizes, 128, 0).split()[1])
             reply["rss_mb"] = resident_pages * resource.getpagesize() >> 20
             attached = reply.pop("attached", None)

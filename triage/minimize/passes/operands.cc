@@ -137,7 +137,10 @@ void plain_operators(Minimizer& minimizer) {
     if (node.kind == Kind::kApply && minimizer.divergence().kind == DivergenceKind::kAlias) {
       for (const Node& child : node.children) options.push_back({Kind::kApply, "clone", {child}});
     }
-    if (node.kind == Kind::kItem) options.push_back(whole_of(node.children[0]));
+    if (node.kind == Kind::kItem) {
+      const Node& base = node.children[0];
+      options = {{Kind::kApply, "add", {base, base}, Form::kOperator}, whole_of(base)};
+    }
     for (size_t i = 0;
          node.kind == Kind::kList && node.children.size() > 1 && i < node.children.size(); ++i) {
       std::vector<Node>& items = options.emplace_back(node).children;

@@ -59,6 +59,7 @@ def _twin_on_gpu(stage: dict[str, Any]) -> dict[str, Any]:
 
 class Adapter:
     name = "engine"
+    forks = True
     dialect = "engine"
     option_names = ("executor", "passes")
     stages = tuple(

@@ -80,6 +80,7 @@ def _refuse_static_branches() -> None:
 
 class Adapter:
     name = "paddle"
+    forks = True
     version = paddle.__version__
     # A development build calls itself 0.0.0.
     dialect = "paddle2" if version.startswith("2.") else "paddle"

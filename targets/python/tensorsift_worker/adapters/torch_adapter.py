@@ -55,6 +55,7 @@ def _start_gpu() -> dict[str, str]:
 
 class Adapter:
     name = "torch"
+    forks = True
     dialect = "torch"
     option_names = ("fullgraph",)
     compiler_packages = (
