@@ -62,7 +62,9 @@ class ConditionFinder {
   // Starts from all traits, as minimizing has tried to remove each, and widens them.
   Conditions find() && {
     drop_implied_traits();
-    if (conditions_.contains(kReassignment) && failing_without(kReassignment)) drop(kReassignment);
+    for (const char* trait : {kReassignment, kPreciseScalar}) {
+      if (conditions_.contains(trait) && failing_without(trait)) drop(trait);
+    }
     for (const GraphBreak kind : {GraphBreak::kTensorData, GraphBreak::kNumpy}) vary_break(kind);
     vary_values();
     for (const OperandType& type : operand_types(base_)) vary_dtype(type);
@@ -198,7 +200,9 @@ class ConditionFinder {
   std::vector<Case> retyped_cases(const std::map<OperandType, OperandType>& replacements) const {
     const Case retyped = with_operand_types(base_, replacements);
     if (needs_no_values_) return {with_generic_values(retyped, kEveryDType), retyped};
-    if (!conditions_.contains("value: huge")) return {retyped};
+    if (std::ranges::none_of(std::array{"value: huge", "value: tiny", kParticularValues},
+                             [this](const char* trait) { return conditions_.contains(trait); }))
+      return {retyped};
     return {retyped, with_operand_types(base_, replacements, Limits::kFollow)};
   }
 
@@ -296,8 +300,9 @@ class ConditionFinder {
   // Whether it needs more than operators and their operands.
   bool needs_surroundings() const {
     return needs_python(conditions_) ||
-           std::ranges::any_of(std::array{kCallsProperty, kWrite, kRepeatedExpression},
-                               [this](const char* trait) { return conditions_.contains(trait); });
+           std::ranges::any_of(
+               std::array{kCallsProperty, kWrite, kRepeatedExpression, kPreciseScalar},
+               [this](const char* trait) { return conditions_.contains(trait); });
   }
 
   // Python that mixes up two values shows as a wrong type wherever their types differ.
@@ -365,8 +370,13 @@ class ConditionFinder {
       drop(kArgumentProperty);
       // It is there only to show what has gone wrong around it.
       const bool is_common = is_plain || results.failing.size() > results.passing.size();
-      if (is_common && count_families(results.failing) >= kManyFamilies && needs_surroundings())
+      if (is_common && count_families(results.failing) >= kManyFamilies && needs_surroundings()) {
         conditions_.erase(Condition{kOperatorProperty, {row.name}}.text());
+        // As an operand or as a setting, and whatever its size or sign.
+        if (conditions_.contains(kPreciseScalar)) {
+          for (const char* start : {kValueProperty, "Python scalar"}) drop(start);
+        }
+      }
     } else if (!may_share_a_cause) {
       std::erase_if(results.failing, [&row](const std::string& name) {
         return find_operator(name)->family != row.family;

@@ -113,6 +113,7 @@ std::string circumstances_of(const Conditions& conditions) {
     const auto [property, choices] = Condition::parse(text);
     if (choices.empty()) {
       if (text.ends_with(" tensor") && !text.starts_with("write")) given.push_back(text);
+      if (text == kPreciseScalar) given.push_back("a " + text);
     } else if (property == kOperatorProperty) {
       alike.insert(alike.end(), choices.begin() + 1, choices.end());
     } else if (property == kSizeProperty) {

@@ -29,6 +29,7 @@ inline constexpr const char* kSizeProperty = "size";
 inline constexpr const char* kDynamicShapes = "dynamic shapes";
 inline constexpr const char* kValueProperty = "value";
 inline constexpr const char* kParticularValues = "value: particular";
+inline constexpr const char* kPreciseScalar = "scalar that float32 cannot hold";
 // Of a finding whose other conditions may be mere leftovers. No case meets it.
 inline constexpr const char* kNotMinimized = "not fully minimized";
 inline constexpr const char* kOperatorProperty = "operator";

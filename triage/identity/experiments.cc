@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "reference/language/case_json.h"
-#include "triage/identity/traits.h"
+#include "triage/identity/trait_removal.h"
 #include "triage/minimize/minimizer.h"
 #include "triage/minimize/unusual_values.h"
 

@@ -4,6 +4,7 @@
 
 #include "reference/interpreter/test_builders.h"
 #include "triage/identity/condition_finder.h"
+#include "triage/identity/trait_removal.h"
 #include "triage/identity/traits.h"
 #include "triage/minimize/minimizer.h"
 
@@ -82,6 +83,29 @@ TEST(Conditions, LeaveOutTheOperatorIfAnyWillDo) {
 TEST(Conditions, StayNarrowWithoutTimeToVaryThem) {
   EXPECT_THAT(FakeFramework(wrong_everywhere).conditions_of(applying("tan", {5}), Deadline::min()),
               ElementsAre("dtype: float32", "operator: tan"));
+}
+
+TEST(Conditions, FollowATinyValueIntoOtherDTypes) {
+  const FakeFramework framework([](const std::string& name, DType dtype, Wide x) {
+    return name == "tan" && x > 0 && x < std::sqrt(info(dtype).smallest_normal);
+  });
+  EXPECT_THAT(framework.conditions_of(applying("tan", {1e-300L}, DType::kFloat64)),
+              testing::Contains(testing::StartsWith("dtype: float64 or float32")));
+}
+
+TEST(Traits, CanBeTakenOut) {
+  const Dialect& dialect = builtin_dialect("torch");
+  const Node branch = node(Kind::kIf, {"x", block({returns("x")}), block({})});
+  const std::map<std::string, Case> cases = {
+      {kPreciseScalar, case_of({returns(op("mul", {"x", 0.1}))}, {tensor({1})})},
+      {kReassignment, case_of({assign("x", op("neg", {"x"})), returns("x")}, {tensor({1})})},
+      {"graph break: tensor data", case_of({branch, returns(0)}, {tensor({1})})},
+      {"graph break: NumPy", case_of({returns(op("sin", {"x"}, Form::kNumpy))}, {1.0})}};
+  for (const auto& [trait, test_case] : cases) {
+    EXPECT_THAT(traits_of(test_case, {}, dialect), testing::Contains(trait));
+    const Case without = without_condition(test_case, {}, Condition::parse(trait), dialect).at(0);
+    EXPECT_THAT(traits_of(without, {}, dialect), testing::Not(testing::Contains(trait)));
+  }
 }
 
 TEST(Repeats, AreCuredByTakingOutEachCondition) {

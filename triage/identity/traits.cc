@@ -13,9 +13,6 @@
 namespace tensorsift {
 namespace {
 
-// By Container.
-constexpr std::array kTypeProperties = {"dtype", "ndarray", "NumPy scalar", "Python scalar"};
-constexpr const char* kLayoutProperty = "layout";
 // A vector of eight floats is the first that a kernel may treat in its own way.
 constexpr std::array kSizeSteps = {2, 8};
 
@@ -84,40 +81,6 @@ void add_arguments(const Case& test_case, Traits& traits) {
   }
 }
 
-// Of a local variable.
-bool has_a_reassignment(const Case& test_case) {
-  std::set<std::string> bound(test_case.parameters.begin(), test_case.parameters.end());
-  std::set<std::string> shared;
-  bool found = false;
-  walk_code(test_case, [&](const Node& node) {
-    if (node.kind == Node::Kind::kGlobal || node.kind == Node::Kind::kNonlocal)
-      shared.insert(node.name);
-  });
-  for (const Node& statement : test_case.body) {
-    walk(statement, [&](const Node& node) {
-      const std::string* name = node.assigned_name();
-      found |= name != nullptr && bound.contains(*name) && !shared.contains(*name);
-    });
-    if (statement.assigned_name() != nullptr) bound.insert(*statement.assigned_name());
-  }
-  return found;
-}
-
-// As far as the body is a straight line.
-Case without_reassignments(Case test_case) {
-  for (size_t i = 0; i < test_case.body.size(); ++i) {
-    if (test_case.body[i].assigned_name() == nullptr) continue;
-    const std::string fresh = test_case.fresh_name("v");
-    const std::string old = std::exchange(test_case.body[i].children[0].name, fresh);
-    for (Node& later : std::span(test_case.body).subspan(i + 1)) {
-      walk(later, [&](Node& node) {
-        if (node.kind == Node::Kind::kVariable && node.name == old) node.name = fresh;
-      });
-    }
-  }
-  return test_case;
-}
-
 void add_python(const Case& test_case, const Evaluation& evaluation, Traits& traits) {
   if (evaluation.used.has(Feature::kNumpyArithmetic))
     add(traits, kGraphBreakProperty, name_of(GraphBreak::kNumpy));
@@ -140,91 +103,25 @@ void add_python(const Case& test_case, const Evaluation& evaluation, Traits& tra
   });
 }
 
-std::vector<Case> without_operators(const Case& test_case, const Condition& condition,
-                                    const Dialect& dialect) {
-  std::vector<const Node*> uses;
-  walk_code(test_case, [&](const Node& node) {
-    if (node.kind != Node::Kind::kApply && node.kind != Node::Kind::kUpdate) return;
-    if (std::ranges::count(condition.choices, node.name) > 0 ||
-        std::ranges::count(condition.choices, kAnyOf + find_operator(node.name)->family) > 0)
-      uses.push_back(&node);
-  });
-  std::optional<Case> patched =
-      uses.empty() ? std::nullopt : with_reference_values(test_case, uses, dialect);
-  return patched ? std::vector{*std::move(patched)} : std::vector<Case>{};
-}
-
-std::vector<Case> without_breaks(Case test_case, const Condition& condition,
-                                 const Dialect& dialect) {
-  bool has_changed = false;
-  for (const std::string& kind : condition.choices) {
-    std::optional<Case> variant =
-        with_breaks_replaced(test_case, enum_named<GraphBreak>(kind), std::nullopt, dialect);
-    if (!variant || !try_evaluate(*variant, dialect)) continue;
-    test_case = *std::move(variant);
-    has_changed = true;
-  }
-  return has_changed ? std::vector{std::move(test_case)} : std::vector<Case>{};
-}
-
-std::vector<Case> without_types(const Case& test_case, Container container,
-                                const Condition& condition, const Dialect& dialect) {
-  const auto is_named = [&condition](OperandType type) {
-    return trait_of(type).property == condition.property &&
-           (condition.choices.empty() ||
-            std::ranges::count(condition.choices, trait_of(type).choices[0]) > 0);
-  };
-  std::set<OperandType> named = operand_types(test_case);
-  std::erase_if(named, [&](OperandType type) { return !is_named(type); });
-  std::vector<Case> variants;
-  const auto add_variant = [&](const std::function<OperandType(OperandType)>& replacement) {
-    std::map<OperandType, OperandType> replacements;
-    for (const OperandType& type : named) replacements[type] = replacement(type);
-    variants.push_back(with_operand_types(test_case, replacements));
-  };
-  if (named.empty()) return variants;
-  if (container == Container::kNumpyScalar) {
-    add_variant([](OperandType type) {
-      return OperandType(Container::kPythonScalar, python_dtype(category_of(type.second)));
-    });
-  }
-  for (const DType dtype : other_dtypes(*named.begin(), dialect)) {
-    if (!is_named({container, dtype}))
-      add_variant([=](OperandType) { return OperandType(container, dtype); });
-  }
-  return variants;
-}
-
-// All tensors of one dtype; or failing that, of one in each category.
-std::vector<Case> with_fewer_dtypes(const Case& test_case) {
-  const std::vector<OperandType> types = tensor_types(test_case);
-  std::map<OperandType, OperandType> all;
-  std::map<OperandType, OperandType> alike;
-  for (const OperandType& type : types) {
-    all[type] = types.back();
-    for (const OperandType& other : types) {
-      if (category_of(other.second) == category_of(type.second) && other != type)
-        alike[std::min(type, other)] = std::max(type, other);
-    }
-  }
-  std::vector<Case> variants = {with_operand_types(test_case, all)};
-  if (!alike.empty()) variants.push_back(with_operand_types(test_case, alike));
-  return variants;
-}
-
-Case with_default(Case test_case, const std::string& name) {
-  walk_code(test_case, [&name](Node& node) {
-    if (node.kind != Node::Kind::kApply) return;
-    const std::vector<Parameter>& parameters = find_operator(node.name)->parameters;
-    for (size_t i = 0; i < parameters.size(); ++i) {
-      if (parameters[i].name == name && parameters[i].default_value)
-        node.children[i] = Node::literal(*parameters[i].default_value);
-    }
-  });
-  return test_case;
-}
-
 }  // namespace
+
+bool has_a_reassignment(const Case& test_case) {
+  std::set<std::string> bound(test_case.parameters.begin(), test_case.parameters.end());
+  std::set<std::string> shared;
+  bool found = false;
+  walk_code(test_case, [&](const Node& node) {
+    if (node.kind == Node::Kind::kGlobal || node.kind == Node::Kind::kNonlocal)
+      shared.insert(node.name);
+  });
+  for (const Node& statement : test_case.body) {
+    walk(statement, [&](const Node& node) {
+      const std::string* name = node.assigned_name();
+      found |= name != nullptr && bound.contains(*name) && !shared.contains(*name);
+    });
+    if (statement.assigned_name() != nullptr) bound.insert(*statement.assigned_name());
+  }
+  return found;
+}
 
 std::vector<OperandType> tensor_types(const Case& test_case) {
   std::vector<OperandType> types;
@@ -269,6 +166,7 @@ Traits traits_of(const Case& test_case, const Divergence& divergence, const Dial
     traits.insert(trait_of(type).text());
     if (type.first != Container::kTensor) traits.insert(trait_of(type).property);
   }
+  if (with_rounded_scalars(test_case)) traits.insert(kPreciseScalar);
   if (test_case.dynamic) traits.insert(kDynamicShapes);
   if (divergence.is_within_tolerance) traits.insert(kWithinTolerance);
   if (is_in_a_side_effect(divergence)) {
@@ -302,47 +200,6 @@ std::vector<DType> other_dtypes(OperandType type, const Dialect& dialect) {
                       std::ranges::find(kPlainDTypes, dtype) - kPlainDTypes.begin(), dtype);
   });
   return dtypes;
-}
-
-std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
-                                    const Condition& condition, const Dialect& dialect) {
-  const std::string& property = condition.property;
-  if (condition.text() == kParticularValues) {
-    // Integers may be indices, which must stay in range.
-    return {with_generic_values(test_case, kEveryDType),
-            with_generic_values(test_case, kFloats | kComplexes)};
-  }
-  if (property == kValueProperty) {
-    for (const UnusualValue kind : unusual_values_in(test_case)) {
-      if (condition.choices == std::vector{name_of(kind)}) return {without_values(test_case, kind)};
-    }
-  }
-  if (property == kOperatorProperty) return without_operators(test_case, condition, dialect);
-  if (const auto* type = std::ranges::find(kTypeProperties, property);
-      type != kTypeProperties.end())
-    return without_types(test_case, static_cast<Container>(type - kTypeProperties.begin()),
-                         condition, dialect);
-  if (property == kGraphBreakProperty) return without_breaks(test_case, condition, dialect);
-  if (condition.text() == kReassignment) {
-    const Case renamed = without_reassignments(test_case);
-    return has_a_reassignment(renamed) ? std::vector<Case>{} : std::vector{renamed};
-  }
-  if (property == kMixedDTypes) return with_fewer_dtypes(test_case);
-  if (property == kArgumentProperty) return {with_default(test_case, condition.choices[0])};
-  if (property == kSizeProperty)
-    return {with_one_element(test_case, divergence.details.value("index", Shape{}))};
-  Case variant = test_case;
-  if (property == kLayoutProperty) {
-    for (size_t i = 0; i < variant.parameters.size(); ++i)
-      variant = with_literal_argument(variant, i, dialect);
-  } else if (property == kCallsProperty) {
-    variant.calls = {test_case.calls.at(divergence.call)};
-  } else if (property == kDynamicShapes) {
-    variant.dynamic = false;
-  } else {
-    return {};
-  }
-  return {variant};
 }
 
 }  // namespace tensorsift

@@ -1,4 +1,4 @@
-// The traits of a failing case, and the same case with one of them changed.
+// The traits of a failing case.
 #pragma once
 
 #include "triage/identity/conditions.h"
@@ -6,6 +6,9 @@
 
 namespace tensorsift {
 
+// By Container.
+inline constexpr std::array kTypeProperties = {"dtype", "ndarray", "NumPy scalar", "Python scalar"};
+inline constexpr const char* kLayoutProperty = "layout";
 inline constexpr const char* kMixedDTypes = "mixed dtypes";
 inline constexpr const char* kSeveralOperators = "several operators";
 inline constexpr const char* kRepeatedExpression = "repeated expression";
@@ -20,15 +23,12 @@ Traits value_traits_of(const Case& test_case);
 // Of its arguments. Earlier releases did not minimize the constants in the code.
 Traits extreme_values_of(const Case& test_case);
 
+// Of a local variable.
+bool has_a_reassignment(const Case& test_case);
 std::vector<OperandType> tensor_types(const Case& test_case);
 // "dtype: float32" for a tensor, "NumPy scalar: int64", and so on.
 Condition trait_of(OperandType type);
 // The dtypes other than its own that such an operand may have, the most alike first.
 std::vector<DType> other_dtypes(OperandType type, const Dialect& dialect);
-
-// Cases that lack `condition` and are otherwise like `test_case`, of which not all may be valid.
-// None where only minimizing can take it out, as for a Python construct.
-std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
-                                    const Condition& condition, const Dialect& dialect);
 
 }  // namespace tensorsift

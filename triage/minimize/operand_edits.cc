@@ -68,8 +68,14 @@ Case with_operand_types(Case test_case, const std::map<OperandType, OperandType>
       const Wide number = (*value.array)[i].real.point();
       const DTypeInfo& own = info(component_of(value.array->dtype));
       const DTypeInfo& other = info(component_of(dtype));
-      if (std::isfinite(number) && std::abs(number) > own.highest / 2)
-        (*result.array)[i].real = Interval::exactly(number < 0 ? other.lowest : other.highest);
+      Interval& element = (*result.array)[i].real;
+      if (std::isfinite(number) && std::abs(number) > own.highest / 2) {
+        element = Interval::exactly(number < 0 ? other.lowest : other.highest);
+      } else if (std::isnormal(number) && is_float(value.array->dtype) && is_float(dtype)) {
+        const Wide power = std::log(other.highest) / std::log(own.highest);
+        element = Interval::exactly(
+            round_to(std::copysign(std::pow(std::abs(number), power), number), dtype));
+      }
     }
     return result;
   });

@@ -15,7 +15,7 @@ Case with_operands(Case test_case, const std::function<Value(const Value&)>& edi
 std::set<OperandType> operand_types(const Case& test_case);
 
 Value retyped(const Value& value, Container container, DType dtype);
-// Whether a number near a limit of its dtype goes to the same limit of the new one.
+// Whether a number keeps its place in the range of its dtype, and not its value.
 enum class Limits : bool { kStay, kFollow };
 Case with_operand_types(Case test_case, const std::map<OperandType, OperandType>& replacements,
                         Limits limits = Limits::kStay);

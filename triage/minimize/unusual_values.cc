@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "triage/minimize/edits.h"
 #include "triage/minimize/operand_edits.h"
 
 namespace tensorsift {
@@ -62,6 +63,25 @@ Case without_extreme_values(Case test_case) {
     if (is_extreme(kind)) test_case = without_values(std::move(test_case), kind);
   }
   return test_case;
+}
+
+std::optional<Case> with_rounded_scalars(Case test_case) {
+  bool has_changed = false;
+  const auto rounded = [&has_changed](const Value& value) {
+    if (!value.is(Container::kPythonScalar)) return value;
+    Element element = (*value.array)[0];
+    const Wide number = element.real.point();
+    const Wide near = round_to(number, DType::kFloat32);
+    if (near == number || !std::isfinite(number) ||
+        std::abs(near) > info(component_of(value.array->dtype)).highest)
+      return value;
+    has_changed = true;
+    element.real = Interval::exactly(near);
+    return Value::of(filled(*value.array, element));
+  };
+  edit_arguments(test_case, rounded);
+  walk_code(test_case, [&rounded](Node& node) { node.value = rounded(node.value); });
+  return has_changed ? std::optional(std::move(test_case)) : std::nullopt;
 }
 
 bool has_particular_values(const Case& test_case) {

@@ -31,6 +31,9 @@ std::set<UnusualValue> unusual_values_in(const Case& test_case);
 Case without_values(Case test_case, UnusualValue kind);
 Case without_extreme_values(Case test_case);
 
+// Rounds each Python number, settings too, to what float32 holds. Nothing if none changes.
+std::optional<Case> with_rounded_scalars(Case test_case);
+
 // Whether any element of an operand is other than 1 or 2.
 bool has_particular_values(const Case& test_case);
 // Fills the operands whose dtype is among `dtypes` with small exact numbers, in most domains.
