@@ -37,7 +37,7 @@ class Gate:
     def _new_findings(self, out: str, faults: str, seed: int, *flags: object) -> list[Any]:
         flags = ("--fault", faults, "--seed", seed, "--runs", self._runs, "--out", out, *flags)
         command = [self._program, "fuzz", "--jobs", "1", "--json", *map(str, flags)]
-        command += ["--timeout", "2s"]  # Some faults hang.
+        command += ["--timeout", "0.5s"]  # Some faults hang.
         done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
         if done.returncode > 1:
             raise SystemExit(f"{faults}: {done.stderr}")

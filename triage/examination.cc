@@ -22,6 +22,9 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
   Target& target = examination.target;
   std::filesystem::remove_all(staging_folder(target));
   TargetTester tester(target, examination.admits);
+  if (hit.failure && hit.failure->divergence.kind == DivergenceKind::kHang &&
+      hit.failure->stage == target.eager().name)
+    tester.suspect_an_eager_hang();
   HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
   if (is_settled(target, outcome) || !hit.failure) return outcome;
 

@@ -97,7 +97,7 @@ class Investigation {
 
  private:
   // With conditions that were derived a moment ago.
-  const Finding& up_to_date(const Finding& finding, const Traits& traits_of_hit) {
+  Finding up_to_date(const Finding& finding, const Traits& traits_of_hit) {
     if (finding.conditions) return finding;
     const auto [entry, is_new] = derived_.try_emplace(finding.id, finding);
     if (!is_new) return entry->second;
@@ -129,7 +129,7 @@ class Investigation {
     const Check check = tester_.check_for(failure);
     for (const Finding& stored : earlier_.findings) {
       if (!stored.still_fails() || !fails_alike(stored, hit)) continue;
-      const Finding& finding = up_to_date(stored, *hit.conditions);
+      const Finding finding = up_to_date(stored, *hit.conditions);
       const Conditions needed = conditions_for(finding, hit);
       if (needed.empty() || !meets(*hit.conditions, needed)) continue;
       Removal removal =

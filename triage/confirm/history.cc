@@ -66,7 +66,7 @@ class Bisection {
     }
     for (const auto join : {side_by_side, one_after_the_other}) {
       tester_.restart();
-      if (const Case whole = joined(needed, join); fails(whole)) return whole;
+      if (Case whole = joined(needed, join); fails(whole)) return whole;
     }
     return std::nullopt;
   }

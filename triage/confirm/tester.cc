@@ -5,8 +5,8 @@
 namespace tensorsift {
 namespace {
 
-// Each step that still hangs waits this share of the timeout, and this long at most. The result is
-// checked with all of it.
+// Each step that still hangs waits this share of the timeout, and this long at most. The reproducer
+// waits for all of it.
 constexpr double kTimeoutShareForHangs = 0.2;
 constexpr double kSecondsForEagerHangs = 1;
 
@@ -19,6 +19,14 @@ CheckResult TargetTester::run(const Stage& stage, const Case& test_case, Evaluat
 
 std::optional<Failure> TargetTester::first_failure(const Case& test_case) {
   if (workers_ == Workers::kFresh) restart();
+  if (suspects_an_eager_hang_ && try_evaluate(test_case, dialect())) {
+    Failure hang{target_.eager().name, {.kind = DivergenceKind::kHang}};
+    const CheckResult result = check_for(hang)(test_case, evaluate(test_case, dialect()));
+    if (result.failed() && result.divergence().kind == DivergenceKind::kHang) {
+      hang.divergence = result.divergence();
+      return hang;
+    }
+  }
   return tensorsift::first_failure(target_, test_case);
 }
 
@@ -30,6 +38,11 @@ Check TargetTester::check_for(const Failure& failure) {
   return [this, share, &stage](const Case& candidate, Evaluation expected) {
     const Target::ScopedTimeout timeout(target_, share);
     CheckResult result = run(stage, candidate, std::move(expected));
+    if (result.failed() && result.divergence().kind == DivergenceKind::kHang) {
+      Divergence hang = result.divergence();
+      hang.details["seconds"] = stage.timeout_seconds;
+      result = CheckResult::fail(std::move(hang));
+    }
     if (result.failed() && admits_ && !admits_(candidate, stage.name))
       return CheckResult::unknown("it may not stand for the larger case");
     return result;

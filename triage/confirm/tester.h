@@ -48,12 +48,16 @@ class TargetTester : public Tester {
   std::string blamed_stage(const Case& test_case, const std::string& stage) override;
   void restart() override { target_.restart(); }
 
+  // For a hit that has taken eager's whole timeout already.
+  void suspect_an_eager_hang() { suspects_an_eager_hang_ = true; }
+
  private:
   CheckResult run(const Stage& stage, const Case& test_case, Evaluation expected);
 
   Target& target_;
   Admits admits_;
   Workers workers_;
+  bool suspects_an_eager_hang_ = false;
 };
 
 }  // namespace tensorsift

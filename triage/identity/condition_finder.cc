@@ -271,6 +271,7 @@ class ConditionFinder {
   // The valid swaps for each family, the nearest in the table first.
   std::map<std::string, std::vector<Swap>> operator_swaps(const Operator& row) const {
     std::vector<const Operator*> others;
+    others.reserve(failing_.dialect.operators.size());
     for (const auto& [other, support] : failing_.dialect.operators) others.push_back(other);
     std::erase(others, &row);
     std::ranges::sort(others, {}, [&row](const Operator* other) {

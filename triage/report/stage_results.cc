@@ -104,6 +104,7 @@ class StageRunner {
     if (expected_ && !stage.parent.empty() && !rules_of(stage).features.covers(expected_->used))
       return skipped("This stage does not promise all that the case uses.");
     if (!expected_ && !is_blamed(stage)) return skipped("The snippet is written for one stage.");
+    if (has_hung_ && is_blamed(target_.eager())) return skipped("Eager hangs already.");
     if (Clock::now() > deadline_ && !is_blamed(stage))
       return skipped("The stages before it took too long.");
     try {
