@@ -16,6 +16,12 @@ bool is_settled(Target& target, HitOutcome& outcome) {
                outcome.is_steady);
 }
 
+// What was joined may have brought in an accepted bug that has nothing to do with the hit.
+bool is_beside_the_point(const HitOutcome& joined, const HitOutcome& alone) {
+  return alone.kind == HitOutcome::Kind::kFinding && joined.finding.state == FindingState::kKnown &&
+         !implies(joined.finding.conditions.value_or(Conditions{}), *alone.finding.conditions);
+}
+
 }  // namespace
 
 HitOutcome examine(const Hit& hit, const Examination& examination) {
@@ -39,7 +45,8 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
     HitOutcome joined = investigate(fresh, {*whole, hit.failure, hit.seconds}, examination.earlier,
                                     examination.deadline);
     joined.finding.patterns.merge(outcome.finding.patterns);
-    if (joined.kind != HitOutcome::Kind::kUnconfirmed) {
+    if (joined.kind == HitOutcome::Kind::kFinding ||
+        (joined.kind == HitOutcome::Kind::kRepeat && !is_beside_the_point(joined, outcome))) {
       is_settled(target, joined);
       outcome = std::move(joined);
     }

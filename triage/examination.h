@@ -10,7 +10,7 @@ namespace tensorsift {
 inline constexpr double kSecondsPerHit = 60;
 
 // The rest of a repeat may be a repeat with a rest of its own.
-inline constexpr int kMostRests = 3;
+inline constexpr int kMostRests = 8;
 
 struct Examination {
   Target& target;

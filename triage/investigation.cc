@@ -136,7 +136,9 @@ class Investigation {
           take_out(needed, {test_case, failure.divergence, dialect_, check}, is_minimized);
       if (removal.result == Removal::Result::kCured) {
         count_as(finding);
-        if (removal.rest && !is_minimized) judge_rest(*std::move(removal.rest));
+        if (removal.rest && (removal.rest_fails_otherwise ||
+                             (!is_minimized && removal.rest->statement_count() > 1)))
+          judge_rest(*std::move(removal.rest));
         return true;
       }
       if (removal.result == Removal::Result::kStillFails && !is_minimized) {
@@ -150,7 +152,6 @@ class Investigation {
 
   // The known difference has kept the later results and stages from being judged.
   void judge_rest(Case rest) {
-    if (rest.statement_count() < 2) return;
     if (std::optional<Failure> failure = tester_.first_failure(rest))
       outcome_.rest = {std::move(rest), std::move(failure), seconds_};
   }

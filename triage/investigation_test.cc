@@ -93,6 +93,23 @@ TEST_F(Investigating, ARepeatLeavesTheLaterStagesOfItsCaseToBeJudged) {
   EXPECT_EQ(outcome.rest.value().failure.value().stage, "compiled");
 }
 
+TEST_F(Investigating, AFailureThatComesToLightInARepeatIsAHit) {
+  accept(wrong_at_negative_zero("tan"), program_with({"tan"}, {-0.0L}));
+  FakeTester::Bug sharing = wrong("tan");
+  sharing.kind = DivergenceKind::kAlias;
+  FakeTester tester({wrong_at_negative_zero("tan"), sharing});
+  const HitOutcome outcome =
+      outcome_of(tester, case_of({returns(function("tan", {"x"}))}, {tensor({4, -0.0L})}));
+  EXPECT_EQ(outcome.rest.value().failure.value().divergence.kind, DivergenceKind::kAlias);
+}
+
+TEST(Findings, OfTheLastDigitsDoNotExplainAGrossError) {
+  const Finding slight{.conditions = Conditions{"Python: for", kWithinTolerance}};
+  const Finding gross{.conditions = Conditions{"Python: for"}};
+  EXPECT_FALSE(explains(slight, gross));
+  EXPECT_TRUE(explains(gross, slight));
+}
+
 TEST_F(Investigating, AnotherKindOfFailureIsNoRepeat) {
   accept(wrong("tan"), program_with({"tan"}));
   FakeTester::Bug crash = wrong("tan");
@@ -126,6 +143,7 @@ TEST_F(Investigating, WithoutTimeGivesAFindingThatCoversNoOther) {
   EXPECT_THAT(hurried.conditions.value(), Contains(kNotMinimized));
   EXPECT_THAT(whole.conditions.value(), Not(Contains(kNotMinimized)));
   EXPECT_FALSE(covers(hurried, whole));
+  EXPECT_FALSE(implies(hurried.conditions.value(), whole.conditions.value()));
 }
 
 TEST_F(Investigating, ABugThatComesAndGoesIsStillMinimized) {

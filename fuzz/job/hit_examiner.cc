@@ -10,6 +10,8 @@ namespace tensorsift {
 namespace {
 
 constexpr size_t kLongestHistory = 1024;
+constexpr size_t kLargestBatch = 32;
+constexpr int kMostAttempts = 2;
 constexpr double kSecondsBetweenLooks = 0.1;
 
 }  // namespace
@@ -29,10 +31,28 @@ void HitExaminer::remember(const Case& test_case) {
 void HitExaminer::submit(const Case& test_case, const Failure& failure) {
   ++status_.tally.hits;
   const Path file = queue_.submit({test_case, failure, seconds_since(settings_.campaign_start)});
-  // It would end the worker that runs the history.
-  if (failure.divergence.is_crash_or_hang() && !history_.empty()) history_.pop_back();
-  if (!own_) own_ = queue_.claim(file);
+  // In the history it would end the worker, or fail any pack that it is part of.
+  if (failure.divergence.is_crash_or_hang() || target_.stage(failure.stage).packs) {
+    const std::string text = serialize(test_case);
+    const auto recent = history_.end() - std::min(history_.size(), kLargestBatch);
+    history_.erase(std::remove_if(recent, history_.end(),
+                                  [&text](const Case& other) { return serialize(other) == text; }),
+                   history_.end());
+  }
+  claim_own(file);
   next_look_ = {};
+}
+
+// Only this job knows what ran before it.
+void HitExaminer::claim_own(const Path& file) {
+  if (std::optional<HitQueue::Claim> claim = queue_.claim(file)) own_.push_back(*std::move(claim));
+}
+
+std::optional<HitQueue::Claim> HitExaminer::next_claim() {
+  if (own_.empty()) return queue_.claim_next();
+  HitQueue::Claim claim = std::move(own_.back());
+  own_.pop_back();
+  return claim;
 }
 
 std::optional<std::set<Pattern>> HitExaminer::fresh_patterns() {
@@ -50,13 +70,12 @@ void HitExaminer::examine_waiting_hits(bool has_ended) {
   target_.runs_in_process = false;
   std::vector<Case> history;
   int rests = 0;
-  while (std::optional<HitQueue::Claim> claim =
-             own_ ? std::exchange(own_, {}) : queue_.claim_next()) {
+  while (std::optional<HitQueue::Claim> claim = next_claim()) {
     status_.is_triaging = true;
     if (history.empty()) history.assign(history_.begin(), history_.end());
     const std::optional<Hit> rest = examine(claim->file, history);
     rests = rest ? rests + 1 : 0;
-    if (rest && rests <= kMostRests) own_ = queue_.claim(queue_.submit(*rest));
+    if (rest && rests <= kMostRests) claim_own(queue_.submit(*rest));
     ++status_.heartbeat;
   }
   next_look_ = settings_.is_repeatable ? Deadline::max() : after_seconds(kSecondsBetweenLooks);
@@ -80,6 +99,8 @@ std::optional<Hit> HitExaminer::examine(const Path& file, std::span<const Case> 
   if (!history.empty() && serialize(history.back()) == serialize(hit.test_case))
     history = history.first(history.size() - 1);
   try {
+    if (queue_.count_attempt(file) > kMostAttempts)
+      throw std::runtime_error("its examination has ended the job twice");
     if (baseline_) result.folder = baseline_->verdict_on(hit);
     const FolderFindings& stored = link_.bulletin().folders.at(result.folder);
     const auto case_of = [&stored](const Finding& finding) {

@@ -22,6 +22,8 @@ class HitExaminer {
   std::optional<std::set<Pattern>> fresh_patterns();
 
  private:
+  void claim_own(const Path& file);
+  std::optional<HitQueue::Claim> next_claim();
   // Gives the rest of a repeat, if that fails too.
   std::optional<Hit> examine(const Path& file, std::span<const Case> history);
   Deadline deadline_for(const Hit& hit) const;
@@ -33,7 +35,7 @@ class HitExaminer {
   HitQueue queue_;
   std::optional<BaselineTarget> baseline_;
   std::deque<Case> history_;
-  std::optional<HitQueue::Claim> own_;  // Kept from other jobs, which lack the history.
+  std::vector<HitQueue::Claim> own_;  // Kept from other jobs, which lack the history.
   Deadline next_look_;
   int64_t steering_revision_ = -1;
 };

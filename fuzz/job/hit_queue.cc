@@ -82,11 +82,18 @@ std::optional<HitQueue::Claim> HitQueue::claim_next() const {
   return std::nullopt;
 }
 
+size_t HitQueue::count_attempt(const Path& file) const {
+  const Path marks = locks_ / file.filename() += ".attempts";
+  write_file(marks, (std::filesystem::exists(marks) ? read_file(marks) : "") + ".");
+  return std::filesystem::file_size(marks);
+}
+
 void HitQueue::drop(const Path& file) const {
   // Without this line a merge keeps its copy of the hit, which is examined again and no worse.
   std::ofstream(examined_, std::ios::app) << id_of(read_file(file)) << '\n';
   std::filesystem::remove(file);
   std::filesystem::remove(locks_ / file.filename());
+  std::filesystem::remove(locks_ / file.filename() += ".attempts");
 }
 
 size_t HitQueue::pending() const { return queued_files(hits_).size(); }

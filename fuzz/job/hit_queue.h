@@ -23,6 +23,8 @@ class HitQueue {
   // The hit that promises most for the least work: a rare kind of hit before a common one, and a
   // short case before a long one.
   std::optional<Claim> claim_next() const;
+  // Gives how often this run has begun to examine the hit, with this time.
+  size_t count_attempt(const Path& file) const;
   // Throws UserError if it is damaged, and sets it aside so that the next run gets past it.
   static Hit read(const Path& file);
   // For one that has been examined.

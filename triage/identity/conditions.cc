@@ -46,6 +46,8 @@ bool meets(const Traits& traits, const Conditions& conditions) {
 }
 
 bool implies(const Conditions& own, const Conditions& others) {
+  // Its traits are not known to be needed.
+  if (own.contains(kNotMinimized) && !others.contains(kNotMinimized)) return others.empty();
   Traits needed;
   for (const std::string& text : own) {
     Condition condition = Condition::parse(text);

@@ -60,7 +60,7 @@ Removal take_out(const Conditions& conditions, const Experiment& failing, bool i
     if (has_changed && !(variants.is_valid(ordinary) && variants.run(ordinary).failed())) return {};
   }
   std::set<std::string> tried;
-  std::optional<Case> rest;
+  Removal cure{Removal::Result::kCured};
   for (Case& variant : cases) {
     if (!tried.insert(serialize(variant)).second) continue;
     const CheckResult result = failing.check(variant, evaluate(variant, failing.dialect));
@@ -68,9 +68,10 @@ Removal take_out(const Conditions& conditions, const Experiment& failing, bool i
       return {Removal::Result::kStillFails, std::move(variant), result.divergence()};
     if (result.is_unknown()) return {};
     // This failure is gone, and another has come to light.
-    if (!rest || result.failed()) rest = std::move(variant);
+    if (!cure.rest || result.failed()) cure.rest = std::move(variant);
+    cure.rest_fails_otherwise |= result.failed();
   }
-  return {Removal::Result::kCured, std::move(rest)};
+  return cure;
 }
 
 }  // namespace tensorsift

@@ -46,6 +46,7 @@ struct Removal {
   Result result = Result::kUnknown;
   std::optional<Case> rest;  // The case without one condition: with kStillFails, that one.
   Divergence divergence;     // With kStillFails.
+  bool rest_fails_otherwise = false;
 };
 
 // The case meets the conditions. If it `is_minimized`, it needs those that cannot be taken out.

@@ -42,9 +42,9 @@ std::vector<Case> without_operators(const Case& test_case, const Condition& cond
 std::vector<Case> without_breaks(Case test_case, const Condition& condition,
                                  const Dialect& dialect) {
   bool has_changed = false;
-  for (const std::string& kind : condition.choices) {
-    std::optional<Case> variant =
-        with_breaks_replaced(test_case, enum_named<GraphBreak>(kind), std::nullopt, dialect);
+  for (const GraphBreak kind : {GraphBreak::kTensorData, GraphBreak::kNumpy}) {
+    if (std::ranges::count(condition.choices, name_of(kind)) == 0) continue;
+    std::optional<Case> variant = with_breaks_replaced(test_case, kind, std::nullopt, dialect);
     if (!variant || !try_evaluate(*variant, dialect)) continue;
     test_case = *std::move(variant);
     has_changed = true;

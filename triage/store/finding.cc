@@ -18,7 +18,10 @@ bool has(const Finding& finding, const std::string& condition) {
 
 Conditions triggers_of(const Finding& finding) {
   Conditions conditions = finding.conditions.value_or(Conditions{});
-  std::erase_if(conditions, is_about_the_failure);
+  // An error in the last digits never stands for a gross one.
+  std::erase_if(conditions, [](const std::string& text) {
+    return is_about_the_failure(text) && text != kWithinTolerance;
+  });
   return conditions;
 }
 
