@@ -51,6 +51,26 @@ def test_a_real_bug_is_found_and_its_reproducer_fails(
     assert "expected" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("body", "arguments"),
+    [
+        ("y = torch.nonzero(x); return y, torch.flatten(y)", "torch.ones(2, 2), 0"),
+        ("return x.remainder_(y)", "torch.ones(1, dtype=torch.int32), torch.tensor(2**32)"),
+        (
+            "x[None, -1:1] = x[:, None, :]; return x",
+            "torch.ones(1, 2, 1, 1).permute(2, 1, 3, 0), 0",
+        ),
+    ],
+    ids=["strides of indices", "a divisor that wraps to zero", "an overlapping write"],
+)
+def test_pytorch_is_not_blamed_for_what_it_may_do(tensorsift, python_of, tmp_path, body, arguments):
+    file = tmp_path / "snippet.py"
+    file.write_text(f"import torch\ndef f(x, y): {body}\ndef inputs(): return [({arguments})]")
+    target = ["--target", "torch:eager", "--python", python_of("torch")]
+    line = tensorsift.json("replay", file, *target)[1]
+    assert (line["judge"], line["verdict"] in ("agree", "unsupported")) == ("reference", True)
+
+
 def release(text):
     return tuple(map(int, re.match(r"(\d+)\.(\d+)\.(\d+)", text).groups()))
 

@@ -47,13 +47,20 @@ std::optional<Case> with_plain_tensors(const Case& test_case, const Dialect& dia
       }))
     return std::nullopt;
   Case twin = test_case;
+  std::set<DType> dtypes;
+  bool has_a_zero_dim = false;
   const auto replace = [&](int call, int statement, const Scope& frame) {
     for (size_t i = 0; statement == 0 && i < twin.parameters.size(); ++i) {
       const Value& argument = frame.variables.at(twin.parameters[i]);
-      if (argument.is_tensor()) twin.calls[call][i] = Node::literal(plain_tensor(argument));
+      if (!argument.is_tensor()) continue;
+      twin.calls[call][i] = Node::literal(plain_tensor(argument));
+      dtypes.insert(argument.array->dtype);
+      has_a_zero_dim |= argument.array->rank() == 0;
     }
   };
   evaluate(test_case, dialect, {.before_statement = replace});
+  // A 0-d tensor may be cast to the other's dtype, and so become a zero divisor.
+  if (has_a_zero_dim && dtypes.size() > 1) return std::nullopt;
   return twin;
 }
 
