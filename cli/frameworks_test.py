@@ -56,10 +56,7 @@ def test_a_real_bug_is_found_and_its_reproducer_fails(
     [
         ("y = torch.nonzero(x); return y, torch.flatten(y)", "torch.ones(2, 2), 0"),
         ("return x.remainder_(y)", "torch.ones(1, dtype=torch.int32), torch.tensor(2**32)"),
-        (
-            "x[None, -1:1] = x[:, None, :]; return x",
-            "torch.ones(1, 2, 1, 1).permute(2, 1, 3, 0), 0",
-        ),
+        ("x[..., 0::2] = y; return x", "x := torch.ones(1), x"),
     ],
     ids=["strides of indices", "a divisor that wraps to zero", "an overlapping write"],
 )
