@@ -130,6 +130,12 @@ def test_an_operator_that_ran_when_it_was_accepted_may_not_be_refused(tensorsift
     assert (status, [f["state"] for f in summary["findings"]]) == (0, ["fixed"])
 
 
+def test_a_hit_that_keeps_ending_its_job_passes_no_gate(tensorsift, with_sine):
+    flags = with_sine("os.kill(os.getppid(), 9); time.sleep(5)")
+    done = tensorsift("fuzz", *flags, *SINES, "--runs", 1, "--jobs", 1, "--out", "out")
+    assert (done.returncode, "has ended the job twice" in done.stdout + done.stderr) == (2, True)
+
+
 def test_hits_that_were_not_examined_pass_no_gate(tensorsift, with_sine, tmp_path):
     # Once there is a hit, the worker never answers.
     stall = "import glob; glob.glob('out/waiting/*/[0-9]*') and time.sleep(600); y = y + y"
@@ -364,3 +370,17 @@ def test_an_accepted_fault_does_not_hide_a_related_one(tensorsift, tmp_path, acc
     # Both of the last two are in one attribute, so only one can show at a time.
     faults = added if added.startswith("size") else f"{accepted},{added}"
     assert tensorsift.fuzz("--fault", faults, "--runs", 3000, *KNOWN)[0] == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "condition"),
+    [
+        ("guard-ignores-extents", "also fails: value"),
+        ("numpy-bool-as-float", "any bitwise"),
+        ("floats-keep-left-dtype", " or lt"),
+    ],
+)
+def test_a_finding_names_the_other_ways_in_which_its_cause_shows(tensorsift, fault, condition):
+    (finding,) = tensorsift.fuzz("--fault", fault, "--runs", 3000)[1]["findings"]
+    assert (finding["variants"], condition in "; ".join(finding["conditions"])) == ([], True)

@@ -42,8 +42,9 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
     TargetTester fresh(
         target, examination.admits,
         is_stateless ? TargetTester::Workers::kShared : TargetTester::Workers::kFresh);
-    HitOutcome joined = investigate(fresh, {*whole, hit.failure, hit.seconds}, examination.earlier,
-                                    examination.deadline);
+    Hit longer = hit;
+    longer.test_case = *whole;
+    HitOutcome joined = investigate(fresh, longer, examination.earlier, examination.deadline);
     joined.finding.patterns.merge(outcome.finding.patterns);
     if (joined.kind == HitOutcome::Kind::kFinding ||
         (joined.kind == HitOutcome::Kind::kRepeat && !is_beside_the_point(joined, outcome))) {

@@ -9,9 +9,6 @@ namespace tensorsift {
 // What callers usually give a hit to be minimized in.
 inline constexpr double kSecondsPerHit = 60;
 
-// The rest of a repeat may be a repeat with a rest of its own.
-inline constexpr int kMostRests = 8;
-
 struct Examination {
   Target& target;
   EarlierFindings earlier;

@@ -7,6 +7,7 @@ namespace tensorsift {
 Json to_json(const Hit& hit) {
   Json json = {{"case", to_json(hit.test_case)}, {"seconds", hit.seconds}};
   if (!hit.death.empty()) json["death"] = hit.death;
+  if (hit.removals > 0) json["removals"] = hit.removals;
   if (hit.failure) {
     const Divergence& divergence = hit.failure->divergence;
     json["failure"] = {{"stage", hit.failure->stage},
@@ -19,7 +20,7 @@ Json to_json(const Hit& hit) {
 
 Hit hit_from_json(const Json& json) {
   Hit hit{case_from_json(json.at("case")), std::nullopt, json.at("seconds"),
-          json.value("death", "")};
+          json.value("death", ""), json.value("removals", 0)};
   if (const auto failure = json.find("failure"); failure != json.end()) {
     hit.failure = {failure->at("stage"),
                    {.kind = failure->at("kind"),

@@ -10,6 +10,7 @@ struct Hit {
   std::optional<Failure> failure;  // Unknown if the job died of it.
   double seconds = 0;              // Into the campaign.
   std::string death;               // How the job died, if it did.
+  int removals = 0;                // Of known findings' triggers, from the case that was run.
 };
 
 // With as much of its failure as triage needs.

@@ -11,6 +11,8 @@ namespace tensorsift {
 namespace {
 
 constexpr double kSecondsForConditions = 20;
+// The rest of a repeat may be a repeat with a rest of its own.
+constexpr int kMostRemovals = 8;
 constexpr SwapLimits kSwapsInOnePack = {.tried = 20};
 constexpr SwapLimits kSwapsOneByOne = {.tried = 4, .failing = 3};
 constexpr SwapLimits kSwapsThatCostWorkers = {.failing = 3};
@@ -65,6 +67,7 @@ class Investigation {
 
   HitOutcome run(const Hit& hit) && {
     seconds_ = hit.seconds;
+    removals_ = hit.removals;
     std::optional<Failure> failure = failure_in_some_run(tester_, hit.test_case);
     // Earlier cases may have doomed that worker. The next one is fresh.
     if (failure && failure->divergence.kind == DivergenceKind::kCrash)
@@ -152,8 +155,9 @@ class Investigation {
 
   // The known difference has kept the later results and stages from being judged.
   void judge_rest(Case rest) {
+    if (removals_ >= kMostRemovals) return;
     if (std::optional<Failure> failure = tester_.first_failure(rest))
-      outcome_.rest = {std::move(rest), std::move(failure), seconds_};
+      outcome_.rest = {std::move(rest), std::move(failure), seconds_, "", removals_ + 1};
   }
 
   // Minimizing puts in plain operators and dtypes, and with them could put in an accepted bug.
@@ -204,12 +208,8 @@ class Investigation {
     if (!is_minimized) finding.conditions->insert(kNotMinimized);
     for (const Finding& other : earlier_.findings) {
       if (!other.still_fails() || !other.conditions) continue;
-      const bool is_open = other.is_first_met_in(earlier_.run);
-      if (is_same_finding(other, finding) || (is_open ? explains : covers)(other, finding)) {
-        count_as(other);
-        if (is_open) take_in(outcome_.finding, finding);
-        return;
-      }
+      if (is_same_finding(other, finding) || stands_for(other, finding, earlier_.run))
+        return count_as(with_hit_of(other, finding, earlier_.run));
     }
     reduced.title += circumstances_of(*finding.conditions);
     finding.title = reduced.title;
@@ -227,6 +227,7 @@ class Investigation {
   const EarlierFindings& earlier_;
   Deadline deadline_;
   double seconds_ = 0;
+  int removals_ = 0;
   Pattern pattern_;  // Of the hit, with as little code as is known to do.
   std::map<std::string, Finding> derived_;
   HitOutcome outcome_;

@@ -4,6 +4,7 @@
 
 #include "reference/interpreter/test_builders.h"
 #include "triage/confirm/fake_tester.h"
+#include "triage/identity/traits.h"
 
 namespace tensorsift {
 namespace {
@@ -36,8 +37,12 @@ class Investigating : public testing::Test {
  protected:
   HitOutcome outcome_of(FakeTester& tester, const Case& test_case,
                         Deadline deadline = Deadline::max()) {
+    return outcome_of(tester, Hit{test_case}, deadline);
+  }
+
+  HitOutcome outcome_of(FakeTester& tester, const Hit& hit, Deadline deadline = Deadline::max()) {
     const auto case_of = [this](const Finding& finding) { return cases_.at(finding.id); };
-    return investigate(tester, {test_case}, {accepted_, case_of, "this run"}, deadline);
+    return investigate(tester, hit, {accepted_, case_of, "this run"}, deadline);
   }
 
   Finding& accept(const FakeTester::Bug& bug, const Case& test_case) {
@@ -93,6 +98,16 @@ TEST_F(Investigating, ARepeatLeavesTheLaterStagesOfItsCaseToBeJudged) {
   EXPECT_EQ(outcome.rest.value().failure.value().stage, "compiled");
 }
 
+TEST_F(Investigating, AChainOfRestsEndsByItsOwnLength) {
+  accept(wrong("tan"), program_with({"tan"}));
+  FakeTester tester({wrong("tan"), wrong("erf", "compiled")});
+  Hit hit{program_with({"tan", "erf"}), std::nullopt, 0, "", 7};
+  const Hit rest = hit_from_json(to_json(outcome_of(tester, hit).rest.value()));
+  EXPECT_EQ(rest.removals, 8);
+  hit.removals = rest.removals;
+  EXPECT_FALSE(outcome_of(tester, hit).rest);
+}
+
 TEST_F(Investigating, AFailureThatComesToLightInARepeatIsAHit) {
   accept(wrong_at_negative_zero("tan"), program_with({"tan"}, {-0.0L}));
   FakeTester::Bug sharing = wrong("tan");
@@ -108,6 +123,15 @@ TEST(Findings, OfTheLastDigitsDoNotExplainAGrossError) {
   const Finding gross{.conditions = Conditions{"Python: for"}};
   EXPECT_FALSE(explains(slight, gross));
   EXPECT_TRUE(explains(gross, slight));
+}
+
+TEST(Findings, OfWrongSharingCoverAWrongValueOnlyAfterAWrite) {
+  const Finding sharing{.kind = DivergenceKind::kAlias,
+                        .conditions = Conditions{"operator: flatten"}};
+  Finding value{.conditions = sharing.conditions};
+  EXPECT_FALSE(covers(sharing, value));
+  value.conditions.value().insert(kWrite);
+  EXPECT_TRUE(covers(sharing, value));
 }
 
 TEST_F(Investigating, AnotherKindOfFailureIsNoRepeat) {

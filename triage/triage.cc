@@ -112,12 +112,10 @@ Finding Triage::identify(Finding finding) const {
     const bool has_its_values =
         earlier.conditions || earlier.signature != finding.signature ||
         implies(*finding.conditions, extreme_values_of(store_.stored_case(earlier)));
-    const bool is_open = earlier.is_first_met_in(run_.id);
     if (!(has_its_values && is_same_finding(earlier, finding)) &&
-        !(earlier.still_fails() && (is_open ? explains : covers)(earlier, finding)))
+        !stands_for(earlier, finding, run_.id))
       continue;
-    Finding same = earlier;
-    if (is_open) take_in(same, finding);
+    Finding same = with_hit_of(earlier, finding, run_.id);
     if (same.still_fails()) {
       same.patterns.merge(finding.patterns);
       return same;
@@ -208,7 +206,7 @@ Triage::Recorded Triage::record(const Hit& hit, const HitOutcome& outcome, const
 std::optional<std::string> Triage::process(const Hit& hit) {
   std::optional<std::string> first;
   std::optional<Hit> next = hit;
-  for (int round = 0; next && round <= kMostRests; ++round) {
+  while (next) {
     const EarlierFindings earlier{
         store_.findings(), [this](const Finding& finding) { return store_.stored_case(finding); },
         run_.id};
@@ -217,7 +215,7 @@ std::optional<std::string> Triage::process(const Hit& hit) {
     if (is_new)
       write_details(target_, store_.folder(), *store_.find(*id), next->test_case, *outcome.reduced);
     if (id) given_ids_.insert(*id);
-    if (round == 0) first = id;
+    if (next->removals == hit.removals) first = id;
     next = std::move(outcome.rest);
   }
   return first;

@@ -5,11 +5,13 @@
 #include "reference/language/case_json.h"
 #include "triage/examination.h"
 #include "triage/report/finding_details.h"
+#include "triage/store/campaign_store.h"
 
 namespace tensorsift {
 namespace {
 
 constexpr size_t kLongestHistory = 1024;
+constexpr size_t kForgottenAtOnce = 64;
 constexpr size_t kLargestBatch = 32;
 constexpr int kMostAttempts = 2;
 constexpr double kSecondsBetweenLooks = 0.1;
@@ -24,8 +26,9 @@ HitExaminer::HitExaminer(Target& target, JobStatus& status, const JobSettings& s
       queue_(settings.corpus.parent_path(), target) {}
 
 void HitExaminer::remember(const Case& test_case) {
+  if (history_.size() == kLongestHistory + kForgottenAtOnce)
+    history_.erase(history_.begin(), history_.begin() + kForgottenAtOnce);
   history_.push_back(test_case);
-  if (history_.size() > kLongestHistory) history_.pop_front();
 }
 
 void HitExaminer::submit(const Case& test_case, const Failure& failure) {
@@ -68,14 +71,9 @@ void HitExaminer::examine_waiting_hits(bool has_ended) {
   };
   // A crash must cost a worker, and not this job.
   target_.runs_in_process = false;
-  std::vector<Case> history;
-  int rests = 0;
   while (std::optional<HitQueue::Claim> claim = next_claim()) {
     status_.is_triaging = true;
-    if (history.empty()) history.assign(history_.begin(), history_.end());
-    const std::optional<Hit> rest = examine(claim->file, history);
-    rests = rest ? rests + 1 : 0;
-    if (rest && rests <= kMostRests) claim_own(queue_.submit(*rest));
+    if (const std::optional<Hit> rest = examine(claim->file)) claim_own(queue_.submit(*rest));
     ++status_.heartbeat;
   }
   next_look_ = settings_.is_repeatable ? Deadline::max() : after_seconds(kSecondsBetweenLooks);
@@ -90,11 +88,12 @@ Deadline HitExaminer::deadline_for(const Hit& hit) const {
                             after_seconds(kSecondsPerHit * (is_expensive ? 3 : 1)));
 }
 
-std::optional<Hit> HitExaminer::examine(const Path& file, std::span<const Case> history) {
+std::optional<Hit> HitExaminer::examine(const Path& file) {
   const Hit hit = HitQueue::read(file);
   if (!baseline_ && !settings_.baseline_python.empty())
     baseline_.emplace(target_, settings_.baseline_python);
   JobResult result{.hit = file, .staging = staging_folder(target_)};
+  auto history = std::span<const Case>(history_).last(std::min(history_.size(), kLongestHistory));
   // The hit itself comes last, unless the rest of its pack does.
   if (!history.empty() && serialize(history.back()) == serialize(hit.test_case))
     history = history.first(history.size() - 1);
@@ -104,7 +103,7 @@ std::optional<Hit> HitExaminer::examine(const Path& file, std::span<const Case> 
     if (baseline_) result.folder = baseline_->verdict_on(hit);
     const FolderFindings& stored = link_.bulletin().folders.at(result.folder);
     const auto case_of = [&stored](const Finding& finding) {
-      return parse_case(read_file(stored.folder / finding.stored_case()));
+      return read_stored_case(stored.folder, finding);
     };
     result.outcome = tensorsift::examine(
         hit, {.target = target_,

@@ -1,8 +1,6 @@
 // A job's other work: between its cases it examines the hits that wait, its own first.
 #pragma once
 
-#include <deque>
-
 #include "fuzz/job/hit_queue.h"
 #include "fuzz/job/job.h"
 
@@ -25,7 +23,7 @@ class HitExaminer {
   void claim_own(const Path& file);
   std::optional<HitQueue::Claim> next_claim();
   // Gives the rest of a repeat, if that fails too.
-  std::optional<Hit> examine(const Path& file, std::span<const Case> history);
+  std::optional<Hit> examine(const Path& file);
   Deadline deadline_for(const Hit& hit) const;
 
   Target& target_;
@@ -34,7 +32,7 @@ class HitExaminer {
   TriageLink& link_;
   HitQueue queue_;
   std::optional<BaselineTarget> baseline_;
-  std::deque<Case> history_;
+  std::vector<Case> history_;
   std::vector<HitQueue::Claim> own_;  // Kept from other jobs, which lack the history.
   Deadline next_look_;
   int64_t steering_revision_ = -1;

@@ -177,10 +177,9 @@ Value apply_framework(const Operator& row, Form form, Arguments arguments, const
     require_modelled(dialect.dtypes.contains(array.dtype), "a dtype that the framework lacks");
     array.container = Container::kTensor;
     array.requires_grad = false;
-    // New tensors tend to follow the layout of their operands. PyTorch stores indices by column.
-    const bool is_transposed = row.name == "nonzero";
+    // New tensors tend to follow the layout of their operands.
     if (row.aliasing != Aliasing::kView)
-      array.strides_are_promised = (operands_are_plain && !is_transposed) || array.rank() < 2;
+      array.strides_are_promised = (operands_are_plain && !row.has_own_layout) || array.rank() < 2;
     if (dialect.zero_dim_results_are_scalars && array.rank() == 0)
       array.storage->may_be_shared = true;
   });

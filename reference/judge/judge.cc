@@ -151,6 +151,8 @@ class Comparer {
                     {"low", bound(allowed.low)},
                     {"high", bound(allowed.high)},
                     {"nan", allowed.may_be_nan}});
+        found->is_in_the_sign_of_zero =
+            got.point() == 0 && allowed.has_numbers && allowed.low == 0 && allowed.high == 0;
       }
       ++index;
     });

@@ -158,7 +158,8 @@ Rows indexing_operators() {
        .accepts = kReals,
        .result = kIndex,
        .evaluate = nonzero,
-       .shape_depends_on_data = true},
+       .shape_depends_on_data = true,
+       .has_own_layout = true},  // PyTorch stores the indices by column.
   };
 }
 

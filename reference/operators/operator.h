@@ -103,6 +103,7 @@ struct Operator {
   Aliasing aliasing = Aliasing::kNone;
   bool shape_depends_on_data = false;
   Accuracy accuracy;
+  bool has_own_layout = false;  // Its result may be strided, whatever its operands are.
   std::string family;
   bool is_random = false;
   // These two guide the generator.

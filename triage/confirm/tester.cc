@@ -19,9 +19,9 @@ CheckResult TargetTester::run(const Stage& stage, const Case& test_case, Evaluat
 
 std::optional<Failure> TargetTester::first_failure(const Case& test_case) {
   if (workers_ == Workers::kFresh) restart();
-  if (suspects_an_eager_hang_ && try_evaluate(test_case, dialect())) {
+  if (auto expected = suspects_an_eager_hang_ ? try_evaluate(test_case, dialect()) : std::nullopt) {
     Failure hang{target_.eager().name, {.kind = DivergenceKind::kHang}};
-    const CheckResult result = check_for(hang)(test_case, evaluate(test_case, dialect()));
+    const CheckResult result = check_for(hang)(test_case, *std::move(expected));
     if (result.failed() && result.divergence().kind == DivergenceKind::kHang) {
       hang.divergence = result.divergence();
       return hang;
@@ -39,6 +39,7 @@ Check TargetTester::check_for(const Failure& failure) {
     const Target::ScopedTimeout timeout(target_, share);
     CheckResult result = run(stage, candidate, std::move(expected));
     if (result.failed() && result.divergence().kind == DivergenceKind::kHang) {
+      // For the reproducer.
       Divergence hang = result.divergence();
       hang.details["seconds"] = stage.timeout_seconds;
       result = CheckResult::fail(std::move(hang));

@@ -9,8 +9,9 @@
 
 namespace tensorsift {
 
-Variants::Variants(const Experiment& failing)
+Variants::Variants(const Experiment& failing, Failures failures)
     : failing_(failing),
+      failures_(failures),
       must_raise_(evaluate(failing.test_case, failing.dialect).used.has(Feature::kErrors)) {}
 
 bool Variants::is_valid(const Case& variant) const {
@@ -27,9 +28,10 @@ std::optional<Case> Variants::without(const Condition& condition) const {
 }
 
 CheckResult Variants::of_the_same_failure(const CheckResult& result) const {
-  if (result.failed() && !is_same_failure(result.divergence(), failing_.divergence))
-    return CheckResult::unknown("it fails in another way");
-  return result;
+  const bool counts =
+      !result.failed() || is_same_failure(result.divergence(), failing_.divergence) ||
+      (failures_ == Failures::kAnyButLosses && !result.divergence().is_crash_or_hang());
+  return counts ? result : CheckResult::unknown("it fails in another way");
 }
 
 CheckResult Variants::run(const Case& variant) const {

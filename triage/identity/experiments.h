@@ -18,7 +18,10 @@ struct Experiment {
 // The variants of one case that the reference takes, and what the stage does with them.
 class Variants {
  public:
-  explicit Variants(const Experiment& failing);
+  // Which count as the failure of the original. Losses are crashes and hangs.
+  enum class Failures : bool { kTheSame, kAnyButLosses };
+
+  explicit Variants(const Experiment& failing, Failures failures = Failures::kTheSame);
 
   // It is a case, and must raise only if the original must.
   bool is_valid(const Case& variant) const;
@@ -32,6 +35,7 @@ class Variants {
   CheckResult of_the_same_failure(const CheckResult& result) const;
 
   const Experiment& failing_;
+  Failures failures_;
   bool must_raise_;
 };
 

@@ -12,11 +12,7 @@ using Kind = Node::Kind;
 
 // In the order of `walk_code`.
 std::vector<const Node*> breaks_in(const Case& test_case, GraphBreak kind, const Dialect& dialect) {
-  std::map<const Node*, Value> values;
-  const auto note = [&values](int, const Node& node, const Value& value) {
-    values.try_emplace(&node, value);
-  };
-  evaluate(test_case, dialect, {.on_value = note});
+  const std::map<const Node*, Value> values = first_values(test_case, dialect);
   const auto gives = [&values](const Node& node, std::initializer_list<Container> containers) {
     const auto value = values.find(&node);
     return value != values.end() && value->second.array &&

@@ -131,7 +131,7 @@ std::optional<Form> form_for(const Node& use, const Support& support) {
   if (use.form == Form::kNumpy || support.has(use.form)) return use.form;
   // A write must stay one.
   if (use.form == Form::kInplace || use.form == Form::kOut) return std::nullopt;
-  for (const Form form : {Form::kFunction, Form::kOperator, Form::kMethod}) {
+  for (const Form form : {Form::kFunction, Form::kOperator, Form::kMethod, Form::kInplace}) {
     if (support.has(form)) return form;
   }
   return std::nullopt;
@@ -140,12 +140,7 @@ std::optional<Form> form_for(const Node& use, const Support& support) {
 }  // namespace
 
 OperatorSwaps::OperatorSwaps(const Case& test_case, const Dialect& dialect)
-    : test_case_(test_case), dialect_(dialect) {
-  const auto note = [this](int, const Node& node, const Value& value) {
-    values_.try_emplace(&node, value);
-  };
-  evaluate(test_case, dialect, {.on_value = note});
-}
+    : test_case_(test_case), dialect_(dialect), values_(first_values(test_case, dialect)) {}
 
 std::optional<Case> OperatorSwaps::with(const std::string& name, const Operator& other,
                                         Settings settings, std::optional<int> scalar) const {

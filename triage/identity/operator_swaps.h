@@ -22,7 +22,7 @@ class OperatorSwaps {
  private:
   const Case& test_case_;
   const Dialect& dialect_;
-  std::map<const Node*, Value> values_;  // The first of each expression.
+  std::map<const Node*, Value> values_;
 };
 
 }  // namespace tensorsift

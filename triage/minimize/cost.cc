@@ -69,8 +69,9 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
   walk_code(test_case, [&cost](const Node& node) {
     ++cost.nodes;
     cost.constructs += std::ranges::count(kConstructs, node.kind);
-    cost.complexity += node.kind == Node::Kind::kItem ||
-                       (node.kind == Node::Kind::kAttribute && node.name == "pop");
+    cost.complexity += node.kind == Node::Kind::kItem;
+    if (node.kind == Node::Kind::kAttribute)
+      cost.complexity += node.name == "pop" ? 2 : node.name == "append";
     add_data(node.value, cost);
     if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kUpdate)
       add_application(node, cost);
@@ -82,6 +83,10 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
       cost.nodes += argument.value.collection != nullptr;
       walk(argument, [&cost](const Node& node) { add_data(node.value, cost); });
     }
+  }
+  for (const Node& argument : test_case.calls.at(0)) {
+    cost.constructs +=
+        argument.value.collection && std::ranges::any_of(argument.value.items(), &Value::is_tensor);
   }
   for (const Application& use : evaluation.applications) {
     // A scalar on the left is a reflected operator.

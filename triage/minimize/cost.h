@@ -9,7 +9,8 @@ namespace tensorsift {
 
 // Compared in this order.
 struct Cost {
-  // Loops, branches and the like. A longer case without one shows that the bug does not need it.
+  // Loops, branches, lists of tensors and the like. A longer case without one shows that the bug
+  // does not need it.
   int constructs = 0;
   int statements = 0;
   int calls = 0;

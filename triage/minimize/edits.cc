@@ -28,15 +28,6 @@ bool is_read(const Case& test_case, const std::string& name) {
   return reads > 0;
 }
 
-// A literal for `value`. Tensors that the tape tracks become leaves that require gradients.
-Node literal_for(const Value& value) {
-  const bool is_tracked =
-      value.is_tensor() && value.array->size() > 0 && (*value.array)[0].real.tape_node >= 0;
-  const Value concrete = representative(value);
-  if (concrete.is_tensor()) concrete.array->requires_grad = is_tracked;
-  return Node::literal(concrete);
-}
-
 }  // namespace
 
 std::vector<Node*> code_nodes(Case& test_case) {
@@ -60,6 +51,40 @@ void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& e
       base->value = edit_leaves(base->value);
     }
   }
+}
+
+bool edit_argument(Case& test_case, int position, const std::function<Value(const Value&)>& edit) {
+  int seen = 0;
+  edit_arguments(test_case,
+                 [&](const Value& value) { return seen++ == position ? edit(value) : value; });
+  return position < seen;
+}
+
+Node with_variables(Node root, const std::map<std::string, Node>& substitutes) {
+  std::vector<Node*> uses;
+  walk(root, [&](Node& node) {
+    if (node.kind == Kind::kVariable && substitutes.contains(node.name)) uses.push_back(&node);
+  });
+  for (Node* use : uses) *use = substitutes.at(use->name);
+  return root;
+}
+
+std::map<const Node*, Value> first_values(const Case& test_case, const Dialect& dialect) {
+  std::map<const Node*, Value> values;
+  const auto note = [&values](int, const Node& node, const Value& value) {
+    values.try_emplace(&node, value);
+  };
+  evaluate(test_case, dialect, {.on_value = note});
+  return values;
+}
+
+std::optional<Node> literal_for(const Value& value) {
+  if (!is_data(value)) return std::nullopt;
+  const bool is_tracked =
+      value.is_tensor() && value.array->size() > 0 && (*value.array)[0].real.tape_node >= 0;
+  const Value concrete = representative(value);
+  if (concrete.is_tensor()) concrete.array->requires_grad = is_tracked;
+  return Node::literal(concrete);
 }
 
 Node add_parameter(Case& test_case, const Value& argument) {
@@ -104,10 +129,9 @@ std::optional<Case> with_reference_values(const Case& test_case,
                                           const Dialect& dialect) {
   std::map<std::pair<const Node*, int>, Node> arguments;
   const auto on_value = [&](int call, const Node& node, const Value& value) {
-    if (std::ranges::count(expressions, &node) > 0 && is_data(value) &&
-        !arguments.contains({&node, call})) {
-      arguments.emplace(std::pair(&node, call), literal_for(value));
-    }
+    if (std::ranges::count(expressions, &node) == 0 || arguments.contains({&node, call})) return;
+    if (std::optional<Node> literal = literal_for(value))
+      arguments.emplace(std::pair(&node, call), *std::move(literal));
   };
   if (!try_evaluate(test_case, dialect, {.on_value = on_value})) return std::nullopt;
 
@@ -136,9 +160,11 @@ Case statement_alone(const Case& test_case, int index, const Scope& variables) {
               .calls = {{}},
               .dynamic = test_case.dynamic};
   for (const auto& [name, value] : variables.variables) {
-    if (count_mentions(statement, name) == 0 || !is_data(value)) continue;
+    std::optional<Node> literal =
+        count_mentions(statement, name) > 0 ? literal_for(value) : std::nullopt;
+    if (!literal) continue;
     result.parameters.push_back(name);
-    result.calls[0].push_back(literal_for(value));
+    result.calls[0].push_back(*std::move(literal));
   }
   // What it assigns, also in a branch or a loop; or else something that it may have written to.
   std::string returned = result.parameters.empty() ? "" : result.parameters[0];

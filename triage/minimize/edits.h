@@ -14,6 +14,16 @@ std::vector<Node*> code_nodes(Case& test_case);
 // Calls `edit` on every literal in the calls' arguments, and keeps what it gives.
 void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& edit);
 
+// The same for the literal at `position` alone, counting through all calls. False if there is none.
+bool edit_argument(Case& test_case, int position, const std::function<Value(const Value&)>& edit);
+Node with_variables(Node root, const std::map<std::string, Node>& substitutes);
+
+// The first value of each expression of `test_case` that the reference evaluates.
+std::map<const Node*, Value> first_values(const Case& test_case, const Dialect& dialect);
+// A literal that the reference allows in the place of `value`, if that is data. Tensors that the
+// tape tracks become leaves that require gradients.
+std::optional<Node> literal_for(const Value& value);
+
 // A new parameter, which every call passes `argument`.
 Node add_parameter(Case& test_case, const Value& argument);
 // `tensor.item()`, the plainest way to break a graph.

@@ -11,10 +11,12 @@ namespace {
 // Each attempt may cost a compilation, so the passes that remove most come first.
 constexpr std::array kCodePasses = {drop_calls,      drop_results,        isolate_statement,
                                     drop_statements, replace_expressions, plain_arguments};
-constexpr std::array kAllPasses = {
-    drop_calls,    drop_results,     drop_statements, replace_expressions, plain_arguments,
-    shrink_shapes, inline_constants, plain_repeats,   plain_operators,     plain_scalars,
-    plain_dtypes,  plain_constants,  plain_values,    ordinary_values,     inline_temporaries};
+constexpr std::array kAllPasses = {drop_calls,          drop_results,      drop_statements,
+                                   replace_expressions, plain_arguments,   repeated_code_to_calls,
+                                   drop_collections,    shrink_shapes,     inline_constants,
+                                   plain_repeats,       plain_operators,   plain_scalars,
+                                   plain_dtypes,        plain_constants,   plain_values,
+                                   ordinary_values,     inline_temporaries};
 
 // Most of what these propose is turned down.
 constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars, plain_dtypes,
@@ -53,7 +55,21 @@ bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
              0;
 }
 
+// It is then the case's own error, which tells nothing of the bug.
+bool escapes_its_handler(const Case& test_case, const Divergence& divergence) {
+  bool has_handler = false;
+  walk_code(test_case, [&](const Node& node) {
+    has_handler |= node.kind == Node::Kind::kTry && node.name == divergence.error.type;
+  });
+  return has_handler && divergence.kind == DivergenceKind::kRaises;
+}
+
 }  // namespace
+
+bool has_shrunk_to_rounding(const Divergence& before, const Divergence& after) {
+  // The sign of a zero is no rounding, and a division makes it gross.
+  return !before.is_within_tolerance && after.is_within_tolerance && !after.is_in_the_sign_of_zero;
+}
 
 bool is_in_a_side_effect(const Divergence& divergence) {
   const nlohmann::json path = divergence.details.value("path", nlohmann::json::array());
@@ -124,9 +140,11 @@ bool Minimizer::attempt(Case candidate) {
       is_ruled_out(candidate))
     return false;
   const CheckResult result = check_(candidate, *std::move(evaluation));
-  if (!result.failed() || !is_same_failure(result.divergence(), divergence_)) return false;
-  // A gross error must not end up as one in the last digits, which may be another bug.
-  if (result.divergence().is_within_tolerance && !divergence_.is_within_tolerance) return false;
+  if (!result.failed() || has_shrunk_to_rounding(divergence_, result.divergence())) return false;
+  if (!is_same_failure(result.divergence(), divergence_) &&
+      !(escapes_its_handler(best_, divergence_) &&
+        escapes_its_handler(candidate, result.divergence())))
+    return false;
   best_ = std::move(candidate);
   divergence_ = result.divergence();
   cost_ = cost;

@@ -50,6 +50,8 @@ class Minimizer {
 std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, size_t pass);
 size_t pass_count();
 
+// Whether a gross error has become one in the last digits, which may be another bug.
+bool has_shrunk_to_rounding(const Divergence& before, const Divergence& after);
 // Whether an argument or a global is wrong after the call, in its value or else.
 bool is_in_a_side_effect(const Divergence& divergence);
 // Whether two divergences of one stage are the same failure.

@@ -4,7 +4,7 @@
 
 #include "reference/interpreter/test_builders.h"
 #include "triage/identity/signature.h"
-#include "triage/minimize/edits.h"
+#include "triage/minimize/passes/passes.h"
 
 namespace tensorsift {
 namespace {
@@ -87,6 +87,31 @@ TEST(Minimizer, KeepsTheEarlierCallOfAStaleCache) {
   const Case result = minimized(long_case(DType::kFloat32, 3), second_call_is_wrong);
   EXPECT_EQ(result.calls.size(), 2);
   EXPECT_EQ(result.statement_count(), 1);
+}
+
+TEST(Minimizer, TurnsALoopIntoCallsIfTheFaultNeedsOnlyASecondTurn) {
+  const Check check = [](const Case& test_case, const Evaluation&) {
+    int uses = 0;
+    const auto count = [&uses](int, const Node& node, const Value&) {
+      uses += node.name == "tanh";
+    };
+    evaluate(test_case, torch(), {.on_value = count});
+    return uses > 1 ? CheckResult::fail({}) : CheckResult::pass();
+  };
+  const Node loop =
+      named(Kind::kFor, "i",
+            {node(Kind::kCall, {"range", 3}), block({assign("x", function("tanh", {"x"}))})});
+  Minimizer minimizer(case_of({loop, returns("x")}, {tensor({1})}), {}, torch(), check,
+                      Deadline::max());
+  repeated_code_to_calls(minimizer);
+  EXPECT_EQ(minimizer.best().calls.size(), 3);
+  EXPECT_EQ(minimizer.best().statement_count(), 1);
+}
+
+TEST(Minimizer, MayTraceAGrossErrorToTheSignOfAZeroButNotToRounding) {
+  EXPECT_TRUE(has_shrunk_to_rounding({}, {.is_within_tolerance = true}));
+  EXPECT_FALSE(
+      has_shrunk_to_rounding({}, {.is_within_tolerance = true, .is_in_the_sign_of_zero = true}));
 }
 
 TEST(Minimizer, DoesNotDriftToAnotherKindOfFailure) {

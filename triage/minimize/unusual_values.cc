@@ -93,13 +93,25 @@ bool has_particular_values(const Case& test_case) {
   return found;
 }
 
-Case with_generic_values(Case test_case, DTypeSet dtypes) {
+Case with_generic_values(Case test_case, DTypeSet dtypes, size_t start) {
   constexpr std::array<Wide, 7> kSteps = {3, 1, 4, 7, 5, 2, 6};
-  size_t next = 0;
+  size_t next = start;
   return with_numbers(std::move(test_case), [&](Wide number, DType dtype) -> Wide {
     if (!dtypes.contains(dtype)) return number;
     const Wide step = kSteps[next++ % kSteps.size()];
     return dtype == DType::kBool ? step > 2 : is_integral(dtype) ? step : step / 8;
+  });
+}
+
+Case with_close_values(Case test_case, int sign) {
+  const auto width = [](DType dtype) { return std::pair(category_of(dtype), info(dtype).highest); };
+  DType widest = DType::kBool;
+  for (const OperandType& type : operand_types(test_case))
+    widest = std::ranges::max(widest, type.second, {}, width);
+  return with_numbers(std::move(test_case), [=](Wide, DType dtype) -> Wide {
+    // Both parts of a complex number get this one.
+    if (!is_float(widest)) return 1;
+    return dtype == widest ? sign * info(dtype).smallest_normal : 0;
   });
 }
 

@@ -37,6 +37,10 @@ std::optional<Case> with_rounded_scalars(Case test_case);
 // Whether any element of an operand is other than 1 or 2.
 bool has_particular_values(const Case& test_case);
 // Fills the operands whose dtype is among `dtypes` with small exact numbers, in most domains.
-Case with_generic_values(Case test_case, DTypeSet dtypes);
+// Each `start` gives them another order.
+Case with_generic_values(Case test_case, DTypeSet dtypes, size_t start = 0);
+// Operands that only the widest of their dtypes tells apart, so that a comparison shows which dtype
+// it is made in. Those of that dtype lie on the side of the others that `sign` gives.
+Case with_close_values(Case test_case, int sign);
 
 }  // namespace tensorsift

@@ -19,15 +19,6 @@ Node item_of(const Node& iterable, int turn) {
   return iterable.kind == Kind::kCall ? position : Node::of(Kind::kItem, {iterable, position});
 }
 
-Node with_variables(Node root, const std::map<std::string, Node>& substitutes) {
-  std::vector<Node*> uses;
-  walk(root, [&](Node& node) {
-    if (node.kind == Kind::kVariable && substitutes.contains(node.name)) uses.push_back(&node);
-  });
-  for (Node* use : uses) *use = substitutes.at(use->name);
-  return root;
-}
-
 // The body of the function that `call` calls, with the arguments in place of its parameters.
 Statements inlined_body(const Case& test_case, const Node& call) {
   Statements body;
@@ -83,6 +74,15 @@ std::vector<Statements> unwrapped_statement(const Case& test_case, const Node& s
     plain.name = "IndexError";
     plain.children[0].children = {Node::of(Kind::kEvaluate, {item_of({Kind::kList}, 0)})};
     options.push_back({plain});
+  }
+  // A comprehension may be there only as an inner scope.
+  if (statement.assigned_name() != nullptr && statement.children[1].kind == Kind::kComprehension) {
+    const Node& list = statement.children[1];
+    const Node parameters = Node::of(Kind::kTuple, {Node::variable(list.name)});
+    const Node body = Node::of(Kind::kBlock, {Node::of(Kind::kReturn, {list.children[0]})});
+    const Node function{Kind::kDef, test_case.fresh_name("g"), {parameters, body}};
+    const Node call = Node::of(Kind::kCall, {Node::variable(function.name), Node::literal({})});
+    options.push_back({function, Node::assign(*statement.assigned_name(), call)});
   }
   // A call may be there only for what it does.
   if (statement.assigned_name() != nullptr && statement.children[1].kind == Kind::kCall)

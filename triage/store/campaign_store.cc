@@ -169,8 +169,8 @@ std::string CampaignStore::free_long_id(const Finding& finding) const {
 
 const RunRecord* CampaignStore::find_run(const std::string& id) const { return with_id(runs_, id); }
 
-Case CampaignStore::stored_case(const Finding& finding) const {
-  const Path path = folder_ / finding.stored_case();
+Case read_stored_case(const Path& campaign, const Finding& finding) {
+  const Path path = campaign / finding.stored_case();
   const std::string text = read_file(path);
   try {
     return parse_case(text);

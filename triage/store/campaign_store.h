@@ -17,6 +17,8 @@ namespace tensorsift {
 // In a campaign folder: a hash of each hit that has been taken off its queue, one a line.
 inline constexpr const char* kExaminedFile = "examined.txt";
 
+Case read_stored_case(const Path& campaign, const Finding& finding);
+
 class CampaignStore {
  public:
   enum class Access : uint8_t {
@@ -40,7 +42,7 @@ class CampaignStore {
   // The finding's `long_id`, or the next that no finding has.
   std::string free_long_id(const Finding& finding) const;
   // The minimized case. Throws UserError, with the file's name, if it cannot be read.
-  Case stored_case(const Finding& finding) const;
+  Case stored_case(const Finding& finding) const { return read_stored_case(folder_, finding); }
   // In the order in which they were added.
   const std::vector<RunRecord>& runs() const { return runs_; }
   const RunRecord* find_run(const std::string& id) const;

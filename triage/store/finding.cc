@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "triage/identity/traits.h"
+
 namespace tensorsift {
 
 namespace {
@@ -47,6 +49,9 @@ bool fails_alike(const Finding& finding, const Finding& later) {
   };
   if (is_wrong_value(finding))
     return is_wrong_value(later) || later.kind == DivergenceKind::kGradient;
+  // Wrong sharing shows as a wrong value after a write.
+  if (finding.kind == DivergenceKind::kAlias && is_wrong_value(later) && has(later, kWrite))
+    return true;
   return finding.kind == later.kind ||
          (is_structural(finding.kind) && !is_crash_or_hang(later.kind));
 }
@@ -81,6 +86,16 @@ void take_in(Finding& finding, const Finding& other) {
   if (!covers(finding, other) && explains(finding, other))
     finding.conditions->insert(way_of(other));
   take_ways_of(other, finding);
+}
+
+bool stands_for(const Finding& finding, const Finding& later, const std::string& run) {
+  return finding.still_fails() &&
+         (finding.is_first_met_in(run) ? explains : covers)(finding, later);
+}
+
+Finding with_hit_of(Finding finding, const Finding& later, const std::string& run) {
+  if (finding.is_first_met_in(run)) take_in(finding, later);
+  return finding;
 }
 
 std::string cause_among(std::span<const Finding> findings, const Finding& finding) {

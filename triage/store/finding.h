@@ -88,6 +88,10 @@ bool explains(const Finding& finding, const Finding& later);
 void take_ways_of(const Finding& other, Finding& finding);
 // Makes a finding cover one that it explains.
 void take_in(Finding& finding, const Finding& other);
+// One that `run` has met first stands for all that it explains, and any other for what it covers.
+bool stands_for(const Finding& finding, const Finding& later, const std::string& run);
+// Only one that `run` has met first takes in anything.
+Finding with_hit_of(Finding finding, const Finding& later, const std::string& run);
 // For the report alone: the cause of one that explains this one, that this one explains, or that
 // has its error. Empty if there is none.
 std::string cause_among(std::span<const Finding> findings, const Finding& finding);

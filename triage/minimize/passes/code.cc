@@ -9,12 +9,6 @@ namespace {
 
 using Kind = Node::Kind;
 
-// What no longer feeds the result may still matter, by writing or raising.
-bool attempt_tidy(Minimizer& minimizer, const Case& candidate) {
-  return minimizer.attempt(without_dead_code(candidate)) ||
-         minimizer.attempt(without_unused_parameters(candidate));
-}
-
 Case with_calls(Case test_case, std::initializer_list<int> kept) {
   std::vector<Call> calls;
   for (int index : kept) calls.push_back(test_case.calls[index]);
@@ -46,9 +40,9 @@ const Node* stored_value(const Node& statement) {
 }
 
 Case with_substitute(Case test_case, const std::string& name, const Node& substitute) {
-  walk_code(test_case, [&](Node& node) {
-    if (node.kind == Kind::kVariable && node.name == name) node = substitute;
-  });
+  for (std::vector<Node>* statements : {&test_case.preamble, &test_case.body}) {
+    for (Node& statement : *statements) statement = with_variables(statement, {{name, substitute}});
+  }
   return without_unused_parameters(std::move(test_case));
 }
 

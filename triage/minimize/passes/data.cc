@@ -52,10 +52,8 @@ Array without_unit_axes(Array array) {
 bool attempt_on_one(Minimizer& minimizer, int position,
                     const std::function<Array(const Array&)>& edit) {
   Case candidate = minimizer.best();
-  int seen = 0;
-  edit_arguments(candidate, [&](const Value& value) {
-    return seen++ == position ? Value::of(edit(*value.array)) : value;
-  });
+  edit_argument(candidate, position,
+                [&edit](const Value& value) { return Value::of(edit(*value.array)); });
   return minimizer.attempt(std::move(candidate));
 }
 
@@ -115,6 +113,14 @@ void ordinary_values(Minimizer& minimizer) {
 }
 
 void plain_values(Minimizer& minimizer) {
+  // The fault may need them to be equal.
+  Case ones = minimizer.best();
+  edit_arguments(ones, [](const Value& value) {
+    Array array = filled(*value.array, {Interval::exactly(1)});
+    array.requires_grad = value.array->requires_grad;
+    return Value::of(std::move(array));
+  });
+  minimizer.attempt(std::move(ones));
   const std::vector<Array> arrays = argument_arrays(minimizer.best());
   for (int position = 0; position < arrays.size(); ++position) {
     const int64_t size = arrays[position].size();

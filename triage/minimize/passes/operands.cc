@@ -1,6 +1,7 @@
 // Passes that try the plainest operator, form, scalar and dtype. What survives them is what the
 // fault needs, and so belongs in its signature.
 #include <algorithm>
+#include <cmath>
 
 #include "triage/minimize/passes/passes.h"
 
@@ -13,9 +14,11 @@ bool attempt_retype(Minimizer& minimizer, OperandType from, OperandType to) {
   return minimizer.attempt(with_operand_types(minimizer.best(), {{from, to}}));
 }
 
-// The scalar as a tensor of one element, of the plainest dtype of its category.
+// The scalar as a tensor of one element, in float32 unless it is beyond that range.
 Value as_tensor(const Value& scalar) {
-  const DType dtype = is_float(scalar.array->dtype) ? DType::kFloat32 : scalar.array->dtype;
+  const Wide number = (*scalar.array)[0].real.point();
+  const bool fits = std::fpclassify(round_to(number, DType::kFloat32)) == std::fpclassify(number);
+  const DType dtype = is_float(scalar.array->dtype) && fits ? DType::kFloat32 : scalar.array->dtype;
   const Value tensor = retyped(scalar, Container::kTensor, dtype);
   tensor.array->shape = tensor.array->strides = {1};
   return tensor;

@@ -18,6 +18,12 @@ void inline_temporaries(Minimizer& minimizer);
 // Other names for a variable, and numbers that are passed in or kept in one.
 void inline_constants(Minimizer& minimizer);
 
+// python.cc
+// A tracer that meets the same code twice may do just as well with two calls.
+void repeated_code_to_calls(Minimizer& minimizer);
+// Lists, dicts and objects, where a plainer loop, effect or use will do.
+void drop_collections(Minimizer& minimizer);
+
 // data.cc
 void plain_arguments(Minimizer& minimizer);
 void shrink_shapes(Minimizer& minimizer);
@@ -44,6 +50,12 @@ void for_each_code_node(Minimizer& minimizer, const Visit& visit) {
     if (index >= nodes.size()) return;
     visit(index, *nodes[index]);
   }
+}
+
+// What no longer feeds the result may still matter, by writing or raising.
+inline bool attempt_tidy(Minimizer& minimizer, const Case& candidate) {
+  return minimizer.attempt(without_dead_code(candidate)) ||
+         minimizer.attempt(without_unused_parameters(candidate));
 }
 
 inline Case with_node(Case test_case, size_t index, Node replacement) {
