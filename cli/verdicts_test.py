@@ -361,6 +361,7 @@ def test_a_gate_may_pass_over_what_is_less_severe(tensorsift, with_sine, tmp_pat
         ("fold-computes-in-float32", "fold-commutes-subtraction"),
         ("lost-list-append", "lost-dict-overwrite"),
         ("size-as-method", "size-as-tensor"),
+        ("resume-keeps-old-item", "resume-in-wrong-branch"),
     ],
 )
 def test_an_accepted_fault_does_not_hide_a_related_one(tensorsift, tmp_path, accepted, added):
@@ -379,6 +380,7 @@ def test_an_accepted_fault_does_not_hide_a_related_one(tensorsift, tmp_path, acc
         ("guard-ignores-extents", "also fails: value"),
         ("numpy-bool-as-float", "any bitwise"),
         ("floats-keep-left-dtype", " or lt"),
+        ("resume-restarts-loop", "Python: reassignment"),
     ],
 )
 def test_a_finding_names_the_other_ways_in_which_its_cause_shows(tensorsift, fault, condition):

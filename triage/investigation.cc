@@ -60,6 +60,10 @@ std::optional<Hit> spread_beyond_extremes(Tester& tester, const Case& minimized,
   return Hit{std::move(plain), Failure{failure.stage, result.divergence()}};
 }
 
+bool is_about_tracing(const std::string& condition) {
+  return condition == kCallsProperty || condition.starts_with(kGraphBreakProperty);
+}
+
 class Investigation {
  public:
   Investigation(Tester& tester, const EarlierFindings& earlier, Deadline deadline)
@@ -79,9 +83,13 @@ class Investigation {
     if (whole.size() == 1) pattern_ = whole;
     if (repeats(test_case, *failure, false)) return std::move(outcome_);
 
-    Minimizer minimizer(test_case, failure->divergence, dialect_,
-                        short_of_accepted(test_case, *failure), deadline_,
-                        tester_.packed_check_for(*failure));
+    bar_accepted(test_case, *failure, [&test_case](const std::string& text) {
+      // A computed tensor may have a dtype that no argument has.
+      return text.starts_with(kOperatorProperty) ||
+             (text.starts_with("dtype") && test_case.statement_count() == 1);
+    });
+    Minimizer minimizer(test_case, failure->divergence, dialect_, short_of_accepted(*failure),
+                        deadline_, tester_.packed_check_for(*failure));
     minimizer.shrink_code();
     pattern_ = pattern_of(minimizer.best(), dialect_);
     // A value that the bug needs may have been computed, and is only now an argument.
@@ -90,6 +98,7 @@ class Investigation {
     if (core.statement_count() < test_case.statement_count() && repeats(core, of_core, false))
       return std::move(outcome_);
 
+    bar_accepted(core, of_core, is_about_tracing);
     Reduced reduced = reduce_case(tester_, failure->stage, minimizer);
     const bool is_minimized = Clock::now() <= deadline_;
     if (is_minimized && repeats(*reduced.test_case, reduced.failure, true))
@@ -134,7 +143,8 @@ class Investigation {
       if (!stored.still_fails() || !fails_alike(stored, hit)) continue;
       const Finding finding = up_to_date(stored, *hit.conditions);
       const Conditions needed = conditions_for(finding, hit);
-      if (needed.empty() || !meets(*hit.conditions, needed)) continue;
+      if (needed.empty() || !meets(*hit.conditions, needed) || has_another_construct(finding, hit))
+        continue;
       Removal removal =
           take_out(needed, {test_case, failure.divergence, dialect_, check}, is_minimized);
       if (removal.result == Removal::Result::kCured) {
@@ -160,30 +170,28 @@ class Investigation {
       outcome_.rest = {std::move(rest), std::move(failure), seconds_, "", removals_ + 1};
   }
 
-  // Minimizing puts in plain operators and dtypes, and with them could put in an accepted bug.
-  Check short_of_accepted(const Case& test_case, const Failure& failure) {
+  // Minimizing puts in operators, dtypes, calls and graph breaks, and with them could put in an
+  // accepted bug. Each that needs one of these which the case lacks is barred.
+  void bar_accepted(const Case& test_case, const Failure& failure,
+                    const std::function<bool(const std::string&)>& may_be_put_in) {
     const Finding hit = unexplored(test_case, failure);
-    std::vector<Conditions> barred;
     for (const Finding& finding : earlier_.findings) {
       if (finding.state != FindingState::kKnown || !fails_alike(finding, hit)) continue;
       const Conditions needed = conditions_for(up_to_date(finding, *hit.conditions), hit);
-      const bool lacks_its_operator = std::ranges::any_of(needed, [&](const std::string& text) {
-        return text.starts_with(kOperatorProperty) && !meets(*hit.conditions, {text});
-      });
-      const bool lacks_its_dtype = std::ranges::any_of(needed, [&](const std::string& text) {
-        // A computed tensor may have a dtype that no argument has.
-        return text.starts_with("dtype") && !meets(*hit.conditions, {text}) &&
-               test_case.statement_count() == 1;
-      });
-      if (lacks_its_operator || lacks_its_dtype) barred.push_back(needed);
+      const auto is_lacking = [&](const std::string& text) {
+        return may_be_put_in(text) && !meets(*hit.conditions, {text});
+      };
+      if (std::ranges::any_of(needed, is_lacking)) barred_.push_back(needed);
     }
-    return [this, barred, check = tester_.check_for(failure)](const Case& candidate,
-                                                              Evaluation expected) {
+  }
+
+  Check short_of_accepted(const Failure& failure) {
+    return [this, check = tester_.check_for(failure)](const Case& candidate, Evaluation expected) {
       CheckResult result = check(candidate, std::move(expected));
-      if (barred.empty() || !result.failed()) return result;
+      if (barred_.empty() || !result.failed()) return result;
       const Traits traits = traits_of(candidate, result.divergence(), dialect_);
       const bool has_slipped = std::ranges::any_of(
-          barred, [&traits](const Conditions& needed) { return meets(traits, needed); });
+          barred_, [&traits](const Conditions& needed) { return meets(traits, needed); });
       return has_slipped ? CheckResult::unknown("it has an accepted bug") : result;
     };
   }
@@ -213,7 +221,6 @@ class Investigation {
     }
     reduced.title += circumstances_of(*finding.conditions);
     finding.title = reduced.title;
-    finding.statements = reduced.statements;
     finding.first_seen_seconds = seconds_;
     finding.patterns.insert(pattern_);
     outcome_.kind = HitOutcome::Kind::kFinding;
@@ -230,6 +237,7 @@ class Investigation {
   int removals_ = 0;
   Pattern pattern_;  // Of the hit, with as little code as is known to do.
   std::map<std::string, Finding> derived_;
+  std::vector<Conditions> barred_;
   HitOutcome outcome_;
 };
 
@@ -248,6 +256,7 @@ Finding describe(Tester& tester, const Case& test_case, const Failure& failure) 
           .signature = signature,
           .kind = failure.divergence.kind,
           .stage = stage,
+          .statements = test_case.statement_count(),
           .hits = 0,
           .patterns = {pattern},
           .pass = failure.pass,

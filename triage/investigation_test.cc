@@ -125,13 +125,26 @@ TEST(Findings, OfTheLastDigitsDoNotExplainAGrossError) {
   EXPECT_TRUE(explains(gross, slight));
 }
 
+TEST(Findings, InATracerDoNotCoverWhatNeedsAnotherConstruct) {
+  const Finding stale{.conditions = Conditions{"graph break: tensor data", "later call"}};
+  Finding other = stale;
+  other.conditions.value().insert("value: zero");
+  EXPECT_TRUE(covers(stale, other));
+  other.conditions.value().insert("Python: if");
+  EXPECT_FALSE(explains(stale, other));
+}
+
 TEST(Findings, OfWrongSharingCoverAWrongValueOnlyAfterAWrite) {
   const Finding sharing{.kind = DivergenceKind::kAlias,
                         .conditions = Conditions{"operator: flatten"}};
   Finding value{.conditions = sharing.conditions};
   EXPECT_FALSE(covers(sharing, value));
   value.conditions.value().insert(kWrite);
+  value.statements = 1;
+  EXPECT_FALSE(covers(sharing, value));
+  value.statements = 2;
   EXPECT_TRUE(covers(sharing, value));
+  EXPECT_THAT(conditions_for(sharing, value), Contains(kWrite));
 }
 
 TEST_F(Investigating, AnotherKindOfFailureIsNoRepeat) {

@@ -60,7 +60,7 @@ void CaseSource::consider(std::string_view input, const Trial& trial) {
   const size_t before = used_.size();
   used_.merge(pattern_of(trial.expected()));
   used_.merge(structure_of(trial.test_case(), trial.expected()));
-  if (used_.size() > before) own_parents_.emplace_back(input);
+  if (used_.size() > before) own_parents_.emplace(std::hash<std::string_view>{}(input), input);
 }
 
 // Other targets get the sweep of single operators in batches.
@@ -70,9 +70,12 @@ Case CaseSource::fresh_case() {
   return sweeps ? sweep_.next(1) : generate(profile_, choices_);
 }
 
+// By consistent hashing. A bug that costs a run one parent then changes only the mutants of that
+// one, and the run still meets what it would have met without the bug.
 std::string_view CaseSource::own_parent() {
   if (own_parents_.empty()) return "";
-  return own_parents_[choices_.below(own_parents_.size())];
+  const auto next = own_parents_.lower_bound(choices_.below(UINT64_MAX));
+  return (next == own_parents_.end() ? own_parents_.begin() : next)->second;
 }
 
 }  // namespace tensorsift

@@ -32,7 +32,7 @@ class CaseSource {
   std::string latest_text_;
   // Coverage varies with addresses and the build. So a repeatable job picks its own parents: the
   // cases that first used an operator on a kind of operand, or a construct.
-  std::vector<std::string> own_parents_;
+  std::map<uint64_t, std::string> own_parents_;
   Pattern used_;
 };
 

@@ -53,7 +53,8 @@ struct Divergence {
   nlohmann::json details = nlohmann::json::object();
   // Whether every wrong element of the array is close, by `is_within_tolerance`.
   bool is_within_tolerance = false;
-  bool is_in_the_sign_of_zero = false;  // Of the element that it names.
+  // Whether each of them is a zero or an infinity of the wrong sign.
+  bool is_only_in_signs = false;
 
   bool is_crash_or_hang() const { return tensorsift::is_crash_or_hang(kind); }
 };

@@ -36,19 +36,21 @@ Divergence at(const Path& path, DivergenceKind kind, std::string expected, std::
           .details = std::move(details)};
 }
 
-bool are_within_tolerance(const Array& expected, const Array& actual) {
-  bool are_close = true;
+void note_size_of_error(const Array& expected, const Array& actual, Divergence& divergence) {
+  divergence.is_within_tolerance = divergence.is_only_in_signs = true;
   int64_t index = 0;
   expected.for_each([&](const Element& element) {
     for (const auto part : {&Element::real, &Element::imag}) {
       const Interval allowed = as_stored(element.*part, expected.dtype);
       const Wide got = (actual[index].*part).point();
-      are_close &= allowed.contains(got) || is_within_tolerance(got, allowed, expected.dtype);
+      if (!allowed.contains(got)) {
+        divergence.is_within_tolerance &= is_within_tolerance(got, allowed, expected.dtype);
+        divergence.is_only_in_signs &= (got == 0 || std::isinf(got)) && allowed.contains(-got);
+      }
       if (!is_complex(expected.dtype)) break;
     }
     ++index;
   });
-  return are_close;
 }
 
 class Comparer {
@@ -151,12 +153,10 @@ class Comparer {
                     {"low", bound(allowed.low)},
                     {"high", bound(allowed.high)},
                     {"nan", allowed.may_be_nan}});
-        found->is_in_the_sign_of_zero =
-            got.point() == 0 && allowed.has_numbers && allowed.low == 0 && allowed.high == 0;
       }
       ++index;
     });
-    if (found) found->is_within_tolerance = are_within_tolerance(expected, actual);
+    if (found) note_size_of_error(expected, actual, *found);
     return found;
   }
 

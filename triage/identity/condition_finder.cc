@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reference/language/case_json.h"
 #include "triage/identity/graph_breaks.h"
 #include "triage/identity/operator_conditions.h"
 #include "triage/identity/traits.h"
@@ -73,10 +74,14 @@ class ConditionFinder : Widening {
   }
 
   std::optional<Case> failing_generic_case() const {
-    if (std::optional<Case> generic = failing_without(kParticularValues)) return generic;
-    for (size_t start = 1; start < kOrdersOfValues; ++start) {
-      Case generic = with_generic_values(base, kFloats | kComplexes, start);
-      if (variants_.is_valid(generic) && still_fails(generic)) return generic;
+    for (size_t start = 0; start < kOrdersOfValues; ++start) {
+      Case generic = with_generic_values(base, kEveryDType, start);
+      // Integers may be indices, which must stay in range.
+      if (!variants_.is_valid(generic)) {
+        generic = with_generic_values(base, kFloats | kComplexes, start);
+        if (serialize(generic) == serialize(base) || !variants_.is_valid(generic)) continue;
+      }
+      if (still_fails(generic)) return generic;
     }
     return std::nullopt;
   }

@@ -64,6 +64,14 @@ TEST(Conditions, NameOnlyTheValuesThatABugNeeds) {
   EXPECT_THAT(FakeFramework(wrong_everywhere).conditions_of(hit), ElementsAre("operator: tan"));
 }
 
+TEST(Conditions, NameTheIntegersThatABugNeeds) {
+  const FakeFramework framework([](const std::string& name, DType dtype, Wide x) {
+    return name == "abs" && dtype == DType::kInt64 && x < 0;
+  });
+  EXPECT_THAT(framework.conditions_of(applying("abs", {-3}, DType::kInt64)),
+              testing::Contains("value: negative"));
+}
+
 TEST(Conditions, ListTheOperatorsAndDTypesThatFailToo) {
   const FakeFramework framework([](const std::string& name, DType dtype, Wide) {
     return (name == "sinh" || name == "cosh") &&

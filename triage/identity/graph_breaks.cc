@@ -58,9 +58,10 @@ std::optional<Case> with_breaks_replaced(const Case& test_case, GraphBreak kind,
       Value& value = call[i].value;
       if (!replacement && !value.is_tensor()) continue;
       if (!value.array || value.array->size() == 0) return std::nullopt;
-      value =
-          first_element(value, replacement == GraphBreak::kTensorData ? Container::kTensor
-                                                                      : Container::kPythonScalar);
+      // A tracer may compute NumPy's functions of a Python number itself.
+      value = first_element(value, !replacement ? Container::kPythonScalar
+                                   : replacement == GraphBreak::kTensorData ? Container::kTensor
+                                                                            : Container::kNdarray);
     }
     if (!replacement) continue;
     const std::vector<Node*> nodes = code_nodes(*result);

@@ -113,7 +113,7 @@ bool is_a_witness(const Conditions& conditions, const SwapResults& results, bool
   const size_t families = count_families(results.failing);
   // Few operators show the sign of a zero, say, that a tracer has lost.
   if (needs_python(conditions) && std::ranges::any_of(conditions, needs_an_extreme_value))
-    return families > 1;
+    return families > 1 && results.failing.size() >= kProbes;
   return results.failing.size() >= kManyOperators && families >= kManyFamilies &&
          needs_surroundings(conditions) &&
          (is_plain || results.failing.size() > results.passing.size());

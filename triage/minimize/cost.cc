@@ -84,9 +84,11 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
       walk(argument, [&cost](const Node& node) { add_data(node.value, cost); });
     }
   }
-  for (const Node& argument : test_case.calls.at(0)) {
-    cost.constructs +=
-        argument.value.collection && std::ranges::any_of(argument.value.items(), &Value::is_tensor);
+  for (size_t i = 0; i < test_case.parameters.size(); ++i) {
+    cost.constructs += std::ranges::any_of(test_case.calls, [i](const Call& call) {
+      const Value& argument = call.at(i).value;
+      return argument.collection && std::ranges::any_of(argument.items(), &Value::is_tensor);
+    });
   }
   for (const Application& use : evaluation.applications) {
     // A scalar on the left is a reflected operator.

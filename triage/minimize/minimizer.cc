@@ -67,8 +67,9 @@ bool escapes_its_handler(const Case& test_case, const Divergence& divergence) {
 }  // namespace
 
 bool has_shrunk_to_rounding(const Divergence& before, const Divergence& after) {
-  // The sign of a zero is no rounding, and a division makes it gross.
-  return !before.is_within_tolerance && after.is_within_tolerance && !after.is_in_the_sign_of_zero;
+  // A division turns the sign of a zero into that of an infinity.
+  return !before.is_within_tolerance && after.is_within_tolerance &&
+         !(before.is_only_in_signs && after.is_only_in_signs);
 }
 
 bool is_in_a_side_effect(const Divergence& divergence) {
@@ -143,7 +144,8 @@ bool Minimizer::attempt(Case candidate) {
   if (!result.failed() || has_shrunk_to_rounding(divergence_, result.divergence())) return false;
   if (!is_same_failure(result.divergence(), divergence_) &&
       !(escapes_its_handler(best_, divergence_) &&
-        escapes_its_handler(candidate, result.divergence())))
+        escapes_its_handler(candidate, result.divergence()) &&
+        result.divergence().error.where == divergence_.error.where))
     return false;
   best_ = std::move(candidate);
   divergence_ = result.divergence();

@@ -108,10 +108,11 @@ TEST(Minimizer, TurnsALoopIntoCallsIfTheFaultNeedsOnlyASecondTurn) {
   EXPECT_EQ(minimizer.best().statement_count(), 1);
 }
 
-TEST(Minimizer, MayTraceAGrossErrorToTheSignOfAZeroButNotToRounding) {
-  EXPECT_TRUE(has_shrunk_to_rounding({}, {.is_within_tolerance = true}));
-  EXPECT_FALSE(
-      has_shrunk_to_rounding({}, {.is_within_tolerance = true, .is_in_the_sign_of_zero = true}));
+TEST(Minimizer, MayTraceOnlyTheSignOfAnInfinityToThatOfAZero) {
+  const Divergence zero{.is_within_tolerance = true, .is_only_in_signs = true};
+  EXPECT_FALSE(has_shrunk_to_rounding({.is_only_in_signs = true}, zero));
+  EXPECT_TRUE(has_shrunk_to_rounding({}, zero));
+  EXPECT_TRUE(has_shrunk_to_rounding({.is_only_in_signs = true}, {.is_within_tolerance = true}));
 }
 
 TEST(Minimizer, DoesNotDriftToAnotherKindOfFailure) {

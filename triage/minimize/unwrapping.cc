@@ -61,6 +61,14 @@ std::vector<Statements> unwrapped_statement(const Case& test_case, const Node& s
     Statements& taken = options.emplace_back(statement.children[arm].children);
     taken.insert(taken.begin(), Node::of(Kind::kEvaluate, {item_call(statement.children[0])}));
   }
+  const bool chooses =
+      !statement.children.empty() && statement.children.back().kind == Kind::kConditional;
+  for (size_t arm = 1; chooses && arm <= 2; ++arm) {
+    const Node& choice = statement.children.back();
+    Node taken = statement;
+    taken.children.back() = choice.children[arm];
+    options.push_back({Node::of(Kind::kEvaluate, {item_call(choice.children[0])}), taken});
+  }
   for (size_t i = 0; statement.kind == Kind::kFor && i < kTurns.size(); ++i) {
     Statements& unrolled = options.emplace_back();
     for (const int turn : kTurns[i]) {
@@ -116,7 +124,6 @@ std::vector<Node> unwrapped_expression(const Case& test_case, const Node& expres
   const bool is_abs = expression.kind == Kind::kApply && expression.name == "abs";
   if (is_abs || (expression.kind == Kind::kCall && expression.children.size() == 2))
     options.push_back(Node::of(Kind::kCall, {Node::variable("float"), expression.children.back()}));
-  if (expression.kind == Kind::kConditional) options.push_back(item_call(expression.children[0]));
   return options;
 }
 

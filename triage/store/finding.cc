@@ -18,6 +18,12 @@ bool has(const Finding& finding, const std::string& condition) {
   return finding.conditions && finding.conditions->contains(condition);
 }
 
+bool has_way_of(const Finding& finding, const Finding& later) {
+  // A number of the wrong type gives a tensor of the wrong dtype.
+  return has(finding, way_of(later)) || (later.kind == DivergenceKind::kDType &&
+                                         has(finding, kAlsoFails + name_of(DivergenceKind::kType)));
+}
+
 Conditions triggers_of(const Finding& finding) {
   Conditions conditions = finding.conditions.value_or(Conditions{});
   // An error in the last digits never stands for a gross one.
@@ -38,7 +44,7 @@ std::string way_of(const Finding& finding) {
 
 bool fails_alike(const Finding& finding, const Finding& later) {
   if (!is_at_the_same_place(finding, later)) return false;
-  if (has(finding, way_of(later))) return true;
+  if (has_way_of(finding, later)) return true;
   if (is_about_an_error(finding.kind)) {
     return finding.kind == later.kind && finding.origin == later.origin &&
            error_in(finding.signature, finding.origin) == error_in(later.signature, later.origin);
@@ -49,15 +55,15 @@ bool fails_alike(const Finding& finding, const Finding& later) {
   };
   if (is_wrong_value(finding))
     return is_wrong_value(later) || later.kind == DivergenceKind::kGradient;
-  // Wrong sharing shows as a wrong value after a write.
-  if (finding.kind == DivergenceKind::kAlias && is_wrong_value(later) && has(later, kWrite))
-    return true;
+  // Wrong sharing shows as a wrong value after another statement has written.
+  if (finding.kind == DivergenceKind::kAlias && is_wrong_value(later))
+    return has(later, kWrite) && later.statements > 1;
   return finding.kind == later.kind ||
          (is_structural(finding.kind) && !is_crash_or_hang(later.kind));
 }
 
 Conditions conditions_for(const Finding& finding, const Finding& later) {
-  if (has(finding, way_of(later))) return triggers_of(finding);
+  if (has_way_of(finding, later)) return triggers_of(finding);
   Conditions conditions = finding.conditions.value_or(Conditions{});
   // What consumes a wrong type does not show which it was, nor a result where a value went wrong.
   std::erase_if(conditions, [&](const std::string& text) {
@@ -65,7 +71,19 @@ Conditions conditions_for(const Finding& finding, const Finding& later) {
            ((finding.kind != later.kind || has(later, kWrongSideEffect)) &&
             text.starts_with(kWrongTypeProperty));
   });
+  if (finding.kind == DivergenceKind::kAlias && later.kind != finding.kind && !conditions.empty())
+    conditions.insert(kWrite);
   return conditions;
+}
+
+bool has_another_construct(const Finding& finding, const Finding& later) {
+  if (!needs_python(finding.conditions.value_or(Conditions{})) ||
+      (finding.kind == DivergenceKind::kRaises && later.kind == finding.kind))
+    return false;
+  return std::ranges::any_of(std::array{"if", "for", "try", "def"}, [&](const char* name) {
+    const std::string construct = Condition{kPythonProperty, {name}}.text();
+    return has(later, construct) && !has(finding, construct);
+  });
 }
 
 bool explains(const Finding& finding, const Finding& later) {
@@ -73,7 +91,8 @@ bool explains(const Finding& finding, const Finding& later) {
   const Conditions triggers = triggers_of(finding);
   return is_at_the_same_place(finding, later) && later.conditions && !has(later, kNotMinimized) &&
          !is_crash_or_hang(finding.kind) && !is_crash_or_hang(later.kind) &&
-         needs_python(triggers) && implies(*later.conditions, triggers);
+         needs_python(triggers) && !has_another_construct(finding, later) &&
+         implies(*later.conditions, triggers);
 }
 
 void take_ways_of(const Finding& other, Finding& finding) {
@@ -111,7 +130,7 @@ std::string cause_among(std::span<const Finding> findings, const Finding& findin
 
 bool covers(const Finding& finding, const Finding& later) {
   if (!later.conditions || later.conditions->contains(kNotMinimized) ||
-      !fails_alike(finding, later))
+      !fails_alike(finding, later) || has_another_construct(finding, later))
     return false;
   const Conditions needed = conditions_for(finding, later);
   // With no condition, it would cover everything.

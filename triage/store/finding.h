@@ -80,6 +80,9 @@ std::string way_of(const Finding& finding);
 bool fails_alike(const Finding& finding, const Finding& later);
 // What `later` must then need too. Empty if that is not known, or nothing that can be named.
 Conditions conditions_for(const Finding& finding, const Finding& later);
+// Whether `finding` lies in the tracing of Python, and `later` has a construct that it does not
+// need. A tracer has code of its own for each. One error counts as proof against that.
+bool has_another_construct(const Finding& finding, const Finding& later);
 // Whether it fails alike, and needs all that `finding` needs.
 bool covers(const Finding& finding, const Finding& later);
 // Whether it covers it, or has its trigger in Python, whose wrong result may fail in any way.

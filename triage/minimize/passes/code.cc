@@ -171,7 +171,13 @@ void replace_expressions(Minimizer& minimizer) {
         return;
       }
     }
-    for (const Node& option : unwrapped_expression(minimizer.best(), node)) {
+    std::vector<Node> options = unwrapped_expression(minimizer.best(), node);
+    // Not for a wrong result: a wrong item is another bug than a wrong branch.
+    const Divergence& failure = minimizer.divergence();
+    if (node.kind == Kind::kConditional &&
+        (failure.is_crash_or_hang() || is_about_an_error(failure.kind)))
+      options.push_back(item_call(node.children[0]));
+    for (const Node& option : options) {
       if (attempt_tidy(minimizer, with_node(minimizer.best(), index, option))) return;
     }
   });

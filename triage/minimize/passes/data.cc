@@ -40,6 +40,14 @@ void shrink_extent(Minimizer& minimizer, int64_t extent) {
   }
 }
 
+// Counted from the last, as broadcasting does.
+void drop_axis(Minimizer& minimizer, int from_last) {
+  attempt_edit(minimizer, [from_last](Array array) {
+    if (array.rank() > from_last && array.size() > 0) array.shape[array.rank() - 1 - from_last] = 1;
+    return array.copy();
+  });
+}
+
 Array without_unit_axes(Array array) {
   if (array.rank() > 1)
     array.shape.erase(std::ranges::remove(array.shape, 1).begin(), array.shape.end());
@@ -95,6 +103,9 @@ void shrink_shapes(Minimizer& minimizer) {
   for (const Array& array : argument_arrays(minimizer.best()))
     extents.insert(array.shape.begin(), array.shape.end());
   for (int64_t extent : extents) shrink_extent(minimizer, extent);
+  int rank = 0;
+  for (const Array& array : argument_arrays(minimizer.best())) rank = std::max(rank, array.rank());
+  for (int axis = rank - 1; rank > 1 && axis >= 0; --axis) drop_axis(minimizer, axis);
   attempt_edit(minimizer, without_unit_axes);
   attempt_edit(minimizer, [](Array array) {
     if (array.size() > 0) return array;

@@ -1,6 +1,5 @@
 // Passes that replace Python by plainer Python, so that the hits of one bug in a tracer meet.
 #include <algorithm>
-#include <utility>
 
 #include "triage/minimize/passes/passes.h"
 
@@ -70,15 +69,13 @@ bool changes_a_collection(const Node& statement) {
 }
 
 // The loop counts its turns in the result, in the place of the statement at `position` of its body.
-Case with_counting_loop(Case test_case, size_t index, size_t position) {
+Case with_counting_loop(Case test_case, size_t index, size_t position, bool breaks) {
   const Node x = add_parameter(test_case, plain_tensor());
   std::vector<Node>& body = code_nodes(test_case)[index]->children[1].children;
-  const Node replaced = std::exchange(
-      body[position], Node::assign(x.name, {Kind::kApply, "add", {x, x}, Form::kOperator}));
-  // It may also have broken the graph.
-  if (replaced.kind == Kind::kIf || replaced.kind == Kind::kUpdate)
-    body.insert(body.begin() + position + 1, Node::of(Kind::kEvaluate, {item_call(x)}));
-  if (test_case.body.back().kind == Kind::kReturn) test_case.body.pop_back();
+  body[position] = Node::assign(x.name, {Kind::kApply, "add", {x, x}, Form::kOperator});
+  if (breaks) body.insert(body.begin() + position + 1, Node::of(Kind::kEvaluate, {item_call(x)}));
+  if (!test_case.body.empty() && test_case.body.back().kind == Kind::kReturn)
+    test_case.body.pop_back();
   test_case.body.push_back(Node::of(Kind::kReturn, {x}));
   return test_case;
 }
@@ -114,9 +111,12 @@ void drop_collections(Minimizer& minimizer) {
     if (loop.kind != Kind::kFor) return;
     const std::vector<Node>& body = loop.children[1].children;
     for (size_t i = 0; i < body.size(); ++i) {
-      if (changes_a_collection(body[i]) &&
-          attempt_tidy(minimizer, with_counting_loop(minimizer.best(), index, i)))
-        return;
+      // The statement may also have broken the graph.
+      for (const bool breaks : {false, true}) {
+        if (changes_a_collection(body[i]) &&
+            attempt_tidy(minimizer, with_counting_loop(minimizer.best(), index, i, breaks)))
+          return;
+      }
     }
     loop.children[0] =
         Node::of(Kind::kCall, {Node::variable("range"), Node::literal(Value::integer(2))});
