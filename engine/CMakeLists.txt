@@ -5,7 +5,8 @@ file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/uncounted.txt digest)
 configure_file(uncounted.txt uncounted-${digest}.txt COPYONLY)
 
 # Whatever links the engine supplies the callbacks: libFuzzer, or bindings/coverage.cc.
-set(ENGINE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table
+# With a table of addresses, libFuzzer would walk all of it for each case that it keeps.
+set(ENGINE_OPTIONS -fsanitize-coverage=inline-8bit-counters
   -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_BINARY_DIR}/uncounted-${digest}.txt)
 # The assertions of Abseil, Eigen and pybind11 are left to builds with sanitizers.
 if(NOT TENSORSIFT_INSTRUMENTATION)

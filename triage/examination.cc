@@ -34,8 +34,11 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
   HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
   if (is_settled(target, outcome) || !hit.failure) return outcome;
 
-  const std::optional<Case> whole = with_earlier_cases(tester, hit.test_case, hit.failure->stage,
-                                                       examination.history, examination.deadline);
+  std::vector<Case> history;
+  history.reserve(examination.history.size());
+  for (const std::string& text : examination.history) history.push_back(parse_case(text));
+  const std::optional<Case> whole =
+      with_earlier_cases(tester, hit.test_case, hit.failure->stage, history, examination.deadline);
   // On a slow stage it is the rest of its pack that a case needs, and no state.
   const bool is_stateless = tester.is_slow(hit.failure->stage);
   if (whole) {

@@ -14,7 +14,7 @@ struct Examination {
   EarlierFindings earlier;
   Admits admits;  // If set, minimizing keeps to the cases that it admits.
   Deadline deadline;
-  std::span<const Case> history;  // What the worker ran before the hit.
+  std::span<const std::string> history;  // What the worker ran before the hit, as stored cases.
 };
 
 // The files of a new finding are left in `staging_folder`, for the store to take.

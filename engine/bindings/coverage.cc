@@ -36,14 +36,10 @@ std::vector<uint32_t> take_coverage() {
   return words;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the compiler chooses this name.
 extern "C" void __sanitizer_cov_8bit_counters_init(uint8_t* begin, uint8_t* end) {
   counters = begin;
   counter_count = end - begin;
 }
-
-// Addresses serve only to symbolize counters, which nothing here does.
-extern "C" void __sanitizer_cov_pcs_init(const uintptr_t*, const uintptr_t*) {}
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace tensorsift::engine

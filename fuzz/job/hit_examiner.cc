@@ -28,7 +28,7 @@ HitExaminer::HitExaminer(Target& target, JobStatus& status, const JobSettings& s
 void HitExaminer::remember(const Case& test_case) {
   if (history_.size() == kLongestHistory + kForgottenAtOnce)
     history_.erase(history_.begin(), history_.begin() + kForgottenAtOnce);
-  history_.push_back(test_case);
+  history_.push_back(serialize(test_case));
 }
 
 void HitExaminer::submit(const Case& test_case, const Failure& failure) {
@@ -36,11 +36,8 @@ void HitExaminer::submit(const Case& test_case, const Failure& failure) {
   const Path file = queue_.submit({test_case, failure, seconds_since(settings_.campaign_start)});
   // In the history it would end the worker, or fail any pack that it is part of.
   if (failure.divergence.is_crash_or_hang() || target_.stage(failure.stage).packs) {
-    const std::string text = serialize(test_case);
     const auto recent = history_.end() - std::min(history_.size(), kLargestBatch);
-    history_.erase(std::remove_if(recent, history_.end(),
-                                  [&text](const Case& other) { return serialize(other) == text; }),
-                   history_.end());
+    history_.erase(std::remove(recent, history_.end(), serialize(test_case)), history_.end());
   }
   claim_own(file);
   next_look_ = {};
@@ -93,9 +90,9 @@ std::optional<Hit> HitExaminer::examine(const Path& file) {
   if (!baseline_ && !settings_.baseline_python.empty())
     baseline_.emplace(target_, settings_.baseline_python);
   JobResult result{.hit = file, .staging = staging_folder(target_)};
-  auto history = std::span<const Case>(history_).last(std::min(history_.size(), kLongestHistory));
+  auto history = std::span(history_).last(std::min(history_.size(), kLongestHistory));
   // The hit itself comes last, unless the rest of its pack does.
-  if (!history.empty() && serialize(history.back()) == serialize(hit.test_case))
+  if (!history.empty() && history.back() == serialize(hit.test_case))
     history = history.first(history.size() - 1);
   try {
     if (queue_.count_attempt(file) > kMostAttempts)

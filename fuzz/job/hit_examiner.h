@@ -32,7 +32,8 @@ class HitExaminer {
   TriageLink& link_;
   HitQueue queue_;
   std::optional<BaselineTarget> baseline_;
-  std::vector<Case> history_;
+  // As text: so many trees would keep the search out of the processor's caches.
+  std::vector<std::string> history_;
   std::vector<HitQueue::Claim> own_;  // Kept from other jobs, which lack the history.
   Deadline next_look_;
   int64_t steering_revision_ = -1;

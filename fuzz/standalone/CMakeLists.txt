@@ -23,7 +23,7 @@ if(TENSORSIFT_INSTRUMENTATION)
   target_include_directories(tensorsift_readers SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(tensorsift_readers PRIVATE tomlplusplus::tomlplusplus)
   target_compile_options(tensorsift_readers PRIVATE
-    "SHELL:${TENSORSIFT_INSTRUMENTATION}" -fsanitize-coverage=inline-8bit-counters,pc-table)
+    "SHELL:${TENSORSIFT_INSTRUMENTATION}" -fsanitize-coverage=inline-8bit-counters)
   foreach(name case_fuzzer reply_fuzzer)
     target_link_libraries(${name} PRIVATE tensorsift_readers)
   endforeach()
