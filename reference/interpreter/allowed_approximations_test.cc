@@ -17,6 +17,13 @@ Interval first_result(const char* dialect, const Node& expression, const Value& 
   return first_result(builtin_dialect(dialect), expression, x);
 }
 
+TEST(AllowedApproximations, ALayerNormMayRoundAMeanWhoseSumIsExact) {
+  const Node normalized = function("layer_norm", {"x"});
+  const Interval allowed = first_result("torch", normalized, tensor({0, 1, -1, 0}));
+  EXPECT_TRUE(allowed.contains(2e-8L));
+  EXPECT_FALSE(allowed.contains(1e-6L));
+}
+
 TEST(AllowedApproximations, Tf32CutsFactorsToElevenBits) {
   const Node square = function("dot", {"x", "x"});
   const Value x = tensor({1 + 0x1p-11L});

@@ -27,9 +27,21 @@ std::vector<Real> log_softmax(const Arithmetic& in, Lane lane) {
   return each(shifted, [&log_total](In x) { return either_zero(x - log_total); });
 }
 
+// Welford's updates round even where the sum is exact, unless all elements are equal.
+Real running_mean_of(const Arithmetic& in, Lane lane) {
+  Real mean = mean_of(in, lane);
+  const auto is_the_mean = [&mean](In x) { return x.low == mean.low && x.high == mean.high; };
+  if (!mean.is_finite() || std::ranges::all_of(lane, is_the_mean)) return mean;
+  Wide size = 0;
+  for (const Real& x : lane) size += x.magnitude();
+  const Interval middle = Interval::exactly(mean.low / 2 + mean.high / 2);
+  mean.include(in.rounded(widened_absolutely(middle, info(in.dtype).epsilon * size)));
+  return mean;
+}
+
 std::vector<Real> layer_norm(const Arithmetic& in, Lane lane) {
   constexpr Wide kEpsilon = 1e-5L;
-  const Real mean = mean_of(in, lane);
+  const Real mean = running_mean_of(in, lane);
   const Real variance = squared_deviations(in, lane) / static_cast<Wide>(lane.size());
   const Real scale = loosened(1 / sqrt(variance + kEpsilon));
   return each(lane, [&](In x) {
