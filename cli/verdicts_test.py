@@ -113,6 +113,15 @@ def test_a_bug_that_comes_and_goes_fails_until_it_is_fixed(
     assert {status_of(path) for path in reproducers} == {0}
 
 
+def test_minimizing_does_not_blame_a_step_for_what_the_one_before_did(
+    tensorsift, with_sine, tmp_path
+):
+    # Two or three elements corrupt the process in silence. More end it at once.
+    fault = "(x.size > 3 or calls > 999) and os.abort(); calls += 999 * (x.size > 1)"
+    assert tensorsift.fuzz(*with_sine(fault), *SINES, "--runs", 2)[0] == 1
+    assert {status_of(path) for path in tmp_path.glob("out/findings/*/reproducer.py")} == {1}
+
+
 def test_an_operator_that_ran_when_it_was_accepted_may_not_be_refused(tensorsift, with_sine):
     flags = ["--ops", "sin", "--dtypes", "float32,float64", "--kind", "programs", "--runs", 40]
     assert tensorsift.fuzz(*with_sine("pass"), *flags)[0] == 0

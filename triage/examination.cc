@@ -37,10 +37,14 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
   std::vector<Case> history;
   history.reserve(examination.history.size());
   for (const std::string& text : examination.history) history.push_back(parse_case(text));
-  const std::optional<Case> whole =
+  std::optional<Case> whole =
       with_earlier_cases(tester, hit.test_case, hit.failure->stage, history, examination.deadline);
   // On a slow stage it is the rest of its pack that a case needs, and no state.
   const bool is_stateless = tester.is_slow(hit.failure->stage);
+  // A step of minimizing may have failed only because an earlier one had corrupted the worker.
+  if (!whole && !is_stateless && outcome.kind == HitOutcome::Kind::kFinding &&
+      is_crash_or_hang(outcome.finding.kind))
+    whole = hit.test_case;
   if (whole) {
     TargetTester fresh(
         target, examination.admits,

@@ -20,7 +20,7 @@ constexpr SwapLimits kSwapsThatCostWorkers = {.failing = 3};
 Conditions conditions_of(Tester& tester, const Case& minimized, const Failure& failure,
                          bool is_steady, Deadline deadline) {
   const Check once = tester.check_for(failure);
-  const Check check = is_steady ? once : retrying(once);
+  const Check check = is_steady ? once : retrying(once, deadline);
   const PackedCheck packed =
       is_steady && minimized.is_program() ? tester.packed_check_for(failure) : nullptr;
   const SwapLimits limits = packed                                        ? kSwapsInOnePack
@@ -48,10 +48,7 @@ bool may_repeat(const Case& minimized, const Traits& traits) {
 std::optional<Hit> spread_beyond_extremes(Tester& tester, const Case& minimized,
                                           const Failure& failure) {
   if (extreme_values_of(minimized).empty()) return std::nullopt;
-  Case plain = minimized;
-  edit_arguments(plain, [](const Value& value) {
-    return Value::of(filled(*value.array, {Interval::exactly(1)}));
-  });
+  Case plain = with_ones(minimized);
   std::optional<Evaluation> expected = try_evaluate(plain, tester.dialect());
   if (!expected) return std::nullopt;
   const CheckResult result = tester.check_for(failure)(plain, *std::move(expected));
@@ -61,7 +58,8 @@ std::optional<Hit> spread_beyond_extremes(Tester& tester, const Case& minimized,
 }
 
 bool is_about_tracing(const std::string& condition) {
-  return condition == kCallsProperty || condition.starts_with(kGraphBreakProperty);
+  return condition == kCallsProperty || condition == kNestedCall ||
+         condition.starts_with(kGraphBreakProperty);
 }
 
 class Investigation {
@@ -143,10 +141,15 @@ class Investigation {
       if (!stored.still_fails() || !fails_alike(stored, hit)) continue;
       const Finding finding = up_to_date(stored, *hit.conditions);
       const Conditions needed = conditions_for(finding, hit);
-      if (needed.empty() || !meets(*hit.conditions, needed) || has_another_construct(finding, hit))
-        continue;
+      if (needed.empty() || !meets(*hit.conditions, needed)) continue;
+      const Experiment failing{test_case, failure.divergence, dialect_, check};
       Removal removal =
-          take_out(needed, {test_case, failure.divergence, dialect_, check}, is_minimized);
+          has_another_construct(finding, hit) ? Removal{} : take_out(needed, failing, is_minimized);
+      // Nothing else tells a new crash from an accepted one in the same case, and minimizing would
+      // keep either.
+      if (removal.result == Removal::Result::kUnknown && !is_minimized &&
+          finding.state == FindingState::kKnown && failure.divergence.is_crash_or_hang())
+        removal = take_out_any(needed, failing);
       if (removal.result == Removal::Result::kCured) {
         count_as(finding);
         if (removal.rest && (removal.rest_fails_otherwise ||
@@ -207,7 +210,7 @@ class Investigation {
     if (!is_steady) {
       // Steps were turned down for a run that passed by luck.
       Minimizer patient(*reduced.test_case, reduced.failure.divergence, dialect_,
-                        retrying(tester_.check_for(reduced.failure)), deadline_);
+                        retrying(tester_.check_for(reduced.failure), deadline_), deadline_);
       reduced = reduce_case(tester_, reduced.failure.stage, patient);
     }
     Finding finding = describe(tester_, *reduced.test_case, reduced.failure);

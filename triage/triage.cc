@@ -206,7 +206,7 @@ Triage::Recorded Triage::record(const Hit& hit, const HitOutcome& outcome, const
 std::optional<std::string> Triage::process(const Hit& hit) {
   std::optional<std::string> first;
   std::optional<Hit> next = hit;
-  while (next) {
+  for (bool is_first = true; next; is_first = false) {
     const EarlierFindings earlier{
         store_.findings(), [this](const Finding& finding) { return store_.stored_case(finding); },
         run_.id};
@@ -215,7 +215,7 @@ std::optional<std::string> Triage::process(const Hit& hit) {
     if (is_new)
       write_details(target_, store_.folder(), *store_.find(*id), next->test_case, *outcome.reduced);
     if (id) given_ids_.insert(*id);
-    if (next->removals == hit.removals) first = id;
+    if (is_first) first = id;
     next = std::move(outcome.rest);
   }
   return first;

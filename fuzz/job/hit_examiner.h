@@ -32,7 +32,7 @@ class HitExaminer {
   TriageLink& link_;
   HitQueue queue_;
   std::optional<BaselineTarget> baseline_;
-  // As text: so many trees would keep the search out of the processor's caches.
+  // As text, which is far smaller than a tree.
   std::vector<std::string> history_;
   std::vector<HitQueue::Claim> own_;  // Kept from other jobs, which lack the history.
   Deadline next_look_;

@@ -18,6 +18,8 @@ constexpr int kAttempts = 10;
 // Once it is clearly flaky, further attempts only refine the rate, and each may take a compilation.
 constexpr int kFewestAttempts = 2;
 constexpr double kSecondsToRefine = 6;
+// A reproducer may be slow, or wait for a timeout each time.
+constexpr double kSecondsToMeasure = 40;
 
 }  // namespace
 
@@ -42,11 +44,13 @@ std::optional<Failure> failure_in_some_run(Tester& tester, const Case& test_case
   return std::nullopt;
 }
 
-Check retrying(Check check) {
-  return [check = std::move(check)](const Case& test_case, const Evaluation& expected) {
+Check retrying(Check check, Deadline deadline) {
+  return [check = std::move(check), deadline](const Case& test_case, const Evaluation& expected) {
     CheckResult result = check(test_case, expected);
-    for (int run = 1; run < kRunsToRecur && result.passed(); ++run)
+    for (int run = 1; run < kRunsToRecur && result.passed(); ++run) {
+      if (Clock::now() > deadline) return CheckResult::unknown("time ran out");
       result = check(test_case, expected);
+    }
     return result;
   };
 }
@@ -59,12 +63,14 @@ bool may_still_fail(Target& target, const Path& reproducer, const Stage& stage) 
 
 void measure_rate(Target& target, const Path& folder, const Stage& stage, bool seen_failing,
                   Finding& finding) {
-  const Deadline deadline = after_seconds(kSecondsToRefine);
+  const Clock::time_point start = Clock::now();
   finding.attempts = finding.failures = 0;
   while (finding.attempts < kAttempts) {
     const bool is_clear =
         (seen_failing || finding.failures > 0) && finding.failures < finding.attempts;
-    if (is_clear && finding.attempts >= kFewestAttempts && Clock::now() > deadline) break;
+    if (finding.attempts >= kFewestAttempts &&
+        seconds_since(start) > (is_clear ? kSecondsToRefine : kSecondsToMeasure))
+      break;
     finding.failures +=
         reproduces(target, folder / finding.reproducer(), {stage.name}, Rounds::kOne);
     ++finding.attempts;

@@ -12,8 +12,8 @@ bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>
 
 // `first_failure`, tried again and again, as a bug may show only at times or only after some calls.
 std::optional<Failure> failure_in_some_run(Tester& tester, const Case& test_case);
-// The same for a check: it passes only if many runs do.
-Check retrying(Check check);
+// The same for a check: it passes only if many runs do, and is unknown if they do not fit in.
+Check retrying(Check check, Deadline deadline);
 
 // Whether a reproducer that loops fails in one of a few fresh processes.
 bool may_still_fail(Target& target, const Path& reproducer, const Stage& stage);

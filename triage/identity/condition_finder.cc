@@ -5,6 +5,7 @@
 #include "reference/language/case_json.h"
 #include "triage/identity/graph_breaks.h"
 #include "triage/identity/operator_conditions.h"
+#include "triage/identity/trait_removal.h"
 #include "triage/identity/traits.h"
 #include "triage/minimize/cost.h"
 #include "triage/minimize/edits.h"
@@ -26,7 +27,7 @@ class ConditionFinder : Widening {
   // Starts from all traits, as minimizing has tried to remove each, and widens them.
   Conditions find() && {
     drop_implied_traits();
-    for (const char* trait : {kReassignment, kPreciseScalar}) {
+    for (const char* trait : {kReassignment, kNestedCall, kPreciseScalar}) {
       if (conditions.contains(trait) && failing_without(trait)) drop(trait);
     }
     for (const GraphBreak kind : {GraphBreak::kTensorData, GraphBreak::kNumpy}) vary_break(kind);
@@ -74,14 +75,13 @@ class ConditionFinder : Widening {
   }
 
   std::optional<Case> failing_generic_case() const {
-    for (size_t start = 0; start < kOrdersOfValues; ++start) {
-      Case generic = with_generic_values(base, kEveryDType, start);
-      // Integers may be indices, which must stay in range.
-      if (!variants_.is_valid(generic)) {
-        generic = with_generic_values(base, kFloats | kComplexes, start);
-        if (serialize(generic) == serialize(base) || !variants_.is_valid(generic)) continue;
-      }
-      if (still_fails(generic)) return generic;
+    for (size_t order = 0; order < kOrdersOfValues; ++order) {
+      const std::vector<Case> cases = generic_cases(base, order);
+      const auto valid = std::ranges::find_if(
+          cases, [this](const Case& other) { return variants_.is_valid(other); });
+      if (valid == cases.end() || (valid != cases.begin() && serialize(*valid) == serialize(base)))
+        continue;
+      if (still_fails(*valid)) return *valid;
     }
     return std::nullopt;
   }

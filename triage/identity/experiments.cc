@@ -76,4 +76,12 @@ Removal take_out(const Conditions& conditions, const Experiment& failing, bool i
   return cure;
 }
 
+Removal take_out_any(const Conditions& conditions, const Experiment& failing) {
+  for (const std::string& text : conditions) {
+    Removal removal = take_out({text}, failing, false);
+    if (removal.result == Removal::Result::kStillFails) return removal;
+  }
+  return {};
+}
+
 }  // namespace tensorsift

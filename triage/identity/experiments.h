@@ -55,5 +55,7 @@ struct Removal {
 
 // The case meets the conditions. If it `is_minimized`, it needs those that cannot be taken out.
 Removal take_out(const Conditions& conditions, const Experiment& failing, bool is_minimized);
+// Whether it still fails without one of those that can be taken out. It never shows a cure.
+Removal take_out_any(const Conditions& conditions, const Experiment& failing);
 
 }  // namespace tensorsift

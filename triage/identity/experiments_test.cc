@@ -64,6 +64,24 @@ TEST(Conditions, NameOnlyTheValuesThatABugNeeds) {
   EXPECT_THAT(FakeFramework(wrong_everywhere).conditions_of(hit), ElementsAre("operator: tan"));
 }
 
+TEST(Removal, OfANestedCallShowsASecondCrashInTheCase) {
+  const Node item = node(Kind::kCall, {named(Kind::kAttribute, "item", {"x"})});
+  const Case hit = case_of({returns(node(Kind::kCall, {"float", item}))}, {tensor({1})});
+  const Dialect& dialect = builtin_dialect("torch");
+  const Divergence crash{.kind = DivergenceKind::kCrash};
+  const Conditions accepted = {"Python: def", kNestedCall};
+  EXPECT_THAT(traits_of(hit, crash, dialect), testing::Contains(kNestedCall));
+  const Check only_nested = [&](const Case& test_case, const Evaluation&) {
+    return has_a_nested_call(test_case) ? CheckResult::fail(crash) : CheckResult::pass();
+  };
+  EXPECT_EQ(take_out_any(accepted, {hit, crash, dialect, only_nested}).result,
+            Removal::Result::kUnknown);
+  const Check always = [&](const Case&, const Evaluation&) { return CheckResult::fail(crash); };
+  EXPECT_THAT(
+      print_snippet(take_out_any(accepted, {hit, crash, dialect, always}).rest.value(), dialect),
+      testing::HasSubstr("    v0 = x.item()\n    return float(v0)\n"));
+}
+
 TEST(Conditions, NameTheIntegersThatABugNeeds) {
   const FakeFramework framework([](const std::string& name, DType dtype, Wide x) {
     return name == "abs" && dtype == DType::kInt64 && x < 0;

@@ -15,6 +15,7 @@ using SwapsByFamily = std::map<std::string, std::vector<Swap>>;
 // A bug that so many operators show lies below them.
 constexpr size_t kManyOperators = 8;
 constexpr size_t kManyFamilies = 3;
+constexpr size_t kFewWitnesses = 3;
 // Of each family but an operator's own, before the rest of it is tried.
 constexpr size_t kProbes = 3;
 // Some operators pass by luck, as they hide a wrong operand.
@@ -113,7 +114,7 @@ bool is_a_witness(const Conditions& conditions, const SwapResults& results, bool
   const size_t families = count_families(results.failing);
   // Few operators show the sign of a zero, say, that a tracer has lost.
   if (needs_python(conditions) && std::ranges::any_of(conditions, needs_an_extreme_value))
-    return families > 1 && results.failing.size() >= kProbes;
+    return families > 1 && results.failing.size() >= kFewWitnesses;
   return results.failing.size() >= kManyOperators && families >= kManyFamilies &&
          needs_surroundings(conditions) &&
          (is_plain || results.failing.size() > results.passing.size());

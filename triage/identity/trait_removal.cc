@@ -25,6 +25,37 @@ Case without_reassignments(Case test_case) {
   return test_case;
 }
 
+// Moves the arguments that are computed into statements of their own, which go into `earlier`.
+void unnest(Node& node, Case& names, std::vector<Node>& earlier) {
+  // These run their parts only at times.
+  if (node.kind == Node::Kind::kConditional || node.kind == Node::Kind::kComprehension) return;
+  if (node.kind == Node::Kind::kBlock) {
+    std::vector<Node> statements;
+    for (Node& statement : node.children) {
+      unnest(statement, names, statements);
+      statements.push_back(std::move(statement));
+    }
+    node.children = std::move(statements);
+    return;
+  }
+  for (Node& child : node.children) {
+    unnest(child, names, earlier);
+    if (!is_nested_in(node, child)) continue;
+    const std::string name = names.parameters.emplace_back(names.fresh_name("v"));
+    earlier.push_back(Node::assign(name, std::exchange(child, Node::variable(name))));
+  }
+}
+
+Case without_nested_calls(Case test_case) {
+  Case names = test_case;
+  for (std::vector<Node>* statements : {&test_case.preamble, &test_case.body}) {
+    Node block = Node::of(Node::Kind::kBlock, std::move(*statements));
+    unnest(block, names, *statements);
+    *statements = std::move(block.children);
+  }
+  return test_case;
+}
+
 std::vector<Case> without_operators(const Case& test_case, const Condition& condition,
                                     const Dialect& dialect) {
   std::vector<const Node*> uses;
@@ -111,14 +142,16 @@ Case with_default(Case test_case, const std::string& name) {
 
 }  // namespace
 
+std::vector<Case> generic_cases(const Case& test_case, size_t order) {
+  // Integers may be indices, which must stay in range.
+  return {with_generic_values(test_case, kEveryDType, order),
+          with_generic_values(test_case, kFloats | kComplexes, order)};
+}
+
 std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
                                     const Condition& condition, const Dialect& dialect) {
   const std::string& property = condition.property;
-  if (condition.text() == kParticularValues) {
-    // Integers may be indices, which must stay in range.
-    return {with_generic_values(test_case, kEveryDType),
-            with_generic_values(test_case, kFloats | kComplexes)};
-  }
+  if (condition.text() == kParticularValues) return generic_cases(test_case, 0);
   if (property == kValueProperty) {
     for (const UnusualValue kind : unusual_values_in(test_case)) {
       if (condition.choices == std::vector{name_of(kind)}) return {without_values(test_case, kind)};
@@ -133,6 +166,10 @@ std::vector<Case> without_condition(const Case& test_case, const Divergence& div
   if (condition.text() == kReassignment) {
     const Case renamed = without_reassignments(test_case);
     return has_a_reassignment(renamed) ? std::vector<Case>{} : std::vector{renamed};
+  }
+  if (condition.text() == kNestedCall) {
+    const Case flat = without_nested_calls(test_case);
+    return has_a_nested_call(flat) ? std::vector<Case>{} : std::vector{flat};
   }
   if (property == kPreciseScalar) return {with_rounded_scalars(test_case).value_or(test_case)};
   if (property == kMixedDTypes) return with_fewer_dtypes(test_case);

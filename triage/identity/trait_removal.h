@@ -11,4 +11,7 @@ namespace tensorsift {
 std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
                                     const Condition& condition, const Dialect& dialect);
 
+// The same for particular values, with small exact numbers in one of several orders.
+std::vector<Case> generic_cases(const Case& test_case, size_t order);
+
 }  // namespace tensorsift

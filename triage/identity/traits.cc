@@ -101,6 +101,9 @@ void add_python(const Case& test_case, const Evaluation& evaluation, Traits& tra
         !std::ranges::all_of(node.children[0].children, &Value::is_none, &Node::value))
       add(traits, kPythonProperty, "default argument");
   });
+  const bool breaks = std::ranges::any_of(
+      traits, [](const std::string& text) { return text.starts_with(kGraphBreakProperty); });
+  if (breaks && has_a_nested_call(test_case)) traits.insert(kNestedCall);
 }
 
 }  // namespace
@@ -120,6 +123,24 @@ bool has_a_reassignment(const Case& test_case) {
     });
     if (statement.assigned_name() != nullptr) bound.insert(*statement.assigned_name());
   }
+  return found;
+}
+
+bool is_nested_in(const Node& call, const Node& argument) {
+  using enum Node::Kind;
+  if (call.kind != kCall && (call.kind != kApply || call.form == Form::kOperator)) return false;
+  bool runs_code = false;
+  walk(argument, [&runs_code](const Node& node) {
+    runs_code |= std::ranges::count(std::array{kCall, kApply, kConditional, kNot}, node.kind) > 0;
+  });
+  return runs_code && (call.kind != kCall || &argument != call.children.data());
+}
+
+bool has_a_nested_call(const Case& test_case) {
+  bool found = false;
+  walk_code(test_case, [&found](const Node& node) {
+    for (const Node& child : node.children) found |= is_nested_in(node, child);
+  });
   return found;
 }
 

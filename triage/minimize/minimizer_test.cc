@@ -78,6 +78,28 @@ TEST(Minimizer, KeepsTheLengthAndDTypeThatTheFaultNeeds) {
               HasSubstr("[(torch.full((16,), 1.0, dtype=torch.bfloat16),)]"));
 }
 
+TEST(Minimizer, CountsTheTurnsOfALoopInPlaceOfAList) {
+  // Wrong wherever a loop does something.
+  const Check check = [](const Case& test_case, const Evaluation&) {
+    const bool loops = std::ranges::any_of(test_case.body, [](const Node& statement) {
+      return statement.kind == Kind::kFor && !statement.children[1].children.empty();
+    });
+    return loops ? CheckResult::fail({.kind = DivergenceKind::kValue}) : CheckResult::pass();
+  };
+  const Node append = node(Kind::kCall, {named(Kind::kAttribute, "append", {"items"}), "x"});
+  const Case listing =
+      case_of({assign("items", node(Kind::kList, {})),
+               named(Kind::kFor, "i",
+                     {node(Kind::kCall, {"range", 3}), block({node(Kind::kEvaluate, {append})})}),
+               returns("items")},
+              {tensor({1})});
+  Minimizer minimizer(listing, {.kind = DivergenceKind::kValue}, torch(), check, Deadline::max());
+  drop_collections(minimizer);
+  const std::string text = print_snippet(minimizer.best(), torch());
+  EXPECT_THAT(text, HasSubstr("        x0 = x0 + x0\n"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("append")));
+}
+
 TEST(Minimizer, KeepsTheEarlierCallOfAStaleCache) {
   const Check second_call_is_wrong = [](const Case& test_case, const Evaluation&) {
     return test_case.calls.size() > 1 && test_case.statement_count() > 0

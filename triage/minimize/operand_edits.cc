@@ -127,6 +127,15 @@ Array filled(Array array, const Element& element) {
   return array;
 }
 
+Case with_ones(Case test_case) {
+  edit_arguments(test_case, [](const Value& value) {
+    Array array = filled(*value.array, {Interval::exactly(1)});
+    array.requires_grad = value.array->requires_grad;
+    return Value::of(std::move(array));
+  });
+  return test_case;
+}
+
 Case with_one_element(Case test_case, const Shape& coordinates) {
   edit_arguments(test_case, [&coordinates](const Value& value) {
     if (value.is_scalar() || value.array->size() == 0) return value;

@@ -28,6 +28,8 @@ std::optional<Node> with_operator(Node node, const Operator& other);
 // The element of `array` that broadcasts to `coordinates`, or else its first.
 Element element_at(const Array& array, const Shape& coordinates);
 Array filled(Array array, const Element& element);
+// In each argument.
+Case with_ones(Case test_case);
 // Cuts each argument down to that element.
 Case with_one_element(Case test_case, const Shape& coordinates);
 

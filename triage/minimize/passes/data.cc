@@ -125,13 +125,7 @@ void ordinary_values(Minimizer& minimizer) {
 
 void plain_values(Minimizer& minimizer) {
   // The fault may need them to be equal.
-  Case ones = minimizer.best();
-  edit_arguments(ones, [](const Value& value) {
-    Array array = filled(*value.array, {Interval::exactly(1)});
-    array.requires_grad = value.array->requires_grad;
-    return Value::of(std::move(array));
-  });
-  minimizer.attempt(std::move(ones));
+  minimizer.attempt(with_ones(minimizer.best()));
   const std::vector<Array> arrays = argument_arrays(minimizer.best());
   for (int position = 0; position < arrays.size(); ++position) {
     const int64_t size = arrays[position].size();

@@ -111,11 +111,10 @@ void drop_collections(Minimizer& minimizer) {
     if (loop.kind != Kind::kFor) return;
     const std::vector<Node>& body = loop.children[1].children;
     for (size_t i = 0; i < body.size(); ++i) {
+      if (!changes_a_collection(body[i])) continue;
       // The statement may also have broken the graph.
       for (const bool breaks : {false, true}) {
-        if (changes_a_collection(body[i]) &&
-            attempt_tidy(minimizer, with_counting_loop(minimizer.best(), index, i, breaks)))
-          return;
+        if (attempt_tidy(minimizer, with_counting_loop(minimizer.best(), index, i, breaks))) return;
       }
     }
     loop.children[0] =
