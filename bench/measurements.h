@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace tensorsift::bench {
 
@@ -13,5 +14,13 @@ void print_input_sizes(int length, uint64_t seed, int count);
 
 // Prints the CPU time of the reference and the judge, at each power of ten up to `most_elements`.
 void time_judging(int64_t most_elements);
+
+// Judges `count` generated cases on the target's last stage by both oracles. Prints each false
+// alarm of the measured one, and then the counts.
+void compare_oracles(const std::string& target, const std::string& python, int count,
+                     uint64_t seed);
+
+// Searches for each of the engine's faults past eager for so long, with the measured oracle alone.
+void find_faults_by_measuring(double seconds, uint64_t seed);
 
 }  // namespace tensorsift::bench

@@ -124,3 +124,14 @@ def adapter(tmp_path, root):
         return path
 
     return write
+
+
+@pytest.fixture
+def python_of(root):
+    def find(framework):
+        python = root / ".venvs" / framework / "bin" / "python"
+        if not python.exists():
+            pytest.skip(f"needs ./dev frameworks {framework}")
+        return python
+
+    return find

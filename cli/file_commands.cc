@@ -3,85 +3,128 @@
 
 #include "base/text.h"
 #include "base/user_error.h"
+#include "cli/file_judge.h"
 #include "cli/output.h"
+#include "reference/judge/places.h"
 #include "triage/confirm/reproducer.h"
-#include "triage/minimize/reduce.h"
+#include "triage/minimize/reduce_file.h"
+#include "triage/report/explanation.h"
 
 namespace tensorsift {
 namespace {
-
-// The command line overrides what the file says.
-TargetSettings settings_for(const Path& file, const Options& options) {
-  TargetSettings settings = options.target;
-  FileHeader header = read_header(file);
-  if (!options.target_was_given && !header.target.empty()) settings.name = header.target;
-  settings.options.merge(header.options);
-  return settings;
-}
 
 std::string with_name(const Path& file, const std::string& message) {
   return message.starts_with(file.string()) ? message : file.string() + ": " + message;
 }
 
-// Importing a framework takes seconds, so files that ask for the same target share a worker.
-class Targets {
- public:
-  Target& for_file(const Path& file, const Options& options) {
-    const TargetSettings settings = settings_for(file, options);
-    if (!current_ || current_->settings().options != settings.options ||
-        !current_->select(settings.name)) {
-      current_.emplace(settings);
-    }
-    return *current_;
-  }
-
- private:
-  std::optional<Target> current_;
-};
-
-Json replay_file(const Path& file, const Options& options, Targets& targets) {
-  Json line = {{"file", file}, {"kind", nullptr}, {"stage", nullptr}};
+Json replay_file(const Path& file, FileJudge& judge, bool explains) {
+  Json line = {{"kind", nullptr}, {"stage", nullptr}};
   try {
-    Target& target = targets.for_file(file, options);
-    const FileJudgement judged = judge_file(target, load_file(target, file));
-    line.update(
-        {{"verdict", judged.verdict}, {"judge", judged.by_reference ? "reference" : "comparison"}});
+    const auto [snippet, judged] = judge.judge(file);
+    Target& target = judge.target();
+    line.update({{"verdict", judged.verdict},
+                 {"judge", judged.by_reference ? "reference" : "comparison"},
+                 {"version", target.version()}});
     if (!judged.why.empty()) line["why"] = judged.why;
     if (judged.failure) {
       const Divergence& divergence = judged.failure->divergence;
-      line.update({{"kind", divergence.kind},
-                   {"stage", target.full_name(judged.failure->stage)},
-                   {"call", divergence.call},
-                   {"expected", divergence.expected},
-                   {"actual", divergence.actual}});
+      const Json& fact = divergence.details;
+      line.update(
+          {{"kind", divergence.kind},
+           {"stage", target.full_name(judged.failure->stage)},
+           {"call", divergence.call},
+           {"place", place_text(fact.value("path", Json::array()), {}) +
+                         index_text(fact.value("index", Shape{}), fact.value("part", Json()))},
+           {"expected", divergence.expected},
+           {"actual", divergence.actual}});
     }
+    if (explains) line["explanation"] = explanation_of(target, snippet, judged);
   } catch (const std::exception& error) {
     line.update({{"verdict", Verdict::kError}, {"error", error.what()}});
   }
   return line;
 }
 
-void print_line(const Json& line) {
-  const auto text = [&line](const char* key) { return line.at(key).get<std::string>(); };
-  absl::PrintF("%s: %s", text("file"), text("verdict"));
-  if (line.contains("error")) absl::PrintF(": %s", text("error"));
-  if (line.contains("why")) absl::PrintF(": %s", text("why"));
+std::string verdict_text(const Json& line) {
+  const auto text = [&line](const char* key) { return line.value(key, ""); };
+  std::string said = text("verdict");
   if (line.contains("actual")) {
-    absl::PrintF(" at %s (%s): expected %s, got %s", text("stage"), text("kind"),
-                 first_line(text("expected")), first_line(text("actual")));
+    absl::StrAppendFormat(&said, " at %s (%s): expected %s, got %s", text("stage"), text("kind"),
+                          first_line(text("expected")), first_line(text("actual")));
   }
-  absl::PrintF("\n");
+  if (!text("place").empty() && text("place") != "result") said += " in " + text("place");
+  if (line.contains("error")) said += ": " + text("error");
+  if (line.contains("why")) said += (line.contains("actual") ? ", but " : ": ") + text("why");
+  return said;
+}
+
+void print_line(const Json& line) {
+  absl::PrintF("%s: %s\n%s", line.value("file", ""), verdict_text(line),
+               explanation_text(line.value("explanation", Json())));
+  if (const Json baseline = line.value("baseline", Json()); !baseline.is_null()) {
+    const std::string version = baseline.value("version", "the baseline");
+    absl::PrintF("  on %s: %s\n", version.substr(0, version.find(" (")), verdict_text(baseline));
+  }
   std::fflush(stdout);
+}
+
+TargetSettings baseline_settings(const Options& options) {
+  TargetSettings settings = options.target;
+  settings.python = options.campaign.baseline_python;
+  settings.fault.clear();
+  // The two versions must not share a compiler's cache.
+  settings.scratch /= "baseline";
+  make_folder(settings.scratch);
+  return settings;
+}
+
+struct Proof {
+  const Reduced* reduced = nullptr;
+  std::string text;
+  bool is_confirmed = false;
+};
+
+// The smallest form whose reproducer fails in a fresh process, and passes on the parent stage.
+// Failing that, the smallest whose reproducer passes on both.
+Proof proof_among(Target& target, std::span<const Reduced> forms) {
+  const Path file = target.settings().scratch / "reproducer.py";
+  const auto fails = [&](const std::string& text, const Failure& failure) {
+    write_file(file, text);
+    return reproduces(target, file, failure);
+  };
+  Proof unconfirmed;
+  for (const Reduced& form : forms) {
+    const std::string text = reproducer_text(target, form.source, form.failure, form.title);
+    if (!fails(text, form.failure)) {
+      if (unconfirmed.reduced == nullptr) unconfirmed = {&form, text};
+      continue;
+    }
+    const Failure on_parent{target.stage(form.failure.stage).parent, form.failure.divergence};
+    if (on_parent.stage.empty()) return {&form, text, true};
+    const std::string control = reproducer_text(target, form.source, on_parent, form.title);
+    // An adapter may spell all its stages alike.
+    const auto code = [](const std::string& whole) { return whole.substr(whole.find('\n')); };
+    if (code(control) == code(text) || !fails(control, on_parent)) return {&form, text, true};
+  }
+  if (unconfirmed.reduced == nullptr)
+    throw UserError("each reproducer of it also fails on the stage before, so none is written");
+  return unconfirmed;
 }
 
 }  // namespace
 
 int replay_command(const Options& options) {
-  Targets targets;
+  FileJudge judge(options.target, options.target_was_given);
+  std::optional<FileJudge> baseline;
+  if (!options.campaign.baseline_python.empty())
+    baseline.emplace(baseline_settings(options), options.target_was_given);
   std::set<Verdict> verdicts;
   for (const Path& file : options.files) {
-    const Json line = replay_file(file, options, targets);
+    Json line = replay_file(file, judge, options.explains);
+    line["file"] = file;
     verdicts.insert(line["verdict"].get<Verdict>());
+    if (baseline) line["baseline"] = replay_file(file, *baseline, false);
+    if (baseline && line["baseline"].contains("error")) verdicts.insert(Verdict::kUnjudged);
     (options.json ? print_json : print_line)(line);
   }
   if (verdicts.contains(Verdict::kError)) return kCannotRun;
@@ -90,23 +133,18 @@ int replay_command(const Options& options) {
   return verdicts == std::set{Verdict::kUnsupported} ? kCannotRun : kNothingNew;
 }
 
-int minimize_command(const Options& options) {
+int minimize_command(const Options& options) try {
   const Path& file = options.files[0];
-  Target target(settings_for(file, options));
-  std::optional<Reduced> reduced;
-  try {
-    reduced = reduce_file(target, load_file(target, file), options.minimize_seconds);
-  } catch (const WorkerLost& loss) {
-    throw UserError(file.string() + ": reducing it ends its worker" + loss.explanation());
-  } catch (const UserError& error) {
-    throw UserError(with_name(file, error.what()));
-  }
-  if (!reduced)
+  const Deadline deadline = after_seconds(options.minimize_seconds);
+  FileJudge judge(options.target, options.target_was_given);
+  const auto [snippet, judged] = judge.judge(file);
+  Target& target = judge.target();
+  if (judged.verdict != Verdict::kDiverge)
     throw UserError(file.string() + " does not diverge on " + target.settings().name +
                     ", so there is nothing to minimize");
-  write_file(options.out,
-             reproducer_text(target, reduced->source, reduced->failure, reduced->title));
-  const bool confirmed = reproduces(target, options.out, reduced->failure);
+  const std::vector<Reduced> forms = reduce_file(target, snippet, *judged.failure, deadline);
+  const auto [reduced, text, is_confirmed] = proof_among(target, forms);
+  write_file(options.out, text);
   const std::string stage = target.full_name(reduced->failure.stage);
   if (options.json) {
     print_json({{"reproducer", options.out},
@@ -114,12 +152,16 @@ int minimize_command(const Options& options) {
                 {"kind", reduced->failure.divergence.kind},
                 {"stage", stage},
                 {"statements", reduced->statements},
-                {"confirmed", confirmed}});
+                {"confirmed", is_confirmed}});
   } else {
     absl::PrintF("%s: %s\nWrote %s%s\n", stage, reduced->title, options.out.string(),
-                 confirmed ? "" : ", but it did not fail in a fresh process: the bug is flaky");
+                 is_confirmed ? "" : ", but it did not fail in a fresh process: the bug is flaky");
   }
   return kNothingNew;
+} catch (const WorkerLost& loss) {
+  throw UserError(options.files[0].string() + ": reducing it ends its worker" + loss.explanation());
+} catch (const UserError& error) {
+  throw UserError(with_name(options.files[0], error.what()));
 }
 
 }  // namespace tensorsift

@@ -11,17 +11,6 @@ pytestmark = pytest.mark.slow
 LEFT_TO_CHANCE = {"uint8-min-index-is-garbage.py"}
 
 
-@pytest.fixture
-def python_of(root):
-    def find(framework):
-        python = root / ".venvs" / framework / "bin" / "python"
-        if not python.exists():
-            pytest.skip(f"needs ./dev frameworks {framework}")
-        return python
-
-    return find
-
-
 @pytest.mark.parametrize("target", ["torch:dynamo", "paddle:sot", "jax:jit"])
 def test_a_short_campaign_compiles_its_cases(tensorsift, python_of, target):
     """Released frameworks have bugs, so a finding is no failure."""

@@ -258,9 +258,15 @@ int run(int argc, char** argv) {
   add_selftest_flags(command("selftest", "Fuzz each planted fault of the engine", selftest_command),
                      options);
 
-  CLI::App& replay = command("replay", "Judge snippet files or stored cases", replay_command);
+  CLI::App& replay =
+      command("replay", "Judge snippet files, scripts or stored cases", replay_command);
   replay.add_option("files", options.files)->required();
   add_target_flags(replay, options);
+  replay.add_flag("--explain", options.explains, "Show the evidence for each verdict");
+  replay
+      .add_option("--baseline-python", options.campaign.baseline_python,
+                  "Also give the verdict in the framework that this interpreter has")
+      ->type_name("PATH");
 
   CLI::App& minimize = command("minimize", "Write a minimal reproducer", minimize_command);
   minimize.add_option("file", options.files)->required()->expected(1);

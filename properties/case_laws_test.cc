@@ -110,7 +110,7 @@ TEST(Lifting, APrintedCaseIsLiftedToOneThatMeansTheSame) {
     const Case drawn = **cases;
     RC_LOG(print_snippet(drawn, dialect));
     write_file(scratch.path() / "case.py", print_snippet(drawn, dialect));
-    const std::optional<Case> lifted = load_file(target, scratch.path() / "case.py").lifted;
+    const std::optional<Case> lifted = load_file(target, scratch.path() / "case.py")[0].lifted;
     RC_ASSERT(lifted.has_value());
     RC_ASSERT(text_of(evaluate(*lifted, dialect).calls) == text_of(evaluate(drawn, dialect).calls));
   };

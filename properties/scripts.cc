@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "fuzz/generate/choices.h"
-#include "targets/snippet_file.h"
+#include "targets/verdict.h"
 
 namespace tensorsift {
 namespace {
@@ -31,7 +31,7 @@ Outcome run_scripts(const std::vector<Script>& scripts, Target& target) {
         "import numpy as np\n", absl::StrJoin(target.dialect().imports, "\n"), "\n\n\n",
         script.definitions,
         "\n\ndef inputs():\n    return [()]\n\n\ndef expected():\n    return [\"as promised\"]\n")};
-    const FileJudgement judged = compare_with_eager(target, target.eager(), source);
+    const FileJudgement judged = judge_snippet(target, target.eager(), source);
     ++(judged.verdict == Verdict::kUnsupported ? outcome.inapplicable : outcome.cases);
     if (!judged.failure || std::ranges::count(outcome.script_violations, script.subject,
                                               &ScriptViolation::subject) > 0)

@@ -1,7 +1,7 @@
-// Files that people hand in: snippet files and stored cases, and how each is judged.
+// Files that people hand in: snippet files, scripts and stored cases.
 #pragma once
 
-#include "targets/trial.h"
+#include "targets/target.h"
 
 namespace tensorsift {
 
@@ -9,43 +9,22 @@ namespace tensorsift {
 struct FileHeader {
   std::string target;  // Empty if it names none.
   AdapterOptions options;
+  std::string framework;  // Whose compiler it calls, if it is a script.
 };
 
 FileHeader read_header(const Path& path);
 
 struct LoadedFile {
   Source source;
-  std::optional<Case> lifted;  // If `f` fits the case language.
+  std::optional<Case> lifted;  // If the reference can interpret it.
   bool has_expected = false;
+  // What a script has asked of its compiler.
+  std::string stage;
+  AdapterOptions options;
 };
 
-// Throws UserError, with the cause, if the file is neither a snippet nor a stored case.
-LoadedFile load_file(Target& target, const Path& path);
-
-// The last two are for what could not be run, and what was not.
-enum class Verdict : uint8_t {
-  kAgree,
-  kDiverge,
-  kSuspect,
-  kUnsupported,
-  kUnjudged,
-  kError,
-  kSkipped
-};
-
-constexpr auto enum_names(Verdict) {
-  return std::array{"agree", "diverge", "suspect", "unsupported", "unjudged", "error", "skipped"};
-}
-
-struct FileJudgement {
-  Verdict verdict = Verdict::kAgree;
-  std::optional<Failure> failure;  // With kDiverge and kSuspect.
-  bool by_reference = false;       // Rather than by comparison with eager or `expected()`.
-  std::string why;                 // With kUnjudged.
-};
-
-FileJudgement judge_file(Target& target, const LoadedFile& file);
-// Judges one stage of a snippet outside the case language.
-FileJudgement compare_with_eager(Target& target, const Stage& stage, const Source& source);
+// One snippet, or for a script one for each way in which it calls a compiled function. Throws
+// UserError, with the cause, if the file gives none.
+std::vector<LoadedFile> load_file(Target& target, const Path& path);
 
 }  // namespace tensorsift

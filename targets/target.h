@@ -54,6 +54,7 @@ struct Stage {
   bool is_native = false;  // Op programs can run on it without the worker.
   AdapterOptions options;  // On top of the target's.
   std::string device = "cpu";
+  StageTerms terms;
 
   // The engine has each stage twice: "ir" and "ir@cuda" both give "ir".
   std::string cpu_name() const { return name.substr(0, name.find(kOnCuda)); }
@@ -132,6 +133,8 @@ class Target {
   const CacheFolder& cache() const { return cache_; }
   // Leaves a cache that has outgrown its limit. Requests do so too, so this is for idle times.
   void enforce_cache_limit();
+  // How long the last worker took to start.
+  double start_seconds() const { return start_seconds_; }
   // In megabytes, for a process that runs the framework.
   int64_t memory_limit() const;
   // Runs a Python file under the target's interpreter and environment.
@@ -164,6 +167,7 @@ class Target {
   bool has_crashed_ = false;
   CacheFolder cache_;
   std::unique_ptr<Worker> worker_;
+  double start_seconds_ = 0;
   double fresh_megabytes_ = 0;  // What the worker had when it started.
 };
 

@@ -53,6 +53,7 @@ void Target::check_interpreter() const {
 Json Target::greet() {
   Command command = python_command(install_prefix() / "share/tensorsift/run_worker.py");
   command.megabytes = memory_limit();
+  const Clock::time_point start = Clock::now();
   auto worker = std::make_unique<Worker>(command);
   Json hello = worker->request({{"op", "hello"},
                                 {"framework", framework_},
@@ -62,6 +63,7 @@ Json Target::greet() {
   if (hello.value("protocol", 0) != kProtocol)
     throw UserError("the worker speaks another protocol");
   fresh_megabytes_ = hello.value("rss_mb", 0.0);
+  start_seconds_ = seconds_since(start);
   worker_ = std::move(worker);
   return hello;
 }

@@ -4,6 +4,14 @@
 #include "targets/twins.h"
 
 namespace tensorsift {
+namespace {
+
+const Case kNoCase;
+
+}  // namespace
+
+Trial::Trial(Target& target, Source source)
+    : Trial(target, kNoCase, measure(target, std::move(source))) {}
 
 Trial::Trial(Target& target, const Case& test_case, Evaluation expected, Steps steps,
              std::optional<Source> source)
@@ -18,6 +26,7 @@ Trial::Trial(Target& target, const Case& test_case, Evaluation expected, Steps s
 }
 
 Run Trial::execute(const Stage& stage, Steps steps) {
+  if (measurement() != nullptr) return measurement()->run(stage);
   if (source_) return target_->run(stage, *source_, steps);
   if (!target_->runs_natively(stage, *case_)) return target_->run(stage, *case_, steps);
   return {.calls = native_.run(stage.name, steps), .compiled = stage.compiles};
@@ -47,13 +56,22 @@ Judgement Trial::judge_run(const Stage& stage, const Run& run) {
   const Dialect& dialect = target_->dialect();
   Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
                                  : judge(expected_, eager_.calls, run.calls,
-                                         {dialect, dialect.features_of(stage.name)});
-  if (judgement.divergence) failure_ = {stage.name, *judgement.divergence};
-  const bool was_declined =
-      judgement.refused_call || std::ranges::any_of(run.calls, [](const CallRecord& call) {
-        return call.error.is_documented;
-      });
-  was_declined_ |= was_declined;
+                                         {dialect, dialect.features_of(stage.name), &stage.terms});
+  if (judgement.divergence) {
+    failure_ = {stage.name, *judgement.divergence};
+    if (measurement() != nullptr)
+      failure_->divergence.details.update(measurement()->circumstances());
+  }
+  if (judgement.suspicion && !suspicion_)
+    suspicion_ = {{stage.name, judgement.suspicion->difference}, judgement.suspicion->doubt};
+  const auto declined = std::ranges::find_if(
+      run.calls, [](const CallRecord& call) { return call.error.is_documented; });
+  const bool was_declined = judgement.refused_call || declined != run.calls.end();
+  if (was_declined && !refusal_) {
+    refusal_ = judgement.refused_call
+                   ? std::pair(target_->eager().name, eager_.calls[*judgement.refused_call].error)
+                   : std::pair(stage.name, declined->error);
+  }
   reached_leaf_ |=
       target_->is_leaf(stage) && !was_declined && (!stage.compiles || run.compiled > 0);
   return judgement;

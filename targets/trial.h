@@ -1,6 +1,7 @@
 // One case on its way through the stages of a target.
 #pragma once
 
+#include "targets/measured/measurement.h"
 #include "targets/native/native_engine.h"
 #include "targets/target.h"
 
@@ -19,6 +20,9 @@ class Trial {
   Trial(Target& target, const Case& test_case, Evaluation expected, Steps steps = Steps::kHidden,
         std::optional<Source> source = std::nullopt);
 
+  // For a snippet that has no case, by the measured oracle.
+  Trial(Target& target, Source source);
+
   // Whether the stage promises everything that the case uses.
   bool suits(const Stage& stage) const;
   // Runs and judges one more stage, unless one has failed already or this one does not suit.
@@ -32,11 +36,15 @@ class Trial {
   const Evaluation& expected() const { return expected_; }
   const std::vector<CallRecord>& eager() const { return eager_.calls; }
   const std::optional<Failure>& failure() const { return failure_; }
+  // The first difference that could not be settled, and why not.
+  const std::optional<std::pair<Failure, std::string>>& suspicion() const { return suspicion_; }
   // The first call that eager cleanly refused.
   std::optional<int> refused_call() const { return eager_judgement_.refused_call; }
   const Judgement& eager_judgement() const { return eager_judgement_; }
   // Whether eager refused a call, or a compiler declined one, as it is documented to.
-  bool was_declined() const { return was_declined_; }
+  bool was_declined() const { return refusal_.has_value(); }
+  // The first stage that did so, and its error.
+  const std::optional<std::pair<std::string, Error>>& refusal() const { return refusal_; }
   bool ran_compiled() const { return ran_compiled_; }
   // Whether it was judged on a leaf of the target, which if it compiles has run a graph.
   bool reached_leaf() const { return reached_leaf_; }
@@ -44,6 +52,7 @@ class Trial {
  private:
   static void run_packed(const Stage& stage, std::span<Trial* const> trials);
 
+  Measurement* measurement() const { return static_cast<Measurement*>(expected_.evidence.get()); }
   Run execute(const Stage& stage, Steps steps);
   Judgement judge_run(const Stage& stage, const Run& run);
   void hold_to_plainer_twin();
@@ -56,7 +65,8 @@ class Trial {
   Run eager_;
   Judgement eager_judgement_;
   std::optional<Failure> failure_;
-  bool was_declined_ = false;
+  std::optional<std::pair<Failure, std::string>> suspicion_;
+  std::optional<std::pair<std::string, Error>> refusal_;
   bool ran_compiled_ = false;
   bool reached_leaf_ = false;
 };

@@ -49,7 +49,7 @@ Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) try 
 }
 
 Rerun rerun_script(Target& target, const Stage& stage, const Source& source) try {
-  const FileJudgement judged = compare_with_eager(target, stage, source);
+  const FileJudgement judged = judge_snippet(target, stage, source);
   // No other finding takes over from a script that fails in another way, as one does from a case.
   if (judged.verdict == Verdict::kDiverge) return {judged.failure, kFailsOtherwise};
   if (judged.verdict == Verdict::kSuspect) return {.doubt = "its stages may still differ"};

@@ -225,7 +225,7 @@ std::optional<std::string> Triage::process_script(const Source& source, const st
                                                   const std::string& title, double seconds,
                                                   const std::string& stage) {
   const FileJudgement judged =
-      compare_with_eager(target_, stage.empty() ? target_.eager() : target_.stage(stage), source);
+      judge_snippet(target_, stage.empty() ? target_.eager() : target_.stage(stage), source);
   if (judged.verdict != Verdict::kDiverge) return std::nullopt;
   Finding finding{.kind = judged.failure->divergence.kind,
                   .stage = target_.full_name(judged.failure->stage),
@@ -244,7 +244,7 @@ std::optional<std::string> Triage::process_script(const Source& source, const st
   if (const Finding* earlier = store_.find(finding.id)) finding = *earlier;
   const bool is_steady = keeps_giving(true, judged.failure->divergence.is_crash_or_hang(), [&] {
     const Stage& failing = target_.stage(judged.failure->stage);
-    return compare_with_eager(target_, failing, source).verdict == Verdict::kDiverge;
+    return judge_snippet(target_, failing, source).verdict == Verdict::kDiverge;
   });
   return report(std::move(finding), {source, *judged.failure, title}, {}, is_steady);
 }

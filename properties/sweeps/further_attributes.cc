@@ -8,7 +8,7 @@
 #include "fuzz/generate/choices.h"
 #include "properties/sweeps/causes.h"
 #include "targets/printing/python_literals.h"
-#include "targets/snippet_file.h"
+#include "targets/verdict.h"
 
 namespace tensorsift::sweeps {
 namespace {
@@ -108,7 +108,7 @@ void compare_further_attributes(const CheckContext& context, const Value& tensor
     const Source source = finder.snippet(use);
     FileJudgement judged;
     for (size_t i = 0; i < tracers.size() && judged.verdict == Verdict::kAgree; ++i)
-      judged = compare_with_eager(target, tracers[i], source);
+      judged = judge_snippet(target, tracers[i], source);
     const std::optional<Failure>& failure = judged.failure;
     if (judged.verdict == Verdict::kDiverge &&
         !is_promised(failure->divergence, target.dialect().features_of(failure->stage)))

@@ -19,17 +19,23 @@ struct CallRecord {
   Status status = Status::kReturned;
   Value result;
   Error error;
-  std::vector<Value> arguments;  // After the call.
-  Value globals;                 // A dict.
-  std::vector<Value> gradients;  // One per argument, if any requires them.
-  std::vector<Value> steps;      // What each statement of the body assigned, if asked for.
+  bool raised_in_backward = false;  // It then has a result too.
+  std::vector<Value> arguments;     // After the call.
+  Value globals;                    // A dict.
+  // One per argument, if any requires them; and then perhaps a dict, for a model's parameters.
+  std::vector<Value> gradients;
+  std::vector<Value> steps;  // What each statement of the body assigned, if asked for.
 };
+
+class Evidence;
 
 struct Evaluation {
   std::vector<CallRecord> calls;
   Features used;
   // These point into the case.
   std::vector<Application> applications;
+  // Set by the measured oracle, whose calls are what eager did.
+  std::shared_ptr<Evidence> evidence;
 
   bool is_inconclusive() const;
 };

@@ -4,285 +4,11 @@
 
 #include <algorithm>
 
+#include "reference/judge/peers.h"
 #include "reference/language/element_bytes.h"
-#include "reference/numbers/number_text.h"
 
 namespace tensorsift {
 namespace {
-
-using Json = nlohmann::json;
-using Status = CallRecord::Status;
-using Finding = std::optional<Divergence>;
-
-// A place in a call's record, built into JSON only if something there is wrong.
-struct Path {
-  const Path* parent;
-  std::string_view key;
-  int index = -1;
-
-  Json json() const {
-    Json path = parent != nullptr ? parent->json() : Json::array();
-    path.push_back(index >= 0 ? Json(index) : Json(key));
-    return path;
-  }
-};
-
-Divergence at(const Path& path, DivergenceKind kind, std::string expected, std::string actual,
-              Json details) {
-  details["path"] = path.json();
-  return {.kind = kind,
-          .expected = std::move(expected),
-          .actual = std::move(actual),
-          .details = std::move(details)};
-}
-
-void note_size_of_error(const Array& expected, const Array& actual, Divergence& divergence) {
-  divergence.is_within_tolerance = divergence.is_only_in_signs = true;
-  int64_t index = 0;
-  expected.for_each([&](const Element& element) {
-    for (const auto part : {&Element::real, &Element::imag}) {
-      const Interval allowed = as_stored(element.*part, expected.dtype);
-      const Wide got = (actual[index].*part).point();
-      if (!allowed.contains(got)) {
-        divergence.is_within_tolerance &= is_within_tolerance(got, allowed, expected.dtype);
-        divergence.is_only_in_signs &= (got == 0 || std::isinf(got)) && allowed.contains(-got);
-      }
-      if (!is_complex(expected.dtype)) break;
-    }
-    ++index;
-  });
-}
-
-class Comparer {
- public:
-  Comparer(const Dialect& dialect, Judgement& counts) : dialect_(dialect), counts_(counts) {}
-
-  // `value_kind` is what a wrong value here is called.
-  Finding compare(const Value& expected, const Value& actual, const Path& path,
-                  DivergenceKind value_kind) {
-    if (expected.array && actual.kind == Value::Kind::kOther &&
-        actual.text.starts_with(kArrayOfUnknownDType)) {
-      const std::string dtype(name_of(expected.array->dtype));
-      return at(path, DivergenceKind::kDType, dtype,
-                actual.text.substr(kArrayOfUnknownDType.size()), {{"dtype", dtype}});
-    }
-    if (!same_type(expected, actual)) {
-      return at(path, DivergenceKind::kType, expected.type_name(),
-                actual.text.empty() ? actual.type_name() : actual.text,
-                {{"type", expected.type_name()}});
-    }
-    if (expected.array) return compare_arrays(*expected.array, *actual.array, path, value_kind);
-    if (expected.collection) return compare_items(expected, actual, path, value_kind);
-    if (expected.dtype != actual.dtype) {
-      return at(path, value_kind, std::string(name_of(expected.dtype)),
-                std::string(name_of(actual.dtype)), {{"equals", dialect_.spell(expected.dtype)}});
-    }
-    if (expected.text == actual.text) return std::nullopt;
-    return at(path, value_kind, expected.text, actual.text,
-              {{"equals", Json(expected.text).dump()}});
-  }
-
- private:
-  bool same_type(const Value& expected, const Value& actual) const {
-    if (!expected.array || !actual.array) return expected.kind == actual.kind;
-    const auto type = [this](const Value& value) {
-      const bool like_scalar = value.array->rank() == 0 && dialect_.scalars_may_be_arrays &&
-                               (value.is(Container::kNdarray) ||
-                                (value.is_tensor() && dialect_.zero_dim_results_are_scalars));
-      if (like_scalar) return std::string(name_of(Container::kNumpyScalar));
-      // Under NumPy's own dialect, tensors are ndarrays.
-      const bool is_tensor_too =
-          value.is(Container::kNdarray) && dialect_.zero_dim_results_are_scalars;
-      return is_tensor_too ? std::string(name_of(Container::kTensor)) : value.type_name();
-    };
-    return type(expected) == type(actual);
-  }
-
-  Finding compare_items(const Value& expected, const Value& actual, const Path& path,
-                        DivergenceKind value_kind) {
-    const Collection& wanted = *expected.collection;
-    const size_t length = wanted.items.size();
-    const bool same_keys = std::ranges::is_permutation(wanted.keys, actual.collection->keys);
-    if (length != actual.items().size() || !same_keys) {
-      const auto describe = [](const Value& value) {
-        return value.type_name() + " of " + std::to_string(value.items().size());
-      };
-      return at(path, DivergenceKind::kType, describe(expected), describe(actual),
-                {{"type", expected.type_name()}, {"length", length}});
-    }
-    for (int i = 0; i < length; ++i) {
-      const bool keyed = !wanted.keys.empty();
-      const Value& item = keyed ? *actual.collection->find(wanted.keys[i]) : actual.items()[i];
-      const Path inner = keyed ? Path{&path, wanted.keys[i]} : Path{&path, "", i};
-      if (Finding found = compare(wanted.items[i], item, inner, value_kind)) return found;
-    }
-    return std::nullopt;
-  }
-
-  Finding compare_arrays(const Array& expected, const Array& actual, const Path& path,
-                         DivergenceKind value_kind) {
-    const DType dtype = expected.dtype;
-    if (dtype != actual.dtype) {
-      return at(path, DivergenceKind::kDType, std::string(name_of(dtype)),
-                std::string(name_of(actual.dtype)), {{"dtype", name_of(dtype)}});
-    }
-    if (expected.shape != actual.shape) {
-      return at(path, DivergenceKind::kShape, shape_text(expected.shape), shape_text(actual.shape),
-                {{"shape", expected.shape}});
-    }
-    const Interval everything = Interval::any_of(dtype);
-    Finding found;
-    int64_t index = 0;
-    expected.for_each([&](const Element& element) {
-      for (int part = 0; !found && part < (is_complex(dtype) ? 2 : 1); ++part) {
-        const auto member = part == 0 ? &Element::real : &Element::imag;
-        const Interval allowed = as_stored(element.*member, dtype);
-        const Interval& got = actual[index].*member;
-        ++counts_.elements;
-        counts_.unconstrained_elements +=
-            allowed.low <= everything.low && allowed.high >= everything.high;
-        if (allowed.contains(got.point())) continue;
-        const auto bound = [&](Wide end) {
-          return allowed.has_numbers
-                     ? Json(number_text(end, is_integral(dtype) ? dtype : DType::kFloat64))
-                     : Json();
-        };
-        found = at(path, value_kind, interval_text(allowed, dtype), interval_text(got, dtype),
-                   {{"index", unravel(index, expected.shape)},
-                    {"part", !is_complex(dtype) ? Json() : Json(part == 0 ? "real" : "imag")},
-                    {"low", bound(allowed.low)},
-                    {"high", bound(allowed.high)},
-                    {"nan", allowed.may_be_nan}});
-      }
-      ++index;
-    });
-    if (found) note_size_of_error(expected, actual, *found);
-    return found;
-  }
-
-  const Dialect& dialect_;
-  Judgement& counts_;
-};
-
-// The tensors at one place in the records of the reference, of eager, and of the stage.
-struct Peers {
-  const Array* wanted;
-  const Array* baseline;
-  const Array* got;
-  Json path;
-};
-
-// A dialect may allow a scalar for a tensor, or a tensor for an ndarray. Such places are left out.
-void collect_peers(const Value& wanted, const Value& baseline, const Value& got, const Path& path,
-                   bool with_paths, std::vector<Peers>& found) {
-  if (wanted.is_tensor() && baseline.is_tensor() && got.is_tensor()) {
-    found.push_back({wanted.array.get(), baseline.array.get(), got.array.get(),
-                     with_paths ? path.json() : Json()});
-  }
-  const auto is_alike = [&wanted](const Value& other) {
-    return other.is_sequence() && other.items().size() == wanted.items().size();
-  };
-  if (!wanted.is_sequence() || !is_alike(baseline) || !is_alike(got)) return;
-  for (int i = 0; i < wanted.items().size(); ++i) {
-    collect_peers(wanted.items()[i], baseline.items()[i], got.items()[i], {&path, "", i},
-                  with_paths, found);
-  }
-}
-
-std::vector<Peers> peers_in(const CallRecord& expected, const CallRecord& eager,
-                            const CallRecord& actual, bool with_paths) {
-  std::vector<Peers> found;
-  collect_peers(expected.result, eager.result, actual.result, {nullptr, "result"}, with_paths,
-                found);
-  collect_peers(Value::tuple(expected.arguments), Value::tuple(eager.arguments),
-                Value::tuple(actual.arguments), {nullptr, "arguments"}, with_paths, found);
-  return found;
-}
-
-// Where the reference leaves sharing open, the framework's own eager stage decides.
-Finding compare_sharing(const CallRecord& expected, const CallRecord& eager,
-                        const CallRecord& actual) {
-  const auto peers = peers_in(expected, eager, actual, false);
-  for (size_t i = 0; i < peers.size(); ++i) {
-    for (size_t j = i + 1; j < peers.size(); ++j) {
-      const Array& a = *peers[i].wanted;
-      const Array& b = *peers[j].wanted;
-      if (a.size() == 0 || b.size() == 0 || peers[i].got->storage->sharing_is_unknown ||
-          peers[j].got->storage->sharing_is_unknown)
-        continue;
-      const auto shares = [&](const Array* Peers::* side) {
-        return (peers[i].*side)->storage == (peers[j].*side)->storage;
-      };
-      const bool is_open = a.storage->may_be_shared && b.storage->may_be_shared;
-      const bool shared = shares(is_open ? &Peers::baseline : &Peers::wanted);
-      if (shared == shares(&Peers::got)) continue;
-      const auto placed = peers_in(expected, eager, actual, true);
-      const auto describe = [](bool is_shared) {
-        return is_shared ? "shared memory" : "separate memory";
-      };
-      return Divergence{
-          .kind = DivergenceKind::kAlias,
-          .expected = describe(shared),
-          .actual = describe(!shared),
-          .details = {{"path", placed[i].path}, {"other", placed[j].path}, {"shared", shared}}};
-    }
-  }
-  return std::nullopt;
-}
-
-Finding compare_gradients(const CallRecord& expected, const CallRecord& actual,
-                          Comparer& comparer) {
-  const Path root{nullptr, "gradients"};
-  for (int i = 0; i < expected.gradients.size(); ++i) {
-    const Value& wanted = expected.gradients[i];
-    if (wanted.is_none()) continue;
-    // A framework gives no gradient for an argument on which no result depends.
-    const bool has_one = i < actual.gradients.size() && !actual.gradients[i].is_none();
-    const Value got = has_one ? actual.gradients[i]
-                              : Value::of(Array::zeros(wanted.array->dtype, wanted.array->shape));
-    if (Finding found = comparer.compare(wanted, got, {&root, "", i}, DivergenceKind::kGradient))
-      return found;
-  }
-  return std::nullopt;
-}
-
-Finding compare_returned(const CallRecord& expected, const CallRecord& eager,
-                         const CallRecord& actual, const JudgeRules& rules, Judgement& counts) {
-  Comparer comparer(rules.dialect, counts);
-  Finding found =
-      comparer.compare(expected.result, actual.result, {nullptr, "result"}, DivergenceKind::kValue);
-  if (!found) {
-    found = comparer.compare(Value::tuple(expected.arguments), Value::tuple(actual.arguments),
-                             {nullptr, "arguments"}, DivergenceKind::kMutation);
-  }
-  for (size_t i = 0; !found && i < expected.globals.items().size(); ++i) {
-    const std::string& name = expected.globals.collection->keys[i];
-    const Value* got = actual.globals.collection ? actual.globals.collection->find(name) : nullptr;
-    const Path root{nullptr, "globals"};
-    found = comparer.compare(expected.globals.items()[i], got != nullptr ? *got : Value{},
-                             {&root, name}, DivergenceKind::kMutation);
-  }
-  if (!found && rules.features.has(Feature::kAliasing))
-    found = compare_sharing(expected, eager, actual);
-  return found ? found : compare_gradients(expected, actual, comparer);
-}
-
-// The reference knows only the range of what a framework's own generator gives; eager has the
-// values.
-Finding compare_draws(const CallRecord& expected, const CallRecord& eager, const CallRecord& actual,
-                      const Dialect& dialect) {
-  Judgement uncounted;
-  for (const Peers& peers : peers_in(expected, eager, actual, true)) {
-    if (!peers.wanted->storage->repeats_eager) continue;
-    Finding found = Comparer(dialect, uncounted)
-                        .compare(Value::of(*peers.baseline), Value::of(*peers.got), {nullptr, ""},
-                                 DivergenceKind::kValue);
-    if (!found) continue;
-    found->details["path"] = peers.path;
-    return found;
-  }
-  return std::nullopt;
-}
 
 bool is_clean_refusal(const Error& error, const Dialect& dialect) {
   const auto has_class = [&](const std::string& name) {
@@ -302,6 +28,156 @@ Divergence missing_error(int call, const Error& error) {
           error.type.empty() ? "an error: " + error.message : error.type + ": " + error.message,
           "no error", error};
 }
+
+Value zeros_like(const Array& array) {
+  if (!array.bytes) return Value::of(Array::zeros(array.dtype, array.shape));
+  return Value::of(compact_array(std::string(array.bytes->size(), 0), array.dtype, array.shape,
+                                 Container::kTensor));
+}
+
+// Whether a call has left the same arguments and globals behind.
+bool has_same_state(const CallRecord& a, const CallRecord& b) {
+  const auto bytes_of = [](const CallRecord& call) {
+    std::string bytes;
+    for_each_array(Value::tuple({Value::tuple(call.arguments), call.globals}),
+                   [&bytes](const Array& array) { bytes += *array.bytes; });
+    return bytes;
+  };
+  return bytes_of(a) == bytes_of(b);
+}
+
+class CallJudge {
+ public:
+  CallJudge(const Evaluation& expected, int call, const CallRecord& eager, const CallRecord& actual,
+            const JudgeRules& rules, Judgement& judgement)
+      : comparer(rules, judgement, expected.evidence.get(), call),
+        evidence_(expected.evidence.get()),
+        used_(expected.used),
+        call_(call),
+        wanted_(expected.calls[call]),
+        eager_(eager),
+        actual_(actual),
+        rules_(rules),
+        judgement_(judgement) {}
+
+  Difference run() {
+    const bool raised = actual_.status == CallRecord::Status::kRaised;
+    if (wanted_.status == CallRecord::Status::kRaised) return compare_errors();
+    if (evidence_ == nullptr && eager_.status == CallRecord::Status::kRaised &&
+        is_clean_refusal(eager_.error, rules_.dialect)) {
+      judgement_.refused_call = call_;
+      return raised ? Difference{} : missing_error(call_, eager_.error);
+    }
+    // What is stated of a call says nothing of its backward pass.
+    if (raised && !(is_stated() && actual_.raised_in_backward))
+      return comparer.unless_doubted(raises_divergence(call_, actual_.error));
+    Difference found = compare_results();
+    if (is_stated()) return found;
+    if (!found && !(evidence_ != nullptr && rules_.terms->is_pure)) found = compare_effects();
+    if (!found) found = compare_gradients();
+    // A write may have put computed values in place of drawn ones.
+    if (!found && used_.has(Feature::kRandom) && !used_.has(Feature::kMutation))
+      found = compare_draws(wanted_, eager_, actual_, rules_);
+    return found;
+  }
+
+  Comparer comparer;
+
+ private:
+  bool is_stated() const { return evidence_ != nullptr && evidence_->is_stated(); }
+
+  Difference compare_results() {
+    return comparer.compare(wanted_.result, actual_.result, {nullptr, "result"},
+                            DivergenceKind::kValue);
+  }
+
+  Difference compare_errors() {
+    const bool has_returned =
+        actual_.status == CallRecord::Status::kReturned || actual_.raised_in_backward;
+    if (wanted_.raised_in_backward) {
+      if (!has_returned) return comparer.unless_doubted(raises_divergence(call_, actual_.error));
+      Difference found = compare_results();
+      if (found || actual_.raised_in_backward || !rules_.terms->differentiates) return found;
+    }
+    if (has_returned) {
+      const Error& error = &eager_ == &actual_ || is_stated() ? wanted_.error : eager_.error;
+      const bool is_arithmetic = evidence_ != nullptr &&
+                                 rules_.terms->converts.contains("python") &&
+                                 std::ranges::count(error.bases, "ArithmeticError") > 0;
+      return comparer.unless_doubted(
+          missing_error(call_, error),
+          is_arithmetic ? "Python's numbers become tensors, whose arithmetic does not raise" : "");
+    }
+    // Compilers wrap errors in classes of their own, so only `expected()` can insist on one.
+    if (!is_stated() || std::ranges::count(actual_.error.bases, wanted_.error.type) > 0)
+      return std::nullopt;
+    Divergence other = raises_divergence(call_, actual_.error);
+    other.details["error_type"] = other.expected = wanted_.error.type;
+    return other;
+  }
+
+  Difference compare_effects() {
+    Difference found =
+        comparer.compare(Value::tuple(wanted_.arguments), Value::tuple(actual_.arguments),
+                         {nullptr, "arguments"}, DivergenceKind::kMutation);
+    for (size_t i = 0; !found && i < wanted_.globals.items().size(); ++i) {
+      const std::string& name = wanted_.globals.collection->keys[i];
+      const Value& value = wanted_.globals.items()[i];
+      // A layout that the framework promises is named by a test of the result that must be true.
+      const bool is_layout = name.starts_with("result") && name.ends_with(")");
+      if (is_layout && number_at(*value.array, 0) == 0) continue;
+      const Value* got =
+          actual_.globals.collection ? actual_.globals.collection->find(name) : nullptr;
+      const Place root{nullptr, "globals"};
+      found = comparer.compare(value, got != nullptr ? *got : Value{}, {&root, name},
+                               is_layout ? DivergenceKind::kValue : DivergenceKind::kMutation);
+    }
+    if (found || (evidence_ == nullptr && !rules_.features.has(Feature::kAliasing))) return found;
+    found = compare_sharing(wanted_, eager_, actual_);
+    return found ? comparer.unless_doubted(*std::move(found)) : found;
+  }
+
+  // A framework gives no gradient for a tensor on which no result depends.
+  Difference compare_gradient(const Value& wanted, const Value* got, const Place& place) {
+    const bool has_one = got != nullptr && !got->is_none();
+    if (wanted.is_none() && !(evidence_ != nullptr && has_one && got->array)) return std::nullopt;
+    return comparer.compare(wanted.is_none() ? zeros_like(*got->array) : wanted,
+                            has_one        ? *got
+                            : wanted.array ? zeros_like(*wanted.array)
+                                           : Value{},
+                            place, DivergenceKind::kGradient);
+  }
+
+  Difference compare_gradients() {
+    if (evidence_ != nullptr && !rules_.terms->differentiates) return std::nullopt;
+    const Place root{nullptr, "gradients"};
+    Difference found;
+    for (int i = 0; !found && i < wanted_.gradients.size(); ++i) {
+      const Value& wanted = wanted_.gradients[i];
+      const Value* got = i < actual_.gradients.size() ? &actual_.gradients[i] : nullptr;
+      if (i < wanted_.arguments.size()) {
+        found = compare_gradient(wanted, got, {&root, "", i});
+        continue;
+      }
+      for (size_t k = 0; !found && k < wanted.items().size(); ++k) {
+        const std::string& name = wanted.collection->keys[k];
+        const bool has_any = got != nullptr && got->collection;
+        found = compare_gradient(wanted.items()[k], has_any ? got->collection->find(name) : nullptr,
+                                 {&root, name});
+      }
+    }
+    return found;
+  }
+
+  Evidence* evidence_;
+  Features used_;
+  int call_;
+  const CallRecord& wanted_;
+  const CallRecord& eager_;
+  const CallRecord& actual_;
+  const JudgeRules& rules_;
+  Judgement& judgement_;
+};
 
 }  // namespace
 
@@ -325,37 +201,27 @@ Divergence raises_divergence(int call, const Error& error) {
 
 bool is_allowed(const Value& expected, const Value& actual, const Dialect& dialect) {
   Judgement counts;
-  return !Comparer(dialect, counts)
+  return !Comparer({dialect}, counts)
               .compare(expected, actual, {nullptr, ""}, DivergenceKind::kValue);
 }
 
 Judgement judge(const Evaluation& expected, const std::vector<CallRecord>& eager,
                 const std::vector<CallRecord>& actual, const JudgeRules& rules) {
   Judgement judgement;
+  std::string standing_doubt;
   for (int call = 0;
        call < expected.calls.size() && !judgement.divergence && !judgement.refused_call; ++call) {
-    const CallRecord& wanted = expected.calls[call];
-    const bool raised = actual[call].status == Status::kRaised;
-    if (actual[call].error.is_documented) break;
-    if (wanted.status == Status::kUndecided) continue;
-    if (wanted.status == Status::kRaised) {
-      if (!raised)
-        judgement.divergence =
-            missing_error(call, &eager == &actual ? wanted.error : eager[call].error);
-    } else if (eager[call].status == Status::kRaised &&
-               is_clean_refusal(eager[call].error, rules.dialect)) {
-      judgement.refused_call = call;
-      if (!raised) judgement.divergence = missing_error(call, eager[call].error);
-    } else if (raised) {
-      judgement.divergence = raises_divergence(call, actual[call].error);
-    } else {
-      judgement.divergence = compare_returned(wanted, eager[call], actual[call], rules, judgement);
-      // A write may have put computed values in place of drawn ones.
-      if (!judgement.divergence && expected.used.has(Feature::kRandom) &&
-          !expected.used.has(Feature::kMutation))
-        judgement.divergence = compare_draws(wanted, eager[call], actual[call], rules.dialect);
-      if (judgement.divergence) judgement.divergence->call = call;
-    }
+    const bool is_declined = actual[call].error.is_documented;
+    if (is_declined && !expected.evidence) break;
+    if (expected.calls[call].status == CallRecord::Status::kUndecided) continue;
+    CallJudge call_judge(expected, call, eager[call], actual[call], rules, judgement);
+    call_judge.comparer.standing_doubt = standing_doubt;
+    if (!is_declined) judgement.divergence = call_judge.run();
+    if (judgement.divergence) judgement.divergence->call = call;
+    // A compiler may raise before the writes that eager made on its way to the error.
+    if (expected.evidence && actual[call].status == CallRecord::Status::kRaised &&
+        !has_same_state(eager[call], actual[call]))
+      standing_doubt = "an earlier call raised, and left other values behind";
   }
   return judgement;
 }

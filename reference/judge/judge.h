@@ -1,21 +1,37 @@
 // Compares what a stage did with what the reference allows.
 #pragma once
 
-#include "reference/judge/divergence.h"
+#include "reference/judge/evidence.h"
 
 namespace tensorsift {
 
+// A difference that the measured oracle's experiments cannot settle.
+struct Suspicion {
+  Divergence difference;
+  std::string doubt;
+};
+
 struct Judgement {
   std::optional<Divergence> divergence;
+  std::optional<Suspicion> suspicion;  // The first.
   // The first call that the eager stage cleanly refused. Later calls are not judged.
   std::optional<int> refused_call;
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
 };
 
+// How a stage may differ from eager, by its adapter's word. docs/adapters.md describes these.
+struct StageTerms {
+  std::string name;
+  bool is_pure = false;
+  bool differentiates = true;
+  std::map<std::string, std::string> converts;
+};
+
 struct JudgeRules {
   const Dialect& dialect;
-  Features features;  // Of the stage being judged.
+  Features features;                  // Of the stage being judged.
+  const StageTerms* terms = nullptr;  // Needed with the measured oracle.
 };
 
 // For the eager stage itself, pass its record as both `eager` and `actual`.

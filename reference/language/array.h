@@ -51,6 +51,9 @@ struct Array {
   Shape strides;
   int64_t offset = 0;
   std::shared_ptr<Storage> storage;
+  // Set for a compact array, which may be of any size. Its storage is then empty, and only says
+  // what it shares memory with. element_bytes.h reads it.
+  std::shared_ptr<const std::string> bytes;
   bool strides_are_promised = true;
   bool requires_grad = false;
 

@@ -1,5 +1,7 @@
 #include "reference/language/case.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 
 #include "reference/operators/operator.h"
@@ -75,6 +77,26 @@ const std::string* Node::stored_name() const {
   return stores && children[0].kind == Kind::kVariable ? &children[0].name : nullptr;
 }
 
+bool Node::mentions(std::string_view variable) const {
+  if (!is_opaque()) return false;
+  const auto is_letter = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  for (size_t at = name.find(variable); at != std::string::npos; at = name.find(variable, at + 1)) {
+    const bool starts = at == 0 || (!is_letter(name[at - 1]) && name[at - 1] != '.');
+    if (starts && !is_letter(name[at + variable.size()])) return true;
+  }
+  return false;
+}
+
+bool Case::has_opaque_nodes() const {
+  bool found = false;
+  const auto note = [&found](const Node& node) { found |= node.is_opaque(); };
+  walk_code(*this, note);
+  for (const Call& call : calls) {
+    for (const Node& argument : call) walk(argument, note);
+  }
+  return found;
+}
+
 bool Case::is_program() const {
   return preamble.empty() && std::ranges::all_of(body, is_graph_statement) &&
          std::ranges::all_of(
@@ -88,6 +110,11 @@ int Case::statement_count() const {
       case Kind::kCall:
         // A method call was counted as its attribute.
         count += node.children[0].kind != Kind::kAttribute;
+        break;
+      case Kind::kOpaque:
+      case Kind::kOpaqueStatement:
+        // The others are constants, imports and settings.
+        count += !node.children.empty();
         break;
       case Kind::kApply:
       case Kind::kItem:
@@ -112,6 +139,7 @@ bool Case::uses_variable(std::string_view name) const {
   bool used = false;
   walk_code(*this, [&](const Node& node) {
     used |= node.name == name && node.kind != Kind::kApply && node.kind != Kind::kAttribute;
+    used |= node.mentions(name);
   });
   return used;
 }

@@ -17,30 +17,35 @@ inline std::string_view name_of(Form form) { return kFormNames[static_cast<int>(
 struct Node {
   // Each comment lists what the node holds: (name) and [children].
   enum class Kind : uint8_t {
-    kLiteral,        // `value`
-    kVariable,       // (variable)
-    kApply,          // (operator) [one per parameter, then the destination of Form::kOut]
-    kTuple,          // [items...]
-    kList,           // [items...]
-    kItem,           // [base, index]
-    kSlice,          // [start, stop, step]
-    kAttribute,      // (attribute) [base]
-    kCall,           // [callee, arguments...]
-    kConditional,    // [condition, then, else]
-    kNot,            // [operand]
-    kComprehension,  // (loop variable) [element, iterable]
-    kAssign,         // [target, value]
-    kUpdate,         // (operator) [target, value], as in `x += y`
-    kEvaluate,       // [expression]
-    kIf,             // [condition, block, block]
-    kFor,            // (loop variable) [iterable, block]
-    kTry,            // (exception class) [block, block]
-    kDef,            // (function) [tuple of parameters, block]
-    kGlobal,         // (variable)
-    kNonlocal,       // (variable)
-    kReturn,         // [value]
-    kBlock,          // [statements...]
+    kLiteral,          // `value`
+    kVariable,         // (variable)
+    kApply,            // (operator) [one per parameter, then the destination of Form::kOut]
+    kTuple,            // [items...]
+    kList,             // [items...]
+    kItem,             // [base, index]
+    kSlice,            // [start, stop, step]
+    kAttribute,        // (attribute) [base]
+    kCall,             // [callee, arguments...]
+    kConditional,      // [condition, then, else]
+    kNot,              // [operand]
+    kComprehension,    // (loop variable) [element, iterable]
+    kOpaque,           // (source text) [one for each kHole in it]. Form::kOperator if it binds so.
+    kAssign,           // [target, value]
+    kUpdate,           // (operator) [target, value], as in `x += y`
+    kEvaluate,         // [expression]
+    kIf,               // [condition, block, block]
+    kFor,              // (loop variable) [iterable, block]
+    kTry,              // (exception class) [block, block]
+    kDef,              // (function) [tuple of parameters, block]
+    kGlobal,           // (variable)
+    kNonlocal,         // (variable)
+    kReturn,           // [value]
+    kBlock,            // [statements...]
+    kOpaqueStatement,  // (source text) [expressions and blocks, one for each kHole in it]
   };
+
+  // No Python source has this character.
+  static constexpr char kHole = 0;
 
   Kind kind = Kind::kLiteral;
   std::string name;
@@ -54,6 +59,10 @@ struct Node {
   static Node assign(std::string name, Node value);
 
   bool is_expression() const { return kind < Kind::kAssign; }
+  // The reference gives such a node no meaning, so its case needs the measured oracle.
+  bool is_opaque() const { return kind == Kind::kOpaque || kind == Kind::kOpaqueStatement; }
+  // Whether it is opaque, and its own text may use this variable.
+  bool mentions(std::string_view variable) const;
   // The variable that this statement plainly assigns, or null.
   const std::string* assigned_name() const;
   // The variable that it assigns or updates, or null.
@@ -75,6 +84,7 @@ struct Case {
   bool is_program() const;
   // Operator applications and control statements in the function and its helpers.
   int statement_count() const;
+  bool has_opaque_nodes() const;
   bool uses_variable(std::string_view name) const;
   // A variable name, made of `prefix` and a number, that the case does not use.
   std::string fresh_name(std::string_view prefix) const;

@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -27,7 +29,7 @@ struct NodeLayout {
 };
 
 // In the order of Node::Kind.
-constexpr std::array<NodeLayout, 23> kLayouts = {{
+constexpr std::array<NodeLayout, 25> kLayouts = {{
     {"literal", 0, false},
     {"variable", 0, true},
     {"apply", kAnyNumber, true},
@@ -40,6 +42,7 @@ constexpr std::array<NodeLayout, 23> kLayouts = {{
     {"conditional", 3, false},
     {"not", 1, false},
     {"comprehension", 2, true},
+    {"opaque", kAnyNumber, false},
     {"assign", 2, false},
     {"update", 2, true},
     {"evaluate", 1, false},
@@ -51,6 +54,7 @@ constexpr std::array<NodeLayout, 23> kLayouts = {{
     {"outer", 0, true},
     {"return", 1, false},
     {"block", kAnyNumber, false},
+    {"opaque_statement", kAnyNumber, false},
 }};
 
 // Less the library's own tag, such as "[json.exception.parse_error.101] ".
@@ -125,7 +129,13 @@ Node node_from_json(const Json& json) {
   if (node.kind == Node::Kind::kGlobal && json.at("form") == "nonlocal") {
     node.kind = Node::Kind::kNonlocal;
   }
-  if (node.kind == Node::Kind::kApply) {
+  if (node.is_opaque()) {
+    node.name =
+        absl::StrJoin(json.at("parts").get<std::vector<std::string>>(), std::string{Node::kHole});
+    if (node.name.empty() || std::ranges::count(node.name, Node::kHole) != node.children.size())
+      throw UserError("an opaque node needs one part more than it has children");
+  }
+  if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kOpaque) {
     const auto* form = std::ranges::find(kFormNames, json.at("form").get<std::string>());
     if (form == kFormNames.end()) throw UserError("unknown form " + json["form"].dump());
     node.form = static_cast<Form>(form - kFormNames.begin());
@@ -200,11 +210,15 @@ class Writer {
     text_.push_back('{');
     if (!node.children.empty()) field("children", node.children);
     if (node.kind == kVariable && !node.value.is_none()) field("default", node.value);
-    if (node.kind == kApply) field("form", name_of(node.form));
+    if (node.kind == kApply || node.kind == kOpaque) field("form", name_of(node.form));
     if (node.kind == kGlobal || node.kind == kNonlocal)
       field("form", std::string_view(node.kind == kGlobal ? "global" : "nonlocal"));
     field("kind", kLayouts[static_cast<int>(node.kind)].name);
-    if (!node.name.empty()) field("name", node.name);
+    if (node.is_opaque()) {
+      field("parts", std::vector<std::string>(absl::StrSplit(node.name, Node::kHole)));
+    } else if (!node.name.empty()) {
+      field("name", node.name);
+    }
     if (node.kind == kLiteral) field("value", node.value);
     text_.push_back('}');
   }
@@ -261,7 +275,7 @@ Value value_from_json(const Json& json, SharedStorages* shared) {
   return {.kind = type == "str" ? Kind::kText : Kind::kOther, .text = json.value("text", type)};
 }
 
-Case case_from_json(const Json& json) try {
+Case case_from_json(const Json& json, OpaqueNodes opaque) try {
   if (!json.is_object() || json.value("format", "") != kFormatName) {
     throw UserError("not a tensorsift case");
   }
@@ -280,6 +294,8 @@ Case case_from_json(const Json& json) try {
     }
   }
   if (test_case.calls.empty()) throw UserError("the case has no calls");
+  if (opaque == OpaqueNodes::kRefused && test_case.has_opaque_nodes())
+    throw UserError("a stored case may not hold opaque nodes");
   return test_case;
 } catch (const Json::exception& error) {
   throw damage(error);

@@ -20,8 +20,10 @@ Json to_json(const Value& value);
 Json to_json(const Node& node);
 Json to_json(const Case& test_case);
 Value value_from_json(const Json& json, SharedStorages* shared = nullptr);
+// An opaque node is Python source, which a snippet file may bring in but a stored case may not.
+enum class OpaqueNodes : bool { kRefused, kAllowed };
 // Throws UserError, with the cause, unless `json` is a well-formed case.
-Case case_from_json(const Json& json);
+Case case_from_json(const Json& json, OpaqueNodes opaque = OpaqueNodes::kRefused);
 
 std::string serialize(const Case& test_case);
 Case parse_case(std::string_view text);

@@ -114,5 +114,14 @@ TEST(StoredCase, BadFieldsAreUserErrors) {
   }
 }
 
+TEST(StoredCases, HoldNoPythonSource) {
+  const Node call{
+      Node::Kind::kOpaque, std::string("open(") + Node::kHole + ")", {Node::variable("x")}};
+  const Case opaque{
+      .parameters = {"x"}, .body = {Node::of(Node::Kind::kReturn, {call})}, .calls = {{Node{}}}};
+  EXPECT_EQ(serialize(case_from_json(to_json(opaque), OpaqueNodes::kAllowed)), serialize(opaque));
+  EXPECT_THROW(parse_case(serialize(opaque)), UserError);
+}
+
 }  // namespace
 }  // namespace tensorsift::builders

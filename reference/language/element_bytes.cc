@@ -91,4 +91,39 @@ Array from_bytes(std::string_view bytes, DType dtype, Shape shape, Container con
   return array;
 }
 
+Array compact_array(std::string bytes, DType dtype, Shape shape, Container container) {
+  Wide size = info(dtype).bytes;
+  for (const int64_t extent : shape) size *= extent < 0 ? kNaN : extent;
+  require_modelled(bytes.size() == size, "an array's data does not fit its shape and dtype");
+  return {.container = container,
+          .dtype = dtype,
+          .shape = std::move(shape),
+          .storage = std::make_shared<Storage>(),
+          .bytes = std::make_shared<std::string>(std::move(bytes))};
+}
+
+int64_t number_count(const Array& compact) {
+  return std::ssize(*compact.bytes) / info(component_of(compact.dtype)).bytes;
+}
+
+Wide number_at(const Array& compact, int64_t number) {
+  Wide x = 0;
+  with_layout(compact.dtype, [&](auto layout) {
+    x = layout.read(compact.bytes->data() + number * layout.kBytes).point();
+  });
+  return x;
+}
+
+Value expanded(const Value& value) {
+  if (const auto& array = value.array; array && array->bytes) {
+    Array whole = from_bytes(*array->bytes, array->dtype, array->shape, array->container);
+    whole.requires_grad = array->requires_grad;
+    return Value::of(std::move(whole));
+  }
+  if (!value.collection) return value;
+  std::vector<Value> items;
+  for (const Value& item : value.items()) items.push_back(expanded(item));
+  return Value::of(value.kind, std::move(items), value.collection->keys);
+}
+
 }  // namespace tensorsift

@@ -3,6 +3,8 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -58,7 +60,8 @@ std::string python_header(const Dialect& dialect, std::optional<std::string_view
 
 void CodePrinter::definitions(const Case& test_case, Steps steps) {
   for (const Node& node : test_case.preamble) {
-    text_ += node.kind == Kind::kDef ? "\n\n" : "\n";
+    const bool has_a_block = !node.children.empty() && node.children.back().kind == Kind::kBlock;
+    text_ += has_a_block ? "\n\n" : "\n";
     statement(node, 0);
   }
   std::vector<std::string> positions;
@@ -118,6 +121,10 @@ void CodePrinter::statement(const Node& node, int depth) {
       return;
     case Kind::kEvaluate:
       return line(depth, part(0));
+    case Kind::kOpaqueStatement:
+      for (const absl::string_view text : absl::StrSplit(filled_in(node), '\n'))
+        line(depth, std::string(text));
+      return;
     default:
       throw Unmodelled("an expression where a statement is needed");
   }
@@ -153,6 +160,8 @@ std::string CodePrinter::expression(const Node& node) const {
       return "not " + operand(node.children[0]);
     case Kind::kComprehension:
       return "[" + part(0) + " for " + node.name + " in " + operand(node.children[1]) + "]";
+    case Kind::kOpaque:
+      return filled_in(node);
     default:
       throw Unmodelled("a statement where an expression is needed");
   }
@@ -162,7 +171,8 @@ std::string CodePrinter::operand(const Node& node) const {
   const std::string text = expression(node);
   const bool is_loose =
       node.kind == Kind::kConditional || node.kind == Kind::kNot || text[0] == '-' ||
-      (node.kind == Kind::kApply && node.form == Form::kOperator && node.name != "abs");
+      (node.kind == Kind::kApply && node.form == Form::kOperator && node.name != "abs") ||
+      (node.kind == Kind::kOpaque && node.form == Form::kOperator);
   return is_loose ? "(" + text + ")" : text;
 }
 
@@ -201,6 +211,30 @@ const std::string& CodePrinter::spelling(const std::string& name, Form form) con
       return support->spellings[static_cast<int>(own)][0];
   }
   throw Unmodelled("an operator that the dialect lacks");
+}
+
+std::string CodePrinter::filled_in(const Node& opaque) const {
+  // Between these an expression needs no parentheses.
+  static const RE2 opening(R"((?:[(\[{]|, |[^=!<>] ?= ?|\b(?:if|while|with) )$)");
+  static const RE2 closing(R"(^(?:[)\]},]|:\n|$))");
+  const std::vector<std::string> parts = absl::StrSplit(opaque.name, Node::kHole);
+  std::string text = parts[0];
+  for (size_t i = 0; i < opaque.children.size(); ++i) {
+    const Node& child = opaque.children[i];
+    if (child.kind == Kind::kBlock) {
+      const std::string indentation = text.substr(text.rfind('\n') + 1);
+      CodePrinter inner(dialect_);
+      inner.statement(child, 0);
+      const absl::string_view lines = absl::StripSuffix(inner.text(), "\n");
+      text += lines.empty() ? "pass" : absl::StrReplaceAll(lines, {{"\n", "\n" + indentation}});
+    } else {
+      const bool stands_free =
+          RE2::PartialMatch(parts[i], opening) && RE2::PartialMatch(parts[i + 1], closing);
+      text += stands_free ? expression(child) : operand(child);
+    }
+    text += parts[i + 1];
+  }
+  return text;
 }
 
 std::string CodePrinter::application(const Node& node) const {

@@ -36,6 +36,7 @@ class CodePrinter {
   std::string listed(std::span<const Node> nodes) const;
   std::string parameter_list(std::span<const Node> parameters) const;
   const std::string& spelling(const std::string& name, Form form) const;
+  std::string filled_in(const Node& opaque) const;
   std::string application(const Node& node) const;
 
   const Dialect& dialect_;

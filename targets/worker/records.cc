@@ -15,7 +15,7 @@ constexpr int kDeepestValue = 64;
 
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  Reader(std::string_view bytes, Arrays arrays) : rest_(bytes), arrays_(arrays) {}
 
   bool is_at_end() const { return rest_.empty(); }
   std::string_view sized() { return take(count()); }
@@ -66,11 +66,12 @@ class Reader {
     CallRecord record;
     storages_.clear();
     shares_ = true;
-    if (number<char>() == '!') {
+    const auto outcome = number<char>();
+    if (outcome != '!') record.result = value(0);
+    record.raised_in_backward = outcome == '<';
+    if (outcome == '!' || record.raised_in_backward) {
       record.status = CallRecord::Status::kRaised;
       record.error = {text(), texts(), text(), text(), number<uint8_t>() != 0};
-    } else {
-      record.result = value(0);
     }
     record.arguments = values(0);
     shares_ = false;
@@ -143,7 +144,9 @@ class Reader {
     const std::optional<DType> dtype = dtype_named(dtype_name);
     if (!dtype)
       return {.kind = Value::Kind::kOther, .text = std::string(kArrayOfUnknownDType) + dtype_name};
-    Array array = from_bytes(bytes, *dtype, std::move(shape), container);
+    Array array = arrays_ == Arrays::kCompact
+                      ? compact_array(std::string(bytes), *dtype, std::move(shape), container)
+                      : from_bytes(bytes, *dtype, std::move(shape), container);
     if (array.is_scalar() && array.rank() > 0) throw UserError("a scalar has a shape");
     array.requires_grad = requires_grad;
     array.storage->sharing_is_unknown = storage < 0;
@@ -152,6 +155,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  Arrays arrays_;
   // Sharing is judged within a call's result and arguments.
   bool shares_ = false;
   std::map<int32_t, std::shared_ptr<Storage>> storages_;
@@ -159,8 +163,8 @@ class Reader {
 
 }  // namespace
 
-Records records_from(const Json& reply) try {
-  Reader reader(reply.at("attached").get_ref<const std::string&>());
+Records records_from(const Json& reply, Arrays arrays) try {
+  Reader reader(reply.at("attached").get_ref<const std::string&>(), arrays);
   Records records{.coverage = std::string(reader.sized())};
   while (!reader.is_at_end()) records.runs.push_back(reader.run());
   return records;

@@ -10,7 +10,9 @@ struct Records {
   std::vector<Run> runs;
 };
 
+enum class Arrays : bool { kOrdinary, kCompact };
+
 // Whatever the reply holds, this gives a value or throws UserError.
-Records records_from(const Json& reply);
+Records records_from(const Json& reply, Arrays arrays = Arrays::kOrdinary);
 
 }  // namespace tensorsift

@@ -56,7 +56,9 @@ Stage stage_from(const Json& json) try {
           .passes = json.at("passes"),
           .executor = json.at("executor"),
           .timeout_seconds =
-              json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>()};
+              json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>(),
+          .terms = {json.at("name"), json.value("pure", false), json.value("differentiates", true),
+                    json.value("converts", std::map<std::string, std::string>{})}};
 } catch (const std::exception& error) {
   throw malformed_reply(error.what());
 }

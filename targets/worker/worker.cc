@@ -108,7 +108,7 @@ nlohmann::json Worker::request(const nlohmann::json& message, double timeout_sec
   is_in_step_ = answer.find('\n') == answer.size() - 1;
   // Other answers quote the snippet, which may say anything.
   const nlohmann::json& op = message.at("op");
-  const bool has_run = op == "run" || op == "compare" || op == "selfcheck" || op == "hello";
+  const bool has_run = op == "run" || op == "measure" || op == "selfcheck" || op == "hello";
   if (has_run && may_tell_of_failure(answer)) cache.require_room(answer);
   nlohmann::json reply = parse_reply(answer);
   if (reply.contains("crashed")) {

@@ -15,6 +15,7 @@ CheckResult result_of(const Trial& trial, const Stage& stage) {
   if (!stage.parent.empty() && !trial.suits(stage))
     return CheckResult::unknown(stage.name + " does not promise all that the case uses");
   if (trial.was_declined()) return CheckResult::unknown("the framework refuses the case");
+  if (trial.suspicion()) return CheckResult::unknown(trial.suspicion()->second);
   if (trial.expected().is_inconclusive())
     return CheckResult::unknown("the reference cannot decide a call");
   return CheckResult::pass();

@@ -8,8 +8,10 @@
 namespace tensorsift {
 namespace {
 
-// For the imports, on top of the time that the case itself may take.
-constexpr double kStartSeconds = 120;
+// For the imports, on top of the time that the case itself may take: in starts of a worker, and
+// for a machine that is busy now and was not then.
+constexpr double kStarts = 10;
+constexpr double kSpareSeconds = 10;
 constexpr const char* kRoundsVariable = "TENSORSIFT_ROUNDS";
 
 Path kept_log(const Target& target, const Path& reproducer) {
@@ -66,8 +68,12 @@ std::optional<int> run_to_end(Target& target, const Command& command, double sec
 bool reproduces(Target& target, const Path& reproducer, const Failure& failure, Rounds most) {
   Command command = reproducer_command(target, reproducer);
   if (most == Rounds::kOne) command.environment[kRoundsVariable] = "1";
-  const std::optional<int> status = run_to_end(
-      target, command, kStartSeconds + 2 * target.timeout_of(target.stage(failure.stage)));
+  // One that checks a hang waits for the timeout itself, and one that loops does so three times.
+  const int timeouts = rounds_of(reproducer) == Rounds::kMany && most == Rounds::kMany ? 8 : 2;
+  const std::optional<int> status =
+      run_to_end(target, command,
+                 kSpareSeconds + kStarts * target.start_seconds() +
+                     timeouts * target.timeout_of(target.stage(failure.stage)));
   if (!status || !WIFEXITED(*status)) return false;
   if (WEXITSTATUS(*status) == 2)
     throw UserError("a finding's reproducer.py cannot run: " + last_line(read_file(command.log)));

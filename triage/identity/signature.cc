@@ -16,6 +16,7 @@ namespace tensorsift {
 namespace {
 
 constexpr size_t kLongestError = 90;
+constexpr size_t kMostCallees = 4;
 
 // Cuts between characters, so the text stays valid UTF-8.
 std::string shortened(std::string text, size_t length) {
@@ -36,6 +37,22 @@ std::string operand_text(const OperandClass& operand) {
     default:
       return "Python " + std::string(name_of(category_of(operand.dtype)));
   }
+}
+
+// The functions that the opaque nodes of a short case call.
+std::vector<std::string> opaque_callees(const Case& test_case) {
+  static const RE2 callee(R"((\w+)\()");
+  std::vector<std::string> names;
+  for (const Node& statement : test_case.body) {
+    walk(statement, [&names](const Node& node) {
+      std::string name;
+      if (node.kind == Node::Kind::kOpaque && !node.children.empty() &&
+          RE2::PartialMatch(node.name, callee, &name) && std::ranges::count(names, name) == 0)
+        names.insert(names.begin(), name);
+    });
+  }
+  if (names.size() > kMostCallees) names.clear();
+  return names;
 }
 
 }  // namespace
@@ -103,7 +120,7 @@ bool is_id(const std::string& text) {
 
 std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
   const Divergence& divergence = failure.divergence;
-  std::vector<std::string> uses;
+  std::vector<std::string> uses = opaque_callees(minimized);
   for (const Application& use : evaluation.applications) {
     const auto format = [](std::string* out, const OperandClass& operand) {
       out->append(operand_text(operand));

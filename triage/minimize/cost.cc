@@ -59,6 +59,24 @@ void add_application(const Node& node, Cost& cost) {
                                                       : 3;
 }
 
+// There, sizes are mostly integers in the code, and inputs were mostly drawn at random.
+void add_opaque_data(const Case& test_case, Cost& cost) {
+  const auto add = [&cost](const Node& node) {
+    for_each_array(node.value, [&cost](const Array& array) {
+      array.for_each([&](const Element& element) {
+        const Wide x = element.real.point();
+        if (array.is_scalar() && is_integral(array.dtype))
+          cost.elements += static_cast<int64_t>(std::min<Wide>(std::abs(x), kMaxElements));
+        cost.long_numbers += 4 * x != std::round(4 * x);
+      });
+    });
+  };
+  walk_code(test_case, add);
+  for (const Call& call : test_case.calls) {
+    for (const Node& argument : call) walk(argument, add);
+  }
+}
+
 }  // namespace
 
 Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
@@ -90,6 +108,7 @@ Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
       return argument.collection && std::ranges::any_of(argument.items(), &Value::is_tensor);
     });
   }
+  if (test_case.has_opaque_nodes()) add_opaque_data(test_case, cost);
   for (const Application& use : evaluation.applications) {
     // A scalar on the left is a reflected operator.
     cost.complexity +=

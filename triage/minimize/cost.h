@@ -20,6 +20,7 @@ struct Cost {
   int64_t elements = 0;
   int nodes = 0;
   int64_t odd_values = 0;
+  int64_t long_numbers = 0;  // Counted only in a case with opaque nodes.
 
   auto operator<=>(const Cost&) const = default;
 };

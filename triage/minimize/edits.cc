@@ -22,9 +22,14 @@ int count_mentions(const Node& root, const std::string& name) {
 bool is_read(const Case& test_case, const std::string& name) {
   int reads = 0;
   walk_code(test_case, [&](const Node& node) {
-    reads += node.kind == Kind::kVariable && node.name == name;
+    reads += (node.kind == Kind::kVariable && node.name == name) || node.mentions(name);
     reads -= node.assigned_name() != nullptr && *node.assigned_name() == name;
   });
+  // An opaque argument may read a global.
+  for (const Call& call : test_case.calls) {
+    for (const Node& argument : call)
+      reads += argument.is_opaque() && count_mentions(argument, name) > 0;
+  }
   return reads > 0;
 }
 
@@ -34,6 +39,14 @@ std::vector<Node*> code_nodes(Case& test_case) {
   std::vector<Node*> nodes;
   walk_code(test_case, [&nodes](Node& node) { nodes.push_back(&node); });
   return nodes;
+}
+
+std::vector<Node>& main_block(Case& test_case) {
+  std::vector<Node>* block = &test_case.body;
+  while (block->size() == 1 && block->front().kind == Kind::kOpaqueStatement &&
+         block->front().name.starts_with("with "))
+    block = &block->front().children.back().children;
+  return *block;
 }
 
 void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& edit) {
@@ -112,7 +125,7 @@ Case without_unused_parameters(Case test_case) {
 }
 
 Case without_dead_code(Case test_case) {
-  for (std::vector<Node>* statements : {&test_case.body, &test_case.preamble}) {
+  for (std::vector<Node>* statements : {&main_block(test_case), &test_case.preamble}) {
     for (size_t i = statements->size(); i-- > 0;) {
       const Node& statement = (*statements)[i];
       const std::string* name = statement.kind == Kind::kDef || statement.kind == Kind::kGlobal
@@ -126,14 +139,14 @@ Case without_dead_code(Case test_case) {
 
 std::optional<Case> with_reference_values(const Case& test_case,
                                           std::span<const Node* const> expressions,
-                                          const Dialect& dialect) {
+                                          const Oracle& oracle) {
   std::map<std::pair<const Node*, int>, Node> arguments;
   const auto on_value = [&](int call, const Node& node, const Value& value) {
     if (std::ranges::count(expressions, &node) == 0 || arguments.contains({&node, call})) return;
     if (std::optional<Node> literal = literal_for(value))
       arguments.emplace(std::pair(&node, call), *std::move(literal));
   };
-  if (!try_evaluate(test_case, dialect, {.on_value = on_value})) return std::nullopt;
+  if (!oracle.expect(test_case, {.on_value = on_value})) return std::nullopt;
 
   std::vector<const Node*> originals;
   walk_code(test_case, [&originals](const Node& node) { originals.push_back(&node); });

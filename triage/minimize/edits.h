@@ -3,13 +3,16 @@
 
 #include <span>
 
-#include "reference/interpreter/evaluation.h"
+#include "reference/interpreter/oracle.h"
 
 namespace tensorsift {
 
 // The nodes of the preamble and the body, in the order of `walk_code`. An index into this list
 // names the same node in a copy of the case.
 std::vector<Node*> code_nodes(Case& test_case);
+
+// The body; or if that is one `with` statement, its block.
+std::vector<Node>& main_block(Case& test_case);
 
 // Calls `edit` on every literal in the calls' arguments, and keeps what it gives.
 void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& edit);
@@ -34,10 +37,10 @@ Case without_unused_parameters(Case test_case);
 Case without_dead_code(Case test_case);
 
 // Replaces these expressions of `test_case` by new parameters, whose arguments are values that the
-// reference allows there. Nothing if some call gives one of them no value.
+// oracle allows there. Nothing if some call gives one of them no value.
 std::optional<Case> with_reference_values(const Case& test_case,
                                           std::span<const Node* const> expressions,
-                                          const Dialect& dialect);
+                                          const Oracle& oracle);
 
 // A case of the body's statement `index` alone, called with `variables`.
 Case statement_alone(const Case& test_case, int index, const Scope& variables);

@@ -18,6 +18,13 @@ constexpr std::array kAllPasses = {drop_calls,          drop_results,      drop_
                                    plain_dtypes,        plain_constants,   plain_values,
                                    ordinary_values,     inline_temporaries};
 
+// For the measured oracle, which knows nothing of operators.
+constexpr std::array kOpaquePasses = {
+    drop_calls,        drop_preamble,   cut_statements,      drop_results,
+    shrink_sizes,      drop_statements, replace_expressions, drop_operands,
+    literal_arguments, plain_arguments, shrink_shapes,       plain_floats,
+    plain_values,      ordinary_values, round_values,        inline_temporaries};
+
 // Most of what these propose is turned down.
 constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars, plain_dtypes,
                                         plain_constants};
@@ -50,7 +57,8 @@ std::vector<Case> proposals_of(void (*pass)(Minimizer&), const Case& test_case,
 // Where every call raises, only a missing error or a crash can be seen.
 bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
   return divergence.kind == DivergenceKind::kMissingError ||
-         divergence.kind == DivergenceKind::kCrash ||
+         divergence.kind == DivergenceKind::kCrash || evaluation.calls.empty() ||
+         std::ranges::any_of(evaluation.calls, &CallRecord::raised_in_backward) ||
          std::ranges::count(evaluation.calls, CallRecord::Status::kReturned, &CallRecord::status) >
              0;
 }
@@ -95,15 +103,15 @@ std::vector<Case> simpler_cases(const Case& test_case, const Dialect& dialect, s
   return proposals_of(kAllPasses[pass], test_case, dialect);
 }
 
-Minimizer::Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
+Minimizer::Minimizer(Case failing, Divergence divergence, Oracle oracle, Check check,
                      Deadline deadline, PackedCheck packed_check)
     : best_(std::move(failing)),
       divergence_(std::move(divergence)),
-      dialect_(dialect),
+      oracle_(std::move(oracle)),
       check_(std::move(check)),
       deadline_(deadline),
       packed_check_(std::move(packed_check)),
-      cost_(cost_of(best_, evaluate(best_, dialect))) {}
+      cost_(cost_of(best_, oracle_.measures() ? Evaluation{} : evaluate(best_, dialect()))) {}
 
 bool Minimizer::is_ruled_out(const Case& candidate) const {
   return !ruled_out_.empty() && ruled_out_.contains(program_of(candidate));
@@ -115,9 +123,9 @@ void Minimizer::screen() {
     return;
   std::vector<Case> pack = {best_};
   for (const auto pass : kSwappingPasses) {
-    for (Case& proposed : proposals_of(pass, best_, dialect_)) {
+    for (Case& proposed : proposals_of(pass, best_, dialect())) {
       if (pack.size() < kLargestPack && proposed.is_program() &&
-          !evaluate(proposed, dialect_).used.has(Feature::kErrors) &&
+          !evaluate(proposed, dialect()).used.has(Feature::kErrors) &&
           screened_.insert(program_of(proposed)).second)
         pack.push_back(std::move(proposed));
     }
@@ -133,7 +141,9 @@ void Minimizer::screen() {
 
 bool Minimizer::attempt(Case candidate) {
   if (Clock::now() > deadline_ || candidate.calls.empty()) return false;
-  std::optional<Evaluation> evaluation = try_evaluate(candidate, dialect_);
+  // Measuring takes a run, and adds nothing to the cost.
+  if (oracle_.measures() && cost_of(candidate, {}) >= cost_) return false;
+  std::optional<Evaluation> evaluation = oracle_.expect(candidate);
   if (!evaluation) return false;
   const Cost cost = cost_of(candidate, *evaluation);
   if (cost >= cost_ || !could_show(divergence_, *evaluation) ||
@@ -167,6 +177,7 @@ void Minimizer::repeat(std::span<void (*const)(Minimizer&)> passes) {
 void Minimizer::shrink_code() { repeat(kCodePasses); }
 
 void Minimizer::shrink_all() {
+  if (oracle_.measures()) return repeat(kOpaquePasses);
   shrink_code();
   repeat(kAllPasses);
 }

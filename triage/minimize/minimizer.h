@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/process.h"
+#include "reference/interpreter/oracle.h"
 #include "triage/confirm/check.h"
 #include "triage/minimize/cost.h"
 
@@ -11,9 +12,9 @@ namespace tensorsift {
 
 class Minimizer {
  public:
-  // `failing` is in the dialect's language, and diverges as given.
-  Minimizer(Case failing, Divergence divergence, const Dialect& dialect, Check check,
-            Deadline deadline, PackedCheck packed_check = nullptr);
+  // `failing` has a meaning to the oracle, and diverges as given.
+  Minimizer(Case failing, Divergence divergence, Oracle oracle, Check check, Deadline deadline,
+            PackedCheck packed_check = nullptr);
 
   // Removes calls and code, which is enough to tell most repeats.
   void shrink_code();
@@ -25,7 +26,8 @@ class Minimizer {
 
   const Case& best() const { return best_; }
   const Divergence& divergence() const { return divergence_; }
-  const Dialect& dialect() const { return dialect_; }
+  const Oracle& oracle() const { return oracle_; }
+  const Dialect& dialect() const { return oracle_.dialect(); }
 
  private:
   void repeat(std::span<void (*const)(Minimizer&)> passes);
@@ -34,7 +36,7 @@ class Minimizer {
 
   Case best_;
   Divergence divergence_;
-  const Dialect& dialect_;
+  Oracle oracle_;
   Check check_;
   Deadline deadline_;
   // Where compiling is slow, one pack rules out most candidates. Hashes of their programs.

@@ -1,7 +1,7 @@
 // From a failure to its smallest form, on a real target.
 #pragma once
 
-#include "targets/snippet_file.h"
+#include "targets/verdict.h"
 #include "triage/confirm/tester.h"
 #include "triage/minimize/minimizer.h"
 
@@ -12,7 +12,7 @@ struct Reduced {
   Failure failure;
   std::string title;
   int statements = 0;
-  std::optional<Case> test_case;  // Unless the snippet is outside the case language.
+  std::optional<Case> test_case;  // If the reference can interpret it.
 };
 
 // A case with its title and its source.
@@ -20,8 +20,5 @@ Reduced as_it_stands(Tester& tester, const Case& test_case, Failure failure);
 // Finishes what `minimizer` has begun on `stage`, and names the first stage at which the result
 // diverges, which may be an earlier one by then.
 Reduced reduce_case(Tester& tester, const std::string& stage, Minimizer& minimizer);
-
-// Nothing if the file does not diverge.
-std::optional<Reduced> reduce_file(Target& target, const LoadedFile& file, double seconds);
 
 }  // namespace tensorsift

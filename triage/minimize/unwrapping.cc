@@ -51,8 +51,10 @@ std::optional<Statements> with_call_inlined(const Case& test_case, Node statemen
 std::vector<Statements> unwrapped_statement(const Case& test_case, const Node& statement) {
   std::vector<Statements> options;
   for (const Node& child : statement.children) {
-    if (child.kind == Kind::kBlock && statement.kind != Kind::kDef)
-      options.push_back(child.children);
+    const bool defines = statement.kind == Kind::kDef ||
+                         (statement.is_opaque() && (statement.name.starts_with("def ") ||
+                                                    statement.name.starts_with("class ")));
+    if (child.kind == Kind::kBlock && !defines) options.push_back(child.children);
   }
   if (statement.kind == Kind::kIf)
     options.push_back({Node::assign(test_case.fresh_name("v"), statement.children[0])});
@@ -118,8 +120,9 @@ std::vector<Node> unwrapped_expression(const Case& test_case, const Node& expres
           expression.children[0], {{expression.name, item_of(expression.children[1], turn)}}));
     }
   }
-  std::ranges::copy_if(expression.children, std::back_inserter(options),
-                       [](const Node& child) { return child.kind != Kind::kLiteral; });
+  std::ranges::copy_if(expression.children, std::back_inserter(options), [](const Node& child) {
+    return child.kind != Kind::kLiteral && !(child.is_opaque() && child.children.empty());
+  });
   // It may only have to be pending while its argument is computed.
   const bool is_abs = expression.kind == Kind::kApply && expression.name == "abs";
   if (is_abs || (expression.kind == Kind::kCall && expression.children.size() == 2))

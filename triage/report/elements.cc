@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "reference/judge/places.h"
 #include "reference/numbers/number_text.h"
-#include "triage/report/places.h"
 #include "triage/report/table.h"
 
 namespace tensorsift {

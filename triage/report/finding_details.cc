@@ -4,11 +4,11 @@
 #include <re2/re2.h>
 
 #include "base/user_error.h"
+#include "reference/judge/places.h"
 #include "reference/language/case_json.h"
 #include "triage/confirm/reproducer.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"
-#include "triage/report/places.h"
 #include "triage/report/stack.h"
 #include "triage/report/text.h"
 

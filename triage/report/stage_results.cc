@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "reference/judge/places.h"
 #include "reference/numbers/number_text.h"
-#include "triage/report/places.h"
 #include "triage/report/text.h"
 
 namespace tensorsift {
@@ -154,7 +154,7 @@ class StageRunner {
   }
 
   StageResult compare(const Stage& stage) {
-    const FileJudgement judged = compare_with_eager(target_, stage, reduced_.source);
+    const FileJudgement judged = judge_snippet(target_, stage, reduced_.source);
     return {.stage = stage.name,
             .verdict = judged.verdict,
             .result = judged.failure ? brief(judged.failure->divergence.actual) : ""};

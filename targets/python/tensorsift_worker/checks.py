@@ -178,12 +178,18 @@ class Check:
                 self._modules.append("types")
                 self.helpers += [_FLATTEN, _WEIGHTS]
             self.helpers += [*self._spelling.get("backward_helpers", ()), source]
-            lines.append(f"gradients = backward({function}, arguments, result)")
+            # A parameter's gradient is named by the parameter, and comes last.
+            held = [*self._fact.get("parameters", ())]
+            if self._path[0] == "gradients" and isinstance(self._path[1], str):
+                held = [self._path[1]]
+            tensors = f"[*arguments, {', '.join(held)}]" if held else "arguments"
+            lines.append(f"gradients = backward({function}, {tensors}, result)")
         return lines
 
     def _whole_call(self) -> list[str]:
         """The call, and the backward pass if there is one, as either may be what fails."""
-        return self._call(backward=bool(_ASKS_FOR_GRADIENTS.search(self._snippet)))
+        asks = _ASKS_FOR_GRADIENTS.search(self._snippet) or self._fact.get("parameters")
+        return self._call(backward=bool(asks))
 
     def _raises_or_not(self) -> list[str]:
         wanted = self._fact.get("error_type")
@@ -244,7 +250,12 @@ class Check:
 
     def _expression(self, path: list[Any]) -> str:
         text, steps = str(path[0]), path[1:]
-        if text == "globals":
+        if text == "gradients" and isinstance(steps[0], str):
+            steps[0] = -1
+        if text == "globals" and steps and not steps[0].isidentifier():
+            # A model's tensor, or a result's layout, is named by an expression.
+            text = steps.pop(0)
+        elif text == "globals":
             text = f"globals()[{_quoted(steps.pop(0))}]" if steps else "globals()"
         nodes = list(ast.walk(ast.parse(self._snippet)))
         strings = [node.value for node in nodes if isinstance(node, ast.Constant)]

@@ -21,6 +21,13 @@ class RequestError(Exception):
     """A request cannot be served. The message is for the user."""
 
 
+def refuse_keywords(compiler: str, keywords: dict[str, Any], *known: str) -> None:
+    """To leave a script's keyword out would be to test something else."""
+    for key, value in keywords.items():
+        if key not in known and value is not None:
+            raise RequestError(f"the script gives {compiler} `{key}`, which no stage has")
+
+
 def printable(text: str) -> str:
     """The text without lone surrogates, which UTF-8 cannot hold."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()

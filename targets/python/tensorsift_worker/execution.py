@@ -11,7 +11,7 @@ import numpy as np
 
 from . import records
 from .errors import RequestError, describe_error
-from .framework import Framework, Options, Stage
+from .framework import SEED, Framework, Options, Stage
 from .recipes import Program, Recipe, load
 from .snippet import Snippet
 from .values import REAL_FLOATS, Snapshotter, tensors_in
@@ -23,13 +23,11 @@ _NO_GLOBALS = records.keyed_value("dict", [], [])
 
 
 class Runner:
-    def __init__(
-        self, framework: Framework, stage: Stage, options: Options, open_instances: bool = False
-    ) -> None:
+    def __init__(self, framework: Framework, stage: Stage, options: Options) -> None:
         self._framework = framework
         self._stage = stage
         self._options = options
-        self._snapshots = Snapshotter(framework, open_instances)
+        self._snapshots = Snapshotter(framework)
         # Whether steps or gradients share memory is nobody's promise.
         self._encode_alone = Snapshotter(framework, sees_sharing=False).encode
         self._steps: list[bytes] = []
@@ -42,6 +40,9 @@ class Runner:
 
     def record(self, case: str | Recipe, with_steps: bool = False) -> bytes:
         """A RUN, in which the nth call has seed n, as in the reference."""
+        # Its inputs may be drawn, and must be those that were lifted.
+        if isinstance(case, str):
+            self._framework.seed(SEED)
         loaded = load(case, self._note_step if with_steps else None)
         try:
             seed = getattr(self._framework.adapter, "seed", None)

@@ -8,6 +8,7 @@ import importlib.util
 import os
 import platform
 import random
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,12 @@ from .errors import RequestError, summary
 
 BUILT_IN = ("engine", "torch", "paddle", "jax", "oneflow")
 _REQUIRED = ("name", "version", "dialect", "is_tensor", "to_numpy", "from_numpy")
+
+# Of every generator, as a snippet is loaded.
+SEED = 0
+# Variables that name a place or may hold a secret stay out of reproducers.
+_PRIVATE_NAME = re.compile(r"CACHE|DIR|HOME|PATH|LOG|TRACE|HOST|URL|KEY|TOKEN|SECRET|PASS|AUTH")
+_PLAIN_VALUE = re.compile(r"[\w.,=+ -]*")
 
 Options = dict[str, str]
 
@@ -64,6 +71,8 @@ class Framework:
         self._suffix = "@cuda" if device == "cuda" and origin != "engine" else ""
         self._base_options = options
         self.options_with({})
+        # The user's settings of the framework, which a reproducer must repeat.
+        self.variables: dict[str, str] = {}
 
         def member(name: str, default: Any) -> Any:
             return getattr(adapter, name, default)
@@ -186,11 +195,13 @@ def _import_adapter(name: str) -> ModuleType:
 
 
 def load_framework(name: str, device: str, options: Options) -> Framework:
+    # An adapter may set variables of its own.
+    environment = dict(os.environ)
     try:
         module = _import_adapter(name)
         if not hasattr(module, "Adapter"):
             raise RequestError(f"{name} defines no class Adapter; see docs/adapters.md")
-        return Framework(module.Adapter(device, options), name, device, options)
+        framework = Framework(module.Adapter(device, options), name, device, options)
     except RequestError:
         raise
     except ModuleNotFoundError as error:
@@ -198,3 +209,12 @@ def load_framework(name: str, device: str, options: Options) -> Framework:
         raise RequestError(f"{missing}; --python names another interpreter") from None
     except Exception as error:
         raise RequestError(f"cannot start {name}: {summary(error)}") from None
+    prefixes = tuple(getattr(framework.adapter, "variable_prefixes", ()))
+    framework.variables = {
+        key: value
+        for key, value in sorted(environment.items())
+        if key.startswith(prefixes)
+        and not _PRIVATE_NAME.search(key.upper())
+        and _PLAIN_VALUE.fullmatch(key + value)
+    }
+    return framework

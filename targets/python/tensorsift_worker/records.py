@@ -23,7 +23,7 @@ TEXT_TAGS = {"str": b"S", "other": b"O", "dtype": b"D"}
 _TYPES = {
     tag: name for tags in (ARRAY_TAGS, COLLECTION_TAGS, TEXT_TAGS) for name, tag in tags.items()
 }
-_RETURNED, _RAISED = b"=", b"!"
+_RETURNED, _RAISED, _RAISED_IN_BACKWARD = b"=", b"!", b"<"
 _UNKNOWN = -1
 
 _count = struct.Struct("<I").pack
@@ -72,6 +72,10 @@ def raised(error: dict[str, Any], is_refusal: bool) -> bytes:
     bases = listed([*map(_text, error["bases"])])
     texts = _text(error["type"]) + bases + _text(error["message"]) + _text(error["where"])
     return _RAISED + texts + bytes([is_refusal])
+
+
+def raised_in_backward(result: bytes, raised: bytes) -> bytes:
+    return _RAISED_IN_BACKWARD + result + raised.removeprefix(_RAISED)
 
 
 def call(
@@ -135,9 +139,10 @@ class Reader:
 
     def _call(self) -> Call:
         record: Call = {}
-        if self._take(1) == _RETURNED:
+        outcome = self._take(1)
+        if outcome != _RAISED:
             record["result"] = self.value()
-        else:
+        if outcome != _RETURNED:
             error: dict[str, Any] = {"type": self._text(), "bases": self._listed(self._text)}
             error.update(message=self._text(), where=self._text())
             record["raised"] = {**error, "refused": True} if self._number("<B") else error

@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 from typing import Any
 
 from .checks import Check, Fact
-from .framework import Framework, Options, Stage
+from .framework import SEED, Framework, Options, Stage
 from .snippet import is_main_guard, parse
 from .values import REAL_FLOATS
 
@@ -78,6 +78,9 @@ def write_reproducer(
             options=options,
             floats=sorted(REAL_FLOATS),
         )
+    spelling["environment"] = {**framework.variables, **spelling["environment"]}
+    if fact.get("seeded"):
+        spelling["opening"] = [*spelling["opening"], *_seeding(spelling)]
     futures, snippet = _bare_snippet(source)
     check = Check(fact, stage, spelling, snippet)
     body = check.lines()
@@ -91,7 +94,7 @@ def write_reproducer(
 
     present = set(snippet.splitlines())
     imports = [line for line in (*check.imports(), *spelling["imports"]) if line not in present]
-    helpers = [_source_of(helper) for helper in (*spelling["helpers"], *check.helpers)]
+    helpers = [source_of(helper) for helper in (*spelling["helpers"], *check.helpers)]
     ending = [
         "\n".join(imports),
         *helpers,
@@ -102,6 +105,13 @@ def write_reproducer(
     rest = f"{snippet}\n\n\n" + _when_run("\n\n".join(filter(None, ending))) + "\n"
     prologue = _prologue(spelling, _path_to_neighbours(framework, rest))
     return f"{opening}{_when_run(prologue)}\n\n{rest}"
+
+
+def _seeding(spelling: dict[str, Any]) -> list[str]:
+    """The snippet draws its inputs or weights, and must get those that showed the bug."""
+    own = [spelling["seed"].format(SEED)] if "seed" in spelling else []
+    imports = ["import random", "import numpy as np", *spelling["imports"]]
+    return [*imports, f"random.seed({SEED})", f"np.random.seed({SEED})", *own]
 
 
 def _repeated_check(fact: Fact) -> str:
@@ -172,7 +182,7 @@ def _bare_snippet(source: str) -> tuple[str, str]:
     return futures, "\n".join(lines.values()).strip()
 
 
-def _source_of(helper: Any) -> str:
+def source_of(helper: Any) -> str:
     """A helper's text. A function is printed without the annotations that need imports."""
     if isinstance(helper, str):
         return textwrap.dedent(helper).strip()
@@ -180,6 +190,9 @@ def _source_of(helper: Any) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             node.returns = None
+            node.decorator_list = [
+                d for d in node.decorator_list if ast.unparse(d) != "staticmethod"
+            ]
         elif isinstance(node, ast.arg):
             node.annotation = None
     return ast.unparse(tree)

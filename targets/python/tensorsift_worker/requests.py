@@ -18,7 +18,6 @@ from .framework import Framework, Options, Stage, load_framework
 from .records import sized
 from .reproducer import write_reproducer
 from .selfcheck import check_stage
-from .snippet import read_snippet
 
 PROTOCOL = 1
 
@@ -39,11 +38,12 @@ class Worker:
             "hello": self._hello,
             "selfcheck": self._selfcheck,
             "run": self._run,
-            "read": lambda request: read_snippet(request["path"]),
+            "read": self._read,
             "reproducer": self._reproducer,
-            "compare": self._compare,
-            "reductions": self._reductions,
+            "measure": self._measure,
             "lift": self._lift,
+            "lift_opaque": self._lift_opaque,
+            "trace": self._trace,
         }
         np.seterr(all="ignore")
 
@@ -114,17 +114,30 @@ class Worker:
             gc.collect()
             gc.freeze()
 
-    # A campaign's workers need none of `scripts`, and one is started after each crash.
+    # A campaign's workers need none of these modules, and one is started after each crash.
 
-    def _compare(self, request: Message) -> Message:
-        from .scripts.compare import compare
+    def _measure(self, request: Message) -> Message:
+        from .measuring.variations import measure
 
-        return compare(*self._target(request), request["source"])
+        framework, stage, options = self._target(request)
+        reply = measure(framework, stage, options, request["source"], request["variation"])
+        self._freeze_after_first_run(stage)
+        return reply
 
-    def _reductions(self, request: Message) -> Message:
-        from .scripts.reductions import reductions
+    def _read(self, request: Message) -> Message:
+        from .scripts.catching import read_file
 
-        return reductions(request["source"])
+        return read_file(self._framework, request["path"])
+
+    def _lift_opaque(self, request: Message) -> Message:
+        from .scripts.lift_opaque import lift_opaque
+
+        return lift_opaque(self._framework, request["source"])
+
+    def _trace(self, request: Message) -> Message:
+        from .scripts.tracing import trace
+
+        return trace(self._framework, request["source"], request["call"])
 
     def _lift(self, request: Message) -> Message:
         from .scripts.lift import lift

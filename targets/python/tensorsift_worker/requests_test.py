@@ -147,7 +147,7 @@ def test_a_crash_is_seen_as_the_end_of_the_stream(tmp_path):
 def test_read_accepts_other_editors_files_and_names_the_bad_line(worker, tmp_path):
     path = tmp_path / "case.py"
     path.write_bytes(b"\xef\xbb\xbfdef f():\r\n\tpass\r\ndef inputs(): pass\r\nexpected = f\r\n")
-    reply = worker.ask("read", path=str(path))
+    (reply,) = worker.ask("read", path=str(path))["snippets"]
     assert reply["source"].startswith("def f():\n\tpass\n")
     assert reply["has_expected"]
     path.write_bytes(b"#\n#\nx = '\xff'\n")

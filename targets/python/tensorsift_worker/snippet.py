@@ -55,10 +55,19 @@ def names_bound_by(statement: ast.stmt) -> set[str]:
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
-def read_snippet(path: str) -> dict[str, Any]:
+def code_under_test(tree: ast.Module) -> list[ast.stmt]:
+    """The statements that are not there just to supply inputs, or to check."""
+    return [
+        statement
+        for statement in tree.body
+        if not is_main_guard(statement) and not names_bound_by(statement) & {"inputs", "expected"}
+    ]
+
+
+def read_source(path: str) -> str:
     try:
         with tokenize.open(path) as file:
-            source = file.read()
+            return file.read()
     except OSError as error:
         raise RequestError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -67,12 +76,6 @@ def read_snippet(path: str) -> dict[str, Any]:
         raise RequestError(f"{path}:{line + 1}: not valid {error.encoding}") from None
     except (SyntaxError, ValueError) as error:
         raise _syntax_error(error, path) from None
-    statements = [node for node in parse(source, path).body if not is_main_guard(node)]
-    defined = set().union(*map(names_bound_by, statements))
-    for name in ("f", "inputs"):
-        if name not in defined:
-            raise RequestError(f"{path} defines no function {name}; a snippet needs f and inputs")
-    return {"source": source, "has_expected": "expected" in defined}
 
 
 class Snippet:
@@ -118,8 +121,11 @@ class Snippet:
             raise RequestError("inputs() must give one or more argument tuples, such as [(x,)]")
         return [tuple(call) for call in calls]
 
+    def has_expected(self) -> bool:
+        return callable(self.namespace.get("expected"))
+
     def expected(self) -> list[Any] | None:
-        return self._listed("expected") if callable(self.namespace.get("expected")) else None
+        return self._listed("expected") if self.has_expected() else None
 
     def data(self) -> dict[str, Any]:
         return {

@@ -16,6 +16,44 @@ from .records import Reader
 
 ROOT = Path(__file__).resolve().parents[3]
 NUMPY_ADAPTER = str(ROOT / "examples" / "numpy_adapter.py")
+# NumPy with a second stage. A snippet says what that stage makes of `f` by defining `compiled`.
+TWO_STAGE_ADAPTER = f"""
+import runpy
+
+import numpy as np
+
+Base = runpy.run_path({NUMPY_ADAPTER!r})["Adapter"]
+
+
+class Adapter(Base):
+    stages = [
+        {{"name": "eager"}},
+        {{"name": "fast", "parent": "eager", "packs": True}},
+        {{"name": "lazy", "parent": "eager"}},
+        {{"name": "lossy", "parent": "eager"}},
+        {{"name": "gone", "parent": "eager", "usable": False, "why": "it was removed"}},
+    ]
+    compiler_packages = ["email"]
+    runs = 0
+
+    def compile(self, function, stage, options):
+        def run(*arguments):
+            self.runs += stage != "lazy"
+            if stage == "lossy":
+                return tuple(np.round(y) for y in function(*arguments))
+            return function.__globals__.get("compiled", function)(*arguments)
+
+        return run
+
+    def graph_runs(self):
+        return self.runs
+
+    def refuses(self, raised):
+        return raised["type"] == "NotImplementedError"
+
+    def spelling(self, stage, options, fact):
+        return {{"compiled": "f" if stage == "eager" else 'globals().get("compiled", f)'}}
+"""
 
 
 class Client:

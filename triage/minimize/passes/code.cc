@@ -27,7 +27,8 @@ std::vector<std::vector<Node>*> statement_lists(Case& test_case) {
 
 bool is_operation(const Node& node) {
   return node.is_expression() && node.kind != Kind::kLiteral && node.kind != Kind::kVariable &&
-         node.kind != Kind::kTuple && node.kind != Kind::kSlice;
+         node.kind != Kind::kTuple && node.kind != Kind::kSlice &&
+         !(node.is_opaque() && node.children.empty());
 }
 
 // What a statement assigns or appends, or null.
@@ -163,7 +164,7 @@ void replace_expressions(Minimizer& minimizer) {
     if (minimizer.best().statement_count() > 1 || node.kind == Kind::kList) {
       Case before = minimizer.best();
       const std::array<const Node*, 1> replaced = {code_nodes(before)[index]};
-      const auto hoisted = with_reference_values(before, replaced, minimizer.dialect());
+      const auto hoisted = with_reference_values(before, replaced, minimizer.oracle());
       if (hoisted && attempt_tidy(minimizer, *hoisted)) return;
       // Compilers treat a constant and an argument differently, and some take only tensors.
       if (hoisted && !hoisted->parameters.empty() && hoisted->calls[0].back().value.is_scalar() &&

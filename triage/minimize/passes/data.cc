@@ -80,7 +80,8 @@ void plain_arguments(Minimizer& minimizer) {
   Case candidate = minimizer.best();
   candidate.dynamic = false;
   minimizer.attempt(candidate);
-  for (size_t i = 0; i < minimizer.best().parameters.size(); ++i) {
+  for (size_t i = 0; !minimizer.oracle().measures() && i < minimizer.best().parameters.size();
+       ++i) {
     candidate = with_literal_argument(minimizer.best(), i, minimizer.dialect());
     if (minimizer.attempt(without_unused_parameters(candidate))) return plain_arguments(minimizer);
   }

@@ -40,6 +40,19 @@ void plain_constants(Minimizer& minimizer);
 void plain_scalars(Minimizer& minimizer);
 void plain_dtypes(Minimizer& minimizer);
 
+// opaque.cc
+void drop_preamble(Minimizer& minimizer);
+// From either end, in halves and then ever smaller parts. A traced model has hundreds.
+void cut_statements(Minimizer& minimizer);
+// Those of a call, such as the layers of a Sequential, and its keywords.
+void drop_operands(Minimizer& minimizer);
+// A batch, length or width, wherever the code or an argument has it.
+void shrink_sizes(Minimizer& minimizer);
+// Small ones that are computed or drawn.
+void literal_arguments(Minimizer& minimizer);
+void plain_floats(Minimizer& minimizer);
+void round_values(Minimizer& minimizer);
+
 // Calls `visit` with the index of each node of the best case and a copy of that node. The case
 // may change in between.
 template <typename Visit>

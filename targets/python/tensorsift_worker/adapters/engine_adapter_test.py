@@ -1,6 +1,7 @@
 import pytest
 
 from tensorsift_worker.testing import Client
+from tensorsift_worker.values import elements_of
 
 SOURCE = """
 from tensorsift import engine
@@ -16,14 +17,15 @@ def test_every_stage_runs_a_graph_and_agrees(tmp_path):
     with Client(tmp_path) as client:
         for stage in client.ask("hello", framework="engine")["stages"]:
             assert "error" not in client.ask("selfcheck", stage=stage["name"])
-            assert client.ask("compare", stage=stage["name"], source=SOURCE)["verdict"] == "agree"
+            (run,) = client.ask("run", stage=stage["name"], sources=[SOURCE])["runs"]
+            assert elements_of(run["calls"][0]["result"]) == 2
 
 
-def test_a_planted_fault_is_found_and_reproduced(tmp_path, monkeypatch):
+def test_a_planted_fault_is_reproduced(tmp_path, monkeypatch):
     monkeypatch.setenv("TENSORSIFT_FAULT", "size-as-method")
     with Client(tmp_path) as client:
         client.ask("hello", framework="engine")
-        fact = client.ask("compare", stage="traced", source=SOURCE)["fact"]
+        fact = {"kind": "raises"}
         text = client.ask("reproducer", stage="traced", source=SOURCE, fact=fact)["text"]
         assert "TENSORSIFT_FAULT=size-as-method" in text
         assert client.execute(text).returncode == 1
@@ -52,7 +54,14 @@ def test_a_wrong_gradient_is_reproduced_with_its_options(
     request = {"stage": stage, "source": GRADIENT_SOURCE, "options": options}
     with Client(tmp_path) as client:
         client.ask("hello", framework="engine")
-        fact = client.ask("compare", **request)["fact"]
+        fact = {
+            "kind": "gradient",
+            "path": ["gradients", 0],
+            "index": [0],
+            "low": "0.125",
+            "high": "0.125",
+        }
         text = client.ask("reproducer", **request, fact=fact)["text"]
-        assert (fact["kind"], spelt in text) == ("gradient", True)
+        assert spelt in text
         assert client.execute(text).returncode == 1
+        assert client.execute(text.replace(spelt, "f")).returncode == 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from typing import Any
 
@@ -9,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ..errors import refuse_keywords
 from .cuda_errors import abort_if_broken, spelling_of_crash
 
 _ENVIRONMENT = {"JAX_ENABLE_X64": "1"}
@@ -43,6 +45,8 @@ class Adapter:
     name = "jax"
     dialect = "jax"
     version = jax.__version__
+    variable_prefixes = ("XLA_FLAGS", "JAX_")
+    compiler = "jax.jit"
     compiler_packages = ("jax._src",)
     stages = (
         # Even eagerly each primitive is compiled, and the gradient of a scan has hundreds.
@@ -121,6 +125,14 @@ class Adapter:
             return result
 
         return counted
+
+    def read_compile(self, function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+        refuse_keywords(self.compiler, keywords, "static_argnums", "static_argnames")
+        given = jax.tree.leaves(keywords)
+        # Either keyword holds for an argument however it is passed.
+        places = enumerate(inspect.signature(function).parameters) if given else ()
+        static = [key for place in places if set(place) & set(given) for key in place]
+        return {"stage": "jit", "options": {}, "static": [*given, *static]}
 
     def graph_runs(self) -> int:
         return self._graph_runs

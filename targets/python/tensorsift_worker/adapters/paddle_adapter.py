@@ -7,10 +7,12 @@ import os
 import sys
 import tempfile
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import paddle
 
+from ..errors import refuse_keywords
 from .paddle_static import ir_guard, run_static, static_gradients
 
 _STATIC_ROUTES = ("pir", "legacy", "translated")
@@ -84,6 +86,8 @@ class Adapter:
     version = paddle.__version__
     # A development build calls itself 0.0.0.
     dialect = "paddle2" if version.startswith("2.") else "paddle"
+    variable_prefixes = ("FLAGS_", "SOT_")
+    compiler = "paddle.jit.to_static"
     compiler_packages = ("paddle.jit", "paddle.pir", "paddle.static", "paddle.base")
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
@@ -184,6 +188,21 @@ class Adapter:
             return result
 
         return run
+
+    def read_compile(self, function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+        refuse_keywords(self.compiler, keywords, "full_graph")
+        return {"stage": "ast" if keywords.get("full_graph") else "sot", "options": {}}
+
+    def intercept(self, handler: Any) -> Any:
+        """Paddle has no hook for its functions, so each of its own layers is one operation."""
+        call = paddle.nn.Layer.__call__
+
+        def intercepted(layer: Any, *arguments: Any, **keywords: Any) -> Any:
+            if not type(layer).__module__.startswith("paddle."):
+                return call(layer, *arguments, **keywords)
+            return handler("layer", call, (layer, *arguments), keywords)
+
+        return mock.patch.object(paddle.nn.Layer, "__call__", intercepted)
 
     def graph_runs(self) -> int:
         return self._graph_runs

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..errors import refuse_keywords
+from . import torch_calls
 from .cuda_errors import abort_if_broken, spelling_of_crash
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
@@ -39,6 +41,8 @@ def _compile_arguments(stage: str, options: dict[str, str]) -> dict[str, Any]:
         arguments["dynamic"] = dynamic
     if options.get("fullgraph") == "true":
         arguments["fullgraph"] = True
+    if "mode" in options and stage == "inductor":
+        arguments["mode"] = options["mode"]
     return arguments
 
 
@@ -57,7 +61,12 @@ class Adapter:
     name = "torch"
     forks = True
     dialect = "torch"
-    option_names = ("fullgraph",)
+    option_names = ("fullgraph", "mode")
+    variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
+    compiler = "torch.compile"
+    intercept = staticmethod(torch_calls.Interceptor)
+    call_context = staticmethod(torch_calls.call_context)
+    layouts = staticmethod(torch_calls.layouts)
     compiler_packages = (
         "torch._dynamo",
         "torch._numpy",
@@ -157,6 +166,14 @@ class Adapter:
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         return torch.compile(function, **_compile_arguments(stage, options))
 
+    def read_compile(self, function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+        refuse_keywords(self.compiler, keywords, "backend", "dynamic", "fullgraph", "mode")
+        backend = keywords.get("backend", "inductor")
+        stages = [stage for stage, name in _BACKENDS.items() if name == backend]
+        given = {key: value for key, value in keywords.items() if value is not None}
+        options = {key: str(value).lower() for key, value in given.items() if key != "backend"}
+        return {"stage": stages[0] if stages else str(backend), "options": options}
+
     def graph_runs(self) -> int:
         return self._graph_runs
 
@@ -206,6 +223,7 @@ class Adapter:
                 setup.append(f"torch._dynamo.config.cache_size_limit = {_RECOMPILE_LIMIT}")
         return {
             **on_gpu,
+            **({"seed": "torch.manual_seed({0})"} if fact.get("seeded") else {}),
             "imports": ["import torch"],
             "setup": setup,
             "compiled": compiled,

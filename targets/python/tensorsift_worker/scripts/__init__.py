@@ -1,1 +1,1 @@
-"""Files that people wrote: lifts them into cases, or else compares their stages with eager."""
+"""Turns the files that people hand in into snippets and cases."""

@@ -7,12 +7,10 @@ import builtins
 from types import ModuleType
 from typing import Any
 
-from ..framework import Framework
-from ..snippet import Snippet, function_named, names_bound_by, parse
-from .instrument import code_under_test
-from .lift_inputs import Node, NotLiftable, ValueLifter, make_node
+from ..framework import SEED, Framework
+from ..snippet import Snippet, code_under_test, function_named, names_bound_by, parse
+from .lift_inputs import Node, NotLiftable, ValueLifter, make_case, make_node
 from .templates import Matcher, dotted_name, full_name
-from .variations import SEED
 
 _BUILT_IN_CALLS = ("len", "int", "float", "bool", "range", "sum")
 # Methods that are no operators. Any other has no template, so the reference cannot know it.
@@ -94,9 +92,7 @@ class _Lifter:
         body = self._statements(function.body)
         calls = [values.arguments(parameters, arguments) for arguments in inputs]
         self._mark_differentiated(calls)
-        header = {"format": "tensorsift-case", "version": 1, "kind": "snippet"}
-        parts = {"parameters": parameters, "preamble": data + preamble, "body": body}
-        return {**header, **parts, "calls": calls}
+        return make_case(data + preamble, parameters, body, calls)
 
     def _mark_differentiated(self, calls: list[list[Node]]) -> None:
         for position in self._snippet.namespace.get("DIFFERENTIATE", ()):

@@ -28,6 +28,13 @@ def make_node(kind: str, *children: Node, **fields: Any) -> Node:
     return {"kind": kind, **fields, **({"children": list(children)} if children else {})}
 
 
+def make_case(
+    preamble: list[Node], parameters: list[str], body: list[Node], calls: list[list[Node]]
+) -> dict[str, Any]:
+    parts = {"preamble": preamble, "parameters": parameters, "body": body, "calls": calls}
+    return {"format": "tensorsift-case", "version": 1, **parts}
+
+
 class ValueLifter:
     """Remembers what it has lifted, since a literal can express no sharing."""
 
@@ -55,6 +62,26 @@ class ValueLifter:
         self._check(value, laid_out=order is not None)
         snapshot = self._snapshots.take(value)
         self._check_snapshot(snapshot)
+        return self._laid_out(snapshot, order)
+
+    def copy(self, tensor: Any) -> Node:
+        """Its elements, and its layout if that is dense. All else about it is lost."""
+        self._count(tensor)
+        snapshot = self._snapshots.take(tensor)
+        if snapshot["dtype"] not in DTYPES:
+            raise NotLiftable(f"no literal holds {snapshot['dtype']}")
+        del snapshot["storage"]
+        try:
+            return self._laid_out(snapshot, self._memory_order(tensor))
+        except NotLiftable:
+            return self._laid_out(snapshot, None)
+
+    def _count(self, array: Any) -> None:
+        self._elements += math.prod(array.shape)
+        if self._elements > _MAX_ELEMENTS:
+            raise NotLiftable(f"the inputs have more than {_MAX_ELEMENTS} elements")
+
+    def _laid_out(self, snapshot: Value, order: list[int] | None) -> Node:
         if order is None:
             return make_node("literal", value=snapshot)
         stored = elements_of(snapshot).transpose(order)
@@ -103,9 +130,7 @@ class ValueLifter:
                 raise NotLiftable("a mutable input is shared")
             self._mutable[id(value)] = value
         if self._is_array(value):
-            self._elements += math.prod(value.shape)
-            if self._elements > _MAX_ELEMENTS:
-                raise NotLiftable(f"the inputs have more than {_MAX_ELEMENTS} elements")
+            self._count(value)
             if not laid_out and self._memory_order(value) is not None:
                 raise NotLiftable("a container holds a tensor that is not contiguous")
             is_plain = getattr(self._framework.adapter, "is_plain", lambda tensor: True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from ..snippet import is_main_guard, names_bound_by
+from ..snippet import code_under_test, names_bound_by
 
 # A dunder name is neither mangled in classes nor reported as the snippet's data.
 PROBE = "__probe__"
@@ -28,17 +28,21 @@ _OPERATORS = {
 }
 _READS_THE_FORMAT = re.compile(
     r"view\((dtype=)?\w+\.(b?float|u?int|half|double|long|short|complex)|view\(['\"]|bitcast"
-    r"|nextafter|finfo|spacing|element_size|itemsize|nbytes|\.dtype (==|!=|is|in) "
+    r"|nextafter|finfo|spacing|element_size|itemsize|nbytes|as_strided|stride\("
+    r"|\.dtype (==|!=|is|in) "
 )
 
 
-def code_under_test(tree: ast.Module) -> list[ast.stmt]:
-    """The statements that are not there just to supply inputs, or to check."""
-    return [
-        statement
-        for statement in tree.body
-        if not is_main_guard(statement) and not names_bound_by(statement) & {"inputs", "expected"}
-    ]
+def mentioned_names(tree: ast.Module) -> set[str]:
+    """The names in the snippet's functions. A call can reach no other global."""
+    nodes = (node for statement in code_under_test(tree) for node in ast.walk(statement))
+    functions = (node for node in nodes if isinstance(node, (ast.FunctionDef, ast.Lambda)))
+    return {"f"} | {
+        node.id
+        for function in functions
+        for node in ast.walk(function)
+        if isinstance(node, ast.Name)
+    }
 
 
 def operation_names(tree: ast.Module) -> set[str]:

@@ -1,0 +1,103 @@
+"""Models and posted scripts, on the real frameworks that `./dev frameworks` installs."""
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+MODEL = """import torch
+from torch import nn
+
+model = nn.Sequential(nn.Linear(16, 32), nn.BatchNorm1d(32), nn.GELU(), nn.Linear(32, 8))
+
+def f(x):
+    return model(x)
+
+def inputs():
+    return [(torch.randn(12, 16),)]
+"""
+SCRIPT = """import time
+import torch
+
+def f(x, scale=1):
+    return torch.nn.functional.gelu(x) * scale
+
+def main():
+    inputs = torch.randn(4, 8)
+    started = time.time()
+    with torch.no_grad():
+        got = torch.compile(f, backend="aot_eager", dynamic=False)(inputs, scale=2)
+    assert started < 0, got
+
+if __name__ == "__main__":
+    main()
+"""
+
+
+@pytest.fixture
+def faulty(root, python_of):
+    adapter = root / "bench" / "faulty_backend.py"
+    return ["--target", adapter, "--python", python_of("torch"), "--option", "error=0.01"]
+
+
+def test_a_wrong_gradient_of_a_weight_is_named(tensorsift, tmp_path, faulty):
+    (tmp_path / "sound.py").write_text(MODEL)
+    (tmp_path / "wrong.py").write_text(MODEL + "FAULT = {'gradient': '0.9'}\n")
+    sound, wrong = tensorsift.json_lines("replay", "sound.py", "wrong.py", *faulty)[1]
+    assert (sound["verdict"], wrong["kind"]) == ("agree", "gradient")
+    assert wrong["place"].startswith("model[3].weight.grad[")
+
+
+def test_a_model_comes_down_to_its_wrong_layer(tensorsift, tmp_path, faulty):
+    (tmp_path / "m.py").write_text(MODEL)
+    flags = [*faulty, "--option", "operator=gelu"]
+    line = tensorsift.json("replay", "m.py", "--explain", *flags)[1]
+    assert "gelu(" in line["explanation"]["first_wrong"]
+    result = tensorsift.json("minimize", "m.py", "-o", "o.py", *flags)[1]
+    assert (result["statements"], result["confirmed"]) == (1, True)
+    assert "torch.tensor([1.0]" in (tmp_path / "o.py").read_text()
+
+
+def test_a_script_is_judged_as_it_calls_its_compiler(tensorsift, tmp_path, python_of, faulty):
+    (tmp_path / "s.py").write_text(SCRIPT)
+    (tmp_path / "idle.py").write_text(SCRIPT.replace("(inputs, scale=2)", "").replace("< 0", "> 0"))
+    (tmp_path / "other.py").write_text(SCRIPT.replace("dynamic=False", "options={'a': 1}"))
+    files = ["s.py", "idle.py", "other.py"]
+    sound, idle, other = tensorsift.json_lines("replay", *files, "--python", python_of("torch"))[1]
+    assert sound["verdict"] == "agree"
+    assert "compiles nothing" in idle["error"]
+    assert "`options`" in other["error"]
+    line = tensorsift.json("replay", "s.py", *faulty, "--option", "operator=gelu")[1]
+    assert (line["verdict"], line["kind"]) == ("diverge", "value")
+
+
+JAX_SCRIPT = """from functools import partial
+import jax
+
+@partial(jax.jit, static_argnames="count")
+def f(x, count):
+    return jax.numpy.abs(x * x)[:count]
+
+print(f(jax.numpy.array([NUMBER, 3, 14], "int8"), 1))
+"""
+PADDLE_SCRIPT = """import paddle
+
+layers = paddle.nn.Conv2D(2, 4, 3), paddle.nn.BatchNorm2D(4), paddle.nn.ReLU()
+net = paddle.jit.to_static(paddle.nn.Sequential(*layers), full_graph=True)
+net(paddle.randn([2, 2, 6, 6])).sum().backward()
+"""
+
+
+@pytest.mark.parametrize(
+    ("framework", "text", "stage"),
+    [
+        ("jax", JAX_SCRIPT.replace("NUMBER", "2"), None),
+        # XLA takes a square for positive, though it may wrap.
+        ("jax", JAX_SCRIPT.replace("NUMBER", "13"), "jax:jit"),
+        ("paddle", PADDLE_SCRIPT, None),
+    ],
+    ids=["jax", "a bug of jax", "paddle"],
+)
+def test_scripts_of_other_frameworks(tensorsift, tmp_path, python_of, framework, text, stage):
+    (tmp_path / "s.py").write_text(text)
+    line = tensorsift.json("replay", "s.py", "--python", python_of(framework))[1]
+    assert (line["verdict"], line["stage"]) == ("diverge" if stage else "agree", stage)

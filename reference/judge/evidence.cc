@@ -1,0 +1,24 @@
+#include "reference/judge/evidence.h"
+
+#include "reference/language/element_bytes.h"
+
+namespace tensorsift {
+
+Interval Spread::allowed(const Array& eager, int64_t number) const {
+  Interval all = Interval::exactly(number_at(eager, number));
+  if (!std::isnan(low[number])) all.include(Interval{low[number], high[number]});
+  all.may_be_nan |= may_be_nan[number];
+  return as_stored(all, eager.dtype);
+}
+
+double distance_between(const Array& a, const Array& b) {
+  Wide squares = 0;
+  const int64_t count = number_count(a);
+  for (int64_t i = 0; i < count; ++i) {
+    const Wide difference = number_at(a, i) - number_at(b, i);
+    if (std::isfinite(difference)) squares += difference * difference;
+  }
+  return count == 0 ? 0 : static_cast<double>(std::sqrt(squares / count));
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,205 @@
+#include "targets/measured/measurement.h"
+
+#include "base/user_error.h"
+#include "reference/judge/places.h"
+#include "reference/language/element_bytes.h"
+#include "targets/worker/records.h"
+#include "targets/worker/replies.h"
+
+namespace tensorsift {
+namespace {
+
+constexpr int kPairsOfRoundings = 3;
+// The seeds' remainders choose the order of ties, and what uninitialised memory holds.
+constexpr std::array kArbitrarySeeds = {1, 2, 3, 5};
+// Among so few numbers, one that depends on chance may well be the same for each seed.
+constexpr int64_t kFewDraws = 16;
+// A stage's own timeout is for a generated case. A model is larger, and a varied run slower.
+constexpr double kSlowdown = 7;
+// Rounding shrinks by far more than this in float64, and a fault by less.
+constexpr double kShrinking = 4;
+
+const Array* array_like(const Array& model, const std::vector<CallRecord>* calls, int call,
+                        const Json& path) {
+  const Value* value = calls != nullptr ? value_at((*calls)[call], path) : nullptr;
+  const bool fits = value != nullptr && value->array && value->array->shape == model.shape &&
+                    is_complex(value->array->dtype) == is_complex(model.dtype);
+  return fits ? value->array.get() : nullptr;
+}
+
+// All about a place that a difference in structure can be about.
+std::string outline_at(const CallRecord& call, const Json& path) {
+  if (call.status == CallRecord::Status::kRaised) return "raised";
+  const Value* value = value_at(call, path);
+  if (value == nullptr) return "";
+  if (value->array) return shape_text(value->array->shape);
+  return value->type_name() + value->text +
+         (value->collection ? Json{value->collection->keys, value->items().size()}.dump() : "");
+}
+
+}  // namespace
+
+Measurement::Measurement(Target& target, Source source)
+    : target_(target), source_(std::move(source)) {
+  Json reply = Json::object();
+  eager_ = request(target.eager(), {{"kind", "plain"}}, &reply);
+  if (reply.value("seeded", false)) circumstances_["seeded"] = true;
+  if (const Json parameters = reply.value("parameters", Json::array()); !parameters.empty())
+    circumstances_["parameters"] = parameters;
+  if (!reply.value("has_expected", false)) return;
+  stated_ = request(target.eager(), {{"kind", "expected"}}).calls;
+  if (stated_->size() != eager_.calls.size()) {
+    throw UserError(
+        "expected() must give one entry per call: " + std::to_string(eager_.calls.size()) +
+        ", not " + std::to_string(stated_->size()));
+  }
+}
+
+Run Measurement::request(const Stage& stage, const Json& variation, Json* reply) try {
+  Json message = target_.about(stage, source_);
+  message.update({{"op", "measure"}, {"variation", variation}});
+  const bool is_fixed = target_.settings().timeout_seconds && variation["kind"] == "plain";
+  const double slack = is_fixed ? 0 : (kSlowdown - 1) * target_.timeout_of(target_.eager());
+  Json answer = target_.request(message, target_.timeout_of(stage) + slack);
+  Records records = records_from(answer, Arrays::kCompact);
+  if (records.runs.size() != 1) throw malformed_reply("it has the wrong number of runs");
+  if (reply != nullptr) *reply = std::move(answer);
+  return std::move(records.runs[0]);
+} catch (const WorkerLost& loss) {
+  return {.lost = target_.divergence_of(loss, stage)};
+}
+
+Run Measurement::run(const Stage& stage) {
+  return stage.parent.empty() ? eager_ : request(stage, {{"kind", "plain"}});
+}
+
+const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& variation) {
+  const auto [entry, is_new] = varied_.try_emplace(stage.name + variation.dump());
+  if (!is_new) return entry->second ? &*entry->second : nullptr;
+  Json reply;
+  try {
+    Run run = request(stage, variation, &reply);
+    if (run.lost || run.calls.size() != eager_.calls.size()) return nullptr;
+    entry->second = std::move(run.calls);
+  } catch (const UserError&) {
+    return nullptr;
+  }
+  if (variation["kind"] == "arbitrary") {
+    traits_ = {reply.at("rounds"), reply.at("mixes"), reply.at("either_zero"),
+               reply.at("precision")};
+    draws_ |= reply.value("draws", false);
+    chooses_ |= reply.at("chooses").get<bool>();
+    leaves_its_range_ |= reply.at("out_of_range").get<bool>();
+    if (undefined_.empty()) undefined_ = reply.at("undefined");
+  }
+  return &*entry->second;
+}
+
+std::vector<const Measurement::Calls*> Measurement::rounded_runs() {
+  std::vector<const Calls*> runs;
+  for (int seed = 0; seed < kPairsOfRoundings; ++seed) {
+    for (const int sign : {1, -1})
+      runs.push_back(
+          varied(target_.eager(), {{"kind", "rounded"}, {"seed", seed}, {"sign", sign}}));
+  }
+  std::erase(runs, nullptr);
+  return runs;
+}
+
+std::vector<const Measurement::Calls*> Measurement::arbitrary_runs() {
+  std::vector<const Calls*> runs;
+  for (const int seed : kArbitrarySeeds) {
+    runs.push_back(varied(target_.eager(), {{"kind", "arbitrary"}, {"seed", seed}}));
+    if (!draws_ && !chooses_) break;
+  }
+  std::erase(runs, nullptr);
+  return runs;
+}
+
+const Array* Measurement::wide_at(int call, const Json& path, const Array& eager) {
+  return array_like(eager, varied(target_.eager(), {{"kind", "wide"}}), call, path);
+}
+
+Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
+  if (is_stated()) return spread_of({eager}, {});
+  const std::vector<const Calls*> arbitrary = arbitrary_runs();
+  Samples samples{eager, {}, wide_at(call, path, eager)};
+  const std::vector<const Calls*> rounded = rounded_runs();
+  for (const Calls* run : rounded) {
+    if (const Array* sample = array_like(eager, run, call, path)) samples.rounded.push_back(sample);
+  }
+  ProgramTraits traits = traits_;
+  // Even the backward pass of a plain copy sums, wherever an element is used twice.
+  if (path[0] == "gradients") traits.rounds = traits.mixes = true;
+  Spread spread = spread_of(samples, traits);
+
+  const int64_t count = number_count(eager);
+  const auto doubt = [&spread](std::string why, int64_t numbers) {
+    if (numbers <= spread.doubtful_numbers) return;
+    spread.doubt = std::move(why);
+    spread.doubtful_numbers = numbers;
+  };
+  if (!undefined_.empty()) doubt(undefined_, count);
+  if (arbitrary.empty() || rounded.empty())
+    doubt("the program does not run when it is varied", count);
+  const Value* own = value_at(eager_.calls[call], path);
+  // A few runs cannot show which numbers are free, so one frees them all.
+  const bool varies =
+      own != nullptr && own->array && std::ranges::any_of(arbitrary, [&](const Calls* run) {
+        const Array* sample = array_like(eager, run, call, path);
+        return sample == nullptr || *sample->bytes != *eager.bytes;
+      });
+  if (draws_ && (varies || count < kFewDraws)) doubt("it depends on random numbers", count);
+  if (varies) doubt("it depends on the order of ties, or on what no run repeats", count);
+  int64_t extreme = 0;
+  for (int64_t i = 0; leaves_its_range_ && i < count; ++i)
+    extreme += !std::isnormal(number_at(eager, i));
+  doubt("eager overflows or underflows on the way, which a rewrite may avoid", extreme);
+  return spread;
+}
+
+std::string Measurement::doubt_about(const Divergence& divergence) {
+  using enum DivergenceKind;
+  const DivergenceKind kind = divergence.kind;
+  if (is_stated() || kind == kRaises || kind == kDType || kind == kAlias ||
+      divergence.details.contains("requires_grad"))
+    return "";
+  std::vector<const Calls*> runs = arbitrary_runs();
+  if (kind == kShape && draws_) return "it depends on random numbers";
+  if (kind == kShape && !undefined_.empty()) return undefined_;
+  std::ranges::copy(rounded_runs(), std::back_inserter(runs));
+  const Calls* wide = kind == kShape ? varied(target_.eager(), {{"kind", "wide"}}) : nullptr;
+  if (wide != nullptr && (*wide)[divergence.call].status == CallRecord::Status::kReturned)
+    runs.push_back(wide);
+  const Json path = divergence.details.value("path", Json::array());
+  const std::string own = outline_at(eager_.calls[divergence.call], path);
+  const bool is_firm = std::ranges::all_of(
+      runs, [&](const Calls* run) { return outline_at((*run)[divergence.call], path) == own; });
+  return is_firm ? "" : "eager's own changes with rounding or chance";
+}
+
+Evidence::Cause Measurement::cause_of(const std::string& stage, int call, const Json& path,
+                                      double distance) {
+  const Value* own = value_at(eager_.calls[call], path);
+  const Array* wide = own != nullptr && own->array ? wide_at(call, path, *own->array) : nullptr;
+  if (wide == nullptr) return Cause::kUnknown;
+  // A compiler cannot be given the instrumented code, so only the inputs are widened.
+  const auto on = [&](const Stage& which) {
+    return array_like(*wide, varied(which, {{"kind", "wide inputs"}}), call, path);
+  };
+  const Array* control = on(target_.eager());
+  if (control == nullptr ||
+      distance_between(*wide, *control) > distance / (kShrinking * kShrinking))
+    return Cause::kUnknown;
+  const Array* compiled = on(target_.stage(stage));
+  if (compiled == nullptr) return Cause::kUnknown;
+  return distance_between(*control, *compiled) > distance / kShrinking ? Cause::kFault
+                                                                       : Cause::kRounding;
+}
+
+Evaluation measure(Target& target, Source source) {
+  auto measurement = std::make_shared<Measurement>(target, std::move(source));
+  return {.calls = measurement->expected_calls(), .evidence = std::move(measurement)};
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,167 @@
+#include "targets/measured/spread.h"
+
+#include "reference/language/element_bytes.h"
+
+namespace tensorsift {
+namespace {
+
+// In units of what the varied runs show. docs/judge.md gives the reasons.
+struct Margins {
+  double deviations;  // Around the samples of one number.
+  double ulps;        // On top of that, for operations that the worker does not see.
+  double typical_ulps;
+};
+
+constexpr Margins kWideMargins = {.deviations = 16, .ulps = 32, .typical_ulps = 4};
+constexpr Margins kHalfMargins = {.deviations = 2, .ulps = 2, .typical_ulps = 0.25};
+// A few samples of one number may agree by chance, though hardly by this factor.
+constexpr double kLuckiestSamples = 256;
+// A 16-bit result is moved by a whole ULP, which is about five times its usual rounding error.
+constexpr double kExcessOfHalfMoves = 5;
+
+// The values of each number in all runs.
+struct Hull {
+  Interval all = Interval::none();
+  double deviation = 0;  // Half the width of the finite ones.
+  double magnitude = 0;  // The largest of those.
+};
+
+Hull hull_at(std::span<const Array* const> arrays, int64_t number) {
+  Hull hull;
+  Interval finite = Interval::none();
+  for (const Array* array : arrays) {
+    const Wide x = number_at(*array, number);
+    hull.all.include(x);
+    if (std::isfinite(x)) finite.include(x);
+  }
+  if (!finite.has_numbers) return hull;
+  hull.deviation = static_cast<double>(finite.high / 2 - finite.low / 2);
+  hull.magnitude = static_cast<double>(finite.magnitude());
+  return hull;
+}
+
+class SpreadBuilder {
+ public:
+  SpreadBuilder(const Samples& samples, ProgramTraits traits)
+      : samples_(samples),
+        traits_(traits),
+        dtype_(component_of(samples.eager.dtype)),
+        count_(number_count(samples.eager)),
+        arrays_(samples.rounded),
+        is_half_(std::min(traits.precision, is_float(dtype_) ? info(dtype_).precision : 53) < 24),
+        spread_{.low = std::vector<double>(count_, kNaN),
+                .high = std::vector<double>(count_, kNaN),
+                .may_be_nan = std::vector<bool>(count_)} {
+    arrays_.push_back(&samples.eager);
+    if (samples.wide != nullptr) arrays_.push_back(samples.wide);
+  }
+
+  Spread of_integers() && {
+    for (int64_t i = 0; i < count_; ++i) {
+      const Interval all = hull_at(arrays_, i).all;
+      if (all.low == all.high) continue;
+      spread_.low[i] = static_cast<double>(all.low);
+      spread_.high[i] = static_cast<double>(all.high);
+      // Where some are seen to turn on rounding, others do that no run has shown.
+      ++spread_.doubtful_numbers;
+    }
+    spread_.doubt = "rounding decides some of its elements";
+    return std::move(spread_);
+  }
+
+  Spread of_floats() && {
+    if (!traits_.rounds) return std::move(spread_);
+    Wide deviations = 0;
+    Wide magnitudes = 0;
+    for (int64_t i = 0; i < count_; ++i) {
+      const Hull hull = hull_at(arrays_, i);
+      deviations += Wide{hull.deviation} * hull.deviation;
+      magnitudes += Wide{hull.magnitude} * hull.magnitude;
+      largest_deviation_ = std::max(largest_deviation_, hull.deviation);
+    }
+    typical_deviation_ = static_cast<double>(std::sqrt(deviations / count_));
+    typical_ulp_ = static_cast<double>(std::sqrt(magnitudes / count_) * info(dtype_).epsilon);
+    for (int64_t i = 0; i < count_; ++i) bound(i);
+    if (!samples_.rounded.empty()) limit_distance();
+    return std::move(spread_);
+  }
+
+ private:
+  const Margins& margins() const { return is_half(dtype_) ? kHalfMargins : kWideMargins; }
+
+  double deviation_of(const Hull& hull) const {
+    if (!traits_.mixes) return hull.deviation;
+    // In 16 bits, rounding flips so many gates and maxima that no few runs show them all.
+    if (is_half_) return largest_deviation_;
+    if (hull.deviation == 0) return typical_deviation_;
+    return std::max(hull.deviation,
+                    std::min(typical_deviation_, kLuckiestSamples * hull.deviation));
+  }
+
+  void bound(int64_t number) {
+    const Hull hull = hull_at(arrays_, number);
+    const Interval& all = hull.all;
+    spread_.may_be_nan[number] = all.may_be_nan;
+    const bool has_parts = is_complex(samples_.eager.dtype);
+    const bool keeps_its_sign = !traits_.mixes && !traits_.either_zero && !has_parts;
+    if (!all.has_numbers || (all.is_point() && all.low == 0 && keeps_its_sign)) return;
+    // A part of a complex number is as exact as the larger part.
+    const double magnitude = has_parts
+                                 ? std::max(hull.magnitude, hull_at(arrays_, number ^ 1).magnitude)
+                                 : hull.magnitude;
+    const DTypeInfo& format = info(dtype_);
+    // Subnormal numbers may be flushed; float16 ones are not, being computed in float32.
+    const Wide flushed = format.smallest_normal * (dtype_ == DType::kFloat16 ? format.epsilon : 1);
+    const Wide radius = (is_half_ ? kHalfMargins : kWideMargins).deviations * deviation_of(hull) +
+                        margins().ulps * magnitude * format.epsilon +
+                        (traits_.mixes ? margins().typical_ulps * typical_ulp_ : 0) + flushed;
+    spread_.low[number] = static_cast<double>(all.low - radius);
+    spread_.high[number] = static_cast<double>(all.high + radius);
+  }
+
+  void limit_distance() {
+    std::vector<double> moved;
+    moved.reserve(samples_.rounded.size());
+    for (const Array* sample : samples_.rounded)
+      moved.push_back(distance_between(samples_.eager, *sample));
+    std::ranges::sort(moved);
+    const double error =
+        samples_.wide != nullptr ? distance_between(samples_.eager, *samples_.wide) : 0;
+    const double floor =
+        margins().typical_ulps * typical_ulp_ + static_cast<double>(info(dtype_).smallest_normal);
+    if (is_half_) {
+      // Two roundings that are as good as eager's lie 1.4 of its errors apart. Few numbers show
+      // that error poorly.
+      const double scale = std::max({error, moved[moved.size() / 2] / kExcessOfHalfMoves, floor});
+      spread_.usual_distance = (2 + 6 / std::sqrt(count_)) * scale;
+      spread_.greatest_distance = std::max(4 * spread_.usual_distance, 2 * moved.back());
+    } else {
+      spread_.usual_distance = 2 * std::max({4 * error, moved.back(), floor});
+      spread_.greatest_distance = 8 * spread_.usual_distance;
+    }
+    // There is no wider type in which to test the explanation.
+    if (traits_.precision == info(DType::kFloat64).precision && dtype_ == DType::kFloat64)
+      spread_.usual_distance = spread_.greatest_distance;
+  }
+
+  const Samples& samples_;
+  ProgramTraits traits_;
+  DType dtype_;
+  int64_t count_;
+  std::vector<const Array*> arrays_;
+  bool is_half_;
+  double typical_deviation_ = 0;
+  double largest_deviation_ = 0;
+  double typical_ulp_ = 0;
+  Spread spread_;
+};
+
+}  // namespace
+
+Spread spread_of(const Samples& samples, ProgramTraits traits) {
+  SpreadBuilder builder(samples, traits);
+  return is_integral(samples.eager.dtype) ? std::move(builder).of_integers()
+                                          : std::move(builder).of_floats();
+}
+
+}  // namespace tensorsift

@@ -1,0 +1,46 @@
+#include "targets/measured/spread.h"
+
+#include <gtest/gtest.h>
+
+#include "reference/interpreter/test_builders.h"
+#include "reference/language/element_bytes.h"
+
+namespace tensorsift {
+namespace {
+
+Array compact(const builders::Numbers& numbers, DType dtype = DType::kFloat32) {
+  const Array array = *builders::tensor(numbers, dtype).array;
+  return compact_array(to_bytes(array), dtype, array.shape, Container::kTensor);
+}
+
+TEST(Spread, OfAProgramThatNeverRoundsIsEagersValueAlone) {
+  const Array eager = compact({1});
+  EXPECT_TRUE(spread_of({eager}, {.rounds = false}).allowed(eager, 0).is_point());
+}
+
+TEST(Spread, OfASmallNumberDoesNotGrowWithALargeOneBesideIt) {
+  const Array eager = compact({1e20L, 1});
+  const Array moved = compact({1.000001e20L, 1.000001L});
+  const Spread spread = spread_of({eager, {&moved}}, {.precision = 24});
+  EXPECT_TRUE(spread.allowed(eager, 1).contains(1.000002L));
+  EXPECT_FALSE(spread.allowed(eager, 1).contains(1.001L));
+}
+
+TEST(Spread, KeepsTheSignOfAZeroThatNoOperationLeavesOpen) {
+  const Array eager = compact({0});
+  EXPECT_FALSE(spread_of({eager, {&eager}}, {}).allowed(eager, 0).contains(-0.0L));
+  EXPECT_TRUE(
+      spread_of({eager, {&eager}}, {.either_zero = true}).allowed(eager, 0).contains(-0.0L));
+}
+
+TEST(Spread, OfIntegersDoubtsAsManyAsAreSeenToTurnOnRounding) {
+  const Array eager = compact({3, 0x1p62L + 1}, DType::kInt64);
+  const Array moved = compact({4, 0x1p62L + 1}, DType::kInt64);
+  const Spread spread = spread_of({eager, {&moved}}, {});
+  EXPECT_TRUE(spread.allowed(eager, 0).contains(4));
+  EXPECT_FALSE(spread.allowed(eager, 1).contains(0x1p62L));
+  EXPECT_EQ(spread.doubtful_numbers, 1);
+}
+
+}  // namespace
+}  // namespace tensorsift

@@ -1,0 +1,1 @@
+"""Runs a snippet in the ways that the measured oracle asks for. Nothing here compares."""

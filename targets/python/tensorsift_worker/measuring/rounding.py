@@ -1,0 +1,145 @@
+"""Moves the result of one operation by more than another correct implementation would."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..values import FLOAT_FORMATS, Array
+from . import operations
+from .arrays import Arrays
+
+# For float32 and wider. A 16-bit result moves by one ULP, which is the least that it can.
+_ULPS = 4
+# A sum whose terms have one sign may lose a fraction of an ULP at each of them.
+_TERMS_PER_ULP = 64
+_FLOAT32_PRECISION = FLOAT_FORMATS["float32"][0]
+
+
+@dataclass
+class Operation:
+    name: str
+    function: Any
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+    @property
+    def operands(self) -> list[Any]:
+        return [*self.arguments, *self.keywords.values()]
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.rstrip("_")
+
+
+class Rounding:
+    """Two with one seed and opposite signs move each element to either side.
+
+    With seed 0, an element moves the same way in every operation, so that no steps cancel.
+    """
+
+    def __init__(self, arrays: Arrays, seed: int, sign: int) -> None:
+        self._arrays = arrays
+        self._seed = seed
+        self._sign = sign
+        self._random = np.random.default_rng(seed)
+
+    def __call__(self, operation: Operation, result: Any) -> Any:
+        arrays = self._arrays
+        if isinstance(result, (tuple, list)):
+            moved = [self(operation, item) for item in result]
+            if all(new is old for new, old in zip(moved, result)):
+                return result
+            return getattr(type(result), "_make", type(result))(moved)
+        if not arrays.is_float(result) or not self._rounds(operation, result):
+            return result
+        dtype, elements = arrays.dtype_of(result), arrays.elements(result)
+        precision = FLOAT_FORMATS[dtype][0]
+        if self._is_exact_here(operation, elements, precision):
+            return result
+        is_finite = np.isfinite(elements)
+        step = 2.0 ** (1 - precision) * (_ULPS if precision >= _FLOAT32_PRECISION else 1)
+        direction = self._directions(elements.shape, precision) * is_finite
+        # A factor, unlike a term, also moves the gradients that pass through it.
+        factor = arrays.like(result, 1 + direction * step, dtype)
+        if any(result is operand for operand in operation.operands):
+            # The backward pass may need what was written.
+            if not arrays.requires_grad(result):
+                result[...] = result * factor
+            return result
+        error = self._inner_error(operation, np.where(is_finite, elements, 0), precision)
+        if error is None:
+            return result * factor
+        error = np.where(np.isfinite(error), error, 0)
+        outward = direction * np.where(elements.real < 0, -1, 1)
+        return result * factor + arrays.like(result, outward * error, dtype)
+
+    def _rounds(self, operation: Operation, result: Any) -> bool:
+        arrays, name = self._arrays, operation.bare_name
+        if operations.EXACT.fullmatch(name) or operation.keywords.get("rounding_mode"):
+            return False
+        writes = name != operation.name or "out" in operation.keywords
+        storage = arrays.storage(result)
+        for operand in filter(arrays.dtype_of, operation.operands):
+            if operand is result or (storage is not None and arrays.storage(operand) == storage):
+                return writes and operand is result
+        if not operations.CASTS.fullmatch(name):
+            return True
+        source = FLOAT_FORMATS.get(arrays.dtype_of(operation.arguments[0]))
+        return source is not None and source[0] > FLOAT_FORMATS[arrays.dtype_of(result)][0]
+
+    def _is_exact_here(self, operation: Operation, elements: Array, precision: int) -> bool:
+        name = operation.bare_name
+        if operations.APPROXIMATE.fullmatch(name) or operations.COMPOUND.fullmatch(name):
+            return False
+        return _has_few_bits(elements, precision) and all(
+            _has_few_bits(numbers, precision) and _spans_few_bits(name, numbers, precision)
+            for numbers in self._arrays.numbers_in(operation.operands)
+        )
+
+    def _directions(self, shape: tuple[int, ...], precision: int) -> Array:
+        random = self._random if self._seed else np.random.default_rng(0)
+        signs = self._sign * (2.0 * random.integers(0, 2, shape) - 1)
+        sizes = random.uniform(0.5, 1.5, shape) if precision >= _FLOAT32_PRECISION else 1
+        return np.asarray(signs * sizes)
+
+    def _inner_error(self, operation: Operation, elements: Array, precision: int) -> Array | None:
+        """What does not shrink with an element, as the steps behind it cancel."""
+        arrays, name = self._arrays, operation.bare_name
+        # 16-bit floats are summed in float32.
+        ulp = 2.0 ** (1 - max(precision, _FLOAT32_PRECISION))
+        if operations.COMPOUND.fullmatch(name):
+            sizes = np.abs(elements.astype(np.complex128))
+            return np.full(elements.shape, _ULPS * ulp * sizes.mean())
+        if not operations.ACCUMULATES.fullmatch(name):
+            return None
+
+        def magnitude(value: Any) -> Any:
+            if type(value) in (tuple, list):
+                return type(value)(map(magnitude, value))
+            is_real = arrays.is_float(value) and "complex" not in arrays.dtype_of(value)
+            return abs(value) if is_real else value
+
+        keywords = {key: magnitude(value) for key, value in operation.keywords.items()}
+        total = operation.function(*magnitude(operation.arguments), **keywords)
+        largest = max(numbers.size for numbers in arrays.numbers_in(operation.operands))
+        terms = largest if name.startswith("cum") else largest / elements.size
+        return np.asarray(np.abs(arrays.elements(total)) * (ulp * (1 + terms / _TERMS_PER_ULP)))
+
+
+def _has_few_bits(elements: Array, precision: int) -> bool:
+    """Whether sums and products of such numbers are likely to be exact."""
+    parts = np.concatenate([elements.real.ravel(), elements.imag.ravel()]).astype(np.float64)
+    scaled = np.frexp(parts[np.isfinite(parts)])[0] * 2.0 ** (precision * 2 // 3)
+    return bool(np.all(scaled == np.trunc(scaled)))
+
+
+def _spans_few_bits(name: str, elements: Array, precision: int) -> bool:
+    """Whether no order of summing them lets a large one absorb a small one."""
+    sizes = np.abs(elements.astype(np.complex128))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if not operations.ACCUMULATES.fullmatch(name) or not sizes.size:
+        return True
+    return bool(sizes.sum() / sizes.min() < 2.0 ** (precision * 2 // 3))

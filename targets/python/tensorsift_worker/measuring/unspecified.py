@@ -1,0 +1,118 @@
+"""Notices, and varies, the results that no framework specifies."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..values import FLOAT_FORMATS
+from . import operations
+from .arrays import Arrays
+from .rounding import Operation
+
+_MAY_UNDERFLOW = ("exp", "exp2", "mul", "square", "pow", "sigmoid", "softmax")
+
+
+class Unspecified:
+    """Breaks ties and fills uninitialised memory, differently for each seed."""
+
+    def __init__(self, arrays: Arrays, seed: int) -> None:
+        # Why the results from here on are undefined, if they are.
+        self.undefined = ""
+        # Whether a value that overflowed or underflowed was used. A rewrite may avoid that.
+        self.out_of_range = False
+        self._arrays = arrays
+        self._seed = seed
+        self._random = np.random.default_rng(seed)
+        self._overflowed: list[Any] = []
+
+    def __call__(self, operation: Operation, result: Any) -> Any:
+        self._watch(operation, result)
+        if operations.UNINITIALISED.fullmatch(operation.bare_name):
+            return self._fill(operation, result)
+        is_stable = operation.keywords.get("stable") or operation.keywords.get("kind") == "stable"
+        if operations.BREAKS_TIES.fullmatch(operation.name) and not is_stable:
+            return self._break_ties(operation, result)
+        return result
+
+    def note_write(self, index: Any) -> None:
+        if self._repeats(index if isinstance(index, tuple) else (index,)):
+            self.undefined = "it writes twice to one place"
+
+    def _fill(self, operation: Operation, result: Any) -> Any:
+        if operation.name in ("resize_", "resize_as_"):
+            self.undefined = "it resizes a tensor"
+        elif "empty" in operation.name or all(type(size) is int for size in operation.operands):
+            result[...] = self._seed % 2 * (self._seed + 40)
+        return result
+
+    def _break_ties(self, operation: Operation, result: Any) -> Any:
+        """Takes the indices from a run on distinct values in the same order."""
+        arrays = self._arrays
+        first, *rest = operation.arguments
+        if any(map(arrays.dtype_of, rest)):
+            return result
+        elements = arrays.elements(first)
+        ranks = np.unique(elements, return_inverse=True)[1].reshape(elements.shape)
+        ramp = np.linspace(0, 0.5, elements.size).reshape(elements.shape)
+        jitter = (ramp, -ramp, self._random.random(elements.shape) / 2)[self._seed % 3]
+        distinct = np.where(elements != elements, np.nan, ranks + jitter)
+        wide = arrays.like(first, distinct, "float64")
+        other = operation.function(wide, *rest, **operation.keywords)
+        if isinstance(result, (tuple, list)):
+            return type(result)([result[0], other[1]])
+        return other if arrays.dtype_of(other).startswith("int") else result
+
+    def _watch(self, operation: Operation, result: Any) -> None:
+        arrays, name, operands = self._arrays, operation.bare_name, operation.operands
+        if any(operand is value for operand in operands for value in self._overflowed):
+            self.out_of_range = True
+        dtype = arrays.dtype_of(result)
+        if dtype in FLOAT_FORMATS:
+            self._watch_range(operation, result)
+        elif "int" in dtype and operations.CASTS.fullmatch(name) and arrays.is_float(operands[0]):
+            whole = np.trunc(arrays.elements(operands[0]).real.astype(np.float64))
+            limits = np.iinfo(dtype)
+            if not np.all((whole >= limits.min) & (whole < limits.max + 1.0)):
+                self.undefined = "it casts a number that is out of range"
+        accumulates = operation.keywords.get("accumulate") or operation.keywords.get("reduce")
+        if operations.OVERWRITES.fullmatch(name) and not accumulates:
+            self._watch_writes(name, operands)
+
+    def _watch_range(self, operation: Operation, result: Any) -> None:
+        elements = self._arrays.elements(result)
+        vanishes = operation.bare_name in _MAY_UNDERFLOW and (elements == 0).any()
+        if not vanishes and not np.isinf(elements).any():
+            return
+        given = np.concatenate([np.zeros(0), *self._arrays.numbers_in(operation.operands)])
+        if given.size and np.all(np.isfinite(given) & (given != 0)):
+            self._overflowed.append(result)
+
+    def _watch_writes(self, name: str, operands: list[Any]) -> None:
+        if operands[-1] is True or isinstance(operands[-1], float):
+            # Accumulates, or writes one constant.
+            return
+        rest = operands[1:]
+        for operand in rest:
+            if isinstance(operand, (tuple, list)):
+                return self.note_write(tuple(operand))
+            if "int" in self._arrays.dtype_of(operand):
+                index = self._arrays.elements(operand)
+                axes = [axis for axis in rest if type(axis) is int]
+                along = axes[0] if axes and name in ("scatter", "put_along_axis") else None
+                ordered = np.sort(index, axis=along if index.ndim > 1 else None)
+                if (np.diff(ordered, axis=along or 0) == 0).any():
+                    self.undefined = "it writes twice to one place"
+                return
+
+    def _repeats(self, index: tuple[Any, ...]) -> bool:
+        parts = [
+            self._arrays.elements(part)
+            for part in index
+            if isinstance(part, list) or self._arrays.dtype_of(part)
+        ]
+        if not parts or any(part.dtype.kind not in "iu" for part in parts):
+            return False
+        rows = np.stack([part.ravel() for part in np.broadcast_arrays(*parts)], axis=1)
+        return len(np.unique(rows, axis=0)) < len(rows)
