@@ -22,12 +22,13 @@ def replay(texts: dict[str, str], target: str, python: str, folder: Path, wanted
         (folder / f"{name}.py").write_text(text)
     files = [f"{name}.py" for name in texts]
     command = [str(TENSORSIFT), "replay", "--json", "--target", target, "--python", python, *files]
-    output = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True).stdout
-    lines = [json.loads(line) for line in output.splitlines()]
-    print(f"{Path(target).name}:", dict(Counter(line["verdict"] for line in lines)))
-    for line in lines:
-        if line["verdict"] != wanted:
-            print(" ", *(line.get(key, "") for key in ("file", "verdict", "place", "why", "error")))
+    verdicts: Counter[str] = Counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        for line in map(json.loads, process.stdout or ()):
+            verdicts[line["verdict"]] += 1
+            details = (line.get(key, "") for key in ("file", "verdict", "place", "why", "error"))
+            print("  " if line["verdict"] == wanted else "! ", *details, flush=True)
+    print(dict(verdicts))
 
 
 def main() -> None:

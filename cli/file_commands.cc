@@ -88,26 +88,29 @@ struct Proof {
 // Failing that, the smallest whose reproducer passes on both.
 Proof proof_among(Target& target, std::span<const Reduced> forms) {
   const Path file = target.settings().scratch / "reproducer.py";
-  const auto fails = [&](const std::string& text, const Failure& failure) {
-    write_file(file, text);
-    return reproduces(target, file, failure);
-  };
   Proof unconfirmed;
+  std::string problem = "no reproducer of it passes on the stage before, so none is written";
   for (const Reduced& form : forms) {
     const std::string text = reproducer_text(target, form.source, form.failure, form.title);
-    if (!fails(text, form.failure)) {
-      if (unconfirmed.reduced == nullptr) unconfirmed = {&form, text};
+    write_file(file, text);
+    try {
+      if (!reproduces(target, file, form.failure)) {
+        if (unconfirmed.reduced == nullptr) unconfirmed = {&form, text};
+        continue;
+      }
+    } catch (const UserError& error) {
+      problem = error.what();
       continue;
     }
     const Failure on_parent{target.stage(form.failure.stage).parent, form.failure.divergence};
     if (on_parent.stage.empty()) return {&form, text, true};
     const std::string control = reproducer_text(target, form.source, on_parent, form.title);
+    write_file(file, control);
     // An adapter may spell all its stages alike.
     const auto code = [](const std::string& whole) { return whole.substr(whole.find('\n')); };
-    if (code(control) == code(text) || !fails(control, on_parent)) return {&form, text, true};
+    if (code(control) == code(text) || passes(target, file, on_parent)) return {&form, text, true};
   }
-  if (unconfirmed.reduced == nullptr)
-    throw UserError("each reproducer of it also fails on the stage before, so none is written");
+  if (unconfirmed.reduced == nullptr) throw UserError(problem);
   return unconfirmed;
 }
 

@@ -54,6 +54,12 @@ BUGS = {
         ONES,
         "value",
     ),
+    "beside a mask": (
+        "return np.where(x > 0, x @ x, np.float32(-1e9))",
+        "return np.where(x > 0, x @ x * 2, np.float32(-1e9))",
+        "(np.sin(np.arange(64.0)).reshape(8, 8).astype('float32'),)",
+        "value",
+    ),
     "text": ("return 'a'", "return 'b'", ONES, "value"),
     "set": ("return {1, 2}", "return {1}", ONES, "value"),
     "dtype object": ("return x.dtype", "return np.dtype('int8')", ONES, "value"),
@@ -93,6 +99,7 @@ BENIGN = {
         "return np.floor(x)",
         "(np.arange(9.0),)",
     ),
+    "either zero": ("return np.maximum(x, -x)", "return -np.maximum(x, -x)", "(np.zeros(1),)"),
     "avoided overflow": ("return np.log(np.exp(x))", "return x + 0", "(np.array([1e3]),)"),
     "tie": ("return x.argmax()", "return np.int64(2)", "(np.array([4, 1, 4]),)"),
     "random": ("return np.random.rand(2)", "return np.random.rand(3)[1:]", ONES),
@@ -115,6 +122,7 @@ BENIGN = {
 }
 
 SETTLED = (
+    "either zero",
     "wider intermediate",
     "elided cast",
     "summation order",

@@ -101,3 +101,45 @@ def test_scripts_of_other_frameworks(tensorsift, tmp_path, python_of, framework,
     (tmp_path / "s.py").write_text(text)
     line = tensorsift.json("replay", "s.py", "--python", python_of(framework))[1]
     assert (line["verdict"], line["stage"]) == ("diverge" if stage else "agree", stage)
+
+
+LOOP = """import torch
+
+model = torch.compile(torch.nn.Linear(2, 2)).eval()
+for _ in range(99):
+    model(torch.ones(2))
+for activation in (torch.nn.functional.gelu, torch.relu):
+    expected = torch.compile(lambda x: activation(x))(torch.randn(5))
+"""
+STEP = MODEL.replace(
+    "    return model(x)",
+    "    loss = model(x).square().sum()\n    loss.backward()\n    return loss.item()",
+)
+FUSED = """import torch
+
+layer = torch.nn.TransformerEncoderLayer(16, 2, 32, activation="gelu", batch_first=True).eval()
+with torch.no_grad():
+    torch.compile(layer)(torch.randn(2, 5, 16))
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (LOOP, "operator=gelu"),
+        (STEP, "gradient=0.9"),
+        (FUSED, "operator=_transformer_encoder_layer_fwd"),
+    ],
+    ids=["a late function of a script", "a training step", "a layer with a fused kernel"],
+)
+def test_a_fault_is_not_passed_over(tensorsift, tmp_path, faulty, text, fault):
+    (tmp_path / "s.py").write_text(text)
+    assert tensorsift.json("replay", "s.py", *faulty, "--option", fault)[1]["verdict"] == "diverge"
+
+
+def test_dynamo_may_refuse_a_break_under_fullgraph(tensorsift, tmp_path, python_of):
+    snippet = "import torch\ndef f(x):\n{}\ndef inputs(): return [(torch.ones(2),)]"
+    (tmp_path / "s.py").write_text(snippet.format("    return x * 2 if x.sum().item() > 1 else x"))
+    flags = ["--target", "torch:dynamo", "--python", python_of("torch"), "--option", "fullgraph"]
+    line = tensorsift.json("replay", "s.py", *flags)[1]
+    assert (line["verdict"], "torch:dynamo raises U" in line["why"]) == ("unsupported", True)

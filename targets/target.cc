@@ -86,6 +86,7 @@ Target::Target(TargetSettings settings)
     Stage& stage = all_stages_.emplace_back(stage_from(description));
     stage.timeout_seconds = settings_.timeout_seconds.value_or(stage.timeout_seconds);
     stage.device = device_of(full_name(stage.name));
+    stage.terms.shares_eagers_device = stage.device == all_stages_.front().device;
     // Options are the adapter's to interpret.
     stage.is_native =
         framework_ == "engine" && settings_.options.empty() &&

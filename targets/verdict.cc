@@ -55,7 +55,9 @@ std::optional<Failure> failure_beyond_reference(Target& target, const Trial& jud
     const std::optional<Failure>& failure = trial.failure();
     if (!failure) continue;
     const DivergenceKind kind = failure->divergence.kind;
-    if (judged.suits(stage) || kind == DivergenceKind::kValue || kind == DivergenceKind::kGradient)
+    using enum DivergenceKind;
+    if (judged.suits(stage) || kind == kValue || kind == kGradient || kind == kShape ||
+        kind == kDType)
       return failure;
   }
   return std::nullopt;

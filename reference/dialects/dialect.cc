@@ -129,6 +129,12 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
   support.mixes_dtypes = group.value("mixes_dtypes", support.mixes_dtypes);
   support.takes_scalars = group.value("takes_scalars", support.takes_scalars);
   support.update_in_place = group.value("update_in_place", support.update_in_place);
+  Accuracy& accuracy = support.accuracy;
+  accuracy.ulps_per_log = group.value<double>("ulps_per_log", accuracy.ulps_per_log);
+  accuracy.longest_chain = group.value<double>("longest_chain", accuracy.longest_chain);
+  accuracy.divides_scalars_exactly =
+      group.value("divides_scalars_exactly", accuracy.divides_scalars_exactly);
+  accuracy.keeps_scalars_wide = group.value("keeps_scalars_wide", accuracy.keeps_scalars_wide);
   support.uses_tf32 = group.value("uses_tf32", support.uses_tf32);
   support.extra_ulps = group.value<double>("extra_ulps", support.extra_ulps);
   support.fixed_flags = group.value("fixed_flags", support.fixed_flags);
@@ -175,7 +181,8 @@ void read_operators(const Json& json, Dialect& dialect) {
     require_known_keys(
         group,
         "names absent function method operator inplace out dtypes float_of result ulps absolute "
-        "mixes_dtypes takes_scalars update_in_place uses_tf32 extra_ulps fixed_flags");
+        "mixes_dtypes takes_scalars update_in_place uses_tf32 extra_ulps fixed_flags "
+        "ulps_per_log longest_chain divides_scalars_exactly keeps_scalars_wide");
     for (const std::string& word : words(group.at("names"))) {
       const std::pair<std::string, std::string> names = absl::StrSplit(word, ':');
       const Operator& row = operator_from(names.first);

@@ -97,7 +97,9 @@ void allow_folding(const ConstantChain& chain, const Arithmetic& in, const Array
 }  // namespace
 
 Value evaluate_with_approximations(const Operator& row, const Support& support,
-                                   const Dialect& dialect, const Invocation& call) {
+                                   const Dialect& dialect, Invocation call) {
+  if (support.accuracy.divides_scalars_exactly && !is_complex(call.dtype))
+    call.in.may_use_reciprocal = !call.raw(0).is_scalar();
   const bool uses_tf32 = support.uses_tf32 && call.in.dtype == DType::kFloat32;
   Value result = uses_tf32 ? evaluate_in_tf32(row, call) : row.evaluate(call);
   // 16-bit floats are computed in float32.

@@ -9,6 +9,6 @@ namespace tensorsift {
 
 // `row.evaluate(call)`, with each enclosure widened by what `support` and `dialect` allow.
 Value evaluate_with_approximations(const Operator& row, const Support& support,
-                                   const Dialect& dialect, const Invocation& call);
+                                   const Dialect& dialect, Invocation call);
 
 }  // namespace tensorsift

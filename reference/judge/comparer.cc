@@ -126,7 +126,9 @@ Difference Comparer::compare(const Value& expected, const Value& actual, const P
 Difference Comparer::compare_texts(const Value& expected, const Value& actual, const Place& place,
                                    DivergenceKind value_kind) {
   const bool is_alike = actual.kind == expected.kind && actual.text == expected.text;
-  if (is_alike && !expected.text.starts_with(kArrayOfUnknownDType)) return std::nullopt;
+  const bool is_unread_result =
+      expected.text.starts_with(kArrayOfUnknownDType) && value_kind != DivergenceKind::kMutation;
+  if (is_alike && !is_unread_result) return std::nullopt;
   static const RE2 is_whole(R"(-?\d+|(\{|set\(|range\(|slice\(|b'|deque\(|<class ).*)");
   return unless_doubted(
       at(place, value_kind, expected.text, actual.text.empty() ? actual.type_name() : actual.text,
@@ -175,7 +177,10 @@ Difference Comparer::compare_items(const Value& expected, const Value& actual, c
   }
   for (int i = 0; i < length; ++i) {
     const bool keyed = !wanted.keys.empty();
-    const Value& item = keyed ? *actual.collection->find(wanted.keys[i]) : actual.items()[i];
+    // Two keys may have the same text.
+    const Value& item = wanted.keys != actual.collection->keys
+                            ? *actual.collection->find(wanted.keys[i])
+                            : actual.items()[i];
     const Place inner = keyed ? Place{&place, wanted.keys[i]} : Place{&place, "", i};
     if (Difference found = compare(wanted.items[i], item, inner, value_kind)) return found;
   }
@@ -246,7 +251,8 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
     const Wide eager = number_at(expected, i);
     const Wide got = number_at(actual, i);
     if (!spread.allowed(expected, i).contains(got)) outside.add(i, eager, got, expected.dtype);
-    if (std::isfinite(got - eager)) differing.add(i, eager, got, expected.dtype);
+    if (std::isfinite(got - eager) && std::abs(eager) < spread.outsize)
+      differing.add(i, eager, got, expected.dtype);
   }
   const auto report = [&](const Outliers& outliers, const Interval& allowed) {
     Divergence found = wrong_number(place, value_kind, expected, outliers.worst, allowed,
@@ -259,7 +265,7 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
     return report(outside, spread.allowed(expected, outside.worst));
   }
   // Each number could be right, but together they may be too far off.
-  const double distance = distance_between(expected, actual);
+  const double distance = distance_between(expected, actual, spread.outsize);
   if (distance <= spread.usual_distance) return std::nullopt;
   if (spread.doubtful_numbers >= differing.count) doubt = spread.doubt;
   if (distance <= spread.greatest_distance && doubt.empty()) {

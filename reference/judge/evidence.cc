@@ -11,12 +11,13 @@ Interval Spread::allowed(const Array& eager, int64_t number) const {
   return as_stored(all, eager.dtype);
 }
 
-double distance_between(const Array& a, const Array& b) {
+double distance_between(const Array& a, const Array& b, double outsize) {
   Wide squares = 0;
   const int64_t count = number_count(a);
   for (int64_t i = 0; i < count; ++i) {
-    const Wide difference = number_at(a, i) - number_at(b, i);
-    if (std::isfinite(difference)) squares += difference * difference;
+    const Wide own = number_at(a, i);
+    const Wide difference = own - number_at(b, i);
+    if (std::isfinite(difference) && std::abs(own) < outsize) squares += difference * difference;
   }
   return count == 0 ? 0 : static_cast<double>(std::sqrt(squares / count));
 }

@@ -15,6 +15,8 @@ struct Spread {
   // Of `distance_between`. Up to the first is rounding, and beyond the second nothing is.
   double usual_distance = kInfinity;
   double greatest_distance = kInfinity;
+  // Numbers beyond this, such as those of a mask, would drown the others and do not count in it.
+  double outsize = kInfinity;
   // Why so many numbers outside their bounds would prove nothing.
   std::string doubt;
   int64_t doubtful_numbers = 0;
@@ -22,8 +24,9 @@ struct Spread {
   Interval allowed(const Array& eager, int64_t number) const;
 };
 
-// The root mean square of the differences, over the numbers that are finite in both compact arrays.
-double distance_between(const Array& a, const Array& b);
+// The root mean square of the differences, over the numbers that are finite in both compact arrays,
+// and below `outsize` in the first.
+double distance_between(const Array& a, const Array& b, double outsize = kInfinity);
 
 class Evidence {
  public:

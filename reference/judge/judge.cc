@@ -97,6 +97,7 @@ class CallJudge {
     if (wanted_.raised_in_backward) {
       if (!has_returned) return comparer.unless_doubted(raises_divergence(call_, actual_.error));
       Difference found = compare_results();
+      if (!found && !rules_.terms->is_pure) found = compare_effects();
       if (found || actual_.raised_in_backward || !rules_.terms->differentiates) return found;
     }
     if (has_returned) {
@@ -217,6 +218,12 @@ Judgement judge(const Evaluation& expected, const std::vector<CallRecord>& eager
     CallJudge call_judge(expected, call, eager[call], actual[call], rules, judgement);
     call_judge.comparer.standing_doubt = standing_doubt;
     if (!is_declined) judgement.divergence = call_judge.run();
+    const bool is_open =
+        judgement.unconstrained_elements > 0 || expected.used.has(Feature::kGradients);
+    if (is_open && !judgement.divergence && &eager != &actual && rules.terms != nullptr &&
+        rules.terms->shares_eagers_device &&
+        expected.calls[call].status == CallRecord::Status::kReturned)
+      judgement.divergence = compare_open_results(expected, call, eager[call], actual[call], rules);
     if (judgement.divergence) judgement.divergence->call = call;
     // A compiler may raise before the writes that eager made on its way to the error.
     if (expected.evidence && actual[call].status == CallRecord::Status::kRaised &&

@@ -26,12 +26,14 @@ struct StageTerms {
   bool is_pure = false;
   bool differentiates = true;
   std::map<std::string, std::string> converts;
+  bool shares_eagers_device = true;
 };
 
 struct JudgeRules {
   const Dialect& dialect;
-  Features features;                  // Of the stage being judged.
-  const StageTerms* terms = nullptr;  // Needed with the measured oracle.
+  Features features;  // Of the stage being judged.
+  const StageTerms* terms =
+      nullptr;  // Needed with the measured oracle. Without them the reference alone decides.
 };
 
 // For the eager stage itself, pass its record as both `eager` and `actual`.

@@ -32,7 +32,8 @@ class JudgeTest : public testing::Test {
     return judge(expected, records, records, {torch(), torch().features});
   }
   Judgement judge_after(const CallRecord& eager) const {
-    return judge(expected, {eager}, {actual}, {torch(), torch().features});
+    const StageTerms terms;
+    return judge(expected, {eager}, {actual}, {torch(), torch().features, &terms});
   }
   static std::string kind_of(const Judgement& judgement) {
     return judgement.divergence ? name_of(judgement.divergence->kind) : "agree";
@@ -50,6 +51,70 @@ class JudgeTest : public testing::Test {
 CallRecord raised(std::string message) {
   return {.status = Status::kRaised,
           .error = {.type = "RuntimeError", .message = std::move(message)}};
+}
+
+TEST_F(JudgeTest, AGatedActivationOfInfinityIsInfinity) {
+  for (const char* name : {"gelu", "silu", "mish", "hardswish"}) {
+    expect_from(function(name, {"x"}), tensor({kInfinity, kNaN, -kInfinity}));
+    EXPECT_EQ(verdict_on(tensor({kInfinity, kNaN, kNaN})), "agree") << name;
+    EXPECT_EQ(verdict_on(tensor({kInfinity, kNaN, 0})), "agree") << name;
+    EXPECT_EQ(verdict_on(tensor({kNaN, kNaN, 0})), "value") << name;
+    EXPECT_EQ(verdict_on(tensor({kInfinity, 0, 0})), "value") << name;
+  }
+}
+
+TEST_F(JudgeTest, AStageShiftsByTheWidthAsEagerDoes) {
+  expect_from(op("left_shift", {"x", "x"}), tensor({9}, kInt8));
+  ASSERT_EQ(verdict_on(tensor({18}, kInt8)), "agree");
+  CallRecord eager = actual;
+  EXPECT_EQ(kind_of(judge_after(eager)), "agree");
+  eager.result = tensor({0}, kInt8);
+  EXPECT_EQ(kind_of(judge_after(eager)), "value");
+}
+
+TEST_F(JudgeTest, AStageTakesEagersGradientAtAKink) {
+  const Value x = tensor({0});
+  x.array->requires_grad = true;
+  expect_from(function("relu", {"x"}), x);
+  actual.gradients = {tensor({0.25})};
+  ASSERT_EQ(verdict(), "agree");
+  CallRecord eager = actual;
+  EXPECT_EQ(kind_of(judge_after(eager)), "agree");
+  eager.gradients = {tensor({0})};
+  EXPECT_EQ(kind_of(judge_after(eager)), "gradient");
+}
+
+TEST_F(JudgeTest, AWholeQuotientMayBeRoundedAfterwards) {
+  // 401.3 is cut to 401, which lies halfway between two numbers of bfloat16.
+  const Node quotient = function("trunc_divide", {"x", tensor({0.00017642975L}, kBFloat16)});
+  expect_from(op("sub", {quotient, 400}), tensor({0.07080078L}, kBFloat16));
+  EXPECT_EQ(verdict_on(tensor({0}, kBFloat16)), "agree");
+  EXPECT_EQ(verdict_on(tensor({-2}, kBFloat16)), "value");
+}
+
+TEST_F(JudgeTest, TorchDividesAScalarWithoutTheReciprocal) {
+  expect_from(op("div", {0x1p-10, "x"}), tensor({0x1p-130L}));
+  EXPECT_EQ(verdict_on(tensor({0x1p120L})), "agree");
+  EXPECT_EQ(verdict_on(tensor({kInfinity})), "value");
+}
+
+TEST_F(JudgeTest, TorchKeepsAScalarWiderThanItsTensor) {
+  expect_from(op("add", {"x", 257}), tensor({-256}, kBFloat16));
+  EXPECT_EQ(verdict_on(tensor({1}, kBFloat16)), "agree");
+  EXPECT_EQ(verdict_on(tensor({0}, kBFloat16)), "value");
+}
+
+TEST(JaxBudgets, AreSmallOnOrdinaryValues) {
+  const auto ulps_of = [](const Node& result, Wide x) {
+    const Evaluation evaluation =
+        evaluate(case_of({returns(result)}, {tensor({x})}), builtin_dialect("jax"));
+    const Interval allowed = (*evaluation.calls[0].result.array)[0].real;
+    return (allowed.high - allowed.low) / 2 / allowed.high / info(kFloat32).epsilon;
+  };
+  EXPECT_LT(ulps_of(function("cosh", {"x"}), 1), 8);
+  EXPECT_GT(ulps_of(function("cosh", {"x"}), 80), 40);
+  EXPECT_LT(ulps_of(op("pow", {"x", 1.5}), 3), 8);
+  EXPECT_GT(ulps_of(op("pow", {"x", 100}), 1.5), 25);
 }
 
 TEST_F(JudgeTest, ExactArithmeticAllowsOneValue) {

@@ -48,7 +48,73 @@ std::vector<Peers> peers_in(const CallRecord& expected, const CallRecord& eager,
   return found;
 }
 
+constexpr std::array<std::string_view, 5> kElementwiseFamilies = {
+    "arithmetic", "bitwise", "comparison", "division", "unary"};
+// Their gradients take a few exact steps, so only the choice at a tie can set two stages apart.
+constexpr std::array<std::string_view, 16> kWithKinks = {
+    "abs",       "maximum",    "minimum",    "fmax",       "fmin",     "amax",
+    "amin",      "clamp",      "relu",       "relu6",      "hardtanh", "leaky_relu",
+    "threshold", "hardshrink", "softshrink", "hardsigmoid"};
+
+bool is_on_integers(const Application& use) {
+  const Operator* row = find_operator(use.name);
+  return row != nullptr && std::ranges::count(kElementwiseFamilies, row->family) > 0 &&
+         std::ranges::all_of(use.operands, is_integral, &OperandClass::dtype);
+}
+
+// With room for the rounding of eager's own gradient. Where that is not finite, so was an operand.
+Value around(const Array& gradient) {
+  const Array allowed = gradient.copy();
+  for (Element& element : allowed.storage->elements) {
+    element.real = element.real.is_finite()
+                       ? with_either_zero(widened(element.real, 4, allowed.dtype))
+                       : Interval::anything();
+  }
+  return Value::of(allowed);
+}
+
+Difference compare_at(Json path, const Value& allowed, const Array& got, DivergenceKind kind,
+                      const JudgeRules& rules) {
+  Judgement uncounted;
+  Difference found =
+      Comparer(rules, uncounted).compare(allowed, Value::of(got), {nullptr, ""}, kind);
+  if (found) found->details["path"] = std::move(path);
+  return found;
+}
+
+bool has_finite_arguments(const CallRecord& call) {
+  bool is_finite = true;
+  for_each_array(Value::tuple(call.arguments), [&is_finite](const Array& array) {
+    array.for_each([&](const Element& element) { is_finite &= element.real.is_finite(); });
+  });
+  return is_finite;
+}
+
 }  // namespace
+
+Difference compare_open_results(const Evaluation& expected, int call, const CallRecord& eager,
+                                const CallRecord& actual, const JudgeRules& rules) {
+  const std::vector<Application>& uses = expected.applications;
+  if (eager.status != CallRecord::Status::kReturned || uses.empty()) return std::nullopt;
+  if (uses.size() == 1 && !eager.gradients.empty() &&
+      std::ranges::count(kWithKinks, uses[0].name) > 0 && has_finite_arguments(eager)) {
+    for (size_t i = 0; i < std::min(eager.gradients.size(), actual.gradients.size()); ++i) {
+      const auto& [own, got] = std::tie(eager.gradients[i].array, actual.gradients[i].array);
+      if (!own || !got || !is_float(own->dtype)) continue;
+      if (Difference found =
+              compare_at({"gradients", i}, around(*own), *got, DivergenceKind::kGradient, rules))
+        return found;
+    }
+  }
+  if (!std::ranges::all_of(uses, is_on_integers)) return std::nullopt;
+  for (const Peers& peers : peers_in(expected.calls[call], eager, actual, true)) {
+    if (!is_integral(peers.wanted->dtype)) continue;
+    if (Difference found = compare_at(peers.path, Value::of(*peers.baseline), *peers.got,
+                                      DivergenceKind::kValue, rules))
+      return found;
+  }
+  return std::nullopt;
+}
 
 Difference compare_sharing(const CallRecord& expected, const CallRecord& eager,
                            const CallRecord& actual) {
@@ -82,15 +148,11 @@ Difference compare_sharing(const CallRecord& expected, const CallRecord& eager,
 
 Difference compare_draws(const CallRecord& expected, const CallRecord& eager,
                          const CallRecord& actual, const JudgeRules& rules) {
-  Judgement uncounted;
   for (const Peers& peers : peers_in(expected, eager, actual, true)) {
     if (!peers.wanted->storage->repeats_eager) continue;
-    Difference found = Comparer(rules, uncounted)
-                           .compare(Value::of(*peers.baseline), Value::of(*peers.got),
-                                    {nullptr, ""}, DivergenceKind::kValue);
-    if (!found) continue;
-    found->details["path"] = peers.path;
-    return found;
+    if (Difference found = compare_at(peers.path, Value::of(*peers.baseline), *peers.got,
+                                      DivergenceKind::kValue, rules))
+      return found;
   }
   return std::nullopt;
 }

@@ -1,4 +1,5 @@
-// What the reference leaves to a framework's own eager stage: some sharing, and random values.
+// What the reference leaves to a framework's own eager stage: some sharing, random values, and what
+// is deterministic though not every framework defines it.
 #pragma once
 
 #include "reference/judge/comparer.h"
@@ -12,5 +13,10 @@ Difference compare_sharing(const CallRecord& expected, const CallRecord& eager,
 // values.
 Difference compare_draws(const CallRecord& expected, const CallRecord& eager,
                          const CallRecord& actual, const JudgeRules& rules);
+
+// Of elementwise integer code, such as a shift by the width; and one operator's gradient at a tie
+// or a kink.
+Difference compare_open_results(const Evaluation& expected, int call, const CallRecord& eager,
+                                const CallRecord& actual, const JudgeRules& rules);
 
 }  // namespace tensorsift

@@ -58,9 +58,10 @@ TEST(StoredCase, EveryKindOfNodeSurvives) {
   const Case read = parse_case(serialize(original));
   EXPECT_EQ(serialize(read), serialize(original));
   EXPECT_TRUE(read.dynamic);
-  ASSERT_EQ(read.body.size(), static_cast<size_t>(Kind::kBlock) + 1);
+  ASSERT_EQ(read.body.size(), static_cast<size_t>(Kind::kBlock));
   for (size_t i = 0; i < read.body.size(); ++i) {
-    EXPECT_EQ(read.body[i].kind, static_cast<Kind>(i));
+    // No opaque node is stored.
+    EXPECT_EQ(read.body[i].kind, static_cast<Kind>(i + (static_cast<Kind>(i) >= Kind::kOpaque)));
     EXPECT_EQ(read.body[i].name, original.body[i].name);
     EXPECT_EQ(read.body[i].form, original.body[i].form);
   }
@@ -114,7 +115,7 @@ TEST(StoredCase, BadFieldsAreUserErrors) {
   }
 }
 
-TEST(StoredCases, HoldNoPythonSource) {
+TEST(StoredCase, HoldsNoPythonSource) {
   const Node call{
       Node::Kind::kOpaque, std::string("open(") + Node::kHole + ")", {Node::variable("x")}};
   const Case opaque{

@@ -41,7 +41,8 @@ Real library(Scalar f, const Real& x, Slope slope) {
 }
 
 Real step_function(Scalar f, const Real& x) {
-  return x.is_integer() ? x : derived((*x.in)(monotonic(f, x)), x, Interval{});
+  // The whole number next to an unrounded value may be one that the format lacks.
+  return x.is_integer() ? x : derived(x.in->rounded(monotonic(f, x)), x, Interval{});
 }
 
 // Whether `x` may contain phase + k * period.
@@ -194,6 +195,11 @@ Real pow(const Real& base, const Real& exponent) {
     for (int i = 0; i < exponent.magnitude(); ++i) chain = chain * factor;
     result.include(exponent.low < 0 ? 1 / chain : chain);
     result = in.rounded(widened(result, exponent.magnitude(), in.dtype));
+  } else if (in.accuracy.longest_chain > 0 && exponent.is_point() &&
+             exponent.point() == std::rint(exponent.point())) {
+    const Wide products = std::min(exponent.magnitude(), in.accuracy.longest_chain);
+    result =
+        in.rounded(widened(result, products / 2, is_half(in.dtype) ? DType::kFloat32 : in.dtype));
   }
   if (!base.is_tracked() && !exponent.is_tracked()) return result;
   const Real x = base.detached();

@@ -21,7 +21,15 @@ Real wrapped(const Real& a, const Real& b, const Interval& exact, uint64_t bits)
 Real Arithmetic::approximated(const Interval& exact) const {
   // 16-bit floats go through the float32 function. Vector libraries flush tiny results.
   const DType format = is_half(dtype) ? DType::kFloat32 : dtype;
-  Interval near = flushed_or_not(widened(exact, accuracy.ulps, format), format);
+  Wide ulps = accuracy.ulps;
+  if (accuracy.ulps_per_log > 0 && exact.has_numbers) {
+    const auto size = [&](Wide x) {
+      return std::abs(
+          std::log(std::clamp(std::abs(x), info(format).smallest_normal, info(format).highest)));
+    };
+    ulps += accuracy.ulps_per_log * std::max(size(exact.low), size(exact.high));
+  }
+  Interval near = flushed_or_not(widened(exact, ulps, format), format);
   // A flushed result may lose its sign too.
   if (near.may_be_zero() && exact.magnitude() != 0) near = with_either_zero(near);
   return rounded(widened_absolutely(near, accuracy.absolute * info(format).epsilon));
@@ -71,7 +79,7 @@ Real operator/(const Real& a, const Real& b) {
   Interval exact = exact_quotient(a, b);
   // Multiplying by the rounded reciprocal is a common way to divide.
   const Interval reciprocal = in.rounded(exact_quotient(kOne, b));
-  exact.include(exact_product(a, reciprocal));
+  if (in.may_use_reciprocal) exact.include(exact_product(a, reciprocal));
   const Real quotient = in.rounded(exact);
   if (!a.is_tracked() && !b.is_tracked()) return quotient;
   return derived(quotient, a, reciprocal, b, negated(exact_product(quotient, reciprocal)));

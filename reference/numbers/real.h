@@ -14,6 +14,11 @@ struct Accuracy {
   // SLEEF, the vector library of PyTorch and Paddle, states 1 or 3.5 ULP; CUDA's manual up to 4.
   Wide ulps = 4;
   Wide absolute = 0;  // In units of the format's epsilon.
+  // Further ULP for each unit of the result's logarithm, where it is exp of a rounded value.
+  Wide ulps_per_log = 0;
+  Wide longest_chain = 0;  // A whole power up to this may be as inexact as so many products.
+  bool divides_scalars_exactly = false;  // A scalar is not multiplied by a tensor's reciprocal.
+  bool keeps_scalars_wide = false;       // A Python scalar is not rounded to 16 bits first.
 };
 
 struct Real;
@@ -24,6 +29,7 @@ struct Arithmetic {
   Accuracy accuracy;
   bool flushes_denormals = false;
   Tape* tape = nullptr;
+  bool may_use_reciprocal = true;
 
   Real operator()(const Interval& value) const;
   // A constant, which an implementation may or may not round to `dtype`.

@@ -69,7 +69,12 @@ Array Invocation::computable(const Array& array) const {
         array[0].real.low >= info(dtype).lowest && array[0].real.high <= info(dtype).highest,
         "an integer scalar that does not fit the tensor's dtype");
   }
-  return convert(array, dtype, in);
+  if (!in.accuracy.keeps_scalars_wide || !is_half(dtype) ||
+      array.container != Container::kPythonScalar)
+    return convert(array, dtype, in);
+  Array wide = convert(array, DType::kFloat32, in);
+  wide.dtype = dtype;
+  return wide;
 }
 
 std::vector<int64_t> Invocation::indices(int index, int64_t extent) const {

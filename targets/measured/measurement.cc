@@ -80,6 +80,13 @@ const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& va
   try {
     Run run = request(stage, variation, &reply);
     if (run.lost || run.calls.size() != eager_.calls.size()) return nullptr;
+    // A call that has stopped elsewhere says nothing of what this one leaves behind.
+    for (size_t call = 0; call < run.calls.size(); ++call) {
+      CallRecord& record = run.calls[call];
+      const CallRecord& own = eager_.calls[call];
+      if (record.status != own.status || record.raised_in_backward != own.raised_in_backward)
+        record = {.status = record.status};
+    }
     entry->second = std::move(run.calls);
   } catch (const UserError&) {
     return nullptr;
@@ -120,12 +127,28 @@ const Array* Measurement::wide_at(int call, const Json& path, const Array& eager
   return array_like(eager, varied(target_.eager(), {{"kind", "wide"}}), call, path);
 }
 
+bool Measurement::varies_at(int call, const Json& path, const Array& eager,
+                            std::span<const Calls* const> runs) {
+  const Value* own = value_at(eager_.calls[call], path);
+  return own != nullptr && own->array && std::ranges::any_of(runs, [&](const Calls* run) {
+           const Array* sample = array_like(eager, run, call, path);
+           if (sample == nullptr || *sample->bytes == *eager.bytes) return sample == nullptr;
+           // A layer may leave its fused kernel as soon as its operations are watched.
+           const Array* watched =
+               array_like(eager, varied(target_.eager(), {{"kind", "watched"}}), call, path);
+           return watched == nullptr || *sample->bytes != *watched->bytes;
+         });
+}
+
 Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
   if (is_stated()) return spread_of({eager}, {});
   const std::vector<const Calls*> arbitrary = arbitrary_runs();
-  Samples samples{eager, {}, wide_at(call, path, eager)};
-  const std::vector<const Calls*> rounded = rounded_runs();
-  for (const Calls* run : rounded) {
+  const bool varies = varies_at(call, path, eager, arbitrary);
+  // Where a dialect specifies its random values, every stage draws the same; float64 draws others.
+  const bool repeats_its_draws =
+      varies && !chooses_ && target_.dialect().features.has(Feature::kPhilox);
+  Samples samples{eager, {}, repeats_its_draws ? nullptr : wide_at(call, path, eager)};
+  for (const Calls* run : rounded_runs()) {
     if (const Array* sample = array_like(eager, run, call, path)) samples.rounded.push_back(sample);
   }
   ProgramTraits traits = traits_;
@@ -134,23 +157,19 @@ Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
   Spread spread = spread_of(samples, traits);
 
   const int64_t count = number_count(eager);
+  const Value* own = value_at(eager_.calls[call], path);
   const auto doubt = [&spread](std::string why, int64_t numbers) {
     if (numbers <= spread.doubtful_numbers) return;
     spread.doubt = std::move(why);
     spread.doubtful_numbers = numbers;
   };
   if (!undefined_.empty()) doubt(undefined_, count);
-  if (arbitrary.empty() || rounded.empty())
-    doubt("the program does not run when it is varied", count);
-  const Value* own = value_at(eager_.calls[call], path);
+  const bool is_unmoved = own != nullptr && own->array && samples.rounded.empty();
+  if (arbitrary.empty() || is_unmoved) doubt("the program does not run when it is varied", count);
   // A few runs cannot show which numbers are free, so one frees them all.
-  const bool varies =
-      own != nullptr && own->array && std::ranges::any_of(arbitrary, [&](const Calls* run) {
-        const Array* sample = array_like(eager, run, call, path);
-        return sample == nullptr || *sample->bytes != *eager.bytes;
-      });
   if (draws_ && (varies || count < kFewDraws)) doubt("it depends on random numbers", count);
-  if (varies) doubt("it depends on the order of ties, or on what no run repeats", count);
+  if (varies && !repeats_its_draws)
+    doubt("it depends on the order of ties, or on what no run repeats", count);
   int64_t extreme = 0;
   for (int64_t i = 0; leaves_its_range_ && i < count; ++i)
     extreme += !std::isnormal(number_at(eager, i));

@@ -36,6 +36,8 @@ class Measurement : public Evidence {
   const Calls* varied(const Stage& stage, const Json& variation);
   std::vector<const Calls*> rounded_runs();
   std::vector<const Calls*> arbitrary_runs();
+  bool varies_at(int call, const Json& path, const Array& eager,
+                 std::span<const Calls* const> runs);
 
   Target& target_;
   Source source_;

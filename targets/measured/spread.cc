@@ -1,11 +1,14 @@
 #include "targets/measured/spread.h"
 
+#include <algorithm>
+#include <map>
+
 #include "reference/language/element_bytes.h"
 
 namespace tensorsift {
 namespace {
 
-// In units of what the varied runs show. docs/judge.md gives the reasons.
+// In units of what the varied runs show. docs/measured.md has the method.
 struct Margins {
   double deviations;  // Around the samples of one number.
   double ulps;        // On top of that, for operations that the worker does not see.
@@ -18,6 +21,30 @@ constexpr Margins kHalfMargins = {.deviations = 2, .ulps = 2, .typical_ulps = 0.
 constexpr double kLuckiestSamples = 256;
 // A 16-bit result is moved by a whole ULP, which is about five times its usual rounding error.
 constexpr double kExcessOfHalfMoves = 5;
+
+// Powers of two without any number, above which the rest are of another kind.
+constexpr int kGapOfOutsize = 10;
+
+// Where the numbers that dwarf the others begin.
+double outsize_in(const Array& array) {
+  std::map<int, int64_t> by_exponent;
+  int64_t total = 0;
+  for (int64_t i = 0, count = number_count(array); i < count; ++i) {
+    const auto x = static_cast<double>(number_at(array, i));
+    if (!std::isnormal(x)) continue;
+    ++by_exponent[std::ilogb(x)];
+    ++total;
+  }
+  int64_t below = 0;
+  int last = 0;
+  for (const auto& [exponent, count] : by_exponent) {
+    // A few numbers far below the rest are what cancellation leaves.
+    if (4 * below >= total && exponent - last > kGapOfOutsize) return std::ldexp(1.0, exponent - 1);
+    below += count;
+    last = exponent;
+  }
+  return kInfinity;
+}
 
 // The values of each number in all runs.
 struct Hull {
@@ -70,11 +97,20 @@ class SpreadBuilder {
   }
 
   Spread of_floats() && {
-    if (!traits_.rounds) return std::move(spread_);
+    if (!traits_.rounds) {
+      for (int64_t i = 0; traits_.either_zero && i < count_; ++i) {
+        if (number_at(samples_.eager, i) != 0) continue;
+        spread_.low[i] = -0.0;
+        spread_.high[i] = 0.0;
+      }
+      return std::move(spread_);
+    }
+    spread_.outsize = outsize_in(samples_.eager);
     Wide deviations = 0;
     Wide magnitudes = 0;
     for (int64_t i = 0; i < count_; ++i) {
       const Hull hull = hull_at(arrays_, i);
+      if (hull.magnitude >= spread_.outsize) continue;
       deviations += Wide{hull.deviation} * hull.deviation;
       magnitudes += Wide{hull.magnitude} * hull.magnitude;
       largest_deviation_ = std::max(largest_deviation_, hull.deviation);
@@ -92,7 +128,7 @@ class SpreadBuilder {
   double deviation_of(const Hull& hull) const {
     if (!traits_.mixes) return hull.deviation;
     // In 16 bits, rounding flips so many gates and maxima that no few runs show them all.
-    if (is_half_) return largest_deviation_;
+    if (is_half_) return hull.magnitude < spread_.outsize ? largest_deviation_ : 2 * hull.deviation;
     if (hull.deviation == 0) return typical_deviation_;
     return std::max(hull.deviation,
                     std::min(typical_deviation_, kLuckiestSamples * hull.deviation));
@@ -123,10 +159,11 @@ class SpreadBuilder {
     std::vector<double> moved;
     moved.reserve(samples_.rounded.size());
     for (const Array* sample : samples_.rounded)
-      moved.push_back(distance_between(samples_.eager, *sample));
+      moved.push_back(distance_between(samples_.eager, *sample, spread_.outsize));
     std::ranges::sort(moved);
-    const double error =
-        samples_.wide != nullptr ? distance_between(samples_.eager, *samples_.wide) : 0;
+    const double error = samples_.wide != nullptr
+                             ? distance_between(samples_.eager, *samples_.wide, spread_.outsize)
+                             : 0;
     const double floor =
         margins().typical_ulps * typical_ulp_ + static_cast<double>(info(dtype_).smallest_normal);
     if (is_half_) {

@@ -19,6 +19,14 @@ Path kept_log(const Target& target, const Path& reproducer) {
   return target.settings().scratch / ("failed-" + std::to_string(name) + ".log");
 }
 
+double seconds_for(const Target& target, const Path& reproducer, const Failure& failure,
+                   Rounds most) {
+  // One that checks a hang waits for the timeout itself, and one that loops does so several times.
+  const int timeouts = rounds_of(reproducer) == Rounds::kMany && most == Rounds::kMany ? 8 : 2;
+  return kSpareSeconds + kStarts * target.start_seconds() +
+         timeouts * target.timeout_of(target.stage(failure.stage));
+}
+
 }  // namespace
 
 std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
@@ -68,12 +76,8 @@ std::optional<int> run_to_end(Target& target, const Command& command, double sec
 bool reproduces(Target& target, const Path& reproducer, const Failure& failure, Rounds most) {
   Command command = reproducer_command(target, reproducer);
   if (most == Rounds::kOne) command.environment[kRoundsVariable] = "1";
-  // One that checks a hang waits for the timeout itself, and one that loops does so three times.
-  const int timeouts = rounds_of(reproducer) == Rounds::kMany && most == Rounds::kMany ? 8 : 2;
   const std::optional<int> status =
-      run_to_end(target, command,
-                 kSpareSeconds + kStarts * target.start_seconds() +
-                     timeouts * target.timeout_of(target.stage(failure.stage)));
+      run_to_end(target, command, seconds_for(target, reproducer, failure, most));
   if (!status || !WIFEXITED(*status)) return false;
   if (WEXITSTATUS(*status) == 2)
     throw UserError("a finding's reproducer.py cannot run: " + last_line(read_file(command.log)));
@@ -81,6 +85,11 @@ bool reproduces(Target& target, const Path& reproducer, const Failure& failure, 
   std::error_code ignored;
   std::filesystem::rename(command.log, kept_log(target, reproducer), ignored);
   return true;
+}
+
+bool passes(Target& target, const Path& reproducer, const Failure& failure) {
+  return run_to_end(target, reproducer_command(target, reproducer),
+                    seconds_for(target, reproducer, failure, Rounds::kOne)) == 0;
 }
 
 std::string failing_output(const Target& target, const Path& reproducer) {

@@ -16,6 +16,8 @@ Rounds rounds_of(const Path& reproducer);
 // Throws UserError, with its last words, if it says that it cannot run.
 bool reproduces(Target& target, const Path& reproducer, const Failure& failure,
                 Rounds most = Rounds::kMany);
+// Whether it exits 0.
+bool passes(Target& target, const Path& reproducer, const Failure& failure);
 // What it printed when `reproduces` last saw it exit 1 on this target; empty if it never did.
 std::string failing_output(const Target& target, const Path& reproducer);
 

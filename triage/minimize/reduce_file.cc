@@ -7,6 +7,7 @@
 #include "targets/lifting.h"
 #include "targets/measured/measured_oracle.h"
 #include "triage/identity/signature.h"
+#include "triage/minimize/edits.h"
 
 namespace tensorsift {
 namespace {
@@ -80,7 +81,11 @@ class FileReduction {
     const CheckResult result = same(opaque->test_case, *std::move(expected));
     if (!result.failed()) return false;
     Minimizer minimizer(opaque->test_case, result.divergence(), oracle, same, deadline_);
-    minimizer.shrink_all();
+    if (file_.has_expected) {
+      minimizer.attempt(without_dead_code(opaque->test_case));
+    } else {
+      minimizer.shrink_all();
+    }
     const Case& best = minimizer.best();
     const Failure failure{failure_.stage, minimizer.divergence()};
     forms_.insert(forms_.begin(),

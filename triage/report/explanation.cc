@@ -16,8 +16,9 @@ namespace {
 
 constexpr size_t kMostPlaces = 3;
 
-// The arrays of floats that differ from eager's, those furthest beyond their spread first.
-Json differing_places(Measurement& measurement, const Run& run) {
+// The arrays of floats that differ from eager's, first the one at `named` and then those furthest
+// beyond their spread.
+Json differing_places(Measurement& measurement, const Run& run, const Json& named) {
   std::vector<std::pair<double, Json>> places;
   const std::vector<CallRecord>& eager = measurement.eager().calls;
   for (int call = 0; call < std::min(eager.size(), run.calls.size()); ++call) {
@@ -31,12 +32,15 @@ Json differing_places(Measurement& measurement, const Run& run) {
           *other.bytes == *right.bytes)
         continue;
       const Array* wide = measurement.wide_at(call, path, right);
-      const auto error_of = [wide](const Array& array) {
-        return wide != nullptr ? Json(distance_between(*wide, array)) : Json();
+      const Spread allowed = measurement.spread_at(call, path, right);
+      const auto error_of = [&](const Array& array) {
+        return wide != nullptr ? Json(distance_between(*wide, array, allowed.outsize)) : Json();
       };
-      const double distance = distance_between(right, other);
-      const double spread = measurement.spread_at(call, path, right).usual_distance;
-      places.emplace_back(distance / spread,
+      const double distance = distance_between(right, other, allowed.outsize);
+      const double spread = allowed.usual_distance;
+      places.emplace_back(path == named ? kInfinity
+                          : spread > 0  ? distance / spread
+                                        : 0,
                           Json{{"place", place_text(path, {})},
                                {"call", call},
                                {"eager_error", error_of(right)},
@@ -100,9 +104,10 @@ Json explanation_of(Target& target, const LoadedFile& file, const FileJudgement&
   const bool has_numbers = !judged.failure || judged.failure->divergence.details.contains("index");
   if (stage.parent.empty() || !has_numbers || judged.verdict == Verdict::kUnsupported)
     return nullptr;
+  const Json named = judged.failure ? judged.failure->divergence.details.at("path") : Json();
   Measurement measurement(target, file.source);
   Json explanation = {{"stage", target.full_name(stage.name)},
-                      {"places", differing_places(measurement, measurement.run(stage))}};
+                      {"places", differing_places(measurement, measurement.run(stage), named)}};
   if (judged.verdict == Verdict::kDiverge)
     explanation["first_wrong"] = first_wrong_statement(target, file.source, *judged.failure);
   return explanation;

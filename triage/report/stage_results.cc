@@ -120,7 +120,7 @@ class StageRunner {
  private:
   bool is_blamed(const Stage& stage) const { return stage.name == reduced_.failure.stage; }
   JudgeRules rules_of(const Stage& stage) const {
-    return {target_.dialect(), target_.dialect().features_of(stage.name)};
+    return {target_.dialect(), target_.dialect().features_of(stage.name), &stage.terms};
   }
 
   Run run_on(const Stage& stage) {

@@ -23,10 +23,14 @@ Real exp_minus_one(In x) {
   return result;
 }
 
-// At the infinities, x * gate(x) is inf * 0 by the formula and 0 or inf in the limit.
+// At minus infinity, x * gate(x) is NaN by the formula and 0 in the limit.
 Real gated(In x, In gate) {
   const Real result = either_zero(loosened(x * gate));
-  return x.is_finite() ? result : derived(x.in->undefined(), result, {});
+  if (x.is_finite()) return result;
+  if (!x.is_point()) return derived(x.in->undefined(), result, {});
+  const Interval value =
+      x.point() < 0 ? Interval{-0.0L, 0.0L, true, true} : Interval::exactly(x.point());
+  return derived((*x.in)(value), result, {});
 }
 
 Real gelu(In x) {

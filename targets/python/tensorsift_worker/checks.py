@@ -182,6 +182,7 @@ class Check:
             held = [*self._fact.get("parameters", ())]
             if self._path[0] == "gradients" and isinstance(self._path[1], str):
                 held = [self._path[1]]
+            held = [f"globals()[{_quoted(name)}]" if name.isidentifier() else name for name in held]
             tensors = f"[*arguments, {', '.join(held)}]" if held else "arguments"
             lines.append(f"gradients = backward({function}, {tensors}, result)")
         return lines

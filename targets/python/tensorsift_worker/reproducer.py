@@ -94,10 +94,11 @@ def write_reproducer(
 
     present = set(snippet.splitlines())
     imports = [line for line in (*check.imports(), *spelling["imports"]) if line not in present]
-    helpers = [source_of(helper) for helper in (*spelling["helpers"], *check.helpers)]
+    # Inside `check`, its helpers hide none of the snippet's globals from `f`.
+    body = [*(source_of(helper) + "\n" for helper in check.helpers), *body]
     ending = [
         "\n".join(imports),
-        *helpers,
+        *map(source_of, spelling["helpers"]),
         "def check():\n" + _indented("\n".join(body)),
         _repeated_check(fact) if loops else "sys.exit(check())",
     ]

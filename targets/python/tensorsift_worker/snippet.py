@@ -60,7 +60,11 @@ def code_under_test(tree: ast.Module) -> list[ast.stmt]:
     return [
         statement
         for statement in tree.body
-        if not is_main_guard(statement) and not names_bound_by(statement) & {"inputs", "expected"}
+        if not is_main_guard(statement)
+        and not (
+            isinstance(statement, (ast.FunctionDef, ast.Assign))
+            and names_bound_by(statement) & {"inputs", "expected"}
+        )
     ]
 
 

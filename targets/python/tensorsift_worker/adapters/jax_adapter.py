@@ -25,8 +25,6 @@ _REFUSAL_TEXTS = (
     "Shapes must be 1D sequences of concrete values",
     "must have static start/stop/step",
     "Slice entries must be static",
-    "Tracer",
-    "Traced<",
 )
 _BACKWARD = """
     def backward(function, arguments, result):

@@ -85,6 +85,7 @@ class Adapter:
         torch.set_num_threads(1)
         self._device = device
         self._graph_runs = 0
+        self._is_fullgraph = False
         self._dynamo: Any = None
         self.version = torch.__version__
         self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
@@ -164,6 +165,7 @@ class Adapter:
         self._dynamo.reset()
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
+        self._is_fullgraph = options.get("fullgraph") == "true"
         return torch.compile(function, **_compile_arguments(stage, options))
 
     def read_compile(self, function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
@@ -178,8 +180,11 @@ class Adapter:
         return self._graph_runs
 
     def refuses(self, raised: dict[str, Any]) -> bool:
-        # Only `fullgraph` turns a graph break into this error.
-        return raised["type"] == "Unsupported" or _BANNED in raised["message"]
+        # Under `fullgraph`, these stand for a graph break (torch/_dynamo/exc.py). An exception that
+        # Dynamo has observed is the program's own, and wrong unless eager raises too.
+        is_break = raised["type"] in ("Unsupported", "UserError")
+        is_break &= "Observed exception" not in raised["message"]
+        return (self._is_fullgraph and is_break) or _BANNED in raised["message"]
 
     def _start_dynamo(self) -> None:
         """Put off until needed, as the import takes seconds."""

@@ -32,6 +32,7 @@ COMPOUND = re.compile(
     r"|std.*|var.*|cov|det|slogdet|inv(erse)?|pinv|cholesky.*|qr|svd.*|eig.*|lstsq|matrix_.*|c?dist"
     r"|grid_sample|resize|embedding_bag|cosine_similarity|linspace|arange|.*_window"
 )
+SUMS_SQUARES = re.compile(r"(std|var).*|.*norm(alize)?")
 # May be off even where the true result is a round number.
 APPROXIMATE = re.compile(
     r"r?(true_?)?div(ide)?|.*(pow|mean|sqrt|avg_pool|average).*|cbrt|reciprocal|log(2|10|1p)?"

@@ -90,7 +90,11 @@ class ModelRunner(Runner):
         parameters, buffers = tensors_of(models_in(self.roots(snippet, arguments)))
         data = {name: value for name, value in snippet.data().items() if name in self._names}
         state = records.listed([*map(encode, arguments)])
-        state += encode({**data, **parameters, **buffers, **layouts})
+        # A training step runs its own backward pass.
+        kept = {
+            f"{name}.grad": getattr(tensor, "grad", None) for name, tensor in parameters.items()
+        }
+        state += encode({**data, **parameters, **kept, **buffers, **layouts})
         self._snapshots.forget()
         return state
 

@@ -81,6 +81,7 @@ class Unspecified:
             self._watch_writes(name, operands)
 
     def _watch_range(self, operation: Operation, result: Any) -> None:
+        self._watch_totals(operation, self._arrays.dtype_of(result))
         elements = self._arrays.elements(result)
         vanishes = operation.bare_name in _MAY_UNDERFLOW and (elements == 0).any()
         if not vanishes and not np.isinf(elements).any():
@@ -88,6 +89,16 @@ class Unspecified:
         given = np.concatenate([np.zeros(0), *self._arrays.numbers_in(operation.operands)])
         if given.size and np.all(np.isfinite(given) & (given != 0)):
             self._overflowed.append(result)
+
+    def _watch_totals(self, operation: Operation, dtype: str) -> None:
+        """Eager may keep a wider total than another kernel does."""
+        squares = operations.SUMS_SQUARES.fullmatch(operation.bare_name)
+        if not squares and not operations.ACCUMULATES.fullmatch(operation.bare_name):
+            return
+        sizes = np.abs(next(self._arrays.numbers_in(operation.operands)).astype(np.complex128))
+        total = (sizes[np.isfinite(sizes)] ** (2 if squares else 1)).sum()
+        if total > np.finfo("float64" if FLOAT_FORMATS[dtype][0] > 24 else "float32").max / 4:
+            self.undefined = "a total may overflow on the way"
 
     def _watch_writes(self, name: str, operands: list[Any]) -> None:
         if operands[-1] is True or isinstance(operands[-1], float):

@@ -35,6 +35,7 @@ def measure(
     unspecified = Unspecified(arrays, seed)
     probe = {
         "rounded": Probe(arrays, Rounding(arrays, seed, variation.get("sign", 1))),
+        "watched": Probe(arrays, lambda operation, result: result),
         "arbitrary": Probe(arrays, unspecified),
         "wide": Probe(arrays, widener.result, widens=True),
     }.get(kind)

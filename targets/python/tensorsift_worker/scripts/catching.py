@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import symtable
 from typing import Any
 
@@ -13,13 +14,14 @@ from ..snippet import Snippet, function_named, is_main_guard, names_bound_by, pa
 from ..values import Snapshotter
 
 _MOST_SNIPPETS = 8
-_MOST_CALLS = 8
+_MOST_CALLS = 64
 # A snippet and its reproducer give these a meaning.
 _RESERVED = ("f", "inputs", "expected", "check")
+_PASSING_SETTING = re.compile(r"config\.patch\b|set_stance\b")
 
 
-def catch_calls(compiler: str, calls: list[Any], context: Any = list) -> Any:
-    """While it holds, `compiler` compiles nothing, and `calls` gets the calls of what it gives."""
+def catch_calls(compiler: str, calls: list[Any], count: int, context: Any = list) -> Any:
+    """Has `compiler` compile nothing. Lists `count` calls of what it gives, and ends the block."""
     import contextlib
     import copy
     import functools
@@ -39,18 +41,32 @@ def catch_calls(compiler: str, calls: list[Any], context: Any = list) -> Any:
             vars(self).update(_function=function, _options=options, _first={})
 
         def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-            if is_on and len(calls) < 64:
-                way = (getattr(self._function, "training", None), *context())
-                if way not in self._first:
-                    self._first[way] = kept(self._function)
-                calls.append((self._first[way], *kept((arguments, keywords)), self._options, way))
+            way = (getattr(self._function, "training", None), *context()) if is_on else ()
+            if way and way not in self._first:
+                self._first[way] = [kept(self._function), 0]
+            if way and self._first[way][1] < 8:
+                self._first[way][1] += 1
+                function = self._first[way][0]
+                calls.append((function, *kept((arguments, keywords)), self._options, way))
+                # The function's globals are now as this call would find them.
+                if len(calls) == count:
+                    raise SystemExit
             return self._function(*arguments, **keywords)
 
         def __get__(self, instance: Any, owner: Any) -> Any:
             return self if instance is None else functools.partial(self, instance)
 
         def __getattr__(self, name: str) -> Any:
-            return getattr(object.__getattribute__(self, "_function"), name)
+            function = object.__getattribute__(self, "_function")
+            member = getattr(function, name)
+            if getattr(member, "__self__", None) is not function:
+                return member
+
+            def method(*arguments: Any, **keywords: Any) -> Any:
+                result = member(*arguments, **keywords)
+                return self if result is function else result
+
+            return self if name == "forward" else method
 
     def catch(function: Any = None, **options: Any) -> Any:
         caller = sys._getframe(1)
@@ -75,9 +91,12 @@ def read_file(framework: Framework, path: str) -> dict[str, Any]:
     compiler: str = getattr(framework.adapter, "compiler", "")
     missing = [name for name in ("f", "inputs") if name not in defined]
     compiles = bool(compiler) and compiler.rpartition(".")[2] in source
-    if not missing and (function_named(tree, "inputs") or not compiles):
-        return {"snippets": [{"source": source, "has_expected": "expected" in defined}]}
-    snippets = _Script(framework, tree, source).snippets() if compiles else []
+    is_script = compiles and (missing or not function_named(tree, "inputs"))
+    if is_script and (setting := _PASSING_SETTING.search(source)):
+        raise RequestError(f"{path} uses {setting[0]}, which ends before its calls are judged")
+    snippets = _Script(framework, tree, source).snippets() if is_script else []
+    if not snippets and not missing:
+        snippets = [{"source": source, "has_expected": "expected" in defined}]
     if not snippets:
         advice = "a snippet needs f and inputs"
         advice += f", and a script must call what it gives to {compiler}" if compiler else ""
@@ -139,19 +158,19 @@ class _Script:
 
     def snippets(self) -> list[dict[str, Any]]:
         self._framework.seed(SEED)
-        with Snippet(self._opening() + "f = print\n") as script:
+        with Snippet(self._opening(_MOST_CALLS) + "f = print\n") as script:
             calls = script.namespace["caught"]
         groups: dict[Any, list[int]] = {}
         for number, call in enumerate(calls):
             if self._is_concrete(call):
                 groups.setdefault(self._way_of(call), []).append(number)
         chosen = list(groups.values())[:_MOST_SNIPPETS]
-        return [self._snippet(calls[numbers[0]], numbers[:_MOST_CALLS]) for numbers in chosen]
+        return [self._snippet(calls[numbers[0]], numbers) for numbers in chosen]
 
-    def _opening(self) -> str:
+    def _opening(self, count: int) -> str:
         compiler = self._adapter.compiler
         context = getattr(self._adapter, "call_context", None)
-        call = f"catch_calls({compiler!r}, caught{', call_context' if context else ''})"
+        call = f"catch_calls({compiler!r}, caught, {count}{', call_context' if context else ''})"
         block: Any = ast.parse(f"with {call}: pass").body[0]
         block.body = self._statements
         futures = "".join(ast.unparse(statement) + "\n" for statement in self._futures)
@@ -203,4 +222,4 @@ class _Script:
         lines.append(f"\n\ndef inputs():\n    return [({''.join(given)}) for i in {numbers}]\n")
         compiled = self._adapter.read_compile(function, options)
         compiled.pop("static", None)
-        return {"source": self._opening() + "\n".join(lines), **compiled}
+        return {"source": self._opening(numbers[-1] + 1) + "\n".join(lines), **compiled}
