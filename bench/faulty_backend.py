@@ -28,8 +28,10 @@ def faulty(options: dict[str, str]) -> Any:
         return make_boxed_func(module.forward)
 
     def is_float(node: Any, least_rank: int = 0) -> bool:
-        value = node.meta.get("val") if node is not None else None
-        return torch.is_tensor(value) and value.is_floating_point() and value.dim() >= least_rank
+        value: Any = node.meta.get("val") if node is not None else None
+        return bool(
+            torch.is_tensor(value) and value.is_floating_point() and value.dim() >= least_rank
+        )
 
     def forward(module: Any, inputs: Any) -> Any:
         names = (

@@ -64,7 +64,8 @@ class OperandDrawer {
 
  private:
   Form draw_form() {
-    const bool may_write = builder_.features.has(Feature::kMutation);
+    const bool may_write = builder_.features.has(Feature::kMutation) &&
+                           builder_.features.has(Feature::kInPlaceOperators);
     for (int attempt = 0; attempt < 200; ++attempt) {
       const auto form = static_cast<Form>(choices_.weighted(
           {30, 25, 60, may_write ? builder_.write_percent : 0, may_write ? 4 : 0}));

@@ -66,6 +66,8 @@ DTypeSet dtypes_from(const Json& text) {
 Features features_from(const Json& text) {
   Features features;
   for (const std::string& word : words(text)) features.add(choice<Feature>(kFeatureNames, word));
+  // Whoever has or lacks writes has or lacks all kinds of them.
+  if (features.has(Feature::kMutation)) features.add(Feature::kInPlaceOperators);
   return features;
 }
 

@@ -99,6 +99,10 @@ const Value& Interpreter::bind(const std::string& parameter, const Node& argumen
 void Interpreter::note(const Node& node, std::string name, Form form,
                        std::span<const Value> operands) {
   Application application{&node, std::move(name), form, {}, statement_index};
+  if (form == Form::kInplace || form == Form::kOut) {
+    used.add(Feature::kMutation);
+    used.add(Feature::kInPlaceOperators);
+  }
   bool has_tensor = false;
   bool has_numpy = form == Form::kNumpy;
   for (const Value& operand : operands) {
@@ -204,7 +208,6 @@ Value Interpreter::apply_operator(const Node& node) {
       operands.push_back(arguments[i]);
   }
   note(node, node.name, node.form, operands);
-  if (node.form == Form::kInplace || node.form == Form::kOut) used.add(Feature::kMutation);
   if (row.shape_depends_on_data) used.add(Feature::kDataShapes);
   return row.is_random ? apply_random(node, arguments) : apply(row, node.form, arguments, setting_);
 }
@@ -333,7 +336,6 @@ void Interpreter::update_target(const Node& node) {
   const bool in_place =
       operands[0].is_tensor() && setting_.dialect.updates_in_place(operator_of(node));
   note(node, node.name, in_place ? Form::kInplace : Form::kOperator, operands);
-  if (in_place) used.add(Feature::kMutation);
   store(target, update(operator_of(node), operands[0], operands[1], setting_));
 }
 

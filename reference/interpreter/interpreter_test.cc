@@ -267,5 +267,19 @@ TEST(Interpreter, WhatNoFrameworkPromisesIsUnmodelled) {
   EXPECT_THROW(run({define("g", {}, {returns(call({"g"}))}), returns(call({"g"}))}), Unmodelled);
 }
 
+TEST(Features, OfPaddlesTracerHoldASubscriptWriteButNoInPlaceOperator) {
+  const Dialect& paddle = builtin_dialect("paddle");
+  const auto suits = [&paddle](const char* stage, const Node& write) {
+    const Case test_case = case_of({write, returns("x")}, {tensor({1, 2})});
+    return paddle.features_of(stage).covers(evaluate(test_case, paddle).used);
+  };
+  const Node item_write = assign(node(Kind::kItem, {"x", 0}), 5.0);
+  const Node in_place = node(Kind::kEvaluate, {op("add", {"x", "x"}, Form::kInplace)});
+  EXPECT_TRUE(suits("sot", item_write));
+  EXPECT_FALSE(suits("ast", item_write));
+  EXPECT_FALSE(suits("sot", in_place));
+  EXPECT_TRUE(suits("eager", in_place));
+}
+
 }  // namespace
 }  // namespace tensorsift::builders

@@ -206,14 +206,12 @@ Difference Comparer::compare_arrays(const Array& expected, const Array& actual, 
   if (Difference found = compare_with_spread(expected, actual, place, value_kind, doubt))
     return found;
   const StageTerms& terms = *rules_.terms;
-  if (expected.requires_grad == actual.requires_grad || value_kind == DivergenceKind::kGradient ||
+  // A gradient that flows where eager has none shows among the gradients.
+  if (!expected.requires_grad || actual.requires_grad || value_kind == DivergenceKind::kGradient ||
       terms.is_pure || evidence_->is_stated())
     return std::nullopt;
-  const auto describe = [](const Array& array) {
-    return array.requires_grad ? "requires_grad=True" : "requires_grad=False";
-  };
-  return unless_doubted(at(place, DivergenceKind::kGradient, describe(expected), describe(actual),
-                           {{"requires_grad", expected.requires_grad}}));
+  return unless_doubted(at(place, DivergenceKind::kGradient, "requires_grad=True",
+                           "requires_grad=False", {{"requires_grad", true}}));
 }
 
 Difference Comparer::compare_enclosures(const Array& expected, const Array& actual,

@@ -8,9 +8,10 @@
 namespace tensorsift {
 
 enum class Feature : uint8_t {
-  kPython,    // Anything beyond an op program.
-  kMutation,  // Writes to tensors.
-  kAliasing,  // Which tensors share memory.
+  kPython,            // Anything beyond an op program.
+  kMutation,          // Writes to tensors.
+  kInPlaceOperators,  // Of those, the ones that are no assignment to a subscript.
+  kAliasing,          // Which tensors share memory.
   kGradients,
   kTensorValues,     // Tensor data in Python: `.item()`, or a branch on it.
   kSideEffects,      // Writes to lists, dicts, objects and globals.
@@ -30,11 +31,11 @@ enum class Feature : uint8_t {
   kGradientWrites,    // Gradients through writes to anything but a differentiated argument.
 };
 
-inline constexpr std::array<std::string_view, 19> kFeatureNames = {
-    "python",       "mutation",          "aliasing",          "gradients",        "tensor_values",
-    "side_effects", "plain_arguments",   "plain_results",     "numpy_arithmetic", "exceptions",
-    "errors",       "data_shapes",       "shared_arguments",  "dynamic_shapes",   "random",
-    "philox",       "tensor_attributes", "complex_gradients", "gradient_writes"};
+inline constexpr std::array<std::string_view, 20> kFeatureNames = {
+    "python",        "mutation",     "in_place_operators", "aliasing",          "gradients",
+    "tensor_values", "side_effects", "plain_arguments",    "plain_results",     "numpy_arithmetic",
+    "exceptions",    "errors",       "data_shapes",        "shared_arguments",  "dynamic_shapes",
+    "random",        "philox",       "tensor_attributes",  "complex_gradients", "gradient_writes"};
 
 class Features {
  public:

@@ -56,9 +56,9 @@ Oracle measured_oracle(Target& target) {
       std::vector<const Node*> originals;
       for (size_t i = 0; i < noting.body.size(); ++i)
         note_values(test_case.body[i], noting.body[i], originals);
-      if (Source source = source_of(noting); source.text != last->first) {
+      if (const Source source = source_of(noting); source.text != last->first) {
         const Measurement measurement(target, source);
-        *last = {std::move(source.text), {.calls = measurement.eager().calls}};
+        *last = {source.text, {.calls = measurement.eager().calls}};
       }
       report_values(last->second, originals, hooks);
       return last->second;

@@ -151,10 +151,8 @@ Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
   for (const Calls* run : rounded_runs()) {
     if (const Array* sample = array_like(eager, run, call, path)) samples.rounded.push_back(sample);
   }
-  ProgramTraits traits = traits_;
-  // Even the backward pass of a plain copy sums, wherever an element is used twice.
-  if (path[0] == "gradients") traits.rounds = traits.mixes = true;
-  Spread spread = spread_of(samples, traits);
+  samples.is_gradient = path[0] == "gradients";
+  Spread spread = spread_of(samples, traits_);
 
   const int64_t count = number_count(eager);
   const Value* own = value_at(eager_.calls[call], path);

@@ -81,6 +81,12 @@ class SpreadBuilder {
                 .may_be_nan = std::vector<bool>(count_)} {
     arrays_.push_back(&samples.eager);
     if (samples.wide != nullptr) arrays_.push_back(samples.wide);
+    if (!samples.is_gradient) return;
+    // Even the backward pass of a plain copy sums, wherever an element is used twice.
+    traits_.rounds = traits_.mixes = true;
+    // As in the reference, it is only as precise as float32 if that is on the way.
+    if (traits.precision < info(DType::kFloat64).precision)
+      epsilon_ = std::max(epsilon_, info(DType::kFloat32).epsilon);
   }
 
   Spread of_integers() && {
@@ -116,7 +122,7 @@ class SpreadBuilder {
       largest_deviation_ = std::max(largest_deviation_, hull.deviation);
     }
     typical_deviation_ = static_cast<double>(std::sqrt(deviations / count_));
-    typical_ulp_ = static_cast<double>(std::sqrt(magnitudes / count_) * info(dtype_).epsilon);
+    typical_ulp_ = static_cast<double>(std::sqrt(magnitudes / count_) * epsilon_);
     for (int64_t i = 0; i < count_; ++i) bound(i);
     if (!samples_.rounded.empty()) limit_distance();
     return std::move(spread_);
@@ -149,7 +155,7 @@ class SpreadBuilder {
     // Subnormal numbers may be flushed; float16 ones are not, being computed in float32.
     const Wide flushed = format.smallest_normal * (dtype_ == DType::kFloat16 ? format.epsilon : 1);
     const Wide radius = (is_half_ ? kHalfMargins : kWideMargins).deviations * deviation_of(hull) +
-                        margins().ulps * magnitude * format.epsilon +
+                        margins().ulps * magnitude * epsilon_ +
                         (traits_.mixes ? margins().typical_ulps * typical_ulp_ : 0) + flushed;
     spread_.low[number] = static_cast<double>(all.low - radius);
     spread_.high[number] = static_cast<double>(all.high + radius);
@@ -184,6 +190,7 @@ class SpreadBuilder {
   const Samples& samples_;
   ProgramTraits traits_;
   DType dtype_;
+  Wide epsilon_ = info(dtype_).epsilon;
   int64_t count_;
   std::vector<const Array*> arrays_;
   bool is_half_;

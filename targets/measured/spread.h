@@ -18,6 +18,7 @@ struct Samples {
   const Array& eager;
   std::vector<const Array*> rounded;  // With each inexact result moved.
   const Array* wide = nullptr;        // In float64.
+  bool is_gradient = false;
 };
 
 Spread spread_of(const Samples& samples, ProgramTraits traits);

@@ -13,6 +13,9 @@ from .rounding import Operation
 
 _MAY_UNDERFLOW = ("exp", "exp2", "mul", "square", "pow", "sigmoid", "softmax")
 
+# An infinity may meet a zero, or another infinity, in one order of their steps and not in another.
+_IN_ANY_ORDER = ("addcmul", "addcdiv", "lerp")
+
 
 class Unspecified:
     """Breaks ties and fills uninitialised memory, differently for each seed."""
@@ -81,6 +84,9 @@ class Unspecified:
             self._watch_writes(name, operands)
 
     def _watch_range(self, operation: Operation, result: Any) -> None:
+        if operation.bare_name in _IN_ANY_ORDER:
+            operands = self._arrays.numbers_in(operation.operands)
+            self.out_of_range |= any(np.isinf(numbers).any() for numbers in operands)
         self._watch_totals(operation, self._arrays.dtype_of(result))
         elements = self._arrays.elements(result)
         vanishes = operation.bare_name in _MAY_UNDERFLOW and (elements == 0).any()

@@ -133,7 +133,9 @@ class _Renamer(ast.NodeTransformer):
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
         return self._visit_scope(node, [])
 
-    def _visit_scope(self, node: ast.FunctionDef | ast.Lambda, declared: list[ast.Global]) -> Any:
+    def _visit_scope(
+        self, node: ast.FunctionDef | ast.Lambda, declared: list[ast.Global]
+    ) -> ast.AST:
         local = {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
         for statement in node.body if isinstance(node.body, list) else ():
             local |= names_bound_by(statement)
@@ -200,12 +202,9 @@ class _Script:
         function, arguments, keywords, options, (_, *context) = first
         static = self._static(first)
         places: list[int | str] = [*range(len(arguments)), *keywords]
-        lines, parameters, passed, given = (
-            [f"caught_function = caught[{numbers[0]}][0]"],
-            [],
-            [],
-            [],
-        )
+        lines = [f"caught_function = caught[{numbers[0]}][0]"]
+        parameters, given = [], []
+        passed: list[str] = []
         for place in places:
             step = f"[{1 + isinstance(place, str)}][{place!r}]"
             name = f"{'static' if place in static else 'x'}{len(passed)}"

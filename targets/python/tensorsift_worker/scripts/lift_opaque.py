@@ -208,12 +208,12 @@ class _OpaqueLifter:
         def replaced(node: Any, is_callee: bool = False) -> Any:
             if not isinstance(node, ast.AST) or type(node).__name__.startswith("Match"):
                 return node
-            # A method, or a library's function, is part of its call.
-            stays = is_callee and (isinstance(node, ast.Attribute) or self._is_library_name(node))
-            if stays and self._is_library_name(node):
+            if is_callee and isinstance(node, ast.expr) and self._is_library_name(node):
                 return node
-            if self._is_hole(node) and not stays:
-                return hole(self._expression(node))  # type: ignore[arg-type]
+            # A method is part of its call.
+            is_method = is_callee and isinstance(node, ast.Attribute)
+            if isinstance(node, ast.expr) and self._is_hole(node) and not is_method:
+                return hole(self._expression(node))
             return with_holes(node)
 
         def with_holes(node: ast.AST) -> ast.AST:
