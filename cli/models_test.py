@@ -143,3 +143,14 @@ def test_dynamo_may_refuse_a_break_under_fullgraph(tensorsift, tmp_path, python_
     flags = ["--target", "torch:dynamo", "--python", python_of("torch"), "--option", "fullgraph"]
     line = tensorsift.json("replay", "s.py", *flags)[1]
     assert (line["verdict"], "torch:dynamo raises U" in line["why"]) == ("unsupported", True)
+
+
+def test_a_static_program_of_paddle_takes_no_eager_layer(tensorsift, tmp_path, python_of):
+    (tmp_path / "s.py").write_text(
+        "import paddle\nnet = paddle.nn.Linear(2, 2)\ndef f(x): return net(x)\n"
+        "def inputs(): return [(paddle.ones([1, 2]),)]"
+    )
+    line = tensorsift.json("replay", "s.py", "--target", "paddle", "--python", python_of("paddle"))[
+        1
+    ]
+    assert (line["verdict"], line["why"].startswith("paddle:pir raises")) == ("unsupported", True)

@@ -99,6 +99,7 @@ class Adapter:
         # Paddle's own choice is under ~/.cache, where a file would stay for each function.
         paddle.jit.dy2static.utils.get_temp_dir = tempfile.gettempdir
         self._graph_runs = 0
+        self._builds_a_program = False
         self._last_static_call: Any = (None, (), "", [])
         avx = paddle.base.libpaddle.is_compiled_with_avx()
         self.details = {"device": device, "vector_isa": "AVX" if avx else "none"}
@@ -176,7 +177,8 @@ class Adapter:
             CompileSIRCache().clear()
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
-        if stage not in _STATIC_ROUTES:
+        self._builds_a_program = stage in _STATIC_ROUTES
+        if not self._builds_a_program:
             _set_dynamic_shapes(options.get("dynamic") != "false")
             return paddle.jit.to_static(function, full_graph=stage == "ast")
 
@@ -208,7 +210,9 @@ class Adapter:
         return self._graph_runs
 
     def refuses(self, raised: dict[str, Any]) -> bool:
-        return any(text in raised["message"] for text in _REFUSAL_TEXTS)
+        # Only a tracer carries an eager layer's parameters into a program.
+        has_a_layer = self._builds_a_program and "but got EagerParamBase" in raised["message"]
+        return has_a_layer or any(text in raised["message"] for text in _REFUSAL_TEXTS)
 
     def _count_graph_runs(self) -> None:
         """Both tracers run their graphs through these layers."""
