@@ -93,7 +93,10 @@ class OracleComparison {
         judge(evaluate(test_case, dialect), target_.run(target_.eager(), test_case).calls,
               run.calls, rules);
     const Source source = source_of(test_case, dialect);
-    const Evaluation eager = measure(target_, source);
+    Evaluation eager = measure(target_, source);
+    // A pack's run has no tests of layouts among its globals.
+    for (size_t call = 0; stage_.packs && call < eager.calls.size(); ++call)
+      eager.calls[call].globals = Value::of(Value::Kind::kDict, {});
     const Judgement measured = judge(eager, eager.calls, compacted(run.calls), rules);
     const char* outcome =
         computed.divergence ? (measured.divergence ? "both diverge" : "only the reference diverges")

@@ -93,7 +93,7 @@ const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& va
   }
   if (variation["kind"] == "arbitrary") {
     traits_ = {reply.at("rounds"), reply.at("mixes"), reply.at("either_zero"),
-               reply.at("precision")};
+               target_.dialect().flushes_denormals, reply.at("precision")};
     draws_ |= reply.value("draws", false);
     chooses_ |= reply.at("chooses").get<bool>();
     leaves_its_range_ |= reply.at("out_of_range").get<bool>();

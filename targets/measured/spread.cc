@@ -104,10 +104,12 @@ class SpreadBuilder {
 
   Spread of_floats() && {
     if (!traits_.rounds) {
-      for (int64_t i = 0; traits_.either_zero && i < count_; ++i) {
-        if (number_at(samples_.eager, i) != 0) continue;
-        spread_.low[i] = -0.0;
-        spread_.high[i] = 0.0;
+      const Wide tiny = traits_.flushes ? info(dtype_).smallest_normal : 0;
+      for (int64_t i = 0; (traits_.either_zero || traits_.flushes) && i < count_; ++i) {
+        const Wide size = std::abs(number_at(samples_.eager, i));
+        if (size != 0 && !(size < tiny)) continue;
+        spread_.high[i] = static_cast<double>(tiny);
+        spread_.low[i] = -spread_.high[i];
       }
       return std::move(spread_);
     }

@@ -18,6 +18,12 @@ TEST(Spread, OfAProgramThatNeverRoundsIsEagersValueAlone) {
   EXPECT_TRUE(spread_of({eager}, {.rounds = false}).allowed(eager, 0).is_point());
 }
 
+TEST(Spread, LetsASubnormalBeZeroOnlyWhereTheDialectDoes) {
+  const Array eager = compact({0x1p-140L});
+  EXPECT_FALSE(spread_of({eager}, {.rounds = false}).allowed(eager, 0).contains(0));
+  EXPECT_TRUE(spread_of({eager}, {.rounds = false, .flushes = true}).allowed(eager, 0).contains(0));
+}
+
 TEST(Spread, OfASmallNumberDoesNotGrowWithALargeOneBesideIt) {
   const Array eager = compact({1e20L, 1});
   const Array moved = compact({1.000001e20L, 1.000001L});
