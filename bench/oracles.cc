@@ -14,16 +14,13 @@ namespace {
 constexpr size_t kPackSize = 16;
 
 Value compacted(const Value& value) {
-  if (const auto& array = value.array) {
-    Array compact = compact_array(to_bytes(*array), array->dtype, array->shape, array->container);
-    compact.storage = array->storage;
-    compact.requires_grad = array->requires_grad;
+  return map_arrays(value, [](const Value& leaf) {
+    const Array& array = *leaf.array;
+    Array compact = compact_array(to_bytes(array), array.dtype, array.shape, array.container);
+    compact.storage = array.storage;
+    compact.requires_grad = array.requires_grad;
     return Value::of(std::move(compact));
-  }
-  if (!value.collection) return value;
-  std::vector<Value> items;
-  for (const Value& item : value.items()) items.push_back(compacted(item));
-  return Value::of(value.kind, std::move(items), value.collection->keys);
+  });
 }
 
 // One run of the stage serves both oracles.
@@ -34,10 +31,6 @@ std::vector<CallRecord> compacted(std::vector<CallRecord> calls) {
       *values = compacted(Value::tuple(*values)).items();
   }
   return calls;
-}
-
-Source source_of(const Case& test_case, const Dialect& dialect) {
-  return {print_snippet(test_case, dialect), test_case.dynamic};
 }
 
 class OracleComparison {

@@ -6,6 +6,7 @@
 #include "cli/file_judge.h"
 #include "cli/output.h"
 #include "reference/judge/places.h"
+#include "triage/baseline_target.h"
 #include "triage/confirm/reproducer.h"
 #include "triage/minimize/reduce_file.h"
 #include "triage/report/explanation.h"
@@ -68,16 +69,6 @@ void print_line(const Json& line) {
   std::fflush(stdout);
 }
 
-TargetSettings baseline_settings(const Options& options) {
-  TargetSettings settings = options.target;
-  settings.python = options.campaign.baseline_python;
-  settings.fault.clear();
-  // The two versions must not share a compiler's cache.
-  settings.scratch /= "baseline";
-  make_folder(settings.scratch);
-  return settings;
-}
-
 struct Proof {
   const Reduced* reduced = nullptr;
   std::string text;
@@ -120,7 +111,7 @@ int replay_command(const Options& options) {
   FileJudge judge(options.target, options.target_was_given);
   std::optional<FileJudge> baseline;
   if (!options.campaign.baseline_python.empty())
-    baseline.emplace(baseline_settings(options), options.target_was_given);
+    baseline.emplace(baseline_settings(options.target, options.campaign.baseline_python), options.target_was_given);
   std::set<Verdict> verdicts;
   for (const Path& file : options.files) {
     Json line = replay_file(file, judge, options.explains);

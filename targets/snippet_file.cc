@@ -65,7 +65,7 @@ std::vector<LoadedFile> load_file(Target& target, const Path& path) try {
     try {
       evaluate(stored, target.dialect());
       return {
-          LoadedFile{{print_snippet(stored, target.dialect()), stored.dynamic}, std::move(stored)}};
+          LoadedFile{source_of(stored, target.dialect()), std::move(stored)}};
     } catch (const Unmodelled& error) {
       throw UserError("the case has no meaning on " + target.framework() + ", as it uses " +
                       error.what());

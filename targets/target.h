@@ -72,6 +72,10 @@ struct Source {
   bool dynamic = false;
 };
 
+inline Source source_of(const Case& test_case, const Dialect& dialect) {
+  return {print_snippet(test_case, dialect), test_case.dynamic};
+}
+
 // target.cc finds the stages, target_worker.cc keeps a worker going, and target_runs.cc runs cases.
 class Target {
  public:

@@ -8,13 +8,7 @@ namespace tensorsift {
 namespace {
 
 Target start_baseline(const Target& target, const std::string& python) try {
-  TargetSettings settings = target.settings();
-  settings.python = python;
-  settings.fault.clear();
-  // The two versions must not share a compiler's cache.
-  settings.scratch /= "baseline";
-  make_folder(settings.scratch);
-  Target baseline(settings);
+  Target baseline(baseline_settings(target.settings(), python));
   baseline.check_itself();
   return baseline;
 } catch (const UserError& error) {
@@ -28,6 +22,15 @@ bool declines(Target& target, const Stage& stage, const Case& test_case) {
 }
 
 }  // namespace
+
+TargetSettings baseline_settings(TargetSettings settings, const std::string& python) {
+  settings.python = python;
+  settings.fault.clear();
+  // The two versions must not share a compiler's cache.
+  settings.scratch /= "baseline";
+  make_folder(settings.scratch);
+  return settings;
+}
 
 BaselineTarget::BaselineTarget(Target& target, const std::string& python)
     : target_(target), baseline_(start_baseline(target, python)) {

@@ -9,6 +9,8 @@ namespace tensorsift {
 // In the order of kBaselineFolders. Only what is right in the baseline is a campaign's finding.
 enum class InBaseline : uint8_t { kWrong, kUnsupported, kRight };
 
+TargetSettings baseline_settings(TargetSettings settings, const std::string& python);
+
 class BaselineTarget {
  public:
   // Starts the target's framework under `python`, without any planted fault. Throws UserError if

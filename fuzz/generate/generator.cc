@@ -48,14 +48,29 @@ size_t draw_length(Choices& choices) {
 
 // Tries builders until `write` gives a case that the reference models as a whole.
 template <typename Write>
-Case first_modelled(const Profile& profile, Choices& choices, const Write& write) {
+Case first_modelled(const Profile& profile, Choices& choices, const Write& write,
+                    bool evaluates = true) {
   for (int attempt = 0; attempt < kAttemptsPerCase; ++attempt) {
     CaseBuilder builder(profile, choices);
     maybe_pick_theme(builder);
     Case test_case = write(builder);
-    if (builder.is_long_enough() && builder.holds_as(test_case)) return test_case;
+    if (builder.is_long_enough() && (!evaluates || builder.holds_as(test_case))) return test_case;
   }
   throw UserError("no valid case could be made from these operators and dtypes");
+}
+
+Case any_case(const Profile& profile, Choices& choices, bool evaluates) {
+  const bool is_snippet =
+      profile.kind == CaseKind::kSnippets ||
+      (profile.kind == CaseKind::kBoth && choices.percent(profile.snippet_percent));
+  const auto write = [&](CaseBuilder& builder) {
+    if (!is_snippet) restrict_to_program(builder);
+    maybe_keep_small(builder);
+    maybe_differentiate(builder);
+    add_statements(builder, is_snippet ? choices.between(1, 4) : draw_length(choices));
+    return complete(builder);
+  };
+  return first_modelled(profile, choices, write, evaluates);
 }
 
 }  // namespace
@@ -101,18 +116,9 @@ Case complete(CaseBuilder& builder) {
   return test_case;
 }
 
-Case generate(const Profile& profile, Choices& choices) {
-  const bool is_snippet =
-      profile.kind == CaseKind::kSnippets ||
-      (profile.kind == CaseKind::kBoth && choices.percent(profile.snippet_percent));
-  return first_modelled(profile, choices, [&](CaseBuilder& builder) {
-    if (!is_snippet) restrict_to_program(builder);
-    maybe_keep_small(builder);
-    maybe_differentiate(builder);
-    add_statements(builder, is_snippet ? choices.between(1, 4) : draw_length(choices));
-    return complete(builder);
-  });
-}
+Case generate(const Profile& profile, Choices& choices) { return any_case(profile, choices, true); }
+
+Case propose(const Profile& profile, Choices& choices) { return any_case(profile, choices, false); }
 
 Case generate_program(const Profile& profile, Choices& choices) {
   return first_modelled(profile, choices, [&](CaseBuilder& builder) {

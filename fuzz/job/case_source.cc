@@ -67,7 +67,7 @@ void CaseSource::consider(std::string_view input, const Trial& trial) {
 Case CaseSource::fresh_case() {
   const bool sweeps = is_native_ && profile_.kind != CaseKind::kSnippets && profile_.length == 0 &&
                       choices_.percent(kSweepPercent);
-  return sweeps ? sweep_.next(1) : generate(profile_, choices_);
+  return sweeps ? sweep_.next(1) : propose(profile_, choices_);
 }
 
 // By consistent hashing. A bug that costs a run one parent then changes only the mutants of that

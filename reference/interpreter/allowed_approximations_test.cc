@@ -53,6 +53,37 @@ TEST(AllowedApproximations, Tf32ReachesGradients) {
   EXPECT_FALSE(gradient("jax").contains(512.5L + 0.5L));
 }
 
+TEST(AllowedApproximations, AGradientAtATieIsFreeOnlyWhereTheDialectLeavesItOpen) {
+  struct Row {
+    Node expression;
+    Wide share;
+  };
+  Value x = tensor({0, -1, 0, 0});
+  x.array->requires_grad = true;
+  for (const auto& [expression, share] :
+       {Row{function("relu", {"x"}), 0}, Row{function("abs", {"x"}), 0},
+        Row{function("maximum", {"x", function("zeros_like", {"x"})}), 0.5},
+        Row{function("amax", {"x", Node::literal({}), Node::literal(Value::boolean(false))}),
+            1 / 3.0L}}) {
+    const Case test_case = case_of({returns(expression)}, {x});
+    const auto gradient = [&](const char* dialect) {
+      return (*evaluate(test_case, builtin_dialect(dialect)).calls[0].gradients[0].array)[0].real;
+    };
+    // The cotangent is 1/4.
+    EXPECT_TRUE(gradient("torch").contains(share / 4)) << expression.name;
+    EXPECT_FALSE(gradient("torch").contains(share / 4 + 0.01L)) << expression.name;
+    EXPECT_TRUE(gradient("jax").contains(share / 4 + 0.01L)) << expression.name;
+  }
+}
+
+TEST(AllowedApproximations, OnlyXlaMayDivideAScalarThroughTheReciprocal) {
+  for (const char* dialect : {"torch", "paddle", "oneflow", "numpy", "engine", "jax"}) {
+    EXPECT_EQ(first_result(dialect, op("div", {41.0, "x"}), tensor({41})).is_point(),
+              dialect != std::string("jax"))
+        << dialect;
+  }
+}
+
 TEST(AllowedApproximations, AGpuDividesWithinTwoUlps) {
   const Node half = op("div", {"x", 2.0});
   EXPECT_EQ(first_result("torch_cuda", half, tensor({2})).high, 1 + 0x1p-22L);

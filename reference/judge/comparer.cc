@@ -175,12 +175,11 @@ Difference Comparer::compare_items(const Value& expected, const Value& actual, c
     return unless_doubted(
         at(place, DivergenceKind::kType, describe(expected), describe(actual), std::move(details)));
   }
+  const bool keyed = !wanted.keys.empty();
+  // Two keys may have the same text.
+  const bool is_in_order = wanted.keys == actual.collection->keys;
   for (int i = 0; i < length; ++i) {
-    const bool keyed = !wanted.keys.empty();
-    // Two keys may have the same text.
-    const Value& item = wanted.keys != actual.collection->keys
-                            ? *actual.collection->find(wanted.keys[i])
-                            : actual.items()[i];
+    const Value& item = is_in_order ? actual.items()[i] : *actual.collection->find(wanted.keys[i]);
     const Place inner = keyed ? Place{&place, wanted.keys[i]} : Place{&place, "", i};
     if (Difference found = compare(wanted.items[i], item, inner, value_kind)) return found;
   }
@@ -259,13 +258,13 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
     return unless_doubted(std::move(found), doubt);
   };
   if (outside.count > 0) {
-    if (outside.count <= spread.doubtful_numbers) doubt = spread.doubt;
+    if (doubt.empty() && outside.count <= spread.doubtful_numbers) doubt = spread.doubt;
     return report(outside, spread.allowed(expected, outside.worst));
   }
   // Each number could be right, but together they may be too far off.
   const double distance = distance_between(expected, actual, spread.outsize);
   if (distance <= spread.usual_distance) return std::nullopt;
-  if (spread.doubtful_numbers >= differing.count) doubt = spread.doubt;
+  if (doubt.empty() && spread.doubtful_numbers >= differing.count) doubt = spread.doubt;
   if (distance <= spread.greatest_distance && doubt.empty()) {
     const Evidence::Cause cause =
         evidence_->cause_of(rules_.terms->name, call_, place.json(), distance);

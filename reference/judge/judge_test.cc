@@ -73,10 +73,10 @@ TEST_F(JudgeTest, AStageShiftsByTheWidthAsEagerDoes) {
 }
 
 TEST_F(JudgeTest, AStageTakesEagersGradientAtAKink) {
-  const Value x = tensor({0});
+  const Value x = tensor({3});
   x.array->requires_grad = true;
-  expect_from(function("relu", {"x"}), x);
-  actual.gradients = {tensor({0.25})};
+  expect_from(function("hardsigmoid", {"x"}), x);
+  actual.gradients = {tensor({0.03125})};
   ASSERT_EQ(verdict(), "agree");
   CallRecord eager = actual;
   EXPECT_EQ(kind_of(judge_after(eager)), "agree");
@@ -247,7 +247,7 @@ TEST_F(JudgeTest, ALostWriteToAGlobalIsAMutation) {
   EXPECT_EQ(verdict(), "mutation");
 }
 
-TEST_F(JudgeTest, GradientsFollowTheCotangentAndAKinkAllowsAnySubgradient) {
+TEST_F(JudgeTest, GradientsFollowTheCotangentAndTheSubgradientOfLeastNorm) {
   const Value x = tensor({3, -3, 0});
   x.array->requires_grad = true;
   expect_from(op("abs", {"x"}), x);
@@ -256,8 +256,7 @@ TEST_F(JudgeTest, GradientsFollowTheCotangentAndAKinkAllowsAnySubgradient) {
     return verdict();
   };
   EXPECT_EQ(verdict_on_gradient(tensor({0.25, -0.5, 0})), "agree");
-  EXPECT_EQ(verdict_on_gradient(tensor({0.25, -0.5, 0.75})), "agree");
-  EXPECT_EQ(verdict_on_gradient(tensor({0.25, -0.5, 0.8})), "gradient");
+  EXPECT_EQ(verdict_on_gradient(tensor({0.25, -0.5, 0.75})), "gradient");
   EXPECT_EQ(verdict_on_gradient(tensor({0.5, -0.25, 0})), "gradient");
   EXPECT_EQ(verdict_on_gradient({}), "gradient");
 }

@@ -89,11 +89,7 @@ bool Node::mentions(std::string_view variable) const {
 
 bool Case::has_opaque_nodes() const {
   bool found = false;
-  const auto note = [&found](const Node& node) { found |= node.is_opaque(); };
-  walk_code(*this, note);
-  for (const Call& call : calls) {
-    for (const Node& argument : call) walk(argument, note);
-  }
+  walk_all(*this, [&found](const Node& node) { found |= node.is_opaque(); });
   return found;
 }
 

@@ -104,4 +104,13 @@ void walk_code(CaseType& test_case, const Visit& visit) {
   for (auto& statement : test_case.body) walk(statement, visit);
 }
 
+// The calls too.
+template <typename CaseType, typename Visit>
+void walk_all(CaseType& test_case, const Visit& visit) {
+  walk_code(test_case, visit);
+  for (auto& call : test_case.calls) {
+    for (auto& argument : call) walk(argument, visit);
+  }
+}
+
 }  // namespace tensorsift

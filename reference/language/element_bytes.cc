@@ -115,15 +115,13 @@ Wide number_at(const Array& compact, int64_t number) {
 }
 
 Value expanded(const Value& value) {
-  if (const auto& array = value.array; array && array->bytes) {
-    Array whole = from_bytes(*array->bytes, array->dtype, array->shape, array->container);
-    whole.requires_grad = array->requires_grad;
+  return map_arrays(value, [](const Value& leaf) {
+    const Array& array = *leaf.array;
+    if (!array.bytes) return leaf;
+    Array whole = from_bytes(*array.bytes, array.dtype, array.shape, array.container);
+    whole.requires_grad = array.requires_grad;
     return Value::of(std::move(whole));
-  }
-  if (!value.collection) return value;
-  std::vector<Value> items;
-  for (const Value& item : value.items()) items.push_back(expanded(item));
-  return Value::of(value.kind, std::move(items), value.collection->keys);
+  });
 }
 
 }  // namespace tensorsift

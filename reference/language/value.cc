@@ -69,12 +69,7 @@ bool Value::to_bool() const {
 }
 
 Value Value::deep_copy() const {
-  if (array) return of(array->copy());
-  if (!collection) return *this;
-  std::vector<Value> copies;
-  copies.reserve(items().size());
-  for (const Value& item : items()) copies.push_back(item.deep_copy());
-  return of(kind, std::move(copies), collection->keys);
+  return map_arrays(*this, [](const Value& leaf) { return of(leaf.array->copy()); });
 }
 
 std::string Value::type_name() const {

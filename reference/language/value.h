@@ -83,6 +83,16 @@ void for_each_array(const Value& value, const Visit& visit) {
   for (const Value& item : value.collection->items) for_each_array(item, visit);
 }
 
+// The same structure, with what `edit` gives for each value that is an array.
+template <typename Edit>
+Value map_arrays(const Value& value, const Edit& edit) {
+  if (!value.collection) return value.array ? edit(value) : value;
+  std::vector<Value> items;
+  items.reserve(value.items().size());
+  for (const Value& item : value.items()) items.push_back(map_arrays(item, edit));
+  return Value::of(value.kind, std::move(items), value.collection->keys);
+}
+
 // One member of each enclosure in `value`: a concrete value that the reference allows.
 Value representative(const Value& value);
 

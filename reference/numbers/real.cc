@@ -94,6 +94,7 @@ Real abs(const Real& x) {
   Interval size = Interval::none();
   for (Wide point : CriticalPoints(x)) size.include(std::abs(point));
   if (x.is_integer()) return wrapped(x, x, size, x.low < 0 ? 0 - x.bits() : x.bits());
+  if (x.is_tracked() && is_a_specified_tie(x, -x.detached())) return derived((*x.in)(size), x, {});
   return derived((*x.in)(size), x, {x.low > 0 ? 1.0L : -1.0L, x.high < 0 ? -1.0L : 1.0L});
 }
 
@@ -109,6 +110,10 @@ Real sqrt(const Real& x) {
   return derived(root, x, exact_quotient(Interval::exactly(0.5), root));
 }
 
+bool is_a_specified_tie(const Real& a, const Real& b) {
+  return a.in->accuracy.at_ties != AtTies::kAnyShare && equal(a, b).low != 0;
+}
+
 Real max(const Real& a, const Real& b) {
   Interval larger = {std::max(a.low, b.low), std::max(a.high, b.high),
                      a.has_numbers && b.has_numbers, a.may_be_nan || b.may_be_nan};
@@ -118,7 +123,12 @@ Real max(const Real& a, const Real& b) {
     larger.include(a);
     larger.include(b);
   }
-  // At a tie, any share of the gradient may go to either side.
+  if (is_a_specified_tie(a, b)) {
+    const Interval share =
+        Interval::exactly(a.in->accuracy.at_ties == AtTies::kEvenShares ? 0.5 : 0);
+    return derived((*a.in)(larger), a, share, b, share);
+  }
+  // At any other tie, any share of the gradient may go to either side.
   return derived((*a.in)(larger), a, truth(a.low <= b.high, a.high >= b.low), b,
                  truth(b.low <= a.high, b.high >= a.low));
 }

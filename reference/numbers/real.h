@@ -9,6 +9,9 @@
 
 namespace tensorsift {
 
+// The gradient at an exact tie of a maximum, and so at the kink of `abs` or `relu`.
+enum class AtTies : uint8_t { kAnyShare, kEvenShares, kNoShare };
+
 // How far a library function (exp, sin, pow, ...) may be from the true value.
 struct Accuracy {
   // SLEEF, the vector library of PyTorch and Paddle, states 1 or 3.5 ULP; CUDA's manual up to 4.
@@ -19,6 +22,7 @@ struct Accuracy {
   Wide longest_chain = 0;  // A whole power up to this may be as inexact as so many products.
   bool divides_scalars_exactly = false;  // A scalar is not multiplied by a tensor's reciprocal.
   bool keeps_scalars_wide = false;       // A Python scalar is not rounded to 16 bits first.
+  AtTies at_ties = AtTies::kAnyShare;
 };
 
 struct Real;
@@ -92,6 +96,8 @@ Real square(const Real& x);
 Real sqrt(const Real& x);
 // NaN wins, and either zero may win a tie of zeros.
 Real max(const Real& a, const Real& b);
+// Whether they are one number, in an operator whose gradient is specified there.
+bool is_a_specified_tie(const Real& a, const Real& b);
 Real min(const Real& a, const Real& b);
 // In any order and grouping.
 Real sum(const Arithmetic& in, std::span<const Real> terms);

@@ -47,16 +47,13 @@ Oracle measured_oracle(Target& target) {
   const auto last = std::make_shared<std::pair<std::string, Evaluation>>();
   const auto expect = [&target, last](const Case& test_case,
                                       const EvaluationHooks& hooks) -> std::optional<Evaluation> {
-    const auto source_of = [&target](const Case& any) {
-      return Source{print_snippet(any, target.dialect()), any.dynamic};
-    };
     try {
-      if (!hooks.on_value) return measure(target, source_of(test_case));
+      if (!hooks.on_value) return measure(target, source_of(test_case, target.dialect()));
       Case noting = test_case;
       std::vector<const Node*> originals;
       for (size_t i = 0; i < noting.body.size(); ++i)
         note_values(test_case.body[i], noting.body[i], originals);
-      if (const Source source = source_of(noting); source.text != last->first) {
+      if (const Source source = source_of(noting, target.dialect()); source.text != last->first) {
         const Measurement measurement(target, source);
         *last = {source.text, {.calls = measurement.eager().calls}};
       }

@@ -71,10 +71,7 @@ void add_opaque_data(const Case& test_case, Cost& cost) {
       });
     });
   };
-  walk_code(test_case, add);
-  for (const Call& call : test_case.calls) {
-    for (const Node& argument : call) walk(argument, add);
-  }
+  walk_all(test_case, add);
 }
 
 }  // namespace

@@ -50,18 +50,12 @@ std::vector<Node>& main_block(Case& test_case) {
 }
 
 void edit_arguments(Case& test_case, const std::function<Value(const Value&)>& edit) {
-  const std::function<Value(const Value&)> edit_leaves = [&](const Value& value) {
-    if (!value.collection) return value.array ? edit(value) : value;
-    std::vector<Value> items;
-    for (const Value& item : value.items()) items.push_back(edit_leaves(item));
-    return Value::of(value.kind, std::move(items), value.collection->keys);
-  };
   for (Call& call : test_case.calls) {
     for (Node& argument : call) {
       // The operand of a view comes first; what follows are axes and positions.
       Node* base = &argument;
       while (!base->children.empty()) base = base->children.data();
-      base->value = edit_leaves(base->value);
+      base->value = map_arrays(base->value, edit);
     }
   }
 }

@@ -7,7 +7,7 @@ namespace tensorsift {
 
 Reduced as_it_stands(Tester& tester, const Case& test_case, Failure failure) {
   failure.pass = tester.breaking_pass(test_case, failure.stage);
-  return {{print_snippet(test_case, tester.dialect()), test_case.dynamic},
+  return {source_of(test_case, tester.dialect()),
           failure,
           title_of(failure, test_case, evaluate(test_case, tester.dialect())),
           test_case.statement_count(),

@@ -70,7 +70,7 @@ class FileReduction {
       const Divergence& first = failure_.divergence;
       if (file_.has_expected && (seen.expected != first.expected || seen.actual != first.actual))
         return false;
-      const std::string text = source_of(candidate).text;
+      const std::string text = source_of(candidate, target_.dialect()).text;
       return std::ranges::all_of(opaque->settings, [&text](const std::string& line) {
         return absl::StrContains(text, line);
       });
@@ -89,12 +89,8 @@ class FileReduction {
     const Case& best = minimizer.best();
     const Failure failure{failure_.stage, minimizer.divergence()};
     forms_.insert(forms_.begin(),
-                  {source_of(best), failure, title_of(failure, best, {}), best.statement_count()});
+                  {source_of(best, target_.dialect()), failure, title_of(failure, best, {}), best.statement_count()});
     return true;
-  }
-
-  Source source_of(const Case& test_case) const {
-    return {print_snippet(test_case, target_.dialect()), test_case.dynamic};
   }
 
   Target& target_;

@@ -182,10 +182,7 @@ std::optional<Case> in_float64(Case test_case) {
     node.value = node.value.deep_copy();
     for_each_array(node.value, [&widen](Array& array) { widen(array.dtype); });
   };
-  walk_code(test_case, widen_literal);
-  for (Call& call : test_case.calls) {
-    for (Node& argument : call) walk(argument, widen_literal);
-  }
+  walk_all(test_case, widen_literal);
   return changed ? std::optional(std::move(test_case)) : std::nullopt;
 }
 
@@ -214,7 +211,7 @@ std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduc
     return result;
   }
   try {
-    const Run run = target.run(eager, Source{print_snippet(*wide, dialect), wide->dynamic});
+    const Run run = target.run(eager, source_of(*wide, dialect));
     result = observe(result.stage, run, fact);
     const Judgement judgement = run.lost ? Judgement{.divergence = run.lost}
                                          : judge(*expected, run.calls, run.calls,

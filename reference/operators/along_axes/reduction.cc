@@ -44,6 +44,25 @@ Reducer extreme_value(Extreme extreme) {
   return [extreme](const Invocation&, Lane lane) { return extreme_of(lane, extreme); };
 }
 
+// Ties that are taken two at a time would get uneven shares of the gradient.
+Reducer extreme_with_shares(Extreme extreme) {
+  return [extreme](const Invocation& call, Lane lane) -> Interval {
+    if (call.in.accuracy.at_ties != AtTies::kEvenShares || call.in.tape == nullptr)
+      return extreme_of(lane, extreme);
+    Arithmetic open = call.in;
+    open.accuracy.at_ties = AtTies::kAnyShare;
+    const Real found = extreme_of(each(lane, [&open](In x) { return open(x); }), extreme);
+    std::vector<Real> ties;
+    for (const Real& x : lane) {
+      if (equal(x, found).high == 0) continue;
+      if (!is_a_specified_tie(x, found)) return found;
+      ties.push_back(x);
+    }
+    if (ties.empty()) return found;
+    return derived(found, sum(call.in, ties), Interval::exactly(1.0L / std::ssize(ties)));
+  };
+}
+
 Reducer extreme_position(Extreme extreme) {
   return [extreme](const Invocation&, Lane lane) {
     return positions_of(lane, extreme_of(lane, extreme));
@@ -122,8 +141,8 @@ Rows reduction_operators() {
                 [](Call, Lane lane) { return count_nonzero(lane); }),
       of_some_elements(reduction("logsumexp", kSeveral, kFloats, kSame,
                                  [](Call call, Lane lane) { return log_sum_exp(call.in, lane); })),
-      of_some_elements(reduction("amax", kSeveral, kReals, kSame, extreme_value(kGreatest))),
-      of_some_elements(reduction("amin", kSeveral, kReals, kSame, extreme_value(kLeast))),
+      of_some_elements(reduction("amax", kSeveral, kReals, kSame, extreme_with_shares(kGreatest))),
+      of_some_elements(reduction("amin", kSeveral, kReals, kSame, extreme_with_shares(kLeast))),
       of_some_elements(
           reduction("argmax", kOne, kSignedReals, kIndex, extreme_position(kGreatest))),
       of_some_elements(reduction("argmin", kOne, kSignedReals, kIndex, extreme_position(kLeast))),

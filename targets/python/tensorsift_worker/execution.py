@@ -19,7 +19,7 @@ from .values import REAL_FLOATS, Snapshotter, tensors_in
 Arguments = tuple[Any, ...]
 Loaded = Union[Snippet, Program]
 
-_NO_GLOBALS = records.keyed_value("dict", [], [])
+NO_GLOBALS = records.keyed_value("dict", [], [])
 
 
 class Runner:
@@ -131,7 +131,7 @@ class Runner:
         """The arguments and the globals: the last snapshots that may share a result's memory."""
         encode = self._snapshots.encode
         data = snippet.data()
-        state = records.listed([*map(encode, arguments)]) + (encode(data) if data else _NO_GLOBALS)
+        state = records.listed([*map(encode, arguments)]) + (encode(data) if data else NO_GLOBALS)
         self._snapshots.forget()
         return state
 

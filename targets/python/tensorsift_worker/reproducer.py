@@ -191,9 +191,6 @@ def source_of(helper: Any) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             node.returns = None
-            node.decorator_list = [
-                d for d in node.decorator_list if ast.unparse(d) != "staticmethod"
-            ]
         elif isinstance(node, ast.arg):
             node.annotation = None
     return ast.unparse(tree)

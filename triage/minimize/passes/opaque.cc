@@ -100,10 +100,7 @@ Case with_sizes(Case test_case, const std::function<int64_t(int64_t)>& resize) {
       if (window.shape != array->shape) node.value = Value::of(window.copy());
     }
   };
-  walk_code(test_case, edit);
-  for (Call& call : test_case.calls) {
-    for (Node& argument : call) walk(argument, edit);
-  }
+  walk_all(test_case, edit);
   return test_case;
 }
 

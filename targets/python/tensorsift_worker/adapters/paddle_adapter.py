@@ -7,7 +7,6 @@ import os
 import sys
 import tempfile
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import paddle
@@ -197,6 +196,8 @@ class Adapter:
 
     def intercept(self, handler: Any) -> Any:
         """Paddle has no hook for its functions, so each of its own layers is one operation."""
+        from unittest import mock
+
         call = paddle.nn.Layer.__call__
 
         def intercepted(layer: Any, *arguments: Any, **keywords: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import records
 from ..errors import RequestError, describe_error
-from ..execution import Arguments, Loaded, Runner
+from ..execution import NO_GLOBALS, Arguments, Loaded, Runner
 from ..framework import Framework, Options, Stage
 from ..snippet import Snippet
 from ..values import Snapshotter
@@ -33,7 +33,7 @@ class ModelRunner(Runner):
         return self._record(snippet, inputs, lambda call: self._framework.seed(first_seed + call))
 
     def record_expected(self, entries: list[Any]) -> bytes:
-        state = records.listed([]) + records.keyed_value("dict", [], [])
+        state = records.listed([]) + NO_GLOBALS
         calls = [records.call(self._outcome_of(entry), state, []) for entry in entries]
         return records.run(0, calls)
 
