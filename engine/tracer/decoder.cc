@@ -298,7 +298,7 @@ std::string frame_inspection(const std::vector<Instruction>& instructions) {
   for (const Instruction& instruction : instructions) {
     if (instruction.opcode != kLoadGlobal && instruction.opcode != kLoadAttribute) continue;
     const auto name = instruction.operand.cast<std::string_view>();
-    if (name == "_getframe" || name == "currentframe" ||
+    if (name == "_getframe" || name == "currentframe" || name == "__traceback__" ||
         (instruction.opcode == kLoadGlobal && std::ranges::count(kBuiltins, name) > 0)) {
       return "a use of " + std::string(name);
     }

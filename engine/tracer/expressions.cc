@@ -68,22 +68,45 @@ py::dict pair_into_dict(const py::tuple& keys_and_values) {
   return dict;
 }
 
+// As CPython's messages name it. Its keywords are at `depth`, above its arguments and two slots.
+std::string callee_text(Frame& frame, size_t depth) {
+  const py::object& callee = frame.peek(frame.peek(depth + 2) ? depth + 2 : depth + 3);
+  if (!py::hasattr(callee, "__qualname__")) return py::str(callee);
+  const py::object module = py::getattr(callee, "__module__", py::none());
+  const bool is_builtin = module.is_none() || module.equal(py::str("builtins"));
+  return (is_builtin ? "" : std::string(py::str(module)) + ".") +
+         std::string(py::str(callee.attr("__qualname__"))) + "()";
+}
+
 void update_dict(Frame& frame, size_t depth, bool allow_duplicates) {
   const py::object source = frame.pop();
-  if (!py::hasattr(source, "keys")) raise_error(PyExc_TypeError, "** needs a mapping");
+  if (!py::hasattr(source, "keys")) {
+    const std::string type = Py_TYPE(source.ptr())->tp_name;
+    raise_error(PyExc_TypeError, allow_duplicates
+                                     ? "'" + type + "' object is not a mapping"
+                                     : callee_text(frame, depth) +
+                                           " argument after ** must be a mapping, not " + type);
+  }
   const py::dict entries = checked(PyDict_New());
   checked(PyDict_Update(entries.ptr(), source.ptr()));
   const py::object& target = frame.peek(depth);
-  const size_t sum_of_sizes = py::len(target) + entries.size();
-  checked(PyDict_Update(target.ptr(), entries.ptr()));
-  if (!allow_duplicates && py::len(target) != sum_of_sizes) {
-    raise_error(PyExc_TypeError, "multiple values for a keyword argument");
+  for (const auto& [key, value] : entries) {
+    if (allow_duplicates || !target.contains(key)) continue;
+    raise_error(PyExc_TypeError, callee_text(frame, depth) +
+                                     " got multiple values for keyword argument '" +
+                                     std::string(py::str(key)) + "'");
   }
+  checked(PyDict_Update(target.ptr(), entries.ptr()));
 }
 
 void unpack(Frame& frame, size_t before, std::optional<size_t> after_star) {
   const size_t named = before + after_star.value_or(0);
-  const py::object iterator = checked(PyObject_GetIter(frame.pop().ptr()));
+  const py::object packed = frame.pop();
+  if (PyTypeObject* type = Py_TYPE(packed.ptr());
+      type->tp_iter == nullptr && PySequence_Check(packed.ptr()) == 0)
+    raise_error(PyExc_TypeError,
+                std::string("cannot unpack non-iterable ") + type->tp_name + " object");
+  const py::object iterator = checked(PyObject_GetIter(packed.ptr()));
   py::list items;
   // One item too many is enough to tell, and the iterator may be endless.
   while (after_star || items.size() <= named) {
@@ -91,9 +114,13 @@ void unpack(Frame& frame, size_t before, std::optional<size_t> after_star) {
     if (!item) break;
     items.append(item);
   }
-  if (items.size() < named) raise_error(PyExc_ValueError, "not enough values to unpack");
+  const std::string expected = std::string(" values to unpack (expected ") +
+                               (after_star ? "at least " : "") + std::to_string(named);
+  if (items.size() < named)
+    raise_error(PyExc_ValueError,
+                "not enough" + expected + ", got " + std::to_string(items.size()) + ")");
   if (!after_star && items.size() > named)
-    raise_error(PyExc_ValueError, "too many values to unpack");
+    raise_error(PyExc_ValueError, "too many" + expected + ")");
   const size_t rest_end = items.size() - after_star.value_or(0);
   for (size_t i = items.size(); i > rest_end; --i) frame.push(items[i - 1]);
   if (after_star) frame.push(checked(PyList_GetSlice(items.ptr(), before, rest_end)));

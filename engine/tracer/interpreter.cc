@@ -14,7 +14,10 @@ py::object bound(py::object value, const Code& code, size_t slot) {
   if (value) return value;
   const bool is_free = slot >= code.local_count() - code.raw()->co_nfreevars;
   raise_error(is_free ? PyExc_NameError : PyExc_UnboundLocalError,
-              "the variable '" + code.local_name(slot).cast<std::string>() + "' has no value");
+              std::string("cannot access ") + (is_free ? "free" : "local") + " variable '" +
+                  code.local_name(slot).cast<std::string>() +
+                  "' where it is not associated with a value" +
+                  (is_free ? " in enclosing scope" : ""));
 }
 
 py::object as_exception(py::object value) {
@@ -47,7 +50,8 @@ py::object as_exception(py::object value) {
 bool matches(const py::object& exception, const py::object& pattern) {
   for (const py::handle type : PyTuple_Check(pattern.ptr()) ? pattern : py::make_tuple(pattern)) {
     if (!PyExceptionClass_Check(type.ptr())) {
-      raise_error(PyExc_TypeError, "only classes that derive from BaseException can be caught");
+      raise_error(PyExc_TypeError,
+                  "catching classes that do not inherit from BaseException is not allowed");
     }
   }
   return PyErr_GivenExceptionMatches(exception.ptr(), pattern.ptr()) != 0;
