@@ -36,6 +36,7 @@ find_library(RE2_LIBRARY re2 REQUIRED)
 
 add_subdirectory(base)
 add_subdirectory(reference)
+add_subdirectory(grammar)
 add_subdirectory(engine)
 foreach(target tensorsift_engine tensorsift_engine_module)
   target_compile_options(${target} PRIVATE "SHELL:${TENSORSIFT_INSTRUMENTATION}")

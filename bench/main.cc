@@ -17,10 +17,12 @@ int main(int argc, char** argv) try {
     compare_oracles(words[1], words[2], std::stoi(words[3]), std::stoull(words[4]));
   } else if (words.size() == 3 && words[0] == "faults") {
     find_faults_by_measuring(std::stod(words[1]), std::stoull(words[2]));
+  } else if (words.size() == 2 && words[0] == "constructs") {
+    print_each_construct(words[1]);
   } else {
-    std::cerr
-        << "usage: tensorsift_bench generation LENGTH SEED | sizes LENGTH SEED COUNT"
-           " | judging MOST_ELEMENTS | oracles TARGET PYTHON COUNT SEED | faults SECONDS SEED\n";
+    std::cerr << "usage: tensorsift_bench generation LENGTH SEED | sizes LENGTH SEED COUNT"
+                 " | judging MOST_ELEMENTS | oracles TARGET PYTHON COUNT SEED | faults SECONDS SEED"
+                 " | constructs DIALECT\n";
     return 2;
   }
   return 0;

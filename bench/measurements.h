@@ -23,4 +23,7 @@ void compare_oracles(const std::string& target, const std::string& python, int c
 // Searches for each of the engine's faults past eager for so long, with the measured oracle alone.
 void find_faults_by_measuring(double seconds, uint64_t seed);
 
+// Prints a snippet for each template of the Python grammar, with its optional parts.
+void print_each_construct(const std::string& dialect);
+
 }  // namespace tensorsift::bench

@@ -111,7 +111,8 @@ int replay_command(const Options& options) {
   FileJudge judge(options.target, options.target_was_given);
   std::optional<FileJudge> baseline;
   if (!options.campaign.baseline_python.empty())
-    baseline.emplace(baseline_settings(options.target, options.campaign.baseline_python), options.target_was_given);
+    baseline.emplace(baseline_settings(options.target, options.campaign.baseline_python),
+                     options.target_was_given);
   std::set<Verdict> verdicts;
   for (const Path& file : options.files) {
     Json line = replay_file(file, judge, options.explains);

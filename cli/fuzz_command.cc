@@ -1,9 +1,12 @@
 // `fuzz` and `generate`.
 #include <absl/strings/str_format.h>
 
+#include "base/user_error.h"
 #include "cli/conclusion.h"
 #include "cli/output.h"
 #include "fuzz/generate/generator.h"
+#include "fuzz/generate/python_cases.h"
+#include "fuzz/job/python_runner.h"
 #include "reference/language/errors.h"
 #include "triage/minimize/edits.h"
 
@@ -21,14 +24,23 @@ int fuzz_command(const Options& options) {
 }
 
 int generate_command(const Options& options) {
-  const Target target(options.target);
-  const Profile profile(target.dialect(), features_of(target), options.campaign.filter);
+  Target target(options.target);
+  const Profile profile = profile_for(target, options.campaign.filter);
   SeededChoices choices(options.campaign.seed);
+  PythonGenerator python(profile, choices);
+  const auto next_case = [&] {
+    if (profile.kind != CaseKind::kPython) return with_tidy_names(generate(profile, choices));
+    for (int attempt = 0; attempt < kMostIdleCases; ++attempt) {
+      if (std::optional<Case> test_case = settled(target, python.next(), choices))
+        return *test_case;
+    }
+    throw UserError("no case of the Python grammar runs on eager");
+  };
   make_folder(options.out);
   Json files = Json::array();
   for (int64_t i = 0; i < options.count; ++i) {
+    const Case test_case = next_case();
     if (stop_requested()) throw Interrupted{};
-    const Case test_case = with_tidy_names(generate(profile, choices));
     const Path path = options.out / absl::StrFormat("case-%05d.py", i);
     write_file(path, "# target: " + options.target.name +
                          (test_case.dynamic ? "\n# options: dynamic\n" : "\n") +

@@ -96,10 +96,12 @@ void add_generator_flags(CLI::App& command, Options& options) {
       .add_option_function<std::string>(
           "--kind",
           [&filter](const std::string& kind) {
-            filter.kind = kind == "snippets" ? CaseKind::kSnippets : CaseKind::kPrograms;
+            filter.kind = kind == "snippets" ? CaseKind::kSnippets
+                          : kind == "python" ? CaseKind::kPython
+                                             : CaseKind::kPrograms;
           },
-          "Default: both")
-      ->check(one_of("kind", {"snippets", "programs"}));
+          "Default: all")
+      ->check(one_of("kind", {"snippets", "programs", "python"}));
   command.add_option("--length", filter.length, "Statements in every case (default: mostly few)")
       ->check(CLI::Range(1, 100));
 }

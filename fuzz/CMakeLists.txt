@@ -11,7 +11,7 @@ if(NOT EXISTS ${LIBFUZZER})
   message(FATAL_ERROR "libFuzzer is missing: install clang's runtime (libclang-rt-19-dev).")
 endif()
 
-tensorsift_library(fuzz PUBLIC tensorsift_triage ${LIBFUZZER})
+tensorsift_library(fuzz PUBLIC tensorsift_triage ${LIBFUZZER} PRIVATE ${RE2_LIBRARY})
 add_subdirectory(standalone)
 
 install(DIRECTORY cluster/python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py"

@@ -1,4 +1,4 @@
-tensorsift_library(targets PUBLIC tensorsift_reference PRIVATE tensorsift_cuda ${RE2_LIBRARY})
+tensorsift_library(targets PUBLIC tensorsift_grammar PRIVATE tensorsift_cuda ${RE2_LIBRARY})
 if(BUILD_TESTING AND TARGET targets_test)
   target_link_libraries(targets_test PRIVATE tensorsift_engine_coverage)
 endif()

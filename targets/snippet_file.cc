@@ -62,10 +62,10 @@ std::vector<LoadedFile> load_file(Target& target, const Path& path) try {
   const std::string text = text_of(path);
   if (is_stored_case(text)) {
     Case stored = parse_case(text);
+    if (stored.is_python()) return {LoadedFile{source_of(stored, target.dialect())}};
     try {
       evaluate(stored, target.dialect());
-      return {
-          LoadedFile{source_of(stored, target.dialect()), std::move(stored)}};
+      return {LoadedFile{source_of(stored, target.dialect()), std::move(stored)}};
     } catch (const Unmodelled& error) {
       throw UserError("the case has no meaning on " + target.framework() + ", as it uses " +
                       error.what());

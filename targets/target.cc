@@ -79,6 +79,7 @@ Target::Target(TargetSettings settings)
   }
   version_ = hello.at("framework").get<std::string>() + " " +
              hello.at("version").get<std::string>() + " (" + absl::StrJoin(details, ", ") + ")";
+  python_minor_ = hello.value("python_minor", 0);
   dialect_ = make_dialect(hello.at("dialect"));
   if (!hello.at("differentiates").get<bool>()) dialect_.features.remove(Feature::kGradients);
   if (!hello.at("seeds").get<bool>()) dialect_.features.remove(Feature::kRandom);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "reference/judge/judge.h"
 #include "targets/printing/python_printer.h"
@@ -47,6 +48,7 @@ struct Stage {
   bool packs = false;  // Compiling is so expensive that several cases should share one compilation.
   bool quick = false;  // Packs pay, but every case can run alone on it too; `packs` is then false.
   bool compiles = false;
+  bool traces = false;              // It takes any Python, and so gets the cases of the grammar.
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
   // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
   std::string executor;
@@ -65,6 +67,9 @@ struct Run {
   std::vector<CallRecord> calls;
   int compiled = 0;                // Executions of compiled graphs.
   std::optional<Divergence> lost;  // A crash or a hang, in place of the calls.
+  // Lines of the snippet that the tracer has followed, and those where it gave up, if it says.
+  std::set<int> traced_lines;
+  std::set<int> breaking_lines;
 };
 
 struct Source {
@@ -102,6 +107,8 @@ class Target {
   const std::string& device() const { return stages_.back().device; }
   // "torch 2.14.1 (python 3.12.1, ...)".
   const std::string& version() const { return version_; }
+  // 11 for Python 3.11.
+  int python_minor() const { return python_minor_; }
   const Dialect& dialect() const { return dialect_; }
   const std::vector<Stage>& all_stages() const { return all_stages_; }
   // The stages asked for and their ancestors, parents first. The engine's stages on the GPU follow
@@ -144,6 +151,11 @@ class Target {
   // Runs a Python file under the target's interpreter and environment.
   Command python_command(const Path& script) const;
 
+  // Runs a script in a fork of an interpreter that has run only the one that `warm_up` gives for
+  // the stage. Its wait status; nothing if the framework cannot be forked, or that went wrong.
+  std::optional<int> run_warm(const Stage& stage, const std::function<std::string()>& warm_up,
+                              const Path& script, const Path& log);
+
   // Whether native stages run op programs in this process, where a crash takes the caller too.
   // That may start CUDA, which does not survive a fork.
   bool runs_in_process = false;
@@ -163,6 +175,7 @@ class Target {
   std::string framework_;
   std::string worker_device_;
   std::string version_;
+  int python_minor_ = 0;
   Dialect dialect_;
   std::vector<Stage> all_stages_;
   std::vector<Stage> stages_;
@@ -171,6 +184,8 @@ class Target {
   bool has_crashed_ = false;
   CacheFolder cache_;
   std::unique_ptr<Worker> worker_;
+  bool forks_ = false;
+  std::map<std::string, std::unique_ptr<Worker>> warm_interpreters_;
   double start_seconds_ = 0;
   double fresh_megabytes_ = 0;  // What the worker had when it started.
 };

@@ -62,6 +62,7 @@ Json Target::greet() {
                                settings_.start_seconds, cache_, while_waiting);
   if (hello.value("protocol", 0) != kProtocol)
     throw UserError("the worker speaks another protocol");
+  forks_ = hello.value("forks", false);
   fresh_megabytes_ = hello.value("rss_mb", 0.0);
   start_seconds_ = seconds_since(start);
   worker_ = std::move(worker);
@@ -85,6 +86,7 @@ Json Target::start_worker() {
 void Target::enforce_cache_limit() {
   if (!cache_.has_outgrown_limit()) return;
   restart();
+  warm_interpreters_.clear();
   cache_.move_on();
 }
 
@@ -92,7 +94,10 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
   enforce_cache_limit();
   bool must_fork = worker_ && worker_->has_lost_its_fork();
   try {
-    if (!worker_) must_fork = start_worker().value("forks", false) && has_crashed_;
+    if (!worker_) {
+      start_worker();
+      must_fork = forks_ && has_crashed_;
+    }
   } catch (const UserError& error) {
     throw FatalError(std::string("the worker started before, but no longer does: ") + error.what());
   }
@@ -103,7 +108,9 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
                                   cache_, while_waiting);
     // Compilers leak, JAX by 10 MB a program. Half of the room is kept for the next case, so that
     // it is not blamed for that.
-    if (reply.value("rss_mb", 0.0) > (fresh_megabytes_ + memory_limit()) / 2) restart();
+    if (reply.value("rss_mb", 0.0) > (fresh_megabytes_ + memory_limit()) / 2 ||
+        reply.value("is_spent", false))
+      restart();
     return reply;
   } catch (const WorkerLost& loss) {
     has_crashed_ |= !loss.hung && loss.megabytes == 0;
@@ -113,6 +120,30 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
     if (!worker_->is_in_step()) restart();
     throw;
   }
+}
+
+std::optional<int> Target::run_warm(const Stage& stage, const std::function<std::string()>& warm_up,
+                                    const Path& script, const Path& log) try {
+  if (!forks_) return std::nullopt;
+  if (!warm_interpreters_.contains(stage.name)) {
+    const Path first =
+        cache_.path() / ("warm-up-" + std::to_string(getpid()) + "-" + stage.name + ".py");
+    write_file(first, warm_up());
+    Command command = python_command(install_prefix() / "share/tensorsift/run_scripts.py");
+    command.arguments.push_back(first);
+    command.environment["PYTHONSAFEPATH"] = "1";
+    warm_interpreters_[stage.name] = std::make_unique<Worker>(command);
+  }
+  const Json message = {{"op", "run"},
+                        {"script", std::filesystem::absolute(script)},
+                        {"log", log},
+                        {"seconds", static_cast<int>(std::ceil(timeout_of(stage)))}};
+  return warm_interpreters_[stage.name]
+      ->request(message, settings_.start_seconds + timeout_of(stage), cache_, while_waiting)
+      .at("status");
+} catch (const WorkerLost&) {
+  warm_interpreters_.erase(stage.name);
+  return std::nullopt;
 }
 
 void Target::check_itself() {

@@ -1,6 +1,8 @@
 #include "targets/trial.h"
 
 #include "base/user_error.h"
+#include "grammar/observations.h"
+#include "targets/measured/measured_oracle.h"
 #include "targets/twins.h"
 
 namespace tensorsift {
@@ -45,6 +47,7 @@ void Trial::hold_to_plainer_twin() {
 }
 
 bool Trial::suits(const Stage& stage) const {
+  if (case_->is_python()) return stage.traces && (!stage.terms.is_pure || is_pure(*case_));
   return target_->dialect().features_of(stage.name).covers(expected_.used);
 }
 
@@ -59,8 +62,7 @@ Judgement Trial::judge_run(const Stage& stage, const Run& run) {
                                          {dialect, dialect.features_of(stage.name), &stage.terms});
   if (judgement.divergence) {
     failure_ = {stage.name, *judgement.divergence};
-    if (measurement() != nullptr)
-      failure_->divergence.details.update(measurement()->circumstances());
+    if (measurement() != nullptr) measurement()->complete(failure_->divergence);
   }
   if (judgement.suspicion && !suspicion_)
     suspicion_ = {{stage.name, judgement.suspicion->difference}, judgement.suspicion->doubt};
@@ -78,8 +80,9 @@ Judgement Trial::judge_run(const Stage& stage, const Run& run) {
 }
 
 void Trial::run(const Stage& stage) {
-  if (!failure_ && !stage.parent.empty() && suits(stage))
-    judge_run(stage, execute(stage, Steps::kHidden));
+  if (failure_ || stage.parent.empty() || !suits(stage)) return;
+  last_run_ = execute(stage, Steps::kHidden);
+  judge_run(stage, last_run_);
 }
 
 void Trial::run_all() {
@@ -122,7 +125,7 @@ void Trial::run_packed(const Stage& stage, std::span<Trial* const> trials) {
 }
 
 std::optional<Failure> first_failure(Target& target, const Case& test_case) {
-  std::optional<Evaluation> expected = try_evaluate(test_case, target.dialect());
+  std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
   if (!expected) return std::nullopt;
   Trial trial(target, test_case, *std::move(expected));
   trial.run_all();

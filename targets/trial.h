@@ -35,6 +35,8 @@ class Trial {
   const Case& test_case() const { return *case_; }
   const Evaluation& expected() const { return expected_; }
   const std::vector<CallRecord>& eager() const { return eager_.calls; }
+  // Of the stages that ran it alone.
+  const Run& last_run() const { return last_run_; }
   const std::optional<Failure>& failure() const { return failure_; }
   // The first difference that could not be settled, and why not.
   const std::optional<std::pair<Failure, std::string>>& suspicion() const { return suspicion_; }
@@ -63,6 +65,7 @@ class Trial {
   std::optional<Source> source_;
   NativeProgram native_;
   Run eager_;
+  Run last_run_;
   Judgement eager_judgement_;
   std::optional<Failure> failure_;
   std::optional<std::pair<Failure, std::string>> suspicion_;

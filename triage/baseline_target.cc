@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/user_error.h"
+#include "targets/measured/measured_oracle.h"
 
 namespace tensorsift {
 namespace {
@@ -13,12 +14,6 @@ Target start_baseline(const Target& target, const std::string& python) try {
   return baseline;
 } catch (const UserError& error) {
   throw UserError(std::string("--baseline-python: ") + error.what());
-}
-
-// A compiler that declines a program, as it is documented to, is not wrong, but nor is it right.
-bool declines(Target& target, const Stage& stage, const Case& test_case) {
-  return std::ranges::any_of(target.run(stage, test_case).calls,
-                             [](const CallRecord& call) { return call.error.is_documented; });
 }
 
 }  // namespace
@@ -41,15 +36,15 @@ BaselineTarget::BaselineTarget(Target& target, const std::string& python)
 
 InBaseline BaselineTarget::verdict_on(const Case& test_case, const std::string& stage_name) {
   const auto stage = std::ranges::find(baseline_.stages(), stage_name, &Stage::name);
-  std::optional<Evaluation> expected = try_evaluate(test_case, baseline_.dialect());
+  std::optional<Evaluation> expected = oracle_for(baseline_, test_case).expect(test_case);
   if (stage == baseline_.stages().end() || !expected) return InBaseline::kUnsupported;
   try {
     Trial trial(baseline_, test_case, *std::move(expected));
     trial.run(*stage);
     if (trial.failure()) return InBaseline::kWrong;
-    if (trial.refused_call() || !trial.suits(*stage) ||
-        (stage->compiles && declines(baseline_, *stage, test_case)))
-      return InBaseline::kUnsupported;
+    // A compiler that declines a program, as it is documented to, is not wrong, but nor is it
+    // right.
+    if (!trial.suits(*stage) || trial.was_declined()) return InBaseline::kUnsupported;
     return InBaseline::kRight;
   } catch (const std::runtime_error&) {
     // Such as an input of a dtype that it lacks. A baseline that no longer starts is another

@@ -32,7 +32,7 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
       hit.failure->stage == target.eager().name)
     tester.suspect_an_eager_hang();
   HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
-  if (is_settled(target, outcome) || !hit.failure) return outcome;
+  if (is_settled(target, outcome) || !hit.failure || hit.test_case.is_python()) return outcome;
 
   std::vector<Case> history;
   history.reserve(examination.history.size());
@@ -86,12 +86,17 @@ bool prove(Target& target, const Path& folder, Finding& finding, const Reduced& 
   const Path reproducer = folder / finding.reproducer();
   const Stage& stage = target.stage(reduced.failure.stage);
   write_files(target, folder, finding, reduced);
+  // A tracer may have hundreds of such findings, and the import would be most of what each costs.
+  const bool is_python = reduced.test_case && reduced.test_case->is_python();
+  if (is_steady && is_python && !reduced.failure.divergence.is_crash_or_hang() &&
+      reproduces_warm(target, reproducer, reduced.failure))
+    return true;
   if (is_steady && reproduces(target, reproducer, reduced.failure)) return true;
   measure_rate(target, folder, stage, true, finding);
   // A steady one comes here only after a run of its reproducer that passed.
   finding.attempts += is_steady;
   // A second round would find the module's variables as the first has left them.
-  const bool can_loop = reduced.test_case && reduced.test_case->preamble.empty();
+  const bool can_loop = reduced.is_modelled() && reduced.test_case->preamble.empty();
   if (!finding.is_intermittent() || !can_loop) return finding.failures > 0;
   write_files(target, folder, finding, reduced, Rounds::kMany);
   if (finding.failures > 0 || may_still_fail(target, reproducer, stage)) return true;

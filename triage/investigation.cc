@@ -27,8 +27,9 @@ Conditions conditions_of(Tester& tester, const Case& minimized, const Failure& f
                             : !is_steady || tester.is_slow(failure.stage) ? kSwapsOneByOne
                             : failure.divergence.is_crash_or_hang()       ? kSwapsThatCostWorkers
                                                                           : SwapLimits{};
-  return find_conditions({minimized, failure.divergence, tester.dialect(), check, packed}, limits,
-                         std::min(deadline, after_seconds(kSecondsForConditions)));
+  return find_conditions(
+      {minimized, failure.divergence, tester.oracle_for(minimized), check, packed}, limits,
+      std::min(deadline, after_seconds(kSecondsForConditions)));
 }
 
 // Without running anything: whether it has each operator that minimizing could not replace.
@@ -77,7 +78,8 @@ class Investigation {
     if (!failure) return {};
     Case test_case = hit.test_case;
     failure->pass = tester_.breaking_pass(test_case, failure->stage);
-    const Pattern whole = pattern_of(evaluate(test_case, dialect_));
+    const Pattern whole = test_case.is_python() ? pattern_of(test_case, dialect_)
+                                                : pattern_of(evaluate(test_case, dialect_));
     if (whole.size() == 1) pattern_ = whole;
     if (repeats(test_case, *failure, false)) return std::move(outcome_);
 
@@ -86,8 +88,8 @@ class Investigation {
       return text.starts_with(kOperatorProperty) ||
              (text.starts_with("dtype") && test_case.statement_count() == 1);
     });
-    Minimizer minimizer(test_case, failure->divergence, dialect_, short_of_accepted(*failure),
-                        deadline_, tester_.packed_check_for(*failure));
+    Minimizer minimizer(test_case, failure->divergence, tester_.oracle_for(test_case),
+                        short_of_accepted(*failure), deadline_, tester_.packed_check_for(*failure));
     minimizer.shrink_code();
     pattern_ = pattern_of(minimizer.best(), dialect_);
     // A value that the bug needs may have been computed, and is only now an argument.
@@ -142,7 +144,7 @@ class Investigation {
       const Finding finding = up_to_date(stored, *hit.conditions);
       const Conditions needed = conditions_for(finding, hit);
       if (needed.empty() || !meets(*hit.conditions, needed)) continue;
-      const Experiment failing{test_case, failure.divergence, dialect_, check};
+      const Experiment failing{test_case, failure.divergence, tester_.oracle_for(test_case), check};
       Removal removal =
           has_another_construct(finding, hit) ? Removal{} : take_out(needed, failing, is_minimized);
       // Nothing else tells a new crash from an accepted one in the same case, and minimizing would
@@ -201,15 +203,18 @@ class Investigation {
 
   bool fails_steadily(const Case& test_case, const Failure& failure) {
     const Check check = tester_.check_for(failure);
-    return keeps_giving(true, failure.divergence.is_crash_or_hang(),
-                        [&] { return check(test_case, evaluate(test_case, dialect_)).failed(); });
+    // A tracer has no threads and reads no stray memory.
+    return keeps_giving(true, failure.divergence.is_crash_or_hang() || test_case.is_python(), [&] {
+      return run_check(test_case, tester_.oracle_for(test_case), check).failed();
+    });
   }
 
   void conclude(Reduced reduced, bool is_minimized) {
     const bool is_steady = fails_steadily(*reduced.test_case, reduced.failure);
     if (!is_steady) {
       // Steps were turned down for a run that passed by luck.
-      Minimizer patient(*reduced.test_case, reduced.failure.divergence, dialect_,
+      Minimizer patient(*reduced.test_case, reduced.failure.divergence,
+                        tester_.oracle_for(*reduced.test_case),
                         retrying(tester_.check_for(reduced.failure), deadline_), deadline_);
       reduced = reduce_case(tester_, reduced.failure.stage, patient);
     }
@@ -268,6 +273,8 @@ Finding describe(Tester& tester, const Case& test_case, const Failure& failure) 
 
 std::optional<Conditions> derive_conditions(Tester& tester, const Finding& finding,
                                             const Case& stored) {
+  // A case of the grammar is stored with them. One that is not must not be run for a `merge`.
+  if (stored.is_python()) return std::nullopt;
   const std::optional<Failure> failure = tester.first_failure(stored);
   if (!failure || failure->divergence.kind != finding.kind) return std::nullopt;
   Conditions conditions =
@@ -288,7 +295,7 @@ std::optional<Hit> look_beside(Tester& tester, const Finding& finding, const Cas
   if (values.empty() || finding.is_intermittent()) return std::nullopt;
   const Check check = tester.check_for(failure);
   const Removal removal =
-      take_out(values, {test_case, failure.divergence, tester.dialect(), check}, true);
+      take_out(values, {test_case, failure.divergence, tester.oracle_for(test_case), check}, true);
   if (removal.result != Removal::Result::kStillFails) return std::nullopt;
   return Hit{*removal.rest, Failure{failure.stage, removal.divergence}};
 }

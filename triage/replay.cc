@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/user_error.h"
+#include "targets/measured/measured_oracle.h"
 #include "triage/confirm/flakiness.h"
 #include "triage/confirm/reproducer.h"
 #include "triage/report/finding_details.h"
@@ -16,6 +17,7 @@ constexpr const char* kFailsOtherwise = "its case fails in another way";
 constexpr const char* kNotRun = "its stage is not run";
 constexpr const char* kCannotRun = "its case cannot run on this version";
 constexpr const char* kNeverReproduced = "it has failed only after other cases";
+constexpr const char* kMayStillDiffer = "its stages may still differ";
 constexpr const char* kRefused = "the framework refuses its case";
 
 // One run of a stored case or script.
@@ -26,7 +28,7 @@ struct Rerun {
 };
 
 Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) try {
-  std::optional<Evaluation> expected = try_evaluate(test_case, target.dialect());
+  std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
   if (!expected) return {.doubt = kCannotRun};
   Trial trial(target, test_case, *std::move(expected));
   trial.run_all();
@@ -42,6 +44,7 @@ Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) try 
   Rerun rerun{.failure = trial.failure(), .was_refused = trial.refused_call() == 0};
   if (runner == target.stages().end() || runner > failed)
     rerun.doubt = rerun.failure ? kFailsOtherwise : kNotRun;
+  if (!rerun.failure && trial.suspicion()) rerun.doubt = kMayStillDiffer;
   return rerun;
 } catch (const UserError&) {
   // Such as an input of a dtype that this version lacks. The search can do without it.
@@ -52,7 +55,7 @@ Rerun rerun_script(Target& target, const Stage& stage, const Source& source) try
   const FileJudgement judged = judge_snippet(target, stage, source);
   // No other finding takes over from a script that fails in another way, as one does from a case.
   if (judged.verdict == Verdict::kDiverge) return {judged.failure, kFailsOtherwise};
-  if (judged.verdict == Verdict::kSuspect) return {.doubt = "its stages may still differ"};
+  if (judged.verdict == Verdict::kSuspect) return {.doubt = kMayStillDiffer};
   return {.was_refused = judged.verdict == Verdict::kUnsupported};
 } catch (const UserError&) {
   return {.doubt = kCannotRun};

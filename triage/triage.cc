@@ -72,9 +72,13 @@ std::set<Pattern> Triage::costly_patterns() const {
   for (const Finding& finding : store_.findings()) {
     const auto hits = finding.hits_by_run.find(run_.id);
     const Stage* stage = finding.still_fails() ? stage_named(finding.stage) : nullptr;
-    if (stage != nullptr &&
-        (stage->packs || is_crash_or_hang(finding.kind) || finding.is_intermittent() ||
-         (hits != finding.hits_by_run.end() && hits->second >= kFewHits)))
+    const bool is_of_grammar =
+        finding.conditions && std::ranges::any_of(*finding.conditions, [](const std::string& text) {
+          return text.starts_with(kConstructProperty);
+        });
+    if (stage != nullptr && (stage->packs || is_of_grammar || is_crash_or_hang(finding.kind) ||
+                             finding.is_intermittent() ||
+                             (hits != finding.hits_by_run.end() && hits->second >= kFewHits)))
       patterns.insert(finding.patterns.begin(), finding.patterns.end());
   }
   patterns.erase(Pattern{});

@@ -282,7 +282,7 @@ Progress run_campaign(const CampaignSettings& settings, const CampaignListener& 
     give_up(store, run, std::string("interrupted: ") + kNothingJudged);
   }
   // Checks the filter before the folder is touched.
-  const Profile profile(target->dialect(), features_of(*target), settings.filter);
+  profile_for(*target, settings.filter);
   return Supervisor(settings, listener, *target, run).run();
 }
 

@@ -7,7 +7,9 @@
 #include "base/user_error.h"
 #include "fuzz/job/coverage.h"
 #include "fuzz/job/job.h"
+#include "grammar/grammar.h"
 #include "reference/language/case_json.h"
+#include "targets/measured/measured_oracle.h"
 #include "targets/trial.h"
 
 namespace tensorsift {
@@ -27,8 +29,13 @@ std::vector<Path> smallest_first(const Path& folder) {
 
 // False if it is no case for this target, or diverges.
 bool runs_well(Target& target, const Path& file) try {
-  const Case test_case = parse_case(read_file(file));
-  std::optional<Evaluation> expected = try_evaluate(test_case, target.dialect());
+  Case test_case = parse_case(read_file(file));
+  if (test_case.is_python()) {
+    const Grammar& grammar = grammar_of(target.dialect());
+    if (!grammar.holds(test_case)) return false;
+    test_case = grammar.with_definitions(std::move(test_case));
+  }
+  std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
   if (!expected || !features_of(target).covers(expected->used)) return false;
   Trial trial(target, test_case, *std::move(expected));
   trial.run_all();

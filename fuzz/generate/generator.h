@@ -7,7 +7,8 @@ namespace tensorsift {
 
 // A snippet or an op program, as the profile asks, with its later calls.
 Case generate(const Profile& profile, Choices& choices);
-// The same for a caller that evaluates it anyway, and drops the few that have no meaning as a whole.
+// The same for a caller that evaluates it anyway, and drops the few that have no meaning as a
+// whole.
 Case propose(const Profile& profile, Choices& choices);
 
 // An op program with one call, that raises nothing: fit to be packed with others.

@@ -4,6 +4,7 @@
 
 #include "fuzz/generate/calls.h"
 #include "fuzz/generate/generator.h"
+#include "fuzz/generate/python_cases.h"
 #include "triage/minimize/edits.h"
 
 namespace tensorsift {
@@ -120,6 +121,7 @@ Case with_prefixed_names(Case test_case, const std::string& prefix) {
 }  // namespace
 
 Case mutate(const Case& original, const Profile& profile, Choices& choices) {
+  if (original.is_python()) return mutate_python(original, profile, choices);
   for (int attempt = 0; attempt < kAttempts && !original.body.empty(); ++attempt) {
     Case edited = original;
     std::swap(edited.calls[0], edited.calls[choices.below(edited.calls.size())]);
@@ -161,7 +163,7 @@ Case mutate(const Case& original, const Profile& profile, Choices& choices) {
 
 Case cross(const Case& first, const Case& second, const Profile& profile, Choices& choices) {
   // The names of a program are all variables, and so are easy to keep apart.
-  if (!second.is_program()) return mutate(first, profile, choices);
+  if (first.is_python() || !second.is_program()) return mutate(first, profile, choices);
   const auto result = rewritten(first, profile, choices, [&](CaseBuilder& builder) {
     adopt(builder, first, choices.between(1, 4));
     Case tail = with_prefixed_names(second, "other_");

@@ -38,7 +38,8 @@ Profile::Profile(const Dialect& dialect, Features features, const GeneratorFilte
   }
   if (operators.empty()) throw UserError("none of these operators takes any of these dtypes");
   if (!features.has(Feature::kPython)) {
-    if (kind == CaseKind::kSnippets) throw UserError("this target runs op programs only");
+    if (kind == CaseKind::kSnippets || kind == CaseKind::kPython)
+      throw UserError("this target runs op programs only");
     kind = CaseKind::kPrograms;
   }
 }

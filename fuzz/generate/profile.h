@@ -1,12 +1,13 @@
 // What a campaign's cases may contain.
 #pragma once
 
+#include "fuzz/generate/construct_steering.h"
 #include "fuzz/generate/steering.h"
 #include "reference/dialects/dialect.h"
 
 namespace tensorsift {
 
-enum class CaseKind : uint8_t { kBoth, kSnippets, kPrograms };
+enum class CaseKind : uint8_t { kBoth, kSnippets, kPrograms, kPython };
 
 struct GeneratorFilter {
   CaseKind kind = CaseKind::kBoth;
@@ -29,6 +30,15 @@ struct Profile {
   DTypeSet dtypes;
   std::vector<const Operator*> operators;
   Steering steering;
+
+  // For the Python grammar. A pure tracer takes and returns nothing but tensors.
+  bool has_full_tracer = false;
+  bool has_pure_tracer = false;
+  int python_minor = 0;
+  ConstructSteering constructs;
+
+  bool wants_programs() const { return kind == CaseKind::kBoth || kind == CaseKind::kPrograms; }
+  bool has_tracer() const { return has_full_tracer || has_pure_tracer; }
 };
 
 }  // namespace tensorsift

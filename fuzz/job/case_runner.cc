@@ -23,7 +23,10 @@ CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status, HitE
       is_repeatable_(is_repeatable) {}
 
 void CaseRunner::steer() {
-  if (auto patterns = hits_.fresh_patterns()) profile_.steering.set_known(*std::move(patterns));
+  std::optional<std::set<Pattern>> patterns = hits_.fresh_patterns();
+  if (!patterns) return;
+  profile_.constructs.set_known(*patterns);
+  profile_.steering.set_known(*std::move(patterns));
 }
 
 bool CaseRunner::is_done() const {

@@ -15,6 +15,11 @@ constexpr int kFreshPercent = 80;
 // libFuzzer asks for a cross every other time. Crosses are long, and most bugs are short.
 constexpr int kCrossPercent = 25;
 constexpr int kSweepPercent = 40;
+// Of the cases for a tracer, those from the grammar.
+constexpr int kPythonPercent = 80;
+// On the engine one takes as long as twenty others, and its operators come first.
+constexpr int kPythonPercentIfNative = 1;
+constexpr int64_t kOpeningCases = 30'000;
 
 }  // namespace
 
@@ -24,10 +29,36 @@ CaseSource::CaseSource(const Profile& profile, const JobSettings& settings, bool
       is_native_(is_native),
       seeds_(settings.seed + 1),
       choices_(settings.seed),
-      sweep_(profile, choices_) {}
+      sweep_(profile, choices_),
+      python_choices_(settings.seed + 5),
+      python_(profile, python_choices_) {}
 
 size_t CaseSource::next_input(std::string_view first, std::string_view second,
                               std::span<uint8_t> out) {
+  const bool is_python = is_pythons_turn();
+  latest_ = is_python ? python_case(first) : modelled_case(first, second);
+  for (latest_text_ = serialize(latest_); latest_text_.size() > out.size();
+       latest_text_ = serialize(latest_)) {
+    latest_ = is_python ? python_.next() : generate(profile_, choices_);
+  }
+  return latest_text_.copy(reinterpret_cast<char*>(out.data()), out.size());
+}
+
+bool CaseSource::is_pythons_turn() {
+  if (!profile_.has_tracer() || profile_.kind == CaseKind::kPython) return profile_.has_tracer();
+  if (is_native_) return ++made_ > kOpeningCases && python_choices_.percent(kPythonPercentIfNative);
+  return python_choices_.percent(profile_.has_full_tracer ? kPythonPercent : 100 - kPythonPercent);
+}
+
+Case CaseSource::python_case(std::string_view parent) {
+  const bool is_fresh =
+      !settings_.guided || settings_.is_repeatable || python_choices_.percent(kFreshPercent);
+  const std::optional<Case> original = is_fresh ? std::nullopt : decode(parent);
+  return original && original->is_python() ? mutate(*original, profile_, python_choices_)
+                                           : python_.next();
+}
+
+Case CaseSource::modelled_case(std::string_view first, std::string_view second) {
   // Each case has a seed of its own, so that steering changes only the cases that it touches.
   choices_ = SeededChoices(seeds_.below(UINT64_MAX));
   const bool is_fresh = !settings_.guided || choices_.percent(kFreshPercent);
@@ -36,21 +67,20 @@ size_t CaseSource::next_input(std::string_view first, std::string_view second,
     second = choices_.percent(50) ? own_parent() : "";
   }
   const auto parent = is_fresh ? std::nullopt : decode(first);
-  const auto other = parent && choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
-  Case child = other    ? cross(*parent, *other, profile_, choices_)
-               : parent ? mutate(*parent, profile_, choices_)
-                        : fresh_case();
-  for (latest_text_ = serialize(child); latest_text_.size() > out.size();
-       latest_text_ = serialize(child)) {
-    child = generate(profile_, choices_);
-  }
-  latest_ = std::move(child);
-  return latest_text_.copy(reinterpret_cast<char*>(out.data()), out.size());
+  if (!parent || parent->is_python()) return fresh_case();
+  const auto other = choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
+  return other ? cross(*parent, *other, profile_, choices_) : mutate(*parent, profile_, choices_);
 }
 
 std::optional<Case> CaseSource::decode(std::string_view input) const try {
   if (input.empty()) return std::nullopt;
-  return made(input) ? latest_ : parse_case(input);
+  if (made(input)) return latest_;
+  Case stored = parse_case(input);
+  if (!stored.is_python()) return stored;
+  // A corpus may come from anywhere, so no text but the grammar's own is run.
+  const Grammar& grammar = grammar_of(profile_.dialect);
+  if (!profile_.has_tracer() || !grammar.holds(stored)) return std::nullopt;
+  return grammar.with_definitions(std::move(stored));
 } catch (const UserError&) {
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // Makes the cases that libFuzzer asks a job for: mostly fresh ones, and else mutants and crosses.
 #pragma once
 
+#include "fuzz/generate/python_cases.h"
 #include "fuzz/job/batches.h"
 
 namespace tensorsift {
@@ -19,6 +20,9 @@ class CaseSource {
   void consider(std::string_view input, const Trial& trial);
 
  private:
+  bool is_pythons_turn();
+  Case modelled_case(std::string_view first, std::string_view second);
+  Case python_case(std::string_view parent);
   Case fresh_case();
   std::string_view own_parent();
 
@@ -28,6 +32,9 @@ class CaseSource {
   SeededChoices seeds_;
   SeededChoices choices_;
   Sweep sweep_;
+  SeededChoices python_choices_;
+  PythonGenerator python_;
+  int64_t made_ = 0;
   Case latest_;
   std::string latest_text_;
   // Coverage varies with addresses and the build. So a repeatable job picks its own parents: the

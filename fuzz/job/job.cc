@@ -5,6 +5,7 @@
 #include "base/user_error.h"
 #include "fuzz/job/case_source.h"
 #include "fuzz/job/device_batches.h"
+#include "fuzz/job/python_runner.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*test)(const uint8_t* data, size_t size));
@@ -29,6 +30,8 @@ constexpr int kSnippetPercentBesideNative = 30;
 constexpr double kEagerCost = 1;
 constexpr double kCompiledCost = 30;
 constexpr double kPackedCost = 100;
+// Of the new cases of the grammar, those whose coverage is taken, which slows a tracer down.
+constexpr int kWatchedPythonPercent = 10;
 constexpr int kFewUnrunnable = 3;
 
 class Job {
@@ -38,9 +41,10 @@ class Job {
         status_(status),
         coverage_(coverage),
         target_(settings.target),
-        profile_(target_.dialect(), features_of(target_), settings.filter),
+        profile_(profile_for(target_, settings.filter)),
         hits_(target_, status, settings),
         runner_(target_, profile_, status, hits_, settings.is_repeatable),
+        python_runner_(target_, profile_, status, hits_, settings.seed + 4),
         batches_(runner_, settings.seed),
         device_batches_(runner_, status, settings.seed + 2),
         source_(profile_, settings, target_.eager().is_native),
@@ -87,13 +91,14 @@ class Job {
   }
 
  private:
-  // It goes first: until a hit is a finding, the search keeps running into it.
-  void triage() {
+  // It goes first: until a hit is a finding, the search keeps running into it. Gives what it cost.
+  double triage() {
     const Clock::time_point start = Clock::now();
     hits_.examine_waiting_hits();
     runner_.steer();
     // The shares of the search are of its own time.
     started_ += Clock::now() - start;
+    return settings_.is_repeatable ? 0 : seconds_since(start);
   }
 
   void note_unrunnable(const std::runtime_error& error) {
@@ -125,30 +130,39 @@ class Job {
 
   bool examine(std::string_view input) {
     const std::optional<Case> test_case = source_.decode(input);
-    if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()))
+    if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()) ||
+        (profile_.kind == CaseKind::kPython && !test_case->is_python()))
       return false;
     status_.note_case(input);
     reported_.clear();
-    if (settings_.guided)
+    const bool is_watched =
+        !test_case->is_python() || !source_.made(input) || choices_.percent(kWatchedPythonPercent);
+    if (settings_.guided && is_watched)
       target_.on_coverage = [this](std::string_view words) { reported_ += words; };
     const int64_t cases_before = status_.tally.cases;
-    std::optional<Trial> trial = runner_.begin(*test_case);
+    const bool ran_well =
+        test_case->is_python() ? python_runner_.run(*test_case) : run_modelled(input, *test_case);
     // Running the corpus again does not use up `--runs`.
     if (!has_generated_ && status_.quota >= 0) status_.quota += status_.tally.cases - cases_before;
-    if (trial) {
-      run_stages(*trial);
-      runner_.end(*trial);
-    }
     target_.on_coverage = nullptr;
     status_.note_case("");
     const bool is_expensive = !target_.eager().is_native && target_.stages().size() > 1;
     if (has_generated_) cost_ += is_expensive ? kCompiledCost : kEagerCost;
-    if (!trial || trial->failure() || trial->refused_call()) return false;
-    source_.consider(input, *trial);
+    if (!ran_well) return false;
     credit_to_libfuzzer(reported_);
     // What another job has reached is in the corpus already.
     const bool is_new_in_worker = coverage_.add_reported(reported_);
     return coverage_.add_own() || is_new_in_worker || !source_.made(input);
+  }
+
+  bool run_modelled(std::string_view input, const Case& test_case) {
+    std::optional<Trial> trial = runner_.begin(test_case);
+    if (!trial) return false;
+    run_stages(*trial);
+    runner_.end(*trial);
+    if (trial->failure() || trial->refused_call()) return false;
+    source_.consider(input, *trial);
+    return true;
   }
 
   void run_stages(Trial& trial) {
@@ -183,10 +197,14 @@ class Job {
 
   // The engine is quick enough for libFuzzer to drive all of its cases on the CPU.
   void run_due_batches() {
-    if (target_.eager().is_native || profile_.kind == CaseKind::kSnippets) return;
+    if (target_.eager().is_native || !profile_.wants_programs()) return;
     const bool has_only_eager = target_.stages().size() == 1;
     run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
-               kEagerCost, [this] { batches_.run_eager(); });
+               kEagerCost, [this] {
+                 batches_.run_eager();
+                 // Whoever names a tracer asks for its bugs, so eager's share pays for its triage.
+                 if (profile_.has_full_tracer && !batches_.has_packs()) spent_on_eager_ += triage();
+               });
     if (!batches_.has_packs()) return;
     run_if_due(spent_on_packs_,
                profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare, kPackedCost,
@@ -194,7 +212,7 @@ class Job {
   }
 
   void run_due_device_batches() try {
-    if (!device_batches_.applies() || profile_.kind == CaseKind::kSnippets) return;
+    if (!device_batches_.applies() || !profile_.wants_programs()) return;
     run_if_due(spent_on_device_,
                profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kDeviceShare, kEagerCost,
                [this] { device_batches_.run(); });
@@ -209,6 +227,7 @@ class Job {
   Profile profile_;
   HitExaminer hits_;
   CaseRunner runner_;
+  PythonRunner python_runner_;
   Batches batches_;
   DeviceBatches device_batches_;
   CaseSource source_;
@@ -264,6 +283,22 @@ Features features_of(const Target& target) {
     if (target.is_leaf(stage)) features.add(target.dialect().features_of(stage.name));
   }
   return features;
+}
+
+Profile profile_for(const Target& target, const GeneratorFilter& filter) {
+  Profile profile(target.dialect(), features_of(target), filter);
+  const bool is_narrowed = !filter.operators.empty() || !filter.dtypes.empty() || filter.length > 0;
+  if (is_narrowed && filter.kind == CaseKind::kPython)
+    throw UserError("--kind python takes no --ops, --dtypes or --length");
+  profile.python_minor = target.python_minor();
+  for (const Stage& stage : target.stages()) {
+    if (stage.traces && !is_narrowed && filter.kind != CaseKind::kPrograms)
+      (stage.terms.is_pure ? profile.has_pure_tracer : profile.has_full_tracer) = true;
+  }
+  if (filter.kind == CaseKind::kPython && !profile.has_tracer())
+    throw UserError("--kind python needs a stage that traces Python, and " +
+                    target.settings().name + " has none");
+  return profile;
 }
 
 int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage) {

@@ -39,5 +39,7 @@ int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage);
 
 // The union of what the target's last stages promise.
 Features features_of(const Target& target);
+// Throws UserError if the filter does not fit the target.
+Profile profile_for(const Target& target, const GeneratorFilter& filter);
 
 }  // namespace tensorsift

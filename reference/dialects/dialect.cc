@@ -262,7 +262,7 @@ Dialect make_dialect(const Json& description) try {
       "zero_dim_results_are_scalars reads_before_writing refuses_ndarray_operands "
       "refuses_signed_updates scalars_may_be_arrays refusal_classes refusal_messages "
       "internal_errors documented_limits imports literals stage_lacks attributes operators "
-      "update_in_place");
+      "update_in_place grammar");
   Dialect dialect{
       .name = json.at("name"),
       .dtypes = dtypes_from(json.at("dtypes")),
@@ -280,6 +280,7 @@ Dialect make_dialect(const Json& description) try {
       .refusal_messages = json.value("refusal_messages", std::vector<std::string>{}),
       .internal_errors = json.value("internal_errors", std::vector<std::string>{}),
       .documented_limits = json.value("documented_limits", std::vector<std::string>{}),
+      .grammar = json.value("grammar", ""),
       .imports = json.at("imports"),
       .literals = json.at("literals"),
   };

@@ -92,6 +92,7 @@ struct Dialect {
   // Parts of the messages with which eager may refuse an empty, 0-d or strided tensor.
   std::vector<std::string> documented_limits;
 
+  std::string grammar;  // The name of the framework's own Python constructs, if it has any.
   std::vector<std::string> imports;
   // Python expressions for literals: "dtype", "tensor", "tensor_bfloat16", "full", and so on.
   std::map<std::string, std::string> literals;

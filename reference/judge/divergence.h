@@ -42,6 +42,9 @@ inline bool is_structural(DivergenceKind kind) {
          kind == DivergenceKind::kShape;
 }
 
+// Among its details: how an observation of Python differs, such as "error text".
+inline constexpr const char* kWayDetail = "way";
+
 struct Divergence {
   DivergenceKind kind = DivergenceKind::kValue;
   int call = 0;

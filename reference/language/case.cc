@@ -94,13 +94,17 @@ bool Case::has_opaque_nodes() const {
 }
 
 bool Case::is_program() const {
-  return preamble.empty() && std::ranges::all_of(body, is_graph_statement) &&
+  return preamble.empty() && !is_python() && std::ranges::all_of(body, is_graph_statement) &&
          std::ranges::all_of(
              calls, [](const Call& call) { return std::ranges::all_of(call, is_graph_value); });
 }
 
 int Case::statement_count() const {
   int count = 0;
+  if (is_python()) {
+    walk_code(*this, [&count](const Node& node) { count += node.is_operation_of_grammar(); });
+    return std::max(count, 1);
+  }
   walk_code(*this, [&count](const Node& node) {
     switch (node.kind) {
       case Kind::kCall:

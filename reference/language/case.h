@@ -14,6 +14,17 @@ inline constexpr std::array<std::string_view, 6> kFormNames = {"function", "meth
                                                                "inplace",  "out",    "numpy"};
 inline std::string_view name_of(Form form) { return kFormNames[static_cast<int>(form)]; }
 
+// Which line of the Python grammar a node comes from.
+struct Construct {
+  // A finding names the operations that it needs. An edge is a value such as 0 or `[]`.
+  enum class Role : uint8_t { kPlain, kEdge, kOperation };
+
+  std::string type;
+  std::string label;
+  Role role = Role::kPlain;
+  bool takes_any_type = false;  // And passes that operand on.
+};
+
 struct Node {
   // Each comment lists what the node holds: (name) and [children].
   enum class Kind : uint8_t {
@@ -52,6 +63,7 @@ struct Node {
   std::vector<Node> children;
   Form form = Form::kFunction;
   Value value;  // Never changed in place, so copies of a node may share it.
+  std::shared_ptr<const Construct> construct;
 
   static Node literal(Value value) { return {.value = std::move(value)}; }
   static Node variable(std::string name) { return {Kind::kVariable, std::move(name)}; }
@@ -61,6 +73,9 @@ struct Node {
   bool is_expression() const { return kind < Kind::kAssign; }
   // The reference gives such a node no meaning, so its case needs the measured oracle.
   bool is_opaque() const { return kind == Kind::kOpaque || kind == Kind::kOpaqueStatement; }
+  bool is_operation_of_grammar() const {
+    return construct && construct->role == Construct::Role::kOperation;
+  }
   // Whether it is opaque, and its own text may use this variable.
   bool mentions(std::string_view variable) const;
   // The variable that this statement plainly assigns, or null.
@@ -85,6 +100,10 @@ struct Case {
   // Operator applications and control statements in the function and its helpers.
   int statement_count() const;
   bool has_opaque_nodes() const;
+  // Whether it is made from the Python grammar. grammar/observations.h describes such a case.
+  bool is_python() const {
+    return !body.empty() && body[0].kind == Node::Kind::kAssign && body[0].children[1].construct;
+  }
   bool uses_variable(std::string_view name) const;
   // A variable name, made of `prefix` and a number, that the case does not use.
   std::string fresh_name(std::string_view prefix) const;

@@ -22,6 +22,8 @@ constexpr int kAnyNumber = -1;
 // The library quotes the last token, which may be megabytes of elements.
 constexpr size_t kLongestCause = 200;
 
+constexpr std::array<std::string_view, 3> kRoleNames = {"plain", "edge", "operation"};
+
 struct NodeLayout {
   std::string_view name;
   int children;
@@ -129,10 +131,19 @@ Node node_from_json(const Json& json) {
   if (node.kind == Node::Kind::kGlobal && json.at("form") == "nonlocal") {
     node.kind = Node::Kind::kNonlocal;
   }
+  if (const auto construct = json.find("construct"); construct != json.end()) {
+    const auto [type, label, role_name] = construct->get<std::array<std::string, 3>>();
+    const auto* role = std::ranges::find(kRoleNames, role_name);
+    if (role == kRoleNames.end()) throw UserError("unknown role '" + role_name + "'");
+    node.construct = std::make_shared<Construct>(
+        Construct{type, label, static_cast<Construct::Role>(role - kRoleNames.begin()),
+                  json.value("any_type", false)});
+  }
   if (node.is_opaque()) {
     node.name =
         absl::StrJoin(json.at("parts").get<std::vector<std::string>>(), std::string{Node::kHole});
-    if (node.name.empty() || std::ranges::count(node.name, Node::kHole) != node.children.size())
+    if ((node.name.empty() && !node.construct) ||
+        std::ranges::count(node.name, Node::kHole) != node.children.size())
       throw UserError("an opaque node needs one part more than it has children");
   }
   if (node.kind == Node::Kind::kApply || node.kind == Node::Kind::kOpaque) {
@@ -141,6 +152,16 @@ Node node_from_json(const Json& json) {
     node.form = static_cast<Form>(form - kFormNames.begin());
   }
   return node;
+}
+
+bool is_made_of_constructs(const Node& node) {
+  return node.construct &&
+         (node.kind == Node::Kind::kOpaque || node.kind == Node::Kind::kVariable) &&
+         std::ranges::all_of(node.children, is_made_of_constructs);
+}
+
+bool is_an_observation(const Node& statement) {
+  return statement.assigned_name() != nullptr && is_made_of_constructs(statement.children[1]);
 }
 
 // A job writes every case that it runs, and a tree of Json would take a sixth of its time. The
@@ -208,7 +229,13 @@ class Writer {
   void write(const Node& node) {
     using enum Node::Kind;
     text_.push_back('{');
+    if (node.construct && node.construct->takes_any_type) field("any_type", true);
     if (!node.children.empty()) field("children", node.children);
+    if (const auto& construct = node.construct) {
+      field("construct",
+            std::array<std::string_view, 3>{construct->type, construct->label,
+                                            kRoleNames[static_cast<int>(construct->role)]});
+    }
     if (node.kind == kVariable && !node.value.is_none()) field("default", node.value);
     if (node.kind == kApply || node.kind == kOpaque) field("form", name_of(node.form));
     if (node.kind == kGlobal || node.kind == kNonlocal)
@@ -231,7 +258,8 @@ class Writer {
     field("format", kFormatName);
     field("parameters", test_case.parameters);
     field("preamble", test_case.preamble);
-    field("version", int64_t{kCaseFormatVersion});
+    field("version",
+          int64_t{test_case.is_python() ? kPythonCaseFormatVersion : kCaseFormatVersion});
     text_.push_back('}');
   }
 
@@ -279,7 +307,8 @@ Case case_from_json(const Json& json, OpaqueNodes opaque) try {
   if (!json.is_object() || json.value("format", "") != kFormatName) {
     throw UserError("not a tensorsift case");
   }
-  if (json.at("version") != kCaseFormatVersion) {
+  const bool is_python = json.at("version") == kPythonCaseFormatVersion;
+  if (!is_python && json["version"] != kCaseFormatVersion) {
     throw UserError("case format version " + json["version"].dump() +
                     " is not known to this tensorsift");
   }
@@ -294,7 +323,12 @@ Case case_from_json(const Json& json, OpaqueNodes opaque) try {
     }
   }
   if (test_case.calls.empty()) throw UserError("the case has no calls");
-  if (opaque == OpaqueNodes::kRefused && test_case.has_opaque_nodes())
+  if (is_python != test_case.is_python() ||
+      (is_python && !std::ranges::all_of(test_case.body, is_an_observation)))
+    throw UserError("a case has version 2 if, and only if, its statements are constructs");
+  if (is_python && test_case.parameters.size() != 1)
+    throw UserError("a case of version 2 has one parameter");
+  if (!is_python && opaque == OpaqueNodes::kRefused && test_case.has_opaque_nodes())
     throw UserError("a stored case may not hold opaque nodes");
   return test_case;
 } catch (const Json::exception& error) {

@@ -12,6 +12,8 @@ namespace tensorsift {
 using Json = nlohmann::json;
 
 inline constexpr int kCaseFormatVersion = 1;
+// Of a case that is made from the Python grammar.
+inline constexpr int kPythonCaseFormatVersion = 2;
 
 // Values read with one map share a storage where the JSON says that they share memory.
 using SharedStorages = std::map<int64_t, std::shared_ptr<Storage>>;
@@ -20,7 +22,8 @@ Json to_json(const Value& value);
 Json to_json(const Node& node);
 Json to_json(const Case& test_case);
 Value value_from_json(const Json& json, SharedStorages* shared = nullptr);
-// An opaque node is Python source, which a snippet file may bring in but a stored case may not.
+// An opaque node is Python source, which a snippet file may bring in but a case of version 1 may
+// not.
 enum class OpaqueNodes : bool { kRefused, kAllowed };
 // Throws UserError, with the cause, unless `json` is a well-formed case.
 Case case_from_json(const Json& json, OpaqueNodes opaque = OpaqueNodes::kRefused);

@@ -68,4 +68,8 @@ Oracle measured_oracle(Target& target) {
   return {target.dialect(), expect};
 }
 
+Oracle oracle_for(Target& target, const Case& test_case) {
+  return test_case.is_python() ? measured_oracle(target) : Oracle(target.dialect());
+}
+
 }  // namespace tensorsift

@@ -37,12 +37,31 @@ std::string outline_at(const CallRecord& call, const Json& path) {
          (value->collection ? Json{value->collection->keys, value->items().size()}.dump() : "");
 }
 
+// Starts the type of an observation, which then names the class and perhaps gives its arguments.
+constexpr std::string_view kErrorPrefix = "error ";
+
+std::string way_types_differ(const std::string& expected, const std::string& actual) {
+  const bool should_raise = expected.starts_with(kErrorPrefix);
+  if (should_raise != actual.starts_with(kErrorPrefix))
+    return should_raise ? "missing error" : "unexpected error";
+  if (!should_raise) return "type";
+  const auto error_class = [](const std::string& text) { return text.substr(0, text.find('(')); };
+  return error_class(expected) == error_class(actual) ? "error text" : "error type";
+}
+
 }  // namespace
+
+bool is_an_error(const Value& observation) {
+  const Value* type = observation.collection ? observation.collection->find("type") : nullptr;
+  return type != nullptr && type->text.starts_with(kErrorPrefix);
+}
 
 Measurement::Measurement(Target& target, Source source)
     : target_(target), source_(std::move(source)) {
   Json reply = Json::object();
   eager_ = request(target.eager(), {{"kind", "plain"}}, &reply);
+  observes_python_ = reply.value("observes_python", false);
+  if (observes_python_) circumstances_["observed"] = true;
   if (reply.value("seeded", false)) circumstances_["seeded"] = true;
   if (const Json parameters = reply.value("parameters", Json::array()); !parameters.empty())
     circumstances_["parameters"] = parameters;
@@ -57,16 +76,30 @@ Measurement::Measurement(Target& target, Source source)
 
 Run Measurement::request(const Stage& stage, const Json& variation, Json* reply) try {
   Json message = target_.about(stage, source_);
-  message.update({{"op", "measure"}, {"variation", variation}});
+  message.update(
+      {{"op", "measure"}, {"variation", variation}, {"coverage", target_.on_coverage != nullptr}});
   const bool is_fixed = target_.settings().timeout_seconds && variation["kind"] == "plain";
   const double slack = is_fixed ? 0 : (kSlowdown - 1) * target_.timeout_of(target_.eager());
   Json answer = target_.request(message, target_.timeout_of(stage) + slack);
   Records records = records_from(answer, Arrays::kCompact);
   if (records.runs.size() != 1) throw malformed_reply("it has the wrong number of runs");
+  if (target_.on_coverage) target_.on_coverage(records.coverage);
+  records.runs[0].traced_lines = answer.value("traced_lines", std::set<int>{});
+  records.runs[0].breaking_lines = answer.value("breaking_lines", std::set<int>{});
   if (reply != nullptr) *reply = std::move(answer);
   return std::move(records.runs[0]);
 } catch (const WorkerLost& loss) {
   return {.lost = target_.divergence_of(loss, stage)};
+}
+
+void Measurement::complete(Divergence& divergence) const {
+  divergence.details.update(circumstances_);
+  const Json path = divergence.details.value("path", Json::array());
+  if (!observes_python_ || path.empty()) return;
+  const bool is_in_the_type = path.back() == "type";
+  if (is_in_the_type) divergence.kind = DivergenceKind::kType;
+  divergence.details[kWayDetail] =
+      is_in_the_type ? way_types_differ(divergence.expected, divergence.actual) : "value";
 }
 
 Run Measurement::run(const Stage& stage) {
@@ -141,7 +174,8 @@ bool Measurement::varies_at(int call, const Json& path, const Array& eager,
 }
 
 Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
-  if (is_stated()) return spread_of({eager}, {});
+  // A tracer runs eager's kernels, and a probe would change the Python that is under test.
+  if (is_stated() || observes_python_) return spread_of({eager}, {});
   const std::vector<const Calls*> arbitrary = arbitrary_runs();
   const bool varies = varies_at(call, path, eager, arbitrary);
   // Where a dialect specifies its random values, every stage draws the same; float64 draws others.
@@ -181,6 +215,13 @@ std::string Measurement::doubt_about(const Divergence& divergence) {
   if (is_stated() || kind == kRaises || kind == kDType || kind == kAlias ||
       divergence.details.contains("requires_grad"))
     return "";
+  const Json path = divergence.details.value("path", Json::array());
+  const std::string own = outline_at(eager_.calls[divergence.call], path);
+  if (observes_python_) {
+    const Calls* again = varied(target_.eager(), {{"kind", "plain"}});
+    const bool repeats = again != nullptr && outline_at((*again)[divergence.call], path) == own;
+    return repeats ? "" : "eager's own changes from run to run";
+  }
   std::vector<const Calls*> runs = arbitrary_runs();
   if (kind == kShape && draws_) return "it depends on random numbers";
   if (kind == kShape && !undefined_.empty()) return undefined_;
@@ -188,8 +229,6 @@ std::string Measurement::doubt_about(const Divergence& divergence) {
   const Calls* wide = kind == kShape ? varied(target_.eager(), {{"kind", "wide"}}) : nullptr;
   if (wide != nullptr && (*wide)[divergence.call].status == CallRecord::Status::kReturned)
     runs.push_back(wide);
-  const Json path = divergence.details.value("path", Json::array());
-  const std::string own = outline_at(eager_.calls[divergence.call], path);
   const bool is_firm = std::ranges::all_of(
       runs, [&](const Calls* run) { return outline_at((*run)[divergence.call], path) == own; });
   return is_firm ? "" : "eager's own changes with rounding or chance";

@@ -20,8 +20,8 @@ class Measurement : public Evidence {
   Run run(const Stage& stage);
   // Eager's value in float64, or null.
   const Array* wide_at(int call, const Json& path, const Array& eager);
-  // What a reproducer must know besides a divergence: more fields of its FACT.
-  const Json& circumstances() const { return circumstances_; }
+  // Adds what a reproducer must know besides, and how an observation of Python differs.
+  void complete(Divergence& divergence) const;
 
   bool is_stated() const override { return stated_.has_value(); }
   Spread spread_at(int call, const Json& path, const Array& eager) override;
@@ -43,6 +43,7 @@ class Measurement : public Evidence {
   Source source_;
   Run eager_;
   std::optional<Calls> stated_;
+  bool observes_python_ = false;
   Json circumstances_ = Json::object();
   std::map<std::string, std::optional<Calls>> varied_;
   // These are known once the varied runs are made.
@@ -52,6 +53,9 @@ class Measurement : public Evidence {
   bool leaves_its_range_ = false;
   std::string undefined_;
 };
+
+// Whether this observation of Python is an exception, or the class of one.
+bool is_an_error(const Value& observation);
 
 Evaluation measure(Target& target, Source source);
 

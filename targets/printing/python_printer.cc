@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "targets/printing/construct_printer.h"
 #include "targets/printing/python_code.h"
 
 namespace tensorsift {
@@ -39,6 +40,7 @@ void print_inputs(const Case& test_case, CodePrinter& code) {
 }  // namespace
 
 std::string print_snippet(const Case& test_case, const Dialect& dialect, Steps steps) {
+  if (test_case.is_python()) return print_constructs(test_case, dialect).text;
   CodePrinter code(dialect);
   code.definitions(test_case, steps);
   print_inputs(test_case, code);

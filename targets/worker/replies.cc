@@ -53,6 +53,7 @@ Stage stage_from(const Json& json) try {
           .packs = packs && !is_quick,
           .quick = packs && is_quick,
           .compiles = json.at("compiles"),
+          .traces = json.value("traces", false),
           .passes = json.at("passes"),
           .executor = json.at("executor"),
           .timeout_seconds =

@@ -21,7 +21,7 @@ CheckResult result_of(const Trial& trial, const Stage& stage) {
   return CheckResult::pass();
 }
 
-CheckResult run_check(Target& target, const Stage& stage, const Case& test_case,
+CheckResult run_alone(Target& target, const Stage& stage, const Case& test_case,
                       Evaluation expected) try {
   Trial trial(target, test_case, std::move(expected));
   trial.run(stage);
@@ -50,6 +50,11 @@ std::vector<CheckResult> run_checks(Target& target, const Stage& stage,
 
 }  // namespace
 
+CheckResult run_check(const Case& test_case, const Oracle& oracle, const Check& check) {
+  std::optional<Evaluation> expected = oracle.expect(test_case);
+  return expected ? check(test_case, *std::move(expected)) : CheckResult::unknown("it cannot run");
+}
+
 PackedCheck packed_check_on(Target& target, const Stage& stage) {
   return
       [&target, &stage](std::span<const Case> cases) { return run_checks(target, stage, cases); };
@@ -57,7 +62,7 @@ PackedCheck packed_check_on(Target& target, const Stage& stage) {
 
 Check check_on(Target& target, const Stage& stage) {
   return [&target, &stage](const Case& test_case, Evaluation expected) {
-    return run_check(target, stage, test_case, std::move(expected));
+    return run_alone(target, stage, test_case, std::move(expected));
   };
 }
 

@@ -1,6 +1,7 @@
 // Runs one case on one stage, for triage to learn from.
 #pragma once
 
+#include "reference/interpreter/oracle.h"
 #include "targets/target.h"
 
 namespace tensorsift {
@@ -36,6 +37,9 @@ class CheckResult {
 
 // Gets a case and its evaluation.
 using Check = std::function<CheckResult(const Case&, Evaluation)>;
+
+// Unknown if the case has no meaning to the oracle.
+CheckResult run_check(const Case& test_case, const Oracle& oracle, const Check& check);
 
 // The same for several cases, which share compilations. A pack may hide a bug.
 using PackedCheck = std::function<std::vector<CheckResult>(std::span<const Case>)>;

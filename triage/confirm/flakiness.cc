@@ -7,8 +7,8 @@ namespace {
 
 // A failure that comes every other time passes for a steady one once in a few hundred findings.
 constexpr int kRepetitions = 6;
-// Each of these costs a new worker, or a timeout.
-constexpr int kRepetitionsOfCrashOrHang = 2;
+// Such as where each costs a new worker, or a timeout.
+constexpr int kFewRepetitions = 2;
 
 // A bug that shows one time in ten is missed by so many runs once in twenty hits.
 constexpr int kRunsToRecur = 30;
@@ -23,9 +23,8 @@ constexpr double kSecondsToMeasure = 40;
 
 }  // namespace
 
-bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>& fails) {
-  const bool is_costly = outcome && costs_a_worker;
-  for (int i = 0; i < (is_costly ? kRepetitionsOfCrashOrHang : kRepetitions); ++i) {
+bool keeps_giving(bool outcome, bool few_runs_do, const std::function<bool()>& fails) {
+  for (int i = 0; i < (outcome && few_runs_do ? kFewRepetitions : kRepetitions); ++i) {
     if (fails() != outcome) return false;
   }
   // A rare failure that passed for a steady one must not pass for a fixed one too.

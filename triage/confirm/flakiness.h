@@ -7,8 +7,8 @@
 namespace tensorsift {
 
 // Whether `fails`, which runs a case in the worker, gives `outcome` several times in a row.
-// `costs_a_worker` says that each failure does, so that fewer are asked for.
-bool keeps_giving(bool outcome, bool costs_a_worker, const std::function<bool()>& fails);
+// `few_runs_do` says that each failure does, so that fewer are asked for.
+bool keeps_giving(bool outcome, bool few_runs_do, const std::function<bool()>& fails);
 
 // `first_failure`, tried again and again, as a bug may show only at times or only after some calls.
 std::optional<Failure> failure_in_some_run(Tester& tester, const Case& test_case);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/user_error.h"
+#include "grammar/observations.h"
 
 namespace tensorsift {
 namespace {
@@ -84,6 +85,21 @@ bool reproduces(Target& target, const Path& reproducer, const Failure& failure, 
   if (WEXITSTATUS(*status) != 1) return false;
   std::error_code ignored;
   std::filesystem::rename(command.log, kept_log(target, reproducer), ignored);
+  return true;
+}
+
+bool reproduces_warm(Target& target, const Path& reproducer, const Failure& failure) {
+  const auto warm_up = [&] {
+    Case plain = empty_python_case();
+    add_observation(plain, tensor_parameter());
+    const Source trivial = source_of(plain, target.dialect());
+    return reproducer_text(target, trivial, {failure.stage, {.kind = DivergenceKind::kRaises}}, "");
+  };
+  const Path log = reproducer_command(target, reproducer).log;
+  const std::optional<int> status =
+      target.run_warm(target.stage(failure.stage), warm_up, reproducer, log);
+  if (!status || !WIFEXITED(*status) || WEXITSTATUS(*status) != 1) return false;
+  std::filesystem::rename(log, kept_log(target, reproducer));
   return true;
 }
 

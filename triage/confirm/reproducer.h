@@ -16,6 +16,9 @@ Rounds rounds_of(const Path& reproducer);
 // Throws UserError, with its last words, if it says that it cannot run.
 bool reproduces(Target& target, const Path& reproducer, const Failure& failure,
                 Rounds most = Rounds::kMany);
+// The same in a fork of a process that has only imported the framework and compiled `x + 1`, which
+// is thirty times as quick. False is no proof that it passes.
+bool reproduces_warm(Target& target, const Path& reproducer, const Failure& failure);
 // Whether it exits 0.
 bool passes(Target& target, const Path& reproducer, const Failure& failure);
 // What it printed when `reproduces` last saw it exit 1 on this target; empty if it never did.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "targets/measured/measured_oracle.h"
+
 namespace tensorsift {
 namespace {
 
@@ -11,6 +13,16 @@ constexpr double kTimeoutShareForHangs = 0.2;
 constexpr double kSecondsForEagerHangs = 1;
 
 }  // namespace
+
+Oracle TargetTester::oracle_for(const Case& test_case) {
+  return tensorsift::oracle_for(target_, test_case);
+}
+
+CheckResult TargetTester::run(const Stage& stage, const Case& test_case) {
+  return run_check(test_case, oracle_for(test_case), [&](const Case&, Evaluation expected) {
+    return run(stage, test_case, std::move(expected));
+  });
+}
 
 CheckResult TargetTester::run(const Stage& stage, const Case& test_case, Evaluation expected) {
   if (workers_ == Workers::kFresh) restart();
@@ -68,7 +80,7 @@ std::string TargetTester::breaking_pass(const Case& test_case, const std::string
   bool was_right = false;
   for (size_t count = 0; count < stage.passes.size(); ++count) {
     stage.options["passes"] = std::to_string(count);
-    const CheckResult result = run(stage, test_case, evaluate(test_case, dialect()));
+    const CheckResult result = run(stage, test_case);
     if (result.failed()) return was_right ? stage.passes[count - 1] : "";
     was_right = result.passed();
   }
@@ -80,7 +92,7 @@ std::string TargetTester::blamed_stage(const Case& test_case, const std::string&
   if (std::ranges::count(target_.stages(), stage.executor, &Stage::name) == 0)
     return target_.full_name(stage.name);
   stage.options["executor"] = target_.stage(stage.executor).parent;
-  const bool is_cured = run(stage, test_case, evaluate(test_case, dialect())).passed();
+  const bool is_cured = run(stage, test_case).passed();
   return target_.full_name(is_cured ? stage.executor : stage.name);
 }
 

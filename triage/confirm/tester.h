@@ -1,6 +1,7 @@
 // All that the investigation of a hit asks of a target.
 #pragma once
 
+#include "reference/interpreter/oracle.h"
 #include "targets/trial.h"
 #include "triage/confirm/check.h"
 
@@ -11,6 +12,7 @@ class Tester {
   virtual ~Tester() = default;
 
   virtual const Dialect& dialect() const = 0;
+  virtual Oracle oracle_for(const Case&) { return dialect(); }
   // The first stage at which the case diverges, if any.
   virtual std::optional<Failure> first_failure(const Case& test_case) = 0;
   // For variants of a case that has failed in this way.
@@ -40,6 +42,7 @@ class TargetTester : public Tester {
       : target_(target), admits_(std::move(admits)), workers_(workers) {}
 
   const Dialect& dialect() const override { return target_.dialect(); }
+  Oracle oracle_for(const Case& test_case) override;
   std::optional<Failure> first_failure(const Case& test_case) override;
   Check check_for(const Failure& failure) override;
   PackedCheck packed_check_for(const Failure& failure) override;
@@ -52,6 +55,7 @@ class TargetTester : public Tester {
   void suspect_an_eager_hang() { suspects_an_eager_hang_ = true; }
 
  private:
+  CheckResult run(const Stage& stage, const Case& test_case);
   CheckResult run(const Stage& stage, const Case& test_case, Evaluation expected);
 
   Target& target_;

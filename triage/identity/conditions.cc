@@ -36,7 +36,8 @@ std::optional<Condition> Condition::met_by(const Traits& traits) const {
 
 bool is_about_the_failure(const std::string& condition) {
   return condition == kWithinTolerance || condition == kWrongSideEffect ||
-         condition.starts_with(kWrongTypeProperty) || condition.starts_with(kAlsoFails);
+         condition.starts_with(kWrongTypeProperty) || condition.starts_with(kWayProperty) ||
+         condition.starts_with(kMessageProperty) || condition.starts_with(kAlsoFails);
 }
 
 bool meets(const Traits& traits, const Conditions& conditions) {
@@ -118,6 +119,10 @@ std::string circumstances_of(const Conditions& conditions) {
       if (text == kPreciseScalar) given.push_back("a " + text);
     } else if (property == kOperatorProperty) {
       alike.insert(alike.end(), choices.begin() + 1, choices.end());
+    } else if (property == kConstructProperty && choices.size() > 1) {
+      alike.push_back(choices.size() == 2
+                          ? choices[1]
+                          : std::to_string(choices.size() - 1) + " other constructs");
     } else if (property == kSizeProperty) {
       given.push_back(choices[0] + " elements");
     } else if (property == kValueProperty) {

@@ -35,9 +35,13 @@ inline constexpr const char* kNotMinimized = "not fully minimized";
 inline constexpr const char* kOperatorProperty = "operator";
 // Starts a choice that stands for a family of operators, as in "operator: add or any unary".
 inline constexpr const char* kAnyOf = "any ";
+// A line of the Python grammar, by its label.
+inline constexpr const char* kConstructProperty = "construct";
 // These are traits of the failure, and not of its case.
 inline constexpr const char* kWrongSideEffect = "wrong side effect";
 inline constexpr const char* kWrongTypeProperty = "gives";
+inline constexpr const char* kWayProperty = "differs by";
+inline constexpr const char* kMessageProperty = "says";
 inline constexpr const char* kWithinTolerance = "error within the default tolerance";
 
 // Starts an entry that asks for nothing. It names a further way in which the same trigger has

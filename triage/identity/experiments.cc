@@ -12,10 +12,15 @@ namespace tensorsift {
 Variants::Variants(const Experiment& failing, Failures failures)
     : failing_(failing),
       failures_(failures),
-      must_raise_(evaluate(failing.test_case, failing.dialect).used.has(Feature::kErrors)) {}
+      must_raise_(!failing.oracle.measures() &&
+                  evaluate(failing.test_case, failing.dialect).used.has(Feature::kErrors)) {}
 
 bool Variants::is_valid(const Case& variant) const {
-  const std::optional<Evaluation> expected = try_evaluate(variant, failing_.dialect);
+  const std::optional<Evaluation> expected = failing_.oracle.expect(variant);
+  // What raises on eager shows nothing of its other observations.
+  if (expected && expected->evidence)
+    return std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) ==
+           0;
   return expected && (must_raise_ || !expected->used.has(Feature::kErrors));
 }
 
@@ -35,7 +40,7 @@ CheckResult Variants::of_the_same_failure(const CheckResult& result) const {
 }
 
 CheckResult Variants::run(const Case& variant) const {
-  return of_the_same_failure(failing_.check(variant, evaluate(variant, failing_.dialect)));
+  return of_the_same_failure(run_check(variant, failing_.oracle, failing_.check));
 }
 
 std::vector<CheckResult> Variants::run_packed(std::span<const Case> variants) const {
@@ -65,7 +70,7 @@ Removal take_out(const Conditions& conditions, const Experiment& failing, bool i
   Removal cure{Removal::Result::kCured};
   for (Case& variant : cases) {
     if (!tried.insert(serialize(variant)).second) continue;
-    const CheckResult result = failing.check(variant, evaluate(variant, failing.dialect));
+    const CheckResult result = run_check(variant, failing.oracle, failing.check);
     if (result.failed() && is_same_failure(result.divergence(), failing.divergence))
       return {Removal::Result::kStillFails, std::move(variant), result.divergence()};
     if (result.is_unknown()) return {};

@@ -10,9 +10,10 @@ namespace tensorsift {
 struct Experiment {
   const Case& test_case;
   const Divergence& divergence;
-  const Dialect& dialect;
+  Oracle oracle;
   const Check& check;
   PackedCheck packed_check;  // Where packs pay.
+  const Dialect& dialect = oracle.dialect();
 };
 
 // The variants of one case that the reference takes, and what the stage does with them.

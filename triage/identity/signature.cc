@@ -10,7 +10,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "triage/identity/constructs.h"
 #include "triage/identity/structure.h"
+#include "triage/minimize/minimizer.h"
 
 namespace tensorsift {
 namespace {
@@ -55,6 +57,13 @@ std::vector<std::string> opaque_callees(const Case& test_case) {
   return names;
 }
 
+// Two long texts are quoted from a word shortly before their first difference.
+size_t start_of_excerpt(const Divergence& divergence) {
+  const std::string& text = divergence.expected;
+  const size_t common = std::ranges::mismatch(text, divergence.actual).in1 - text.begin();
+  return common < kLongestError * 2 / 3 ? 0 : text.rfind(' ', common - kLongestError / 4) + 1;
+}
+
 }  // namespace
 
 Pattern pattern_of(const Evaluation& evaluation) {
@@ -63,21 +72,28 @@ Pattern pattern_of(const Evaluation& evaluation) {
   return pattern;
 }
 
-std::string normalized_error(const Divergence& divergence) {
-  if (!is_about_an_error(divergence.kind)) return "";
+std::string normalized_message(const std::string& message, bool has_own_classes) {
+  static const RE2 class_name(R"(\b[A-Z]\w*)");
   static const RE2 varying(
       R"('[^']*'|"[^"]*"|‘[^’]*’|\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|\S*/\S*|[\w.]*\d[\w.]*|\w+\.[\w.]*\w|)"
       R"(\b(?i:bool|byte|char|short|int|long|half|float|double|complex\w*|nan|inf|true|false)\b)");
   static const RE2 runs(R"(_[^a-zA-Z]*)");
-  std::string text = first_line(divergence.error.message);
+  std::string text = first_line(message);
+  if (has_own_classes) RE2::GlobalReplace(&text, class_name, "_");
   while (RE2::GlobalReplace(&text, varying, "_") > 0) {
   }
   RE2::GlobalReplace(&text, runs, "_");
-  return shortened(text, kLongestError) +
+  return shortened(text, kLongestError);
+}
+
+std::string normalized_error(const Divergence& divergence) {
+  if (!is_about_an_error(divergence.kind)) return "";
+  return normalized_message(divergence.error.message, divergence.details.contains("observed")) +
          (divergence.error.where.empty() ? "" : " in " + divergence.error.where);
 }
 
 Pattern pattern_of(const Case& test_case, const Dialect& dialect) {
+  if (test_case.is_python()) return construct_pattern(test_case);
   const Evaluation evaluation = evaluate(test_case, dialect);
   Pattern pattern = pattern_of(evaluation);
   pattern.merge(structure_of(test_case, evaluation));
@@ -120,7 +136,8 @@ bool is_id(const std::string& text) {
 
 std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
   const Divergence& divergence = failure.divergence;
-  std::vector<std::string> uses = opaque_callees(minimized);
+  std::vector<std::string> uses =
+      minimized.is_python() ? needed_labels(minimized) : opaque_callees(minimized);
   for (const Application& use : evaluation.applications) {
     const auto format = [](std::string* out, const OperandClass& operand) {
       out->append(operand_text(operand));
@@ -136,13 +153,19 @@ std::string title_of(const Failure& failure, const Case& minimized, const Evalua
   if (minimized.calls.size() > 1) subject += " on a later call";
   if (minimized.dynamic) subject += " with dynamic shapes";
   if (!failure.pass.empty()) subject += " after pass " + failure.pass;
-  const std::string expected = shortened(first_line(divergence.expected), kLongestError);
-  const std::string actual = shortened(first_line(divergence.actual), kLongestError);
+  const size_t start = minimized.is_python() ? start_of_excerpt(divergence) : 0;
+  const auto excerpt = [start](const std::string& text) {
+    return (start > 0 ? "..." : "") + shortened(first_line(text.substr(start)), kLongestError);
+  };
+  const std::string expected = excerpt(divergence.expected);
+  const std::string actual = excerpt(divergence.actual);
   if (divergence.kind == DivergenceKind::kRaises) return subject + " raises " + actual;
   if (divergence.kind == DivergenceKind::kMissingError)
     return subject + " does not raise " + expected;
   if (divergence.kind == DivergenceKind::kCrash) return subject + " crashes with " + actual;
   if (divergence.kind == DivergenceKind::kHang) return subject + " hangs";
+  if (minimized.is_python() && is_in_a_side_effect(divergence))
+    return subject + " leaves " + actual + ", not " + expected;
   return subject + (divergence.kind == DivergenceKind::kGradient ? " has gradient " : " gives ") +
          actual + ", not " + expected;
 }

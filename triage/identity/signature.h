@@ -16,8 +16,9 @@ Pattern pattern_of(const Case& test_case, const Dialect& dialect);
 // Without distinctions that few faults make and no reduction removes, such as bool against int.
 Pattern coarse(const Pattern& pattern);
 
-// The error without what varies between its occurrences: numbers, names, dtypes and paths. Empty
-// for the kinds that are not told apart by an error.
+// Without what varies between its occurrences: numbers, names, dtypes and paths.
+std::string normalized_message(const std::string& message, bool has_own_classes);
+// That, and where it was raised. Empty for the kinds that are not told apart by an error.
 std::string normalized_error(const Divergence& divergence);
 
 // The stage and pass, the kind, and the normalized error or else the pattern of the minimized case.

@@ -74,9 +74,25 @@ void add_opaque_data(const Case& test_case, Cost& cost) {
   walk_all(test_case, add);
 }
 
+Cost cost_of_constructs(const Case& test_case) {
+  Cost cost{.constructs = static_cast<int>(test_case.body.size()),
+            .calls = static_cast<int>(test_case.calls.size()),
+            .complexity = test_case.dynamic};
+  walk_code(test_case, [&cost](const Node& node) {
+    if (!node.construct) return;
+    ++cost.nodes;
+    cost.odd_values += node.construct->takes_any_type && !node.name.starts_with("$arg ==>");
+    cost.statements += node.is_operation_of_grammar();
+    cost.complexity += node.construct->role == Construct::Role::kEdge;
+    cost.elements += node.construct->type == "tensor" ? 2 : node.construct->type != "int";
+  });
+  return cost;
+}
+
 }  // namespace
 
 Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
+  if (test_case.is_python()) return cost_of_constructs(test_case);
   Cost cost{.statements = test_case.statement_count(),
             .calls = static_cast<int>(test_case.calls.size()),
             .complexity = test_case.dynamic};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "grammar/grammar.h"
 #include "reference/language/case_json.h"
 #include "triage/minimize/passes/passes.h"
 
@@ -24,6 +25,9 @@ constexpr std::array kOpaquePasses = {
     shrink_sizes,      drop_statements, replace_expressions, drop_operands,
     literal_arguments, plain_arguments, shrink_shapes,       plain_floats,
     plain_values,      ordinary_values, round_values,        inline_temporaries};
+
+constexpr std::array kConstructPasses = {drop_observations, drop_calls,          isolate_construct,
+                                         observe_operands,  inline_observations, plain_operands};
 
 // Most of what these propose is turned down.
 constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars, plain_dtypes,
@@ -88,6 +92,14 @@ bool is_in_a_side_effect(const Divergence& divergence) {
 }
 
 bool is_same_failure(const Divergence& a, const Divergence& b) {
+  if (a.details.contains(kWayDetail) || b.details.contains(kWayDetail)) {
+    // One value in the place of another may have another type.
+    const auto way = [](const Divergence& d) {
+      const std::string own = d.details.value(kWayDetail, "");
+      return own == "type" ? "value" : own;
+    };
+    return way(a) == way(b);
+  }
   // A wrong value may be seen in the result or in an argument, depending on what is returned.
   const auto kind = [](const Divergence& d) {
     return is_in_a_side_effect(d) ? DivergenceKind::kValue : d.kind;
@@ -139,7 +151,15 @@ void Minimizer::screen() {
   }
 }
 
-bool Minimizer::attempt(Case candidate) {
+bool Minimizer::attempt(Case candidate) { return attempt(std::move(candidate), false); }
+
+bool Minimizer::attempt_part(Case candidate) { return attempt(std::move(candidate), true); }
+
+bool Minimizer::attempt(Case candidate, bool may_change_its_way) {
+  if (best_.is_python()) {
+    if (candidate.body.empty()) return false;
+    candidate = grammar_of(dialect()).with_definitions(std::move(candidate));
+  }
   if (Clock::now() > deadline_ || candidate.calls.empty()) return false;
   // Measuring takes a run, and adds nothing to the cost.
   if (oracle_.measures() && cost_of(candidate, {}) >= cost_) return false;
@@ -152,7 +172,9 @@ bool Minimizer::attempt(Case candidate) {
     return false;
   const CheckResult result = check_(candidate, *std::move(evaluation));
   if (!result.failed() || has_shrunk_to_rounding(divergence_, result.divergence())) return false;
-  if (!is_same_failure(result.divergence(), divergence_) &&
+  const bool has_another_way = may_change_its_way && divergence_.details.contains(kWayDetail) &&
+                               result.divergence().details.contains(kWayDetail);
+  if (!has_another_way && !is_same_failure(result.divergence(), divergence_) &&
       !(escapes_its_handler(best_, divergence_) &&
         escapes_its_handler(candidate, result.divergence()) &&
         result.divergence().error.where == divergence_.error.where))
@@ -174,9 +196,13 @@ void Minimizer::repeat(std::span<void (*const)(Minimizer&)> passes) {
   } while (cost_ < before);
 }
 
-void Minimizer::shrink_code() { repeat(kCodePasses); }
+void Minimizer::shrink_code() {
+  if (best_.is_python()) return drop_observations(*this);
+  repeat(kCodePasses);
+}
 
 void Minimizer::shrink_all() {
+  if (best_.is_python()) return repeat(kConstructPasses);
   if (oracle_.measures()) return repeat(kOpaquePasses);
   shrink_code();
   repeat(kAllPasses);

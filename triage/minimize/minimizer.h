@@ -23,6 +23,8 @@ class Minimizer {
 
   // Takes `candidate` as the best if it is simpler and fails in the same way.
   bool attempt(Case candidate);
+  // The same for a part of a case of the grammar, whose wrong value may then show in another way.
+  bool attempt_part(Case candidate);
 
   const Case& best() const { return best_; }
   const Divergence& divergence() const { return divergence_; }
@@ -30,6 +32,7 @@ class Minimizer {
   const Dialect& dialect() const { return oracle_.dialect(); }
 
  private:
+  bool attempt(Case candidate, bool may_change_its_way);
   void repeat(std::span<void (*const)(Minimizer&)> passes);
   bool is_ruled_out(const Case& candidate) const;
   void screen();

@@ -12,7 +12,10 @@ struct Reduced {
   Failure failure;
   std::string title;
   int statements = 0;
-  std::optional<Case> test_case;  // If the reference can interpret it.
+  std::optional<Case> test_case;  // Unless it is a user's file, or a script.
+
+  // Whether it has a case that the reference can interpret.
+  bool is_modelled() const { return test_case && !test_case->is_python(); }
 };
 
 // A case with its title and its source.

@@ -88,8 +88,8 @@ class FileReduction {
     }
     const Case& best = minimizer.best();
     const Failure failure{failure_.stage, minimizer.divergence()};
-    forms_.insert(forms_.begin(),
-                  {source_of(best, target_.dialect()), failure, title_of(failure, best, {}), best.statement_count()});
+    forms_.insert(forms_.begin(), {source_of(best, target_.dialect()), failure,
+                                   title_of(failure, best, {}), best.statement_count()});
     return true;
   }
 

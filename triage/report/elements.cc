@@ -41,7 +41,7 @@ Json differing_elements(const Reduced& reduced, const Dialect& dialect,
                         const std::optional<StageResult>& baseline) {
   const Divergence& fact = reduced.failure.divergence;
   const auto blamed = std::ranges::find(stages, reduced.failure.stage, &StageResult::stage);
-  if (!reduced.test_case || !fact.details.contains("index") || blamed == stages.end())
+  if (!reduced.is_modelled() || !fact.details.contains("index") || blamed == stages.end())
     return nullptr;
   const Case& test_case = *reduced.test_case;
   const Evaluation expected = evaluate(test_case, dialect);

@@ -30,7 +30,7 @@ std::string both_ends(const std::string& text) {
 Json fact_json(const Target& target, const Reduced& reduced) {
   const Divergence& fact = reduced.failure.divergence;
   const std::vector<std::string> parameters =
-      reduced.test_case ? reduced.test_case->parameters : std::vector<std::string>{};
+      reduced.is_modelled() ? reduced.test_case->parameters : std::vector<std::string>{};
   std::string place = place_text(fact.details.value("path", Json::array()), parameters);
   if (const Json index = fact.details.value("index", Json()); index.is_array())
     place += index_text(index, fact.details.value("part", Json()));
@@ -107,7 +107,8 @@ Json first_details(const Target& target, const Path& reproducer, const Case& ori
                   {"baseline", nullptr},
                   {"elements", nullptr}};
   if (reduced.test_case) {
-    details["operators"] = operators_json(evaluate(*reduced.test_case, target.dialect()));
+    if (reduced.is_modelled())
+      details["operators"] = operators_json(evaluate(*reduced.test_case, target.dialect()));
     details["original"] = {
         {"source", clipped(print_snippet(original, target.dialect()), kLongestOriginal)},
         {"statements", original.statement_count()},

@@ -92,7 +92,7 @@ class StageRunner {
  public:
   StageRunner(Target& target, const Reduced& reduced)
       : target_(target), reduced_(reduced), fact_(reduced.failure.divergence) {
-    if (reduced.test_case) expected_ = evaluate(*reduced.test_case, target.dialect());
+    if (reduced.is_modelled()) expected_ = evaluate(*reduced.test_case, target.dialect());
   }
 
   StageResult result_of(const Stage& stage) {
@@ -103,6 +103,8 @@ class StageRunner {
       return skipped("Outside the campaign's target.");
     if (expected_ && !stage.parent.empty() && !rules_of(stage).features.covers(expected_->used))
       return skipped("This stage does not promise all that the case uses.");
+    if (!expected_ && reduced_.test_case && stage.parent.empty() && !is_blamed(stage))
+      return {.stage = stage.name, .result = brief(fact_.expected), .note = "CPython runs it."};
     if (!expected_ && !is_blamed(stage)) return skipped("The snippet is written for one stage.");
     if (has_hung_ && is_blamed(target_.eager())) return skipped("Eager hangs already.");
     if (Clock::now() > deadline_ && !is_blamed(stage))
@@ -199,7 +201,7 @@ std::vector<StageResult> stage_results(Target& target, const Reduced& reduced) {
 
 std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduced) {
   const Divergence& fact = reduced.failure.divergence;
-  if (!reduced.test_case || !fact.details.contains("index")) return std::nullopt;
+  if (!reduced.is_modelled() || !fact.details.contains("index")) return std::nullopt;
   const Stage& eager = target.eager();
   const Dialect& dialect = target.dialect();
   StageResult result{.stage = eager.name + " in float64", .verdict = Verdict::kSkipped};

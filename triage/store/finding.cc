@@ -53,8 +53,10 @@ bool fails_alike(const Finding& finding, const Finding& later) {
     return other.kind == DivergenceKind::kValue || other.kind == DivergenceKind::kMutation ||
            has(other, kWrongSideEffect);
   };
+  // An observation of Python that has a wrong value may have one of another type.
   if (is_wrong_value(finding))
-    return is_wrong_value(later) || later.kind == DivergenceKind::kGradient;
+    return is_wrong_value(later) || has(later, Condition{kWayProperty, {"type"}}.text()) ||
+           later.kind == DivergenceKind::kGradient;
   // Wrong sharing shows as a wrong value after another statement has written.
   if (finding.kind == DivergenceKind::kAlias && is_wrong_value(later))
     return has(later, kWrite) && later.statements > 1;

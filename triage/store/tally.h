@@ -18,6 +18,9 @@ struct Tally {
   int64_t reached_calls = 0;
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
+  // Statements from the Python grammar, and those of them that the tracer says it has followed.
+  int64_t observations = 0;
+  int64_t traced_observations = 0;
   int64_t hits = 0;
   // Cases that the worker could not load: a defect of ours or an adapter's.
   int64_t unrunnable = 0;
@@ -37,6 +40,8 @@ inline constexpr auto kTallyFields = std::to_array<std::pair<const char*, int64_
      {"reached_calls", &Tally::reached_calls},
      {"elements", &Tally::elements},
      {"unconstrained_elements", &Tally::unconstrained_elements},
+     {"observations", &Tally::observations},
+     {"traced_observations", &Tally::traced_observations},
      {"hits", &Tally::hits},
      {"unrunnable", &Tally::unrunnable}});
 

@@ -115,7 +115,9 @@ class Check:
         self._modules: list[str] = []
 
     def imports(self) -> list[str]:
-        return [f"import {module}" for module in sorted(self._modules)] + ["import numpy as np"]
+        return [f"import {module}" for module in sorted(set(self._modules))] + [
+            "import numpy as np"
+        ]
 
     def lines(self) -> list[str]:
         kind = self._fact["kind"]

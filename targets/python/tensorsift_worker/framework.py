@@ -42,6 +42,8 @@ class Stage:
     # With `packs`: one case compiles quickly enough that each guided case also runs alone on it.
     quick: bool = False
     compiles: bool = False
+    # It takes any Python, and so gets the cases of the grammar.
+    traces: bool = False
     # Promises results only: writes to arguments and globals may be lost.
     pure: bool = False
     # False if there is no backward pass: its calls then have no `gradients`.
@@ -152,6 +154,7 @@ class Framework:
             "framework": self.name,
             "version": str(self.adapter.version),
             "details": {key: str(value) for key, value in details.items()},
+            "python_minor": sys.version_info.minor,
             "dialect": self.adapter.dialect,
             "differentiates": self.gradients is not None,
             "seeds": hasattr(self.adapter, "seed"),

@@ -12,6 +12,8 @@ from typing import Any
 
 from .checks import Check, Fact
 from .framework import SEED, Framework, Options, Stage
+from .observing.check import ObservingCheck
+from .observing.runner import observes_python
 from .snippet import is_main_guard, parse
 from .values import REAL_FLOATS
 
@@ -83,6 +85,8 @@ def write_reproducer(
         spelling["opening"] = [*spelling["opening"], *_seeding(spelling)]
     futures, snippet = _bare_snippet(source)
     check = Check(fact, stage, spelling, snippet)
+    if observes_python(snippet):
+        check = ObservingCheck(fact, stage, spelling, snippet, framework)
     body = check.lines()
 
     header = [f"target: {framework.target_name(stage)}"]
@@ -191,6 +195,13 @@ def source_of(helper: Any) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             node.returns = None
+            node.body = [*map(_without_annotation, node.body)]
         elif isinstance(node, ast.arg):
             node.annotation = None
     return ast.unparse(tree)
+
+
+def _without_annotation(statement: ast.stmt) -> ast.stmt:
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        return ast.Assign([statement.target], statement.value, lineno=statement.lineno)
+    return statement

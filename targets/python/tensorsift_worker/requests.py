@@ -15,6 +15,7 @@ from .coverage import Coverage
 from .errors import RequestError, printable, summary
 from .execution import Runner
 from .framework import Framework, Options, Stage, load_framework
+from .observing.runner import measure_python, observes_python
 from .records import sized
 from .reproducer import write_reproducer
 from .selfcheck import check_stage
@@ -117,12 +118,21 @@ class Worker:
     # A campaign's workers need none of these modules, and one is started after each crash.
 
     def _measure(self, request: Message) -> Message:
-        from .measuring.variations import measure
-
         framework, stage, options = self._target(request)
-        reply = measure(framework, stage, options, request["source"], request["variation"])
+        source = request["source"]
+        coverage = self._coverage if request.get("coverage") else None
+        with coverage.recording(stage.compiles) if coverage else nullcontext():
+            if observes_python(source):
+                reply = measure_python(framework, stage, options, source)
+            else:
+                from .measuring.variations import measure
+
+                reply = measure(framework, stage, options, source, request["variation"])
         self._freeze_after_first_run(stage)
-        return reply
+        return {
+            **reply,
+            "attached": sized(coverage.take() if coverage else b"") + reply["attached"],
+        }
 
     def _read(self, request: Message) -> Message:
         from .scripts.catching import read_file
@@ -142,6 +152,8 @@ class Worker:
     def _lift(self, request: Message) -> Message:
         from .scripts.lift import lift
 
+        if observes_python(request["source"]):
+            return {"why": "it asks for its Python values to be observed"}
         dtypes = request.get("dtypes") or {}
         return lift(self._framework, request["source"], request["spellings"], dtypes)
 

@@ -8,6 +8,7 @@ import linecache
 import sys
 import tokenize
 import traceback
+from collections.abc import Iterator
 from types import ModuleType, TracebackType
 from typing import Any
 
@@ -124,6 +125,12 @@ class Snippet:
         if not calls or not all(isinstance(call, (tuple, list)) for call in calls):
             raise RequestError("inputs() must give one or more argument tuples, such as [(x,)]")
         return [tuple(call) for call in calls]
+
+    def each_input(self) -> Iterator[tuple[Any, ...]]:
+        """A generator runs only as far as each call, so it can change things between two."""
+        calls = self._guarded("inputs()", lambda: iter(self._function("inputs")()))
+        while (call := self._guarded("inputs()", lambda: next(calls, None))) is not None:
+            yield tuple(call)
 
     def has_expected(self) -> bool:
         return callable(self.namespace.get("expected"))

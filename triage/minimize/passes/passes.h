@@ -53,6 +53,14 @@ void literal_arguments(Minimizer& minimizer);
 void plain_floats(Minimizer& minimizer);
 void round_values(Minimizer& minimizer);
 
+// constructs.cc
+void drop_observations(Minimizer& minimizer);
+// One operation alone, on plain operands.
+void isolate_construct(Minimizer& minimizer);
+void observe_operands(Minimizer& minimizer);
+void inline_observations(Minimizer& minimizer);
+void plain_operands(Minimizer& minimizer);
+
 // Calls `visit` with the index of each node of the best case and a copy of that node. The case
 // may change in between.
 template <typename Visit>

@@ -51,6 +51,7 @@ def _check_options(options: dict[str, str]) -> None:
 def _twin_on_gpu(stage: dict[str, Any]) -> dict[str, Any]:
     problem = engine.cuda_problem()
     twin = {**stage, "usable": not problem, "why": problem, "timeout": _GPU_TIMEOUT_SECONDS}
+    twin["traces"] = False
     twin.update(
         {key: stage[key] + _ON_GPU for key in ("name", "parent", "executor") if key in stage}
     )
@@ -68,7 +69,13 @@ class Adapter:
             {"name": "eager"},
             {"name": "legacy", "parent": "eager"},
             {"name": "ir", "parent": "legacy", "passes": engine.pass_names()},
-            {"name": "traced", "parent": "eager", "passes": engine.pass_names(), "executor": "ir"},
+            {
+                "name": "traced",
+                "parent": "eager",
+                "passes": engine.pass_names(),
+                "executor": "ir",
+                "traces": True,
+            },
         )
     )
 

@@ -53,6 +53,7 @@ class Adapter:
             "name": "jit",
             "parent": "eager",
             "packs": True,
+            "traces": True,
             "pure": True,
             "converts": dict.fromkeys(("python", "numpy", "ndarray"), "tensor"),
         },

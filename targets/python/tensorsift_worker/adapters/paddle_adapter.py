@@ -13,6 +13,7 @@ import paddle
 
 from ..errors import refuse_keywords
 from .paddle_static import ir_guard, run_static, static_gradients
+from .traced_lines import TracedLines
 
 _STATIC_ROUTES = ("pir", "legacy", "translated")
 _SOT_ENVIRONMENT = {
@@ -79,6 +80,25 @@ def _refuse_static_branches() -> None:
             kind.__bool__ = truth
 
 
+def _watch_lines(lines: TracedLines) -> None:
+    """That class traces a frame, and another the calls that are inlined into it."""
+    from paddle.jit.sot.opcode_translator.executor.opcode_executor import OpcodeExecutor
+
+    step = OpcodeExecutor.step
+
+    def watched_step(frame: Any, instruction: Any) -> Any:
+        code = frame.vframe.code if hasattr(frame, "vframe") else frame._code
+        breaks = True
+        try:
+            stop = step(frame, instruction)
+            breaks = bool(stop) and stop.state != "Return"
+            return stop
+        finally:
+            lines.note(code, frame._current_line, breaks)
+
+    OpcodeExecutor.step = watched_step
+
+
 class Adapter:
     name = "paddle"
     forks = True
@@ -87,6 +107,7 @@ class Adapter:
     dialect = "paddle2" if version.startswith("2.") else "paddle"
     variable_prefixes = ("FLAGS_", "SOT_")
     compiler = "paddle.jit.to_static"
+    modes = ("paddle.is_grad_enabled()",)
     compiler_packages = ("paddle.jit", "paddle.pir", "paddle.static", "paddle.base")
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
@@ -109,14 +130,18 @@ class Adapter:
         whole_program = {"pure": True, "converts": {"python": "tensor", "ndarray": "tensor"}}
         self.stages = [
             {"name": "eager"},
-            stage("sot", "eager", _tracer_problem()),
-            stage("ast", "eager", "", **whole_program),
+            stage("sot", "eager", _tracer_problem(), traces=True),
+            stage("ast", "eager", "", traces=True, **whole_program),
             stage("pir", "eager", _route_problem("pir"), **whole_program),
             stage("legacy", "eager", _route_problem("legacy"), **whole_program),
             stage("translated", "legacy", _route_problem("translated"), **whole_program),
         ]
         self._count_graph_runs()
         _refuse_static_branches()
+        lines = TracedLines()
+        self.take_traced_lines = lines.take
+        if not _tracer_problem():
+            _watch_lines(lines)
 
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, paddle.Tensor)
@@ -166,6 +191,10 @@ class Adapter:
 
     def random_state(self) -> Any:
         return [state.__getstate__() for state in paddle.get_rng_state()]
+
+    def restore_modes(self) -> bool:
+        paddle.set_grad_enabled(True)
+        return bool(paddle.in_dynamic_mode())
 
     def reset(self) -> None:
         if not _tracer_problem():

@@ -13,6 +13,7 @@ import torch
 from ..errors import refuse_keywords
 from . import torch_calls
 from .cuda_errors import abort_if_broken, spelling_of_crash
+from .traced_lines import TracedLines
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
 _DYNAMIC = {"true": True, "false": False, "auto": None}
@@ -67,6 +68,12 @@ class Adapter:
     intercept = staticmethod(torch_calls.Interceptor)
     call_context = staticmethod(torch_calls.call_context)
     layouts = staticmethod(torch_calls.layouts)
+    modes = (
+        "torch.is_grad_enabled()",
+        "torch.is_inference_mode_enabled()",
+        "torch.get_default_dtype()",
+        "torch.is_autocast_enabled('cpu')",
+    )
     compiler_packages = (
         "torch._dynamo",
         "torch._numpy",
@@ -87,6 +94,8 @@ class Adapter:
         self._graph_runs = 0
         self._is_fullgraph = False
         self._dynamo: Any = None
+        self._lines = TracedLines()
+        self.take_traced_lines = self._lines.take
         self.version = torch.__version__
         self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
         inductor: dict[str, Any] = {}
@@ -98,7 +107,14 @@ class Adapter:
         compiled = {"converts": {"numpy": "ndarray"}}
         self.stages = [
             {"name": "eager"},
-            {"name": "dynamo", "parent": "eager", "packs": True, "quick": True, **compiled},
+            {
+                "name": "dynamo",
+                "parent": "eager",
+                "packs": True,
+                "quick": True,
+                "traces": True,
+                **compiled,
+            },
             {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
             {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled, **inductor},
         ]
@@ -159,6 +175,15 @@ class Adapter:
         state = torch.get_rng_state() if self._device == "cpu" else torch.cuda.get_rng_state()
         return bytes(state.numpy())
 
+    def restore_modes(self) -> bool:
+        torch.set_grad_enabled(True)
+        torch.set_default_dtype(torch.float32)
+        torch.set_autocast_enabled("cpu", False)
+        torch.set_autocast_dtype("cpu", torch.bfloat16)
+        # The GPU is the default device through one such mode.
+        has_more_modes = torch._C._len_torch_function_stack() > (self._device == "cuda")
+        return not has_more_modes and not torch.is_inference_mode_enabled()
+
     def reset(self) -> None:
         if self._dynamo is None:
             self._start_dynamo()
@@ -197,6 +222,8 @@ class Adapter:
         logging.disable(logging.ERROR)
         # After each compilation it flushes the processor's caches, to time the guards for a log.
         _dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
+        # And it copies all settings, for a table of metrics.
+        _dynamo.utils._scrubbed_inductor_config_for_logging = lambda: None
         # A counting backend of our own would not do: torch treats backends by name.
         call_compiler = OutputGraph.call_user_compiler
 
@@ -210,6 +237,25 @@ class Adapter:
             return counted
 
         OutputGraph.call_user_compiler = call_compiler_and_count
+        self._watch_lines(_dynamo.symbolic_convert.InstructionTranslator)
+
+    def _watch_lines(self, translator: Any) -> None:
+        """That class traces a frame, and another the calls that are inlined into it."""
+        step = translator.step
+
+        def watched_step(frame: Any) -> Any:
+            try:
+                return step(frame)
+            except Exception as error:
+                # The other reasons to start again have nothing to do with this line.
+                name = type(error).__name__
+                if name.startswith("Speculation") or not name.endswith("RestartAnalysis"):
+                    self._lines.note(frame.f_code, frame.lineno, breaks=True)
+                raise
+            finally:
+                self._lines.note(frame.f_code, frame.lineno)
+
+        translator.step = watched_step
 
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
         setup = ["torch.set_num_threads(1)"]

@@ -8,7 +8,6 @@ from typing import Any
 
 from ..errors import RequestError
 from ..framework import SEED, Framework, Options, Stage
-from ..records import sized
 from ..snippet import Snippet, parse
 from . import instrument, operations
 from .arrays import Arrays
@@ -48,7 +47,7 @@ def measure(
     provided = {instrument.PROBE: probe, _NOTE: runner.note}
     with Snippet(source, provided, instrument.instrument(tree) if probe else None) as snippet:
         if kind == "expected":
-            return {"attached": sized(b"") + runner.record_expected(snippet.expected() or [])}
+            return {"attached": runner.record_expected(snippet.expected() or [])}
         inputs = snippet.inputs()
         reply.update(has_expected=snippet.has_expected(), seeded=framework.random_state() != state)
         if kind.startswith("wide"):
@@ -62,7 +61,7 @@ def measure(
         reply.update(_traits(names | probe.names), precision=probe.precision)
         reply.update(undefined=unspecified.undefined, out_of_range=unspecified.out_of_range)
     reply.update(parameters=runner.parameters, raised=runner.errors)
-    return {**reply, "attached": sized(b"") + run}
+    return {**reply, "attached": run}
 
 
 def _widened(snippet: Snippet, inputs: list[Any], runner: ModelRunner, widener: Widener) -> Any:

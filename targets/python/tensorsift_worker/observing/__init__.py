@@ -1,0 +1,1 @@
+"""Runs snippets that ask for their Python values to be compared exactly."""
