@@ -32,7 +32,12 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
       hit.failure->stage == target.eager().name)
     tester.suspect_an_eager_hang();
   HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
-  if (is_settled(target, outcome) || !hit.failure || hit.test_case.is_python()) return outcome;
+  const bool is_done = is_settled(target, outcome) || !hit.failure || hit.test_case.is_python();
+  // A step that passed may still have corrupted the worker, and the search goes on in it.
+  if (is_done && outcome.kind == HitOutcome::Kind::kFinding &&
+      outcome.finding.kind == DivergenceKind::kCrash)
+    target.restart();
+  if (is_done) return outcome;
 
   std::vector<Case> history;
   history.reserve(examination.history.size());

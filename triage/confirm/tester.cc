@@ -11,6 +11,8 @@ namespace {
 // waits for all of it.
 constexpr double kTimeoutShareForHangs = 0.2;
 constexpr double kSecondsForEagerHangs = 1;
+// What corrupts memory hangs at times. A tracer needs a second or so for a case that is no model.
+constexpr double kSecondsForTracerCrashes = 10;
 
 }  // namespace
 
@@ -47,10 +49,15 @@ Check TargetTester::check_for(const Failure& failure) {
   double share = failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
   if (share < 1 && !stage.compiles)
     share = std::min(share, kSecondsForEagerHangs / stage.timeout_seconds);
-  return [this, share, &stage](const Case& candidate, Evaluation expected) {
-    const Target::ScopedTimeout timeout(target_, share);
+  const bool is_tracer_crash = failure.divergence.kind == DivergenceKind::kCrash && stage.traces &&
+                               !stage.packs && stage.timeout_seconds > kSecondsForTracerCrashes;
+  return [this, share, is_tracer_crash, &stage](const Case& candidate, Evaluation expected) {
+    const bool is_hurried = is_tracer_crash && !candidate.has_opaque_nodes();
+    const Target::ScopedTimeout timeout(
+        target_, is_hurried ? kSecondsForTracerCrashes / stage.timeout_seconds : share);
     CheckResult result = run(stage, candidate, std::move(expected));
     if (result.failed() && result.divergence().kind == DivergenceKind::kHang) {
+      if (is_hurried) return CheckResult::unknown("it gave no answer in time");
       // For the reproducer.
       Divergence hang = result.divergence();
       hang.details["seconds"] = stage.timeout_seconds;
