@@ -67,6 +67,18 @@ bool implies(const Conditions& own, const Conditions& others) {
   return meets(needed, others);
 }
 
+Conditions unshared(const Conditions& own, const Conditions& others) {
+  Traits choices = others;
+  for (const std::string& text : others) {
+    const Condition condition = Condition::parse(text);
+    for (const std::string& choice : condition.choices)
+      choices.insert(Condition{condition.property, {choice}}.text());
+  }
+  Conditions rest = own;
+  std::erase_if(rest, [&choices](const std::string& text) { return meets(choices, {text}); });
+  return rest;
+}
+
 bool needs_python(const Conditions& conditions) {
   return std::ranges::any_of(conditions, [](const std::string& text) {
     const Condition condition = Condition::parse(text);

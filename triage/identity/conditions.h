@@ -37,6 +37,8 @@ inline constexpr const char* kOperatorProperty = "operator";
 inline constexpr const char* kAnyOf = "any ";
 // A line of the Python grammar, by its label.
 inline constexpr const char* kConstructProperty = "construct";
+// The type of the value that such a line passes on.
+inline constexpr const char* kHeldProperty = "holds";
 // These are traits of the failure, and not of its case.
 inline constexpr const char* kWrongSideEffect = "wrong side effect";
 inline constexpr const char* kWrongTypeProperty = "gives";
@@ -53,6 +55,8 @@ bool is_about_the_failure(const std::string& condition);
 bool meets(const Traits& traits, const Conditions& conditions);
 // Whether a failure that needs `own` is one that needs `others`, and perhaps more.
 bool implies(const Conditions& own, const Conditions& others);
+// Those of `own` that have no choice in common with one of `others`.
+Conditions unshared(const Conditions& own, const Conditions& others);
 // Whether it needs a Python construct or a sequence of calls, and so lies in no one operator.
 bool needs_python(const Conditions& conditions);
 // Four hexadecimal digits, which tell findings of one signature apart.

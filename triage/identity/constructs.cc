@@ -12,7 +12,6 @@
 namespace tensorsift {
 namespace {
 
-constexpr const char* kHeldProperty = "holds";
 constexpr const char* kTensorOperand = "tensor operand";
 // Of other lines for one construct. If so many fail, and at most one passes, any will do.
 constexpr size_t kMostStrangers = 6;

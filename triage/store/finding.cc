@@ -33,6 +33,28 @@ Conditions triggers_of(const Finding& finding) {
   return conditions;
 }
 
+bool needs(const Conditions& conditions, const char* property) {
+  return std::ranges::any_of(
+      conditions, [property](const std::string& text) { return text.starts_with(property); });
+}
+
+// Of two findings of the grammar.
+bool share_constructs(const Finding& a, const Finding& b) {
+  const Conditions of_a = triggers_of(a);
+  const Conditions of_b = triggers_of(b);
+  if (!needs(of_a, kConstructProperty) || !needs(of_b, kConstructProperty) ||
+      is_about_an_error(a.kind) || is_about_an_error(b.kind))
+    return false;
+  // A value that is modelled wrongly where it is held goes wrong in each of its uses.
+  if (needs(of_a, kHeldProperty) || needs(of_b, kHeldProperty)) {
+    return std::ranges::all_of(
+        std::array{unshared(of_a, of_b), unshared(of_b, of_a)},
+        [](const Conditions& rest) { return rest.size() <= 1 && !needs(rest, kHeldProperty); });
+  }
+  return unshared(*a.conditions, *b.conditions).empty() ||
+         unshared(*b.conditions, *a.conditions).empty();
+}
+
 }  // namespace
 
 std::string way_of(const Finding& finding) {
@@ -123,8 +145,9 @@ std::string cause_among(std::span<const Finding> findings, const Finding& findin
   for (const Finding& other : findings) {
     if (other.still_fails() && other.cause() != finding.id &&
         (explains(other, finding) || explains(finding, other) ||
-         (is_at_the_same_place(other, finding) && is_about_an_error(other.kind) &&
-          fails_alike(other, finding))))
+         (is_at_the_same_place(other, finding) &&
+          ((is_about_an_error(other.kind) && fails_alike(other, finding)) ||
+           share_constructs(other, finding)))))
       return other.cause();
   }
   return "";

@@ -96,7 +96,7 @@ bool stands_for(const Finding& finding, const Finding& later, const std::string&
 // Only one that `run` has met first takes in anything.
 Finding with_hit_of(Finding finding, const Finding& later, const std::string& run);
 // For the report alone: the cause of one that explains this one, that this one explains, or that
-// has its error. Empty if there is none.
+// has its error or its constructs. Empty if there is none.
 std::string cause_among(std::span<const Finding> findings, const Finding& finding);
 // Whether `later` has the signature of `finding`, and no conditions tell them apart.
 bool is_same_finding(const Finding& finding, const Finding& later);
