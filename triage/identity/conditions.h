@@ -44,6 +44,7 @@ inline constexpr const char* kWrongSideEffect = "wrong side effect";
 inline constexpr const char* kWrongTypeProperty = "gives";
 inline constexpr const char* kWayProperty = "differs by";
 inline constexpr const char* kMessageProperty = "says";
+inline constexpr const char* kBeforeRightMessage = "' for '";
 inline constexpr const char* kWithinTolerance = "error within the default tolerance";
 
 // Starts an entry that asks for nothing. It names a further way in which the same trigger has

@@ -36,7 +36,7 @@ std::string message_trait(const Divergence& divergence) {
   return Condition{
       kMessageProperty,
       {absl::StrCat(actual.substr(start, actual.find('(') - start), " '", message_in(actual),
-                    "' for '", message_in(divergence.expected), "'")}}
+                    kBeforeRightMessage, message_in(divergence.expected), "'")}}
       .text();
 }
 

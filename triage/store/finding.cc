@@ -38,6 +38,17 @@ bool needs(const Conditions& conditions, const char* property) {
       conditions, [property](const std::string& text) { return text.starts_with(property); });
 }
 
+// A tracer writes each message in one place, whichever of CPython's it stands for.
+bool share_wrong_message(const Finding& a, const Finding& b) {
+  const auto wrong_message = [](const Finding& finding) -> std::string {
+    for (const std::string& text : finding.conditions.value_or(Conditions{})) {
+      if (text.starts_with(kMessageProperty)) return text.substr(0, text.find(kBeforeRightMessage));
+    }
+    return "";
+  };
+  return !wrong_message(a).empty() && wrong_message(a) == wrong_message(b);
+}
+
 // Of two findings of the grammar.
 bool share_constructs(const Finding& a, const Finding& b) {
   const Conditions of_a = triggers_of(a);
@@ -147,7 +158,7 @@ std::string cause_among(std::span<const Finding> findings, const Finding& findin
         (explains(other, finding) || explains(finding, other) ||
          (is_at_the_same_place(other, finding) &&
           ((is_about_an_error(other.kind) && fails_alike(other, finding)) ||
-           share_constructs(other, finding)))))
+           share_wrong_message(other, finding) || share_constructs(other, finding)))))
       return other.cause();
   }
   return "";

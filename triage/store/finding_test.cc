@@ -32,5 +32,11 @@ TEST(GrammarVariants, OneMustShareAllItsConditionsWithTheOther) {
       is_a_variant(call, {"construct: repr", "construct: partial", "differs by: missing error"}));
 }
 
+TEST(GrammarVariants, OneWrongMessageIsOneCause) {
+  const Conditions wrong = {"says: TypeError 'too many' for 'takes N'"};
+  EXPECT_TRUE(is_a_variant(wrong, {"says: TypeError 'too many' for 'unexpected keyword'"}));
+  EXPECT_FALSE(is_a_variant(wrong, {"says: TypeError 'too few' for 'takes N'"}));
+}
+
 }  // namespace
 }  // namespace tensorsift
