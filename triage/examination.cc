@@ -91,6 +91,9 @@ bool prove(Target& target, const Path& folder, Finding& finding, const Reduced& 
   const Path reproducer = folder / finding.reproducer();
   const Stage& stage = target.stage(reduced.failure.stage);
   write_files(target, folder, finding, reduced);
+  const Target::ScopedTimeout timeout(
+      target,
+      reduced.test_case ? timeout_share_for_crash(stage, finding.kind, *reduced.test_case) : 1);
   // A tracer may have hundreds of such findings, and the import would be most of what each costs.
   const bool is_python = reduced.test_case && reduced.test_case->is_python();
   if (is_steady && is_python && !reduced.failure.divergence.is_crash_or_hang() &&

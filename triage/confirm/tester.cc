@@ -16,6 +16,12 @@ constexpr double kSecondsForTracerCrashes = 10;
 
 }  // namespace
 
+double timeout_share_for_crash(const Stage& stage, DivergenceKind kind, const Case& test_case) {
+  const bool is_quick = stage.traces && !stage.packs && !test_case.has_opaque_nodes();
+  if (kind != DivergenceKind::kCrash || !is_quick) return 1;
+  return std::min(1.0, kSecondsForTracerCrashes / stage.timeout_seconds);
+}
+
 Oracle TargetTester::oracle_for(const Case& test_case) {
   return tensorsift::oracle_for(target_, test_case);
 }
@@ -49,15 +55,13 @@ Check TargetTester::check_for(const Failure& failure) {
   double share = failure.divergence.kind == DivergenceKind::kHang ? kTimeoutShareForHangs : 1;
   if (share < 1 && !stage.compiles)
     share = std::min(share, kSecondsForEagerHangs / stage.timeout_seconds);
-  const bool is_tracer_crash = failure.divergence.kind == DivergenceKind::kCrash && stage.traces &&
-                               !stage.packs && stage.timeout_seconds > kSecondsForTracerCrashes;
-  return [this, share, is_tracer_crash, &stage](const Case& candidate, Evaluation expected) {
-    const bool is_hurried = is_tracer_crash && !candidate.has_opaque_nodes();
-    const Target::ScopedTimeout timeout(
-        target_, is_hurried ? kSecondsForTracerCrashes / stage.timeout_seconds : share);
+  return [this, share, kind = failure.divergence.kind, &stage](const Case& candidate,
+                                                               Evaluation expected) {
+    const double for_crash = timeout_share_for_crash(stage, kind, candidate);
+    const Target::ScopedTimeout timeout(target_, std::min(share, for_crash));
     CheckResult result = run(stage, candidate, std::move(expected));
     if (result.failed() && result.divergence().kind == DivergenceKind::kHang) {
-      if (is_hurried) return CheckResult::unknown("it gave no answer in time");
+      if (for_crash < 1) return CheckResult::unknown("it gave no answer in time");
       // For the reproducer.
       Divergence hang = result.divergence();
       hang.details["seconds"] = stage.timeout_seconds;

@@ -64,4 +64,7 @@ class TargetTester : public Tester {
   bool suspects_an_eager_hang_ = false;
 };
 
+// Below 1 where a run that should crash, and does not end, is not worth waiting for.
+double timeout_share_for_crash(const Stage& stage, DivergenceKind kind, const Case& test_case);
+
 }  // namespace tensorsift
