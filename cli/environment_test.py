@@ -119,7 +119,9 @@ def test_a_campaign_whose_disk_fills_resumes_with_its_hit(tensorsift, disk, adap
     target = adapter(f"{has_a_hit} and ({fill_once}); raise ValueError('no')")
     flags = ["--target", target, "--kind", "programs", "--jobs", 1, "--out", "disk/out"]
     said = tensorsift.refusal("fuzz", *flags, "--ops", "sin", "--runs", 10)
-    assert ("disk/out/" in said, FULL in said) == (True, True)
+    assert "disk/out/" in said
+    # SQLite has its own words, and its write may be the first to fail.
+    assert FULL in said or "disk is full" in said
     disk.make_room()
     status, summary = tensorsift.json("fuzz", *flags, "--ops", "abs", "--runs", 1)
     assert (status, [finding["kind"] for finding in summary["findings"]]) == (1, ["raises"])
