@@ -44,6 +44,15 @@ Case with_risky_parts_last(Case test_case, const ConstructSteering& steering) {
   return test_case;
 }
 
+bool holds_a_change(const Case& test_case, const Grammar& grammar) {
+  bool found = false;
+  walk_code(test_case, [&](const Node& node) {
+    const Template* form = node.construct ? grammar.template_of(node) : nullptr;
+    found |= form != nullptr && form->is_change();
+  });
+  return found;
+}
+
 // Those inside `f` that hold no operation.
 void add_operands(Node& node, const Grammar& grammar, std::vector<Node*>& operands) {
   const Template* form = node.is_opaque() ? grammar.template_of(node) : nullptr;
@@ -134,9 +143,13 @@ Case PythonGenerator::next() {
 
 Case mutate_python(const Case& original, const Profile& profile, Choices& choices) {
   const Grammar& grammar = grammar_of(profile.dialect);
-  const std::vector<Positions> parts = independent_parts(original);
+  std::vector<Positions> parts = independent_parts(original);
   // A second change would hide whether the first is noticed.
-  const int count = original.calls.size() > 1 && parts.size() == 1 ? 1 : kMutantsPerCase;
+  const auto changing = std::ranges::find_if(parts, [&](const Positions& part) {
+    return holds_a_change(with_only(original, part), grammar);
+  });
+  const int count = changing == parts.end() ? kMutantsPerCase : 1;
+  if (count == 1) parts = {Positions(*changing)};
   Case mutant = original;
   mutant.body.clear();
   ConstructFiller filler(profile, choices, mutant, is_pure(original));
