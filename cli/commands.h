@@ -31,6 +31,7 @@ struct Options {
   std::vector<std::string> faults;
   Path out;
   int64_t count = 0;
+  bool checks_rows = false;
   bool explains = false;
   double minimize_seconds = 300;
 };

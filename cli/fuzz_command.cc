@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "fuzz/generate/generator.h"
 #include "fuzz/generate/python_cases.h"
+#include "fuzz/job/catalogue_runner.h"
 #include "fuzz/job/python_runner.h"
 #include "reference/language/errors.h"
 #include "triage/minimize/edits.h"
@@ -28,7 +29,17 @@ int generate_command(const Options& options) {
   const Profile profile = profile_for(target, options.campaign.filter);
   SeededChoices choices(options.campaign.seed);
   PythonGenerator python(profile, choices);
+  const bool wants_rows = profile.kind == CaseKind::kCatalogue;
+  const Catalogue catalogue = wants_rows ? catalogue_for(target, options.campaign.filter) : Catalogue();
+  std::vector<size_t> round = wanted_entries(catalogue, options.campaign.filter);
+  choices.shuffle(round);
+  CatalogueGenerator rows({catalogue, target.dialect(), choices}, round,
+                          [&](const Case& program) { return propose(target, program, false); });
   const auto next_case = [&] {
+    for (int attempt = 0; wants_rows && attempt < kMostIdleCases; ++attempt) {
+      if (auto program = rows.next(draw_pack_style(target, catalogue, choices))) return program->test_case;
+    }
+    if (wants_rows) throw UserError("no row of the catalogue runs on eager");
     if (profile.kind != CaseKind::kPython) return with_tidy_names(generate(profile, choices));
     for (int attempt = 0; attempt < kMostIdleCases; ++attempt) {
       if (std::optional<Case> test_case = settled(target, python.next(), choices))
@@ -42,8 +53,10 @@ int generate_command(const Options& options) {
     const Case test_case = next_case();
     if (stop_requested()) throw Interrupted{};
     const Path path = options.out / absl::StrFormat("case-%05d.py", i);
+    std::string settings = test_case.dynamic ? " dynamic" : "";
+    for (const auto& [key, value] : test_case.options) absl::StrAppend(&settings, " ", key, "=", value);
     write_file(path, "# target: " + options.target.name +
-                         (test_case.dynamic ? "\n# options: dynamic\n" : "\n") +
+                         (settings.empty() ? "\n" : "\n# options:" + settings + "\n") +
                          print_snippet(test_case, target.dialect()));
     files.push_back(path);
   }

@@ -3,8 +3,11 @@
 #include <absl/strings/str_join.h>
 
 #include "base/user_error.h"
+#include "base/text.h"
 #include "cli/output.h"
+#include "fuzz/job/catalogue_runner.h"
 #include "targets/native/native_engine.h"
+#include "triage/report/text.h"
 
 namespace tensorsift {
 namespace {
@@ -47,6 +50,42 @@ void add_stages(const TargetSettings& settings, Json& entries) try {
   entries.push_back({{"name", settings.name}, {"usable", false}, {"why", error.what()}});
 }
 
+void add_catalogue(const TargetSettings& settings, Json& entries) {
+  Target target(settings);
+  const Catalogue catalogue = target.read_catalogue();
+  if (!catalogue.problem.empty()) absl::FPrintF(stderr, "%s\n", printable(catalogue.problem));
+  for (const Catalogue::Entry& entry : catalogue.entries()) {
+    entries.push_back({{"name", entry.name},
+                       {"family", "catalogue"},
+                       {"dialects", {target.dialect().name}},
+                       {"rows", entry.rows.size()},
+                       {"cuda", nullptr},
+                       {"cuda_placement", nullptr},
+                       {"cuda_note", ""}});
+  }
+}
+
+int check_rows(const Options& options) {
+  Target target(options.target);
+  const Catalogue catalogue = catalogue_for(target, {CaseKind::kCatalogue, options.campaign.filter.operators});
+  SeededChoices choices(0);
+  CatalogueGenerator generator({catalogue, target.dialect(), choices}, {},
+                               [&](const Case& program) { return propose(target, program, false); });
+  Json failing = Json::array();
+  for (const size_t position : wanted_entries(catalogue, options.campaign.filter)) {
+    const Catalogue::Entry& entry = catalogue.entries()[position];
+    for (const Catalogue::Row& row : entry.rows) {
+      if (stop_requested()) throw Interrupted{};
+      if (const std::string flaw = generator.flaw_in(row); !flaw.empty())
+        failing.push_back({{"name", entry.name}, {"row", row}, {"why", first_line(flaw)}});
+    }
+  }
+  print_list(failing, options, [](const Json& entry) {
+    return printable(entry["row"].get<std::string>() + "  # " + entry["why"].get<std::string>());
+  });
+  return failing.empty() ? kNothingNew : kNewFinding;
+}
+
 }  // namespace
 
 int targets_command(const Options& options) {
@@ -67,6 +106,7 @@ int targets_command(const Options& options) {
 }
 
 int ops_command(const Options& options) {
+  if (options.checks_rows) return check_rows(options);
   Json entries = Json::array();
   for (const Operator& row : all_operators()) {
     Json entry = {{"name", row.name}, {"family", row.family}, {"dialects", Json::array()}};
@@ -85,6 +125,7 @@ int ops_command(const Options& options) {
     entry["cuda_note"] = placement ? placement->note : "";
     entries.push_back(entry);
   }
+  if (options.target_was_given) add_catalogue(options.target, entries);
   return print_list(entries, options, [](const Json& entry) {
     const std::string note = entry["cuda_note"];
     const char* devices = entry["cuda"].is_null() ? "" : entry["cuda"] ? "cpu cuda" : "cpu";

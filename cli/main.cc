@@ -95,13 +95,9 @@ void add_generator_flags(CLI::App& command, Options& options) {
   command
       .add_option_function<std::string>(
           "--kind",
-          [&filter](const std::string& kind) {
-            filter.kind = kind == "snippets" ? CaseKind::kSnippets
-                          : kind == "python" ? CaseKind::kPython
-                                             : CaseKind::kPrograms;
-          },
+          [&filter](const std::string& kind) { filter.kind = enum_named<CaseKind>(kind); },
           "Default: all")
-      ->check(one_of("kind", {"snippets", "programs", "python"}));
+      ->check(one_of("kind", {"snippets", "programs", "python", "catalogue"}));
   command.add_option("--length", filter.length, "Statements in every case (default: mostly few)")
       ->check(CLI::Range(1, 100));
 }
@@ -303,7 +299,10 @@ int run(int argc, char** argv) {
   add_target_flags(
       command("targets", "List the targets, and say which are usable here", targets_command),
       options);
-  command("ops", "List the operators", ops_command);
+  CLI::App& ops = command("ops", "List the operators; with --target, its catalogue too", ops_command);
+  add_target_flags(ops, options);
+  ops.add_option("--ops", options.campaign.filter.operators, "Check only these, separated by commas")->delimiter(',');
+  ops.add_flag("--check", options.checks_rows, "Run each row of the catalogue on eager, and list those that fail");
   command("faults", "List the engine's planted faults", faults_command);
 
   try {

@@ -1,7 +1,8 @@
-tensorsift_library(targets PUBLIC tensorsift_grammar PRIVATE tensorsift_cuda ${RE2_LIBRARY})
+tensorsift_library(targets PUBLIC tensorsift_grammar tensorsift_catalogue
+  PRIVATE tensorsift_cuda ${RE2_LIBRARY})
 if(BUILD_TESTING AND TARGET targets_test)
   target_link_libraries(targets_test PRIVATE tensorsift_engine_coverage)
 endif()
 
 install(DIRECTORY python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py"
-  PATTERN "*_test.py" EXCLUDE PATTERN "conftest.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+  PATTERN "*.rows"  PATTERN "*_test.py" EXCLUDE PATTERN "conftest.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)

@@ -62,7 +62,7 @@ std::vector<LoadedFile> load_file(Target& target, const Path& path) try {
   const std::string text = text_of(path);
   if (is_stored_case(text)) {
     Case stored = parse_case(text);
-    if (stored.is_python()) return {LoadedFile{source_of(stored, target.dialect())}};
+    if (stored.is_measured()) return {LoadedFile{source_of(stored, target.dialect())}};
     try {
       evaluate(stored, target.dialect());
       return {LoadedFile{source_of(stored, target.dialect()), std::move(stored)}};

@@ -96,6 +96,19 @@ Target::Target(TargetSettings settings)
   select_stages(settings_.name);
 }
 
+Catalogue Target::read_catalogue() try {
+  const Json reply = request({{"op", "catalogue"}, {"own_python", default_python("engine")}});
+  Catalogue catalogue(reply.at("rows").get<std::string>());
+  catalogue.problem = reply.at("problem");
+  for (const Json& variation : reply.at("variations")) {
+    catalogue.variations.push_back({variation.at("options"), variation.at("percent"), variation.at("stage"),
+                           variation.value("trains", true)});
+  }
+  return catalogue;
+} catch (const WorkerLost& loss) {
+  throw UserError("reading the catalogue ends the worker" + loss.explanation());
+}
+
 // Empty if nothing asks for either.
 std::string Target::device_for(const std::string& name) const {
   return settings_.device.empty() && device_of(name) == "cuda" ? "cuda" : settings_.device;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "catalogue/catalogue.h"
 #include "reference/judge/judge.h"
 #include "targets/printing/python_printer.h"
 #include "targets/worker/worker.h"
@@ -75,10 +76,13 @@ struct Run {
 struct Source {
   std::string text;
   bool dynamic = false;
+  AdapterOptions options;
 };
 
+
+
 inline Source source_of(const Case& test_case, const Dialect& dialect) {
-  return {print_snippet(test_case, dialect), test_case.dynamic};
+  return {print_snippet(test_case, dialect), test_case.dynamic, test_case.options};
 }
 
 // target.cc finds the stages, target_worker.cc keeps a worker going, and target_runs.cc runs cases.
@@ -124,6 +128,10 @@ class Target {
 
   // Proves that each compiling leaf really compiles, and that a wrong answer would be seen.
   void check_itself();
+
+  // The adapter's rows, and those harvested from the framework, which takes seconds once for each
+  // version. Throws UserError if a row is malformed.
+  Catalogue read_catalogue();
 
   // Whether this case would run in this process, on the engine.
   bool runs_natively(const Stage& stage, const Case& test_case) const;

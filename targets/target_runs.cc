@@ -14,9 +14,9 @@ Body body_for(const Stage& stage) { return stage.compiles ? Body::kSource : Body
 
 // A run for each source; nothing if they were packed, and the pack failed.
 std::optional<std::vector<Run>> request_runs(Target& target, const Stage& stage,
-                                             Json::array_t sources, bool dynamic, Steps steps) {
+                                             Json::array_t sources, const Source& terms, Steps steps) {
   const size_t count = sources.size();
-  Json message = target.about(stage, {.dynamic = dynamic});
+  Json message = target.about(stage, {.dynamic = terms.dynamic, .options = terms.options});
   message["op"] = "run";
   message["steps"] = steps == Steps::kReported;
   message["coverage"] = target.on_coverage != nullptr;
@@ -29,24 +29,39 @@ std::optional<std::vector<Run>> request_runs(Target& target, const Stage& stage,
   return std::move(records.runs);
 }
 
-Run run_alone(Target& target, const Stage& stage, Json source, bool dynamic, Steps steps) try {
+Run run_alone(Target& target, const Stage& stage, Json source, const Source& terms, Steps steps) try {
   Json::array_t sources;
   sources.push_back(std::move(source));
-  return std::move(request_runs(target, stage, std::move(sources), dynamic, steps)->front());
+  return std::move(request_runs(target, stage, std::move(sources), terms, steps)->front());
 } catch (const WorkerLost& loss) {
   return {.lost = target.divergence_of(loss, stage)};
+}
+
+// With the records that the measured oracle takes.
+std::optional<std::vector<Run>> request_measured_pack(Target& target, const Stage& stage,
+                                                      std::span<const Case* const> cases) {
+  Json message = target.about(stage, {.dynamic = cases[0]->dynamic, .options = cases[0]->options});
+  message["op"] = "measure_pack";
+  for (const Case* member : cases)
+    message["sources"].push_back(print_snippet(*member, target.dialect()));
+  const Json reply = target.request(message, 2 * target.timeout_of(stage));
+  if (reply.contains("pack_failed")) return std::nullopt;
+  Records records = records_from(reply, Arrays::kCompact);
+  if (records.runs.size() != cases.size()) throw malformed_reply("it has the wrong number of runs");
+  return std::move(records.runs);
 }
 
 }  // namespace
 
 Json Target::about(const Stage& stage, const Source& source) const {
   Json options = stage.options;
+  for (const auto& [key, value] : source.options) options[key] = value;
   if (source.dynamic) options["dynamic"] = "true";
   return {{"stage", stage.name}, {"source", source.text}, {"options", options}};
 }
 
 Run Target::run(const Stage& stage, const Source& source, Steps steps) {
-  return run_alone(*this, stage, source.text, source.dynamic, steps);
+  return run_alone(*this, stage, source.text, source, steps);
 }
 
 bool Target::runs_natively(const Stage& stage, const Case& test_case) const {
@@ -58,7 +73,7 @@ Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
     return {.calls = run_natively(test_case, stage.name, steps), .compiled = stage.compiles};
   }
   return run_alone(*this, stage, recipe_of(test_case, dialect_, steps, body_for(stage)),
-                   test_case.dynamic, steps);
+                   {.dynamic = test_case.dynamic}, steps);
 }
 
 std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
@@ -69,10 +84,11 @@ std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
       runs.push_back({.calls = std::move(calls), .compiled = stage.compiles});
     return runs;
   }
+  if (cases[0]->is_catalogued) return request_measured_pack(*this, stage, cases);
   Json::array_t recipes;
   for (const Case* member : cases)
     recipes.push_back(recipe_of(*member, dialect_, Steps::kHidden, body_for(stage)));
-  return request_runs(*this, stage, std::move(recipes), cases[0]->dynamic, Steps::kHidden);
+  return request_runs(*this, stage, std::move(recipes), {.dynamic = cases[0]->dynamic}, Steps::kHidden);
 } catch (const WorkerLost&) {
   return std::nullopt;
 }

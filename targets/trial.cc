@@ -90,21 +90,24 @@ void Trial::run_all() {
 }
 
 void Trial::run_together(const Stage& stage, std::span<Trial* const> trials) {
-  // By the number of calls, and whether shapes are dynamic.
-  std::map<std::pair<size_t, bool>, std::vector<Trial*>> packs;
+  // By the number of calls, whether shapes are dynamic, and the options.
+  std::map<std::tuple<size_t, bool, AdapterOptions>, std::vector<Trial*>> packs;
   for (Trial* trial : trials) {
     if (trial->failure_ || !trial->suits(stage)) continue;
     const Case& test_case = *trial->case_;
     const Features used = trial->expected_.used;
     // The members of a pack would share one generator, and an error would end it. A shape that
     // depends on data cuts the graph in two, and all programs before it would be traced again.
-    const bool spoils_a_pack = !test_case.is_program() || used.has(Feature::kRandom) ||
+    const bool is_a_line = test_case.is_catalogued
+                               ? stage.packs && std::ranges::count(trial->eager(), CallRecord::Status::kRaised, &CallRecord::status) == 0
+                               : test_case.is_program();
+    const bool spoils_a_pack = !is_a_line || used.has(Feature::kRandom) ||
                                used.has(Feature::kErrors) ||
                                (used.has(Feature::kDataShapes) && test_case.statement_count() > 1);
     if (spoils_a_pack && !trial->target_->runs_natively(stage, test_case)) {
       trial->run(stage);
     } else {
-      packs[{test_case.calls.size(), test_case.dynamic}].push_back(trial);
+      packs[{test_case.calls.size(), test_case.dynamic, test_case.options}].push_back(trial);
     }
   }
   for (const auto& [shape, members] : packs) run_packed(stage, members);

@@ -32,7 +32,7 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
       hit.failure->stage == target.eager().name)
     tester.suspect_an_eager_hang();
   HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
-  const bool is_done = is_settled(target, outcome) || !hit.failure || hit.test_case.is_python();
+  const bool is_done = is_settled(target, outcome) || !hit.failure || hit.test_case.is_measured();
   // A step that passed may still have corrupted the worker, and the search goes on in it.
   if (is_done && outcome.kind == HitOutcome::Kind::kFinding &&
       outcome.finding.kind == DivergenceKind::kCrash)
@@ -94,9 +94,9 @@ bool prove(Target& target, const Path& folder, Finding& finding, const Reduced& 
   const Target::ScopedTimeout timeout(
       target,
       reduced.test_case ? timeout_share_for_crash(stage, finding.kind, *reduced.test_case) : 1);
-  // A tracer may have hundreds of such findings, and the import would be most of what each costs.
-  const bool is_python = reduced.test_case && reduced.test_case->is_python();
-  if (is_steady && is_python && !reduced.failure.divergence.is_crash_or_hang() &&
+  // A compiler may have hundreds of such findings, and the import would be most of what each costs.
+  const bool is_measured = reduced.test_case && reduced.test_case->is_measured();
+  if (is_steady && is_measured && !reduced.failure.divergence.is_crash_or_hang() &&
       reproduces_warm(target, reproducer, reduced.failure))
     return true;
   if (is_steady && reproduces(target, reproducer, reduced.failure)) return true;

@@ -22,7 +22,7 @@ Conditions conditions_of(Tester& tester, const Case& minimized, const Failure& f
   const Check once = tester.check_for(failure);
   const Check check = is_steady ? once : retrying(once, deadline);
   const PackedCheck packed =
-      is_steady && minimized.is_program() ? tester.packed_check_for(failure) : nullptr;
+      is_steady && (minimized.is_program() || minimized.is_catalogued) ? tester.packed_check_for(failure) : nullptr;
   const SwapLimits limits = packed                                        ? kSwapsInOnePack
                             : !is_steady || tester.is_slow(failure.stage) ? kSwapsOneByOne
                             : failure.divergence.is_crash_or_hang()       ? kSwapsThatCostWorkers
@@ -78,7 +78,7 @@ class Investigation {
     if (!failure) return {};
     Case test_case = hit.test_case;
     failure->pass = tester_.breaking_pass(test_case, failure->stage);
-    const Pattern whole = test_case.is_python() ? pattern_of(test_case, dialect_)
+    const Pattern whole = test_case.is_measured() ? pattern_of(test_case, dialect_)
                                                 : pattern_of(evaluate(test_case, dialect_));
     if (whole.size() == 1) pattern_ = whole;
     if (repeats(test_case, *failure, false)) return std::move(outcome_);
@@ -203,8 +203,8 @@ class Investigation {
 
   bool fails_steadily(const Case& test_case, const Failure& failure) {
     const Check check = tester_.check_for(failure);
-    // A tracer has no threads and reads no stray memory.
-    return keeps_giving(true, failure.divergence.is_crash_or_hang() || test_case.is_python(), [&] {
+    // A tracer has no threads and reads no stray memory, and minimizing has run a program often.
+    return keeps_giving(true, failure.divergence.is_crash_or_hang() || test_case.is_measured(), [&] {
       return run_check(test_case, tester_.oracle_for(test_case), check).failed();
     });
   }
@@ -273,8 +273,8 @@ Finding describe(Tester& tester, const Case& test_case, const Failure& failure) 
 
 std::optional<Conditions> derive_conditions(Tester& tester, const Finding& finding,
                                             const Case& stored) {
-  // A case of the grammar is stored with them. One that is not must not be run for a `merge`.
-  if (stored.is_python()) return std::nullopt;
+  // A case that holds Python is stored with them. One that is not must not be run for a `merge`.
+  if (stored.is_measured()) return std::nullopt;
   const std::optional<Failure> failure = tester.first_failure(stored);
   if (!failure || failure->divergence.kind != finding.kind) return std::nullopt;
   Conditions conditions =

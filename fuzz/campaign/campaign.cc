@@ -66,10 +66,11 @@ std::vector<std::string> notes_on(const Path& corpus) {
 class Supervisor {
  public:
   Supervisor(const CampaignSettings& settings, const CampaignListener& listener, Target& target,
-             RunRecord& run)
+             const Catalogue& catalogue, RunRecord& run)
       : settings_(settings),
         listener_(listener),
         target_(target),
+        catalogue_(catalogue),
         run_(run),
         store_(settings.out),
         triage_(target_, store_, run_, settings.known),
@@ -94,6 +95,7 @@ class Supervisor {
     target_.restart();
     Progress result = progress();
     baseline_.reset();
+    add_catalogue_reach(result);
     result.cpu_seconds = cpu_seconds_so_far();
     note(result);
     if (jobs_) run_.extra[kRanField] = RanOperators{eager_stage(), jobs_->operators_that_ran()};
@@ -130,7 +132,7 @@ class Supervisor {
       minimizing_end_ = after_seconds(*seconds + kMinimizingShare * wrap_up);
       triage_end_ = after_seconds(*seconds + wrap_up);
     }
-    jobs_.emplace(settings_, target_, store_.corpus(), hit_queue_, link_);
+    jobs_.emplace(settings_, target_, catalogue_, store_.corpus(), hit_queue_, link_);
     while (jobs_->is_working() && Clock::now() < triage_end_) {
       if (stop_requested()) throw Interrupted{};
       const bool was_asked =
@@ -139,6 +141,17 @@ class Supervisor {
       if (!was_asked) std::this_thread::sleep_for(kIdlePause);
     }
     jobs_->stop();
+  }
+
+  void add_catalogue_reach(Progress& result) const {
+    if (!catalogue_.problem.empty()) result.notes.push_back(catalogue_.problem);
+    if (!jobs_ || catalogue_.entries().empty()) return;
+    Json& reach = result.extra[kCatalogueField] = jobs_->catalogue_reach();
+    reach["problem"] = catalogue_.problem;
+    const size_t compiled = reach["compiled"].size();
+    result.notes.push_back(std::to_string(compiled) + " of " +
+                           std::to_string(compiled + reach["not_compiled"].size()) +
+                           " names in the catalogue reached a compiler");
   }
 
   std::string eager_stage() const {
@@ -250,6 +263,7 @@ class Supervisor {
   const CampaignSettings& settings_;
   const CampaignListener& listener_;
   Target& target_;
+  const Catalogue& catalogue_;
   RunRecord& run_;
   CampaignStore store_;
   Triage triage_;
@@ -274,16 +288,18 @@ Progress run_campaign(const CampaignSettings& settings, const CampaignListener& 
   RunRecord run = begin_run("fuzz", settings.target, settings.seed);
   if (settings.shard.count > 1) run.extra["shard"] = settings.shard.text();
   std::optional<Target> target;
+  Catalogue catalogue;
   try {
     target.emplace(settings.target);
+    // Checks the filter before the folder is touched.
+    profile_for(*target, settings.filter);
+    catalogue = catalogue_for(*target, settings.filter);
   } catch (const Interrupted&) {
     CampaignStore store(settings.out);
     run.status = RunStatus::kInterrupted;
     give_up(store, run, std::string("interrupted: ") + kNothingJudged);
   }
-  // Checks the filter before the folder is touched.
-  profile_for(*target, settings.filter);
-  return Supervisor(settings, listener, *target, run).run();
+  return Supervisor(settings, listener, *target, catalogue, run).run();
 }
 
 }  // namespace tensorsift

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/user_error.h"
+#include "fuzz/job/catalogue_runner.h"
 #include "reference/language/case_json.h"
 
 namespace tensorsift {
@@ -19,12 +20,13 @@ constexpr size_t kLogTail = 8000;
 
 }  // namespace
 
-JobPool::JobPool(const CampaignSettings& settings, const Target& target, Path corpus,
+JobPool::JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue, Path corpus,
                  HitQueue& hit_queue, TriageLink& link)
     : target_(target),
       hit_queue_(hit_queue),
       job_{.target = settings.target,
            .filter = settings.filter,
+           .catalogue = std::make_shared<Catalogue>(catalogue),
            .corpus = std::move(corpus),
            .link = &link,
            .baseline_python = settings.baseline_python,
@@ -116,6 +118,16 @@ Tally JobPool::tally() const {
   Tally sum;
   for (const Slot& slot : slots_) sum += slot.status.tally;
   return sum;
+}
+
+Json JobPool::catalogue_reach() const {
+  Json reach = {{"compiled", Json::array()}, {"not_compiled", Json::array()}};
+  for (const size_t position : wanted_entries(*job_.catalogue, job_.filter)) {
+    const bool was_compiled = std::ranges::any_of(
+        slots_, [position](const Slot& slot) { return slot.status.compiled_entries[position]; });
+    reach[was_compiled ? "compiled" : "not_compiled"].push_back(job_.catalogue->entries()[position].name);
+  }
+  return reach;
 }
 
 void JobPool::for_each_pair(const PairVisitor& visit) const {

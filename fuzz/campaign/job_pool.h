@@ -11,7 +11,7 @@ namespace tensorsift {
 class JobPool {
  public:
   // Starts the jobs. A case that kills one goes to `hit_queue`.
-  JobPool(const CampaignSettings& settings, const Target& target, Path corpus, HitQueue& hit_queue,
+  JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue, Path corpus, HitQueue& hit_queue,
           TriageLink& link);
 
   // Ends the jobs that hang, and replaces those that have died. Throws if they cannot run.
@@ -21,6 +21,8 @@ class JobPool {
 
   bool is_working() const;
   Tally tally() const;
+  // The names in the catalogue that a compiler has been given, and the others.
+  Json catalogue_reach() const;
   // The time of all jobs together: in all, and on hits.
   double job_seconds() const { return job_seconds_; }
   double triage_seconds() const { return triage_seconds_; }

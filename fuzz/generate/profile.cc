@@ -40,7 +40,7 @@ Profile::Profile(const Dialect& dialect, Features features, const GeneratorFilte
   if (!features.has(Feature::kPython)) {
     if (kind == CaseKind::kSnippets || kind == CaseKind::kPython)
       throw UserError("this target runs op programs only");
-    kind = CaseKind::kPrograms;
+    if (kind == CaseKind::kBoth) kind = CaseKind::kPrograms;
   }
 }
 

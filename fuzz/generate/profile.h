@@ -1,13 +1,18 @@
 // What a campaign's cases may contain.
 #pragma once
 
+#include "base/enum_names.h"
 #include "fuzz/generate/construct_steering.h"
 #include "fuzz/generate/steering.h"
 #include "reference/dialects/dialect.h"
 
 namespace tensorsift {
 
-enum class CaseKind : uint8_t { kBoth, kSnippets, kPrograms, kPython };
+enum class CaseKind : uint8_t { kBoth, kSnippets, kPrograms, kPython, kCatalogue };
+
+constexpr auto enum_names(CaseKind) {
+  return std::array{"all", "snippets", "programs", "python", "catalogue"};
+}
 
 struct GeneratorFilter {
   CaseKind kind = CaseKind::kBoth;
@@ -16,6 +21,13 @@ struct GeneratorFilter {
   // If positive, the statements in every op program, and the least `statement_count` of a snippet.
   // No case is then invalid on purpose.
   int length = 0;
+
+  // An operator of a catalogue has a dot in its name, and one of the reference has none.
+  static bool is_in_a_catalogue(const std::string& name) { return name.find('.') != std::string::npos; }
+  bool allows_a_catalogue() const {
+    return (kind == CaseKind::kBoth || kind == CaseKind::kCatalogue) && dtypes.empty() && length == 0 &&
+           (operators.empty() || std::ranges::any_of(operators, is_in_a_catalogue));
+  }
 };
 
 struct Profile {

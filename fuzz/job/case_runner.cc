@@ -22,11 +22,9 @@ CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status, HitE
       hits_(hits),
       is_repeatable_(is_repeatable) {}
 
-void CaseRunner::steer() {
-  std::optional<std::set<Pattern>> patterns = hits_.fresh_patterns();
-  if (!patterns) return;
-  profile_.constructs.set_known(*patterns);
-  profile_.steering.set_known(*std::move(patterns));
+void CaseRunner::steer(std::set<Pattern> known) {
+  profile_.constructs.set_known(known);
+  profile_.steering.set_known(std::move(known));
 }
 
 bool CaseRunner::is_done() const {

@@ -17,7 +17,7 @@ class CaseRunner {
   void end(const Trial& trial);
 
   // Keeps the search from the findings that cost it much time.
-  void steer();
+  void steer(std::set<Pattern> known);
   // Whether the job should run no more cases.
   bool is_done() const;
   // If so, the clock must not decide what runs.

@@ -4,6 +4,7 @@
 
 #include "base/user_error.h"
 #include "fuzz/job/case_source.h"
+#include "fuzz/job/catalogue_runner.h"
 #include "fuzz/job/device_batches.h"
 #include "fuzz/job/python_runner.h"
 
@@ -16,6 +17,10 @@ namespace {
 // Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
 constexpr double kEagerShare = 0.06;
 constexpr double kPackedShare = 0.6;
+// A catalogue's programs get the first share, or the second where the target ends at a tracer. The
+// shares above are of what is left.
+constexpr double kCatalogueShare = 0.7;
+constexpr double kCatalogueShareOnTracers = 0.25;
 constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.
 constexpr double kDeviceShare = 0.5;
@@ -46,6 +51,7 @@ class Job {
         runner_(target_, profile_, status, hits_, settings.is_repeatable),
         python_runner_(target_, profile_, status, hits_, settings.seed + 4),
         batches_(runner_, settings.seed),
+        catalogue_runner_(runner_, status, hits_, settings),
         device_batches_(runner_, status, settings.seed + 2),
         source_(profile_, settings, target_.eager().is_native),
         choices_(settings.seed + 3) {
@@ -95,7 +101,10 @@ class Job {
   double triage() {
     const Clock::time_point start = Clock::now();
     hits_.examine_waiting_hits();
-    runner_.steer();
+    if (std::optional<std::set<Pattern>> known = hits_.fresh_patterns()) {
+      catalogue_runner_.steer(*known);
+      runner_.steer(*std::move(known));
+    }
     // The shares of the search are of its own time.
     started_ += Clock::now() - start;
     return settings_.is_repeatable ? 0 : seconds_since(start);
@@ -130,7 +139,7 @@ class Job {
 
   bool examine(std::string_view input) {
     const std::optional<Case> test_case = source_.decode(input);
-    if (!test_case || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()) ||
+    if (!test_case || profile_.kind == CaseKind::kCatalogue || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()) ||
         (profile_.kind == CaseKind::kPython && !test_case->is_python()))
       return false;
     status_.note_case(input);
@@ -195,11 +204,22 @@ class Job {
     }
   }
 
+  double catalogue_share() const {
+    if (!catalogue_runner_.has_work()) return 0;
+    // More than all, so that nothing else is ever due.
+    if (profile_.kind == CaseKind::kCatalogue) return 2;
+    return batches_.has_packs() ? kCatalogueShare : kCatalogueShareOnTracers;
+  }
+
   // The engine is quick enough for libFuzzer to drive all of its cases on the CPU.
   void run_due_batches() {
+    const double rest = 1 - catalogue_share();
+    if (rest < 1) {
+      run_if_due(spent_on_catalogue_, 1 - rest, kPackedCost, [this] { catalogue_runner_.run_pack(); });
+    }
     if (target_.eager().is_native || !profile_.wants_programs()) return;
     const bool has_only_eager = target_.stages().size() == 1;
-    run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
+    run_if_due(spent_on_eager_, rest * (has_only_eager ? kEagerShareWithoutCompilers : kEagerShare),
                kEagerCost, [this] {
                  batches_.run_eager();
                  // Whoever names a tracer asks for its bugs, so eager's share pays for its triage.
@@ -207,7 +227,7 @@ class Job {
                });
     if (!batches_.has_packs()) return;
     run_if_due(spent_on_packs_,
-               profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare, kPackedCost,
+               rest * (profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare), kPackedCost,
                [this] { batches_.run_packed(); });
   }
 
@@ -229,6 +249,7 @@ class Job {
   CaseRunner runner_;
   PythonRunner python_runner_;
   Batches batches_;
+  CatalogueRunner catalogue_runner_;
   DeviceBatches device_batches_;
   CaseSource source_;
   SeededChoices choices_;
@@ -239,6 +260,7 @@ class Job {
   double spent_on_eager_ = 0;
   double spent_on_packs_ = 0;
   double spent_on_device_ = 0;
+  double spent_on_catalogue_ = 0;
 };
 
 // libFuzzer's callbacks take no context.
@@ -285,9 +307,33 @@ Features features_of(const Target& target) {
   return features;
 }
 
-Profile profile_for(const Target& target, const GeneratorFilter& filter) {
-  Profile profile(target.dialect(), features_of(target), filter);
+Catalogue catalogue_for(Target& target, const GeneratorFilter& filter) {
+  const bool is_named = std::ranges::any_of(filter.operators, GeneratorFilter::is_in_a_catalogue);
+  const bool is_asked_for = is_named || filter.kind == CaseKind::kCatalogue;
+  if (is_asked_for && !filter.allows_a_catalogue())
+    throw UserError("a catalogue's operators go with no --dtypes, no --length and no other --kind");
+  const bool compiles = std::ranges::any_of(target.stages(), &Stage::compiles);
+  if (is_asked_for && !compiles)
+    throw UserError("a catalogue's operators are compared with eager, and so need a stage that compiles");
+  if (!compiles || !filter.allows_a_catalogue()) return {};
+  Catalogue catalogue = target.read_catalogue();
+  const std::string because = catalogue.problem.empty() ? "" : "; " + catalogue.problem;
+  if (is_asked_for && catalogue.entries().empty())
+    throw UserError(target.framework() + " has no catalogue" + because);
+  for (const std::string& name : filter.operators) {
+    if (!GeneratorFilter::is_in_a_catalogue(name) || catalogue.find(name) != nullptr) continue;
+    throw UserError(target.framework() + " has no operator '" + name + "'" +
+                    advice_on(name, names_of(catalogue.entries(), &Catalogue::Entry::name),
+                              "tensorsift ops --target " + target.framework()) + because);
+  }
+  return catalogue;
+}
+
+Profile profile_for(const Target& target, GeneratorFilter filter) {
   const bool is_narrowed = !filter.operators.empty() || !filter.dtypes.empty() || filter.length > 0;
+  if (std::erase_if(filter.operators, GeneratorFilter::is_in_a_catalogue) > 0 && filter.operators.empty())
+    filter.kind = CaseKind::kCatalogue;
+  Profile profile(target.dialect(), features_of(target), filter);
   if (is_narrowed && filter.kind == CaseKind::kPython)
     throw UserError("--kind python takes no --ops, --dtypes or --length");
   profile.python_minor = target.python_minor();

@@ -12,6 +12,7 @@ namespace tensorsift {
 struct JobSettings {
   TargetSettings target;
   GeneratorFilter filter;
+  std::shared_ptr<const Catalogue> catalogue = std::make_shared<Catalogue>();
   Path corpus;
   TriageLink* link = nullptr;
   std::string baseline_python;
@@ -40,6 +41,9 @@ int run_job(const JobSettings& settings, JobStatus& status, Coverage& coverage);
 // The union of what the target's last stages promise.
 Features features_of(const Target& target);
 // Throws UserError if the filter does not fit the target.
-Profile profile_for(const Target& target, const GeneratorFilter& filter);
+Profile profile_for(const Target& target, GeneratorFilter filter);
+// Empty unless the target compiles and the filter allows it. Throws UserError if the filter asks
+// for what it lacks.
+Catalogue catalogue_for(Target& target, const GeneratorFilter& filter);
 
 }  // namespace tensorsift

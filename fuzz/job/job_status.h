@@ -26,6 +26,8 @@ class JobStatus {
   Tally tally;
   // By the index of the operator in its table.
   Uses& uses_of(size_t row, DType dtype) { return counts_.at(row)[static_cast<size_t>(dtype)]; }
+  // By the position of an entry in the catalogue: whether a compiler has been given it.
+  std::array<bool, Catalogue::kMostEntries> compiled_entries{};
   // What has gone to the corpus of earlier runs.
   double replay_seconds = 0;
   // The job's share of `--runs`, or negative for no limit.

@@ -105,6 +105,7 @@ bool Evaluation::is_inconclusive() const {
 
 Evaluation evaluate(const Case& test_case, const Dialect& dialect, const EvaluationHooks& hooks) {
   require_modelled(!test_case.is_python(), "the Python grammar");
+  require_modelled(!test_case.is_catalogued, "a catalogue's operators");
   Interpreter interpreter(dialect, hooks.gradients);
   try {
     for (const Node& statement : test_case.preamble) interpreter.execute(statement);

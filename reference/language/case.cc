@@ -94,12 +94,13 @@ bool Case::has_opaque_nodes() const {
 }
 
 bool Case::is_program() const {
-  return preamble.empty() && !is_python() && std::ranges::all_of(body, is_graph_statement) &&
+  return preamble.empty() && !is_measured() && std::ranges::all_of(body, is_graph_statement) &&
          std::ranges::all_of(
              calls, [](const Call& call) { return std::ranges::all_of(call, is_graph_value); });
 }
 
 int Case::statement_count() const {
+  if (is_catalogued) return std::max(static_cast<int>(body.size()) - 1, 1);
   int count = 0;
   if (is_python()) {
     walk_code(*this, [&count](const Node& node) { count += node.is_operation_of_grammar(); });

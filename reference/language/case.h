@@ -1,6 +1,7 @@
 // The case language: a function, as a tree with named operators, and several calls of it.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -94,6 +95,9 @@ struct Case {
   std::vector<Node> body;
   std::vector<Call> calls;
   bool dynamic = false;  // Asks the compiler for dynamic shapes.
+  bool is_catalogued = false;  // catalogue/program.h describes such a case.
+  // Of the adapter, on top of the campaign's. Only a case from a catalogue has any.
+  std::map<std::string, std::string> options;
 
   // Whether this is an op program: tensors in, operators in a straight line, tensors out.
   bool is_program() const;
@@ -104,6 +108,8 @@ struct Case {
   bool is_python() const {
     return !body.empty() && body[0].kind == Node::Kind::kAssign && body[0].children[1].construct;
   }
+  // Whether it is generated, and yet only the measured oracle can judge it.
+  bool is_measured() const { return is_python() || is_catalogued; }
   bool uses_variable(std::string_view name) const;
   // A variable name, made of `prefix` and a number, that the case does not use.
   std::string fresh_name(std::string_view prefix) const;

@@ -7,6 +7,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <span>
 #include <nlohmann/json.hpp>
 
 #include "base/user_error.h"
@@ -164,6 +165,16 @@ bool is_an_observation(const Node& statement) {
   return statement.assigned_name() != nullptr && is_made_of_constructs(statement.children[1]);
 }
 
+bool is_a_line_of_statements(std::span<const Node> body) {
+  using enum Node::Kind;
+  const auto all_are = [](std::span<const Node> nodes, Node::Kind kind) {
+    return std::ranges::count(nodes, kind, &Node::kind) == std::ssize(nodes);
+  };
+  return !body.empty() && all_are(body.first(body.size() - 1), kOpaqueStatement) &&
+         body.back().kind == kReturn && body.back().children[0].kind == kTuple &&
+         all_are(body.back().children[0].children, kVariable);
+}
+
 // A job writes every case that it runs, and a tree of Json would take a sixth of its time. The
 // keys are in the library's order, so that a case has one text whoever wrote it.
 class Writer {
@@ -256,10 +267,11 @@ class Writer {
     field("calls", test_case.calls);
     if (test_case.dynamic) field("dynamic", true);
     field("format", kFormatName);
+    if (!test_case.options.empty()) text_.append(",\"options\":" + Json(test_case.options).dump());
     field("parameters", test_case.parameters);
     field("preamble", test_case.preamble);
     field("version",
-          int64_t{test_case.is_python() ? kPythonCaseFormatVersion : kCaseFormatVersion});
+          int64_t{test_case.is_catalogued ? kCataloguedCaseFormatVersion : test_case.is_python() ? kPythonCaseFormatVersion : kCaseFormatVersion});
     text_.push_back('}');
   }
 
@@ -308,13 +320,20 @@ Case case_from_json(const Json& json, OpaqueNodes opaque) try {
     throw UserError("not a tensorsift case");
   }
   const bool is_python = json.at("version") == kPythonCaseFormatVersion;
-  if (!is_python && json["version"] != kCaseFormatVersion) {
+  const bool is_catalogued = json["version"] == kCataloguedCaseFormatVersion;
+  if (!is_python && !is_catalogued && json["version"] != kCaseFormatVersion) {
     throw UserError("case format version " + json["version"].dump() +
                     " is not known to this tensorsift");
   }
   Case test_case{.preamble = nodes_from_json(json.at("preamble")),
                  .body = nodes_from_json(json.at("body")),
-                 .dynamic = json.value("dynamic", false)};
+                 .dynamic = json.value("dynamic", false),
+                 .is_catalogued = is_catalogued};
+  if (is_catalogued) {
+    test_case.options = json.value("options", test_case.options);
+    if (!is_a_line_of_statements(test_case.body))
+      throw UserError("a case of version 3 has opaque statements, and returns a tuple of variables");
+  }
   for (const Json& name : json.at("parameters")) test_case.parameters.push_back(identifier(name));
   for (const Json& call : json.at("calls")) {
     test_case.calls.push_back(nodes_from_json(call));
@@ -328,7 +347,7 @@ Case case_from_json(const Json& json, OpaqueNodes opaque) try {
     throw UserError("a case has version 2 if, and only if, its statements are constructs");
   if (is_python && test_case.parameters.size() != 1)
     throw UserError("a case of version 2 has one parameter");
-  if (!is_python && opaque == OpaqueNodes::kRefused && test_case.has_opaque_nodes())
+  if (!test_case.is_measured() && opaque == OpaqueNodes::kRefused && test_case.has_opaque_nodes())
     throw UserError("a stored case may not hold opaque nodes");
   return test_case;
 } catch (const Json::exception& error) {

@@ -14,6 +14,8 @@ using Json = nlohmann::json;
 inline constexpr int kCaseFormatVersion = 1;
 // Of a case that is made from the Python grammar.
 inline constexpr int kPythonCaseFormatVersion = 2;
+// And from a catalogue.
+inline constexpr int kCataloguedCaseFormatVersion = 3;
 
 // Values read with one map share a storage where the JSON says that they share memory.
 using SharedStorages = std::map<int64_t, std::shared_ptr<Storage>>;

@@ -69,7 +69,7 @@ Oracle measured_oracle(Target& target) {
 }
 
 Oracle oracle_for(Target& target, const Case& test_case) {
-  return test_case.is_python() ? measured_oracle(target) : Oracle(target.dialect());
+  return test_case.is_measured() ? measured_oracle(target) : Oracle(target.dialect());
 }
 
 }  // namespace tensorsift

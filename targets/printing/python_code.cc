@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "catalogue/input.h"
 #include "reference/language/errors.h"
 
 namespace tensorsift {
@@ -37,7 +38,8 @@ std::vector<int> differentiated_positions(const Case& test_case, const Dialect& 
   if (dialect.literals.contains("with_gradient")) return positions;
   for (int i = 0; i < std::ssize(test_case.parameters); ++i) {
     const auto& array = test_case.calls[0][i].value.array;
-    if (array && array->requires_grad) positions.push_back(i);
+    const std::optional<Input> input = input_of(test_case.calls[0][i]);
+    if ((array && array->requires_grad) || (input && input->requires_grad)) positions.push_back(i);
   }
   return positions;
 }
@@ -61,7 +63,7 @@ std::string python_header(const Dialect& dialect, std::optional<std::string_view
 void CodePrinter::definitions(const Case& test_case, Steps steps) {
   for (const Node& node : test_case.preamble) {
     const bool has_a_block = !node.children.empty() && node.children.back().kind == Kind::kBlock;
-    text_ += has_a_block ? "\n\n" : "\n";
+    text_ += has_a_block || (test_case.is_catalogued && absl::StrContains(node.name, "\n")) ? "\n\n" : "\n";
     statement(node, 0);
   }
   std::vector<std::string> positions;

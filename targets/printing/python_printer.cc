@@ -12,7 +12,7 @@ constexpr size_t kLineWidth = 100;
 
 void print_inputs(const Case& test_case, CodePrinter& code) {
   code.line(0, "\n\ndef inputs():");
-  bool has_shared = false;
+  bool has_shared = test_case.is_catalogued;
   std::vector<std::string> tuples;
   for (const Call& call : test_case.calls) {
     tuples.push_back(python_tuple(code.expressions(call)));

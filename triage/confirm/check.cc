@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "targets/measured/measured_oracle.h"
 #include "targets/trial.h"
 
 namespace tensorsift {
@@ -36,7 +37,9 @@ std::vector<CheckResult> run_checks(Target& target, const Stage& stage,
   std::deque<Trial> trials;
   std::vector<Trial*> members;
   for (const Case& test_case : cases) {
-    Trial& trial = trials.emplace_back(target, test_case, evaluate(test_case, target.dialect()));
+    std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
+    if (!expected) throw std::runtime_error("a member of the pack cannot run");
+    Trial& trial = trials.emplace_back(target, test_case, *std::move(expected));
     if (!trial.refused_call()) members.push_back(&trial);
   }
   Trial::run_together(stage, members);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference/language/case_json.h"
+#include "triage/identity/calls.h"
 #include "triage/identity/constructs.h"
 #include "triage/identity/graph_breaks.h"
 #include "triage/identity/operator_conditions.h"
@@ -244,6 +245,7 @@ class ConditionFinder : Widening {
 }  // namespace
 
 Conditions find_conditions(const Experiment& failing, SwapLimits limits, Deadline deadline) {
+  if (failing.test_case.is_catalogued) return find_call_conditions(failing, deadline);
   if (failing.test_case.is_python()) return find_construct_conditions(failing, deadline);
   return ConditionFinder({failing, limits, deadline, failing.test_case,
                           traits_of(failing.test_case, failing.divergence, failing.dialect)})

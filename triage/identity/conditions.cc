@@ -136,11 +136,13 @@ std::string circumstances_of(const Conditions& conditions) {
                           ? choices[1]
                           : std::to_string(choices.size() - 1) + " other constructs");
     } else if (property == kSizeProperty) {
-      given.push_back(choices[0] + " elements");
+      // Of two steps, the greater comes first.
+      if (std::ranges::none_of(given, [](const auto& part) { return part.ends_with(" elements"); }))
+        given.push_back(choices[0] + " elements");
     } else if (property == kValueProperty) {
       const bool is_adjective = std::ranges::count(kValueAdjectives, choices[0]) > 0;
       given.push_back(is_adjective ? "a " + choices[0] + " value" : choices[0]);
-    } else if (property == kPythonProperty || property == kCallsProperty || property == "layout") {
+    } else if (property == kPythonProperty || property == kCallsProperty || property == "layout" || property == kOptionProperty) {
       given.push_back(choices[0]);
     } else if (property == kGraphBreakProperty) {
       given.push_back(choices.size() == 1 ? choices[0] : "a graph break");

@@ -37,7 +37,10 @@ inline constexpr const char* kOperatorProperty = "operator";
 inline constexpr const char* kAnyOf = "any ";
 // A line of the Python grammar, by its label.
 inline constexpr const char* kConstructProperty = "construct";
-// The type of the value that such a line passes on.
+// What a program from a catalogue calls, by the last part of its name; and a setting that it needs.
+inline constexpr const char* kCallProperty = "call";
+inline constexpr const char* kOptionProperty = "option";
+// The type of the value that a line of the grammar passes on.
 inline constexpr const char* kHeldProperty = "holds";
 // These are traits of the failure, and not of its case.
 inline constexpr const char* kWrongSideEffect = "wrong side effect";

@@ -18,9 +18,11 @@ Variants::Variants(const Experiment& failing, Failures failures)
 bool Variants::is_valid(const Case& variant) const {
   const std::optional<Evaluation> expected = failing_.oracle.expect(variant);
   // What raises on eager shows nothing of its other observations.
-  if (expected && expected->evidence)
-    return std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) ==
-           0;
+  if (expected && expected->evidence) {
+    const bool raises =
+        std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) > 0;
+    return !raises || (variant.is_catalogued && failing_.divergence.kind == DivergenceKind::kMissingError);
+  }
   return expected && (must_raise_ || !expected->used.has(Feature::kErrors));
 }
 

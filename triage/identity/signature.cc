@@ -10,6 +10,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalogue/program.h"
+#include "triage/identity/calls.h"
 #include "triage/identity/constructs.h"
 #include "triage/identity/structure.h"
 #include "triage/minimize/minimizer.h"
@@ -57,6 +59,16 @@ std::vector<std::string> opaque_callees(const Case& test_case) {
   return names;
 }
 
+// " on int8, float16". Empty for float32.
+std::string dtypes_of_inputs(const Case& program) {
+  std::set<std::string> names;
+  for (const Input& input : inputs_of(program)) {
+    if (!input.selects) names.emplace(name_of(input.dtype));
+  }
+  const bool is_plain = names.empty() || names == std::set<std::string>{"float32"};
+  return is_plain ? "" : " on " + absl::StrJoin(names, ", ");
+}
+
 // Two long texts are quoted from a word shortly before their first difference.
 size_t start_of_excerpt(const Divergence& divergence) {
   const std::string& text = divergence.expected;
@@ -93,6 +105,7 @@ std::string normalized_error(const Divergence& divergence) {
 }
 
 Pattern pattern_of(const Case& test_case, const Dialect& dialect) {
+  if (test_case.is_catalogued) return call_pattern(test_case);
   if (test_case.is_python()) return construct_pattern(test_case);
   const Evaluation evaluation = evaluate(test_case, dialect);
   Pattern pattern = pattern_of(evaluation);
@@ -137,7 +150,7 @@ bool is_id(const std::string& text) {
 std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
   const Divergence& divergence = failure.divergence;
   std::vector<std::string> uses =
-      minimized.is_python() ? needed_labels(minimized) : opaque_callees(minimized);
+      minimized.is_catalogued ? needed_calls(minimized) : minimized.is_python() ? needed_labels(minimized) : opaque_callees(minimized);
   for (const Application& use : evaluation.applications) {
     const auto format = [](std::string* out, const OperandClass& operand) {
       out->append(operand_text(operand));
@@ -150,6 +163,7 @@ std::string title_of(const Failure& failure, const Case& minimized, const Evalua
     if (std::ranges::count(uses, text) == 0) uses.push_back(text);
   }
   std::string subject = uses.empty() ? "f" : absl::StrJoin(uses, ", ");
+  if (minimized.is_catalogued) subject += dtypes_of_inputs(minimized);
   if (minimized.calls.size() > 1) subject += " on a later call";
   if (minimized.dynamic) subject += " with dynamic shapes";
   if (!failure.pass.empty()) subject += " after pass " + failure.pass;
@@ -164,7 +178,7 @@ std::string title_of(const Failure& failure, const Case& minimized, const Evalua
     return subject + " does not raise " + expected;
   if (divergence.kind == DivergenceKind::kCrash) return subject + " crashes with " + actual;
   if (divergence.kind == DivergenceKind::kHang) return subject + " hangs";
-  if (minimized.is_python() && is_in_a_side_effect(divergence))
+  if (minimized.is_measured() && is_in_a_side_effect(divergence))
     return subject + " leaves " + actual + ", not " + expected;
   return subject + (divergence.kind == DivergenceKind::kGradient ? " has gradient " : " gives ") +
          actual + ", not " + expected;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "triage/identity/calls.h"
 #include "triage/identity/constructs.h"
 #include "triage/identity/graph_breaks.h"
 #include "triage/identity/traits.h"
@@ -152,6 +153,7 @@ std::vector<Case> generic_cases(const Case& test_case, size_t order) {
 std::vector<Case> without_condition(const Case& test_case, const Divergence& divergence,
                                     const Condition& condition, const Dialect& dialect) {
   const std::string& property = condition.property;
+  if (test_case.is_catalogued) return without_call_trait(test_case, condition, dialect);
   if (test_case.is_python() && property != kCallsProperty && property != kDynamicShapes)
     return without_constructs(test_case, condition, grammar_of(dialect));
   if (condition.text() == kParticularValues) return generic_cases(test_case, 0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reference/language/case_json.h"
+#include "triage/identity/calls.h"
 #include "triage/identity/constructs.h"
 #include "triage/identity/graph_breaks.h"
 #include "triage/identity/structure.h"
@@ -167,6 +168,7 @@ Traits extreme_values_of(const Case& test_case) {
 }
 
 Traits traits_of(const Case& test_case, const Divergence& divergence, const Dialect& dialect) {
+  if (test_case.is_catalogued) return call_traits(test_case, divergence);
   if (test_case.is_python()) return construct_traits(test_case, divergence);
   Traits traits = value_traits_of(test_case);
   std::map<const Node*, int64_t> sizes;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "catalogue/program.h"
+#include "triage/identity/calls.h"
 #include "triage/minimize/operand_edits.h"
 #include "triage/minimize/unusual_values.h"
 
@@ -89,9 +91,21 @@ Cost cost_of_constructs(const Case& test_case) {
   return cost;
 }
 
+Cost cost_of_rows(const Case& program) {
+  Cost cost{.statements = static_cast<int>(statements_of(program).size()),
+            .calls = static_cast<int>(program.calls.size()),
+            .complexity = static_cast<int>(results_of(program).size())};
+  // One that calls something counts for more than any trait of the stand-in for it.
+  for (const std::string& trait : call_traits(program, {}))
+    cost.complexity += trait.starts_with(kCallProperty) ? 4 : !trait.starts_with(kSizeProperty);
+  for (const Input& input : inputs_of(program)) cost.elements += input.size();
+  return cost;
+}
+
 }  // namespace
 
 Cost cost_of(const Case& test_case, const Evaluation& evaluation) {
+  if (test_case.is_catalogued) return cost_of_rows(test_case);
   if (test_case.is_python()) return cost_of_constructs(test_case);
   Cost cost{.statements = test_case.statement_count(),
             .calls = static_cast<int>(test_case.calls.size()),

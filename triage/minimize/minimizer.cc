@@ -29,6 +29,11 @@ constexpr std::array kOpaquePasses = {
 constexpr std::array kConstructPasses = {drop_observations, drop_calls,          isolate_construct,
                                          observe_operands,  inline_observations, plain_operands};
 
+// Each runs once, as another round would cost as much and seldom gain.
+constexpr std::array kRowCodePasses = {keep_wrong_result, drop_settings, isolate_row_statement};
+constexpr std::array kRowPasses = {cut_row_statements, drop_row_traits, plain_row_statements,
+                                   shrink_inputs};
+
 // Most of what these propose is turned down.
 constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars, plain_dtypes,
                                         plain_constants};
@@ -59,7 +64,14 @@ std::vector<Case> proposals_of(void (*pass)(Minimizer&), const Case& test_case,
 }
 
 // Where every call raises, only a missing error or a crash can be seen.
-bool could_show(const Divergence& divergence, const Evaluation& evaluation) {
+bool could_show(const Divergence& divergence, const Evaluation& evaluation, bool is_catalogued) {
+  // An edit of its text may well make it invalid in a way of its own.
+  if (is_catalogued && !evaluation.calls.empty()) {
+    const CallRecord& call = evaluation.calls.back();
+    return call.status == CallRecord::Status::kRaised
+               ? call.error.type == divergence.error.type && call.error.where == divergence.error.where
+               : divergence.kind != DivergenceKind::kMissingError;
+  }
   return divergence.kind == DivergenceKind::kMissingError ||
          divergence.kind == DivergenceKind::kCrash || evaluation.calls.empty() ||
          std::ranges::any_of(evaluation.calls, &CallRecord::raised_in_backward) ||
@@ -151,6 +163,34 @@ void Minimizer::screen() {
   }
 }
 
+bool Minimizer::could_fail(const Case& candidate) const {
+  const std::optional<Evaluation> evaluation = oracle_.expect(candidate);
+  return evaluation && could_show(divergence_, *evaluation, candidate.is_catalogued);
+}
+
+std::vector<size_t> Minimizer::promising(std::span<const Case> candidates) {
+  std::vector<size_t> positions;
+  std::vector<Case> pack;
+  std::set<size_t> hashes = tried_;
+  for (size_t i = 0; i < candidates.size() && Clock::now() < deadline_; ++i) {
+    const Case& candidate = candidates[i];
+    if (cost_of(candidate, {}) >= cost_ ||
+        !hashes.insert(std::hash<std::string>{}(serialize(candidate))).second ||
+        !could_fail(candidate))
+      continue;
+    positions.push_back(i);
+    pack.push_back(candidate);
+  }
+  if (!packed_check_ || pack.size() < 2) return positions;
+  const std::vector<CheckResult> results = packed_check_(pack);
+  for (size_t i = pack.size(); i-- > 0;) {
+    if (results[i].failed()) continue;
+    tried_.insert(std::hash<std::string>{}(serialize(pack[i])));
+    positions.erase(positions.begin() + i);
+  }
+  return positions;
+}
+
 bool Minimizer::attempt(Case candidate) { return attempt(std::move(candidate), false); }
 
 bool Minimizer::attempt_part(Case candidate) { return attempt(std::move(candidate), true); }
@@ -166,7 +206,7 @@ bool Minimizer::attempt(Case candidate, bool may_change_its_way) {
   std::optional<Evaluation> evaluation = oracle_.expect(candidate);
   if (!evaluation) return false;
   const Cost cost = cost_of(candidate, *evaluation);
-  if (cost >= cost_ || !could_show(divergence_, *evaluation) ||
+  if (cost >= cost_ || !could_show(divergence_, *evaluation, candidate.is_catalogued) ||
       !tried_.insert(std::hash<std::string>{}(serialize(candidate))).second ||
       is_ruled_out(candidate))
     return false;
@@ -198,14 +238,16 @@ void Minimizer::repeat(std::span<void (*const)(Minimizer&)> passes) {
 
 void Minimizer::shrink_code() {
   if (best_.is_python()) return drop_observations(*this);
-  repeat(kCodePasses);
+  if (!best_.is_catalogued) return repeat(kCodePasses);
+  for (const auto pass : kRowCodePasses) pass(*this);
 }
 
 void Minimizer::shrink_all() {
   if (best_.is_python()) return repeat(kConstructPasses);
-  if (oracle_.measures()) return repeat(kOpaquePasses);
+  if (oracle_.measures() && !best_.is_catalogued) return repeat(kOpaquePasses);
   shrink_code();
-  repeat(kAllPasses);
+  if (!best_.is_catalogued) return repeat(kAllPasses);
+  for (const auto pass : kRowPasses) pass(*this);
 }
 
 }  // namespace tensorsift

@@ -25,6 +25,10 @@ class Minimizer {
   bool attempt(Case candidate);
   // The same for a part of a case of the grammar, whose wrong value may then show in another way.
   bool attempt_part(Case candidate);
+  // Whether eager does with it what this failure needs, which is mostly to return.
+  bool could_fail(const Case& candidate) const;
+  // The positions of those that are worth an attempt. Where packs pay, they have failed in one.
+  std::vector<size_t> promising(std::span<const Case> candidates);
 
   const Case& best() const { return best_; }
   const Divergence& divergence() const { return divergence_; }

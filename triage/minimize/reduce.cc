@@ -9,7 +9,7 @@ Reduced as_it_stands(Tester& tester, const Case& test_case, Failure failure) {
   failure.pass = tester.breaking_pass(test_case, failure.stage);
   return {source_of(test_case, tester.dialect()), failure,
           title_of(failure, test_case,
-                   test_case.is_python() ? Evaluation{} : evaluate(test_case, tester.dialect())),
+                   test_case.is_measured() ? Evaluation{} : evaluate(test_case, tester.dialect())),
           test_case.statement_count(), test_case};
 }
 
@@ -18,7 +18,7 @@ Reduced reduce_case(Tester& tester, const std::string& stage, Minimizer& minimiz
   // Its printer gives the names.
   if (minimizer.best().is_python())
     return as_it_stands(tester, minimizer.best(), {stage, minimizer.divergence()});
-  const Case tidy = with_tidy_names(minimizer.best());
+  const Case tidy = minimizer.best().is_catalogued ? minimizer.best() : with_tidy_names(minimizer.best());
   const std::optional<Failure> failure = tester.first_failure(tidy);
   return failure ? as_it_stands(tester, tidy, *failure)
                  : as_it_stands(tester, minimizer.best(), {stage, minimizer.divergence()});

@@ -15,7 +15,7 @@ struct Reduced {
   std::optional<Case> test_case;  // Unless it is a user's file, or a script.
 
   // Whether it has a case that the reference can interpret.
-  bool is_modelled() const { return test_case && !test_case->is_python(); }
+  bool is_modelled() const { return test_case && !test_case->is_measured(); }
 };
 
 // A case with its title and its source.

@@ -80,7 +80,7 @@ Json first_wrong_statement(Target& target, const Source& source, const Failure& 
   const std::string text =
       print_snippet(opaque->test_case, target.dialect()) + "\nexpected = None\n";
   const FileJudgement judged =
-      judge_snippet(target, target.stage(failure.stage), {text, source.dynamic});
+      judge_snippet(target, target.stage(failure.stage), {text, source.dynamic, source.options});
   const Json path = judged.verdict == Verdict::kDiverge
                         ? judged.failure->divergence.details.value("path", Json())
                         : Json();

@@ -66,6 +66,17 @@ bool share_constructs(const Finding& a, const Finding& b) {
          unshared(*b.conditions, *a.conditions).empty();
 }
 
+// Of two findings from a catalogue. One wrong lowering shows under several dtypes and layouts.
+bool share_calls(const Finding& a, const Finding& b) {
+  const auto calls_of = [](const Finding& finding) {
+    Conditions calls = finding.conditions.value_or(Conditions{});
+    std::erase_if(calls, [](const auto& text) { return Condition::parse(text).property != kCallProperty; });
+    return calls;
+  };
+  return !calls_of(a).empty() && calls_of(a) == calls_of(b) &&
+         is_about_an_error(a.kind) == is_about_an_error(b.kind);
+}
+
 }  // namespace
 
 std::string way_of(const Finding& finding) {
@@ -158,7 +169,7 @@ std::string cause_among(std::span<const Finding> findings, const Finding& findin
         (explains(other, finding) || explains(finding, other) ||
          (is_at_the_same_place(other, finding) &&
           ((is_about_an_error(other.kind) && fails_alike(other, finding)) ||
-           share_wrong_message(other, finding) || share_constructs(other, finding)))))
+           share_wrong_message(other, finding) || share_constructs(other, finding) || share_calls(other, finding)))))
       return other.cause();
   }
   return "";

@@ -285,7 +285,9 @@ AdapterOptions options_of(const Finding& finding, const CampaignStore& store) {
   if (!std::filesystem::exists(reproducer)) return {};
   AdapterOptions options = read_header(reproducer).options;
   // A case that asks for this itself gets it in any run.
-  if (!finding.is_script && store.stored_case(finding).dynamic) options.erase("dynamic");
+  const Case stored = finding.is_script ? Case{} : store.stored_case(finding);
+  if (stored.dynamic) options.erase("dynamic");
+  for (const auto& [key, value] : stored.options) options.erase(key);
   return options;
 }
 

@@ -47,6 +47,9 @@ constexpr auto enum_names(PropertyStatus) {
   return std::array{"passed", "failed", "unconfirmed", "vacuous", "unchecked"};
 }
 
+// Among a run's extra fields: the names in the catalogue that a compiler was given, and the others.
+inline constexpr const char* kCatalogueField = "catalogue";
+
 struct RunRecord {
   std::string id;       // Unique among all machines.
   std::string command;  // "fuzz" or "verify".

@@ -60,7 +60,7 @@ class Runner:
             if any(len({len(arguments) for arguments in calls}) != 1 for calls in inputs):
                 return None
             functions = {f"f{number}": member.f for number, member in enumerate(members)}
-            source = _pack_source([len(calls[0]) for calls in inputs])
+            source = pack_source([len(calls[0]) for calls in inputs])
             function = self._prepare(stack.enter_context(Snippet(source, functions)).f)
             runs_before = self._graph_runs()
             try:
@@ -210,7 +210,7 @@ def _cotangent(shape: Sequence[int]) -> Any:
     return ((1 + np.arange(math.prod(shape)) % 7) / 4).reshape(tuple(shape))
 
 
-def _pack_source(arities: list[int]) -> str:
+def pack_source(arities: list[int]) -> str:
     groups = [[f"a{member}_{i}" for i in range(arity)] for member, arity in enumerate(arities)]
     parameters = ", ".join(name for group in groups for name in group)
     calls = "".join(f"f{member}({', '.join(group)}), " for member, group in enumerate(groups))

@@ -89,6 +89,7 @@ class Framework:
         self.requires_grad: Callable[[Any], bool] | None = member("requires_grad", None)
         self.gradients: Callable[..., Any] | None = member("gradients", None)
         self.reset: Callable[[], None] = member("reset", lambda: None)
+        self.configure: Callable[[Options], None] = member("configure", lambda options: None)
         self.synchronize: Callable[[], None] = member("synchronize", lambda: None)
         self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
         self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)
@@ -120,8 +121,9 @@ class Framework:
     def options_with(self, overlay: Options) -> Options:
         options = {**self._base_options, **overlay}
         known = ("dynamic", *getattr(self.adapter, "option_names", ()))
+        prefixes = tuple(name for name in known if name.endswith("."))
         for key in options:
-            if key not in known:
+            if key not in known and not key.startswith(prefixes):
                 near = difflib.get_close_matches(key, known, 1)
                 advice = f"did you mean '{near[0]}'?" if near else f"choose from {', '.join(known)}"
                 raise RequestError(f"unknown option '{key}' of {self.name}; {advice}")
@@ -212,6 +214,7 @@ def load_framework(name: str, device: str, options: Options) -> Framework:
         raise RequestError(f"{missing}; --python names another interpreter") from None
     except Exception as error:
         raise RequestError(f"cannot start {name}: {summary(error)}") from None
+    framework.configure(framework.options_with({}))
     prefixes = tuple(getattr(framework.adapter, "variable_prefixes", ()))
     framework.variables = {
         key: value

@@ -42,6 +42,8 @@ class Worker:
             "read": self._read,
             "reproducer": self._reproducer,
             "measure": self._measure,
+            "measure_pack": self._measure_pack,
+            "catalogue": self._catalogue,
             "lift": self._lift,
             "lift_opaque": self._lift_opaque,
             "trace": self._trace,
@@ -56,6 +58,9 @@ class Worker:
                 raise RequestError("a request must be one JSON object on a line") from None
             if request["op"] not in self._handlers:
                 raise RequestError(f"unknown request '{request['op']}'")
+            # Those of the request before must not hold for this one.
+            if self._loaded is not None:
+                self._loaded.configure(self._loaded.options_with(request.get("options") or {}))
             return self._handlers[request["op"]](request)
         except RequestError as error:
             return {"error": printable(str(error))}
@@ -124,6 +129,10 @@ class Worker:
         with coverage.recording(stage.compiles) if coverage else nullcontext():
             if observes_python(source):
                 reply = measure_python(framework, stage, options, source)
+            elif request["variation"]["kind"] == "proposed":
+                from .measuring.proposals import try_proposal
+
+                reply = try_proposal(framework, options, source)
             else:
                 from .measuring.variations import measure
 
@@ -133,6 +142,20 @@ class Worker:
             **reply,
             "attached": sized(coverage.take() if coverage else b"") + reply["attached"],
         }
+
+    def _measure_pack(self, request: Message) -> Message:
+        from .measuring.proposals import measure_pack
+
+        framework, stage, options = self._target(request)
+        runs = measure_pack(framework, stage, options, request["sources"])
+        self._freeze_after_first_run(stage)
+        return {"pack_failed": True} if runs is None else {"attached": b"".join([sized(b""), *runs])}
+
+    def _catalogue(self, request: Message) -> Message:
+        from .catalogue import read_catalogue
+
+        variations = getattr(self._framework.adapter, "variations", list)()
+        return {**read_catalogue(self._framework, request["own_python"]), "variations": variations}
 
     def _read(self, request: Message) -> Message:
         from .scripts.catching import read_file

@@ -70,6 +70,8 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Libraries read these when they are imported, which is why `serve` imports late.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    # Threads that spin would take the cores of the other jobs.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     try:
         connection = socket.socket(fileno=_SOCKET_DESCRIPTOR)
     except OSError:

@@ -61,6 +61,18 @@ void observe_operands(Minimizer& minimizer);
 void inline_observations(Minimizer& minimizer);
 void plain_operands(Minimizer& minimizer);
 
+// rows.cc
+void keep_wrong_result(Minimizer& minimizer);
+// Options, dynamic shapes and a second call.
+void drop_settings(Minimizer& minimizer);
+void isolate_row_statement(Minimizer& minimizer);
+void cut_row_statements(Minimizer& minimizer);
+// So that an operator which only has to be there is no condition.
+void plain_row_statements(Minimizer& minimizer);
+// Keywords, dtypes, layouts and gradients.
+void drop_row_traits(Minimizer& minimizer);
+void shrink_inputs(Minimizer& minimizer);
+
 // Calls `visit` with the index of each node of the best case and a copy of that node. The case
 // may change in between.
 template <typename Visit>

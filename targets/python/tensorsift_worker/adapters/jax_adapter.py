@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..errors import refuse_keywords
+from .catalogues import rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
 
 _ENVIRONMENT = {"JAX_ENABLE_X64": "1"}
@@ -45,6 +46,7 @@ class Adapter:
     version = jax.__version__
     variable_prefixes = ("XLA_FLAGS", "JAX_")
     compiler = "jax.jit"
+    catalogue = rows_of("jax")
     compiler_packages = ("jax._src",)
     stages = (
         # Even eagerly each primitive is compiled, and the gradient of a scan has hundreds.

@@ -12,6 +12,7 @@ import numpy as np
 import paddle
 
 from ..errors import refuse_keywords
+from .catalogues import rows_of
 from .paddle_static import ir_guard, run_static, static_gradients
 from .traced_lines import TracedLines
 
@@ -107,6 +108,7 @@ class Adapter:
     dialect = "paddle2" if version.startswith("2.") else "paddle"
     variable_prefixes = ("FLAGS_", "SOT_")
     compiler = "paddle.jit.to_static"
+    catalogue = rows_of("paddle")
     modes = ("paddle.is_grad_enabled()",)
     compiler_packages = ("paddle.jit", "paddle.pir", "paddle.static", "paddle.base")
 

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from ..errors import refuse_keywords
-from . import torch_calls
+from . import torch_calls, torch_settings
+from .catalogues import HARVEST_TORCH, rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
 from .traced_lines import TracedLines
 
@@ -62,7 +63,10 @@ class Adapter:
     name = "torch"
     forks = True
     dialect = "torch"
-    option_names = ("fullgraph", "mode")
+    option_names = ("fullgraph", "mode", "threads", "grad", *torch_settings.PREFIXES)
+    variations = staticmethod(torch_settings.variations)
+    catalogue = rows_of("torch")
+    harvester = HARVEST_TORCH
     variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
     compiler = "torch.compile"
     intercept = staticmethod(torch_calls.Interceptor)
@@ -90,6 +94,7 @@ class Adapter:
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
         torch.set_num_threads(1)
+        self.configure = torch_settings.Settings().apply
         self._device = device
         self._graph_runs = 0
         self._is_fullgraph = False
@@ -258,7 +263,7 @@ class Adapter:
         translator.step = watched_step
 
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
-        setup = ["torch.set_num_threads(1)"]
+        setup = torch_settings.spelling_of_settings(options)
         on_gpu: dict[str, Any] = {}
         if self._device == "cuda":
             on_gpu["opening"] = ["import torch", 'torch.set_default_device("cuda")']

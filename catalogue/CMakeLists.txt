@@ -1,0 +1,1 @@
+tensorsift_library(catalogue PUBLIC tensorsift_reference PRIVATE ${RE2_LIBRARY})

@@ -1,0 +1,261 @@
+#include "fuzz/generate/catalogue_programs.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "catalogue/code.h"
+#include "reference/language/element_bytes.h"
+#include "triage/identity/calls.h"
+
+namespace tensorsift {
+namespace {
+
+// The first are chained to the program and bold, and the last neither.
+constexpr int kChainedAttempts = 5;
+constexpr int kBoldAttempts = 9;
+constexpr int kAttemptsPerTurn = 13;
+constexpr int kFillsPerAttempt = 3;
+constexpr int kKnownCallsPercent = 8;
+constexpr size_t kLongestProgram = 9;
+// Beyond it a number is no ordinary one.
+constexpr Wide kLargestOrdinary = 1e9;
+
+bool is_ordinary(const Value& value) {
+  if (value.kind == Value::Kind::kOther) return false;
+  if (value.collection) return std::ranges::all_of(value.items(), is_ordinary);
+  if (!value.array || is_integral(value.array->dtype)) return true;
+  for (int64_t i = 0, count = number_count(*value.array); i < count; ++i) {
+    if (!(std::abs(number_at(*value.array, i)) < kLargestOrdinary)) return false;
+  }
+  return true;
+}
+
+// It would hide whatever went wrong before it.
+bool is_constant(const Value& value) {
+  bool is_all_same = true;
+  bool has_several = false;
+  for_each_array(value, [&](const Array& array) {
+    const std::string_view bytes = *array.bytes;
+    const size_t width = info(array.dtype).bytes;
+    has_several |= array.size() != 1;
+    is_all_same &= bytes.empty() || bytes.substr(width) == bytes.substr(0, bytes.size() - width);
+  });
+  return has_several && is_all_same;
+}
+
+// Empty if eager's results can show a wrong one.
+std::string flaw_of(const Proposal& proposal, bool may_be_constant) {
+  if (proposal.outcome != Proposal::Outcome::kRan) return proposal.why;
+  for (const CallRecord& call : proposal.calls) {
+    if (!is_ordinary(call.result) || !std::ranges::all_of(call.gradients, is_ordinary))
+      return "a result or a gradient is not finite, is huge, or is of an unknown type";
+    if (!may_be_constant && is_constant(call.result)) return "its result is constant";
+  }
+  return "";
+}
+
+void add_operands(const std::string& code, const Value& value, std::vector<Operand>& operands) {
+  if (value.is_tensor() && value.array->size() > 0)
+    operands.push_back({code, value.array->dtype, value.array->shape});
+  for (size_t i = 0; value.is_sequence() && i < value.items().size(); ++i) {
+    if (value.items()[i].is_tensor())
+      add_operands(absl::StrCat(code, "[", i, "]"), value.items()[i], operands);
+  }
+}
+
+}  // namespace
+
+struct CatalogueGenerator::Draft {
+  Case program;
+  RowStyle style;
+  std::vector<Operand> operands;
+  std::vector<Operand> latest;  // The results of the last row.
+};
+
+CatalogueGenerator::CatalogueGenerator(RowFiller filler, std::vector<size_t> wanted,
+                                       TryOnEager try_on_eager)
+    : filler_(filler), choices_(filler.choices), try_on_eager_(std::move(try_on_eager)) {
+  round_ = std::move(wanted);
+  for (const size_t position : round_) {
+    const std::string& name = filler_.catalogue.entries()[position].name;
+    if (name.starts_with(Catalogue::kMotif)) motifs_.push_back(position);
+    if (name.starts_with(Catalogue::kCommon)) common_.push_back(position);
+  }
+}
+
+void CatalogueGenerator::set_known(const std::set<Pattern>& patterns) {
+  known_.assign(patterns.begin(), patterns.end());
+}
+
+bool CatalogueGenerator::is_known(const Case& program) const {
+  const Pattern own = call_pattern(program);
+  return std::ranges::any_of(
+      known_, [&own](const Pattern& known) { return std::ranges::includes(own, known); });
+}
+
+size_t CatalogueGenerator::next_entry(bool is_first) {
+  const int source = choices_.weighted({55, motifs_.empty() ? 0 : is_first ? 25 : 8,
+                                        common_.empty() ? 0 : is_first ? 20 : 37});
+  if (source > 0) return choices_.pick(source == 1 ? motifs_ : common_);
+  if (turn_ == round_.size()) {
+    choices_.shuffle(round_);
+    turn_ = 0;
+  }
+  return round_[turn_++];
+}
+
+RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
+  using enum DType;
+  constexpr std::array kDTypes = {kFloat32, kFloat64, kBFloat16, kFloat16, kInt64,
+                                  kInt32,   kInt8,    kUInt8,    kBool,    kComplex64};
+  const int rare = pack.trains ? 0 : 3;
+  const DType dtype = kDTypes[choices_.weighted({62, 7, 7, 6, 3 * rare, 2 * rare, rare, rare, rare, rare / 2})];
+  return {.dtype = filler_.dialect.dtypes.contains(dtype) ? dtype : kFloat32,
+          .scale = static_cast<Scale>(choices_.weighted({35, 45, 20})),
+          // Whole numbers tie, and at a tie a gradient may go either way.
+          .has_whole_numbers = !pack.trains && choices_.percent(50),
+          .trains = pack.trains};
+}
+
+// Of the row, for a compiler: each of its calls with each keyword, input and producer.
+std::vector<std::string> CatalogueGenerator::features_of(const Draft& draft,
+                                                         const FilledRow& filled) const {
+  std::vector<std::string> features;
+  const Case& program = filled.program;
+  for (const Node& statement : statements_of(program).subspan(draft.program.body.size() - 1)) {
+    std::vector<std::string> traits = {draft.style.trains ? "gradient" : ""};
+    for (const Keyword& keyword : keywords_in(statement.name))
+      traits.push_back(keyword.name + keyword.value);
+    for (const std::string& name : variables_in(statement.name)) {
+      const size_t position = std::ranges::find(program.parameters, name) - program.parameters.begin();
+      if (const auto input = position < program.parameters.size()
+                                 ? input_of(program.calls[0][position])
+                                 : std::nullopt) {
+        traits.insert(traits.end(), {std::string(name_of(input->dtype)), name_of(input->layout),
+                                     absl::StrCat(std::bit_width<uint64_t>(input->size()) / 4)});
+      }
+      for (const Node& producer : statements_of(program)) {
+        if (&producer != &statement && name_bound_by(producer.name) == name)
+          traits.push_back(callees_in(producer.name)[0]);
+      }
+    }
+    const std::string callee = callees_in(statement.name)[0];
+    for (const std::string& trait : traits) features.push_back(absl::StrCat(callee, " ", trait));
+  }
+  return features;
+}
+
+std::optional<FilledRow> CatalogueGenerator::newest_of_some(const Draft& draft,
+                                                            const Catalogue::Entry& entry,
+                                                            RowStyle style, const Operand* source) {
+  std::optional<FilledRow> best;
+  double most = -1;
+  for (int fills = 0, draws = 0; fills < kFillsPerAttempt && draws < 8 * kFillsPerAttempt; ++draws) {
+    std::optional<FilledRow> filled =
+        filler_.fill(entry.rows[choices_.below(entry.rows.size())], draft.program, style, source,
+                     draft.operands);
+    if (!filled || filled->results.empty()) continue;
+    ++fills;
+    const std::vector<std::string> features = features_of(draft, *filled);
+    const double unseen =
+        std::ranges::count_if(features, [this](const auto& one) { return !seen_.contains(one); });
+    if (const double share = unseen / (features.size() + 1.0); share > most) {
+      most = share;
+      best = std::move(filled);
+    }
+  }
+  return best;
+}
+
+bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
+  const bool chains = !draft.latest.empty() && choices_.percent(90);
+  const bool may_be_known = choices_.percent(kKnownCallsPercent);
+  for (int attempt = chains ? 0 : kChainedAttempts - 3; attempt < kAttemptsPerTurn; ++attempt) {
+    RowStyle style = draft.style;
+    style.is_bold = attempt < kBoldAttempts && !costly_.contains(entry.name);
+    // Some operators take only floats, and some only integers.
+    if (attempt >= kBoldAttempts - 3) style.dtype = attempt % 3 == 2 ? DType::kInt64 : DType::kFloat32;
+    style.has_whole_numbers &= attempt % 2 == 0;
+    const Operand* source = chains && attempt < kChainedAttempts
+                                ? &draft.latest[choices_.below(draft.latest.size())]
+                                : nullptr;
+    std::optional<FilledRow> filled = newest_of_some(draft, entry, style, source);
+    if (!filled) continue;
+    const Case probe = with_results(filled->program, filled->results);
+    if (!may_be_known && is_known(probe) && !is_known(draft.program)) continue;
+    const Proposal proposal = try_on_eager_(probe);
+    if (proposal.outcome == Proposal::Outcome::kRefused) refused_ = tidied(probe);
+    if (proposal.outcome == Proposal::Outcome::kCrashed && !crashing_) crashing_ = tidied(probe);
+    if (proposal.has_cost_a_worker()) return costly_.insert(entry.name), false;
+    if (!flaw_of(proposal, attempt >= kBoldAttempts).empty()) continue;
+
+    for (std::string& feature : features_of(draft, *filled)) seen_.insert(std::move(feature));
+    std::vector<std::string> results = results_of(draft.program);
+    // What is returned cannot be fused away, and a second user stops many a rewrite.
+    if (source != nullptr && choices_.percent(75)) std::erase(results, source->code);
+    std::ranges::copy_if(filled->temporaries, std::back_inserter(results),
+                         [this](const std::string&) { return choices_.percent(8); });
+    std::ranges::copy(filled->results, std::back_inserter(results));
+    draft.latest.clear();
+    const std::vector<std::string> names = results_of(probe);
+    for (size_t i = 0; i < names.size(); ++i)
+      add_operands(names[i], proposal.calls[0].result.items().at(i), draft.latest);
+    for (const auto& more : {filled->inputs, draft.latest})
+      std::ranges::copy(more, std::back_inserter(draft.operands));
+    draft.program = with_results(std::move(filled->program), results);
+    return true;
+  }
+  return false;
+}
+
+// Code that is compiled for any size shows a size that was baked in only when it gets another.
+Case CatalogueGenerator::with_second_call(const Case& program) {
+  std::vector<int64_t> extents;
+  for (const Input& input : inputs_of(program))
+    std::ranges::copy_if(input.shape, std::back_inserter(extents), [](int64_t n) { return n > 1; });
+  Case both = program;
+  both.calls.push_back(program.calls[0]);
+  for (int attempt = 0; attempt < 3 && !extents.empty(); ++attempt) {
+    const int64_t old = choices_.pick(extents);
+    const int64_t other = old + choices_.pick({1, 2, 7, 16});
+    if (other > 2 * old && std::ranges::count(extents, old) > 2) continue;
+    Case resized = with_sizes_changed(
+        program, filler_.dialect, [=](int64_t n) { return n == old ? other : n; }, false);
+    resized.calls.insert(resized.calls.begin(), program.calls[0]);
+    if (flaw_of(try_on_eager_(resized), true).empty()) return resized;
+  }
+  return both;
+}
+
+std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) {
+  Draft draft{empty_program(), draw_style(pack)};
+  draft.program.options = pack.options;
+  std::vector<size_t> entries;
+  for (int rows = 1 + choices_.weighted({15, 30, 30, 25});
+       rows > 0 && draft.program.body.size() <= kLongestProgram; --rows) {
+    const size_t position = next_entry(entries.empty());
+    if (extend(draft, filler_.catalogue.entries()[position])) entries.push_back(position);
+  }
+  if (entries.empty()) return std::nullopt;
+  Case program = tidied(std::move(draft.program));
+  if (pack.dynamic) program = with_second_call(program);
+  program.dynamic = pack.dynamic;
+  return CatalogueProgram{std::move(program), std::move(entries)};
+}
+
+std::string CatalogueGenerator::flaw_in(const Catalogue::Row& row) {
+  std::string flaw = "it gives no result";
+  for (int attempt = 0; attempt < kAttemptsPerTurn; ++attempt) {
+    const RowStyle style{.dtype = attempt % 3 == 1 ? DType::kInt64 : DType::kFloat32, .is_bold = false};
+    const std::optional<FilledRow> filled = filler_.fill(row, empty_program(), style, nullptr, {});
+    if (!filled || filled->results.empty()) continue;
+    const Case program = tidied(with_results(filled->program, filled->results));
+    const std::string own = flaw_of(try_on_eager_(program), true);
+    if (own.empty()) return "";
+    if (style.dtype == DType::kFloat32) flaw = own;
+  }
+  return flaw;
+}
+
+}  // namespace tensorsift

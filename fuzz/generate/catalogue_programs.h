@@ -1,0 +1,68 @@
+// Programs from a catalogue. There are no shape rules: a row is proposed, and stays if eager runs it.
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include "fuzz/generate/row_filler.h"
+#include "targets/measured/proposal.h"
+#include "triage/identity/signature.h"
+
+namespace tensorsift {
+
+// What the programs of one compilation share.
+struct PackStyle {
+  bool trains = false;
+  bool dynamic = false;
+  AdapterOptions options;
+};
+
+struct CatalogueProgram {
+  Case test_case;
+  std::vector<size_t> entries;  // Positions in the catalogue.
+};
+
+class CatalogueGenerator {
+ public:
+  using TryOnEager = std::function<Proposal(const Case&)>;
+
+  // `wanted` has the positions of the entries that get turns, in the order of the first round.
+  CatalogueGenerator(RowFiller filler, std::vector<size_t> wanted, TryOnEager try_on_eager);
+
+  // Nothing if eager ran none of its proposals.
+  std::optional<CatalogueProgram> next(const PackStyle& pack);
+  // Why eager does not run this row with its first choices. Empty if it does.
+  std::string flaw_in(const Catalogue::Row& row);
+
+  // The latest proposal that eager refused, and the oldest that crashed it. Each is given once.
+  std::optional<Case> take_refused() { return std::exchange(refused_, std::nullopt); }
+  std::optional<Case> take_crashing() { return std::exchange(crashing_, std::nullopt); }
+  // Programs with all the calls of one of these become rare.
+  void set_known(const std::set<Pattern>& patterns);
+
+ private:
+  struct Draft;
+
+  size_t next_entry(bool is_first);
+  RowStyle draw_style(const PackStyle& pack);
+  bool extend(Draft& draft, const Catalogue::Entry& entry);
+  std::optional<FilledRow> newest_of_some(const Draft& draft, const Catalogue::Entry& entry,
+                                          RowStyle style, const Operand* source);
+  std::vector<std::string> features_of(const Draft& draft, const FilledRow& filled) const;
+  bool is_known(const Case& program) const;
+  Case with_second_call(const Case& program);
+
+  RowFiller filler_;
+  Choices& choices_;
+  TryOnEager try_on_eager_;
+  std::vector<size_t> round_;
+  size_t turn_ = 0;
+  std::vector<size_t> motifs_;
+  std::vector<size_t> common_;
+  absl::flat_hash_set<std::string> seen_;
+  std::vector<Pattern> known_;
+  absl::flat_hash_set<std::string> costly_;  // Entries that have cost a worker, and stay plain.
+  std::optional<Case> refused_;
+  std::optional<Case> crashing_;
+};
+
+}  // namespace tensorsift

@@ -1,0 +1,151 @@
+#include "fuzz/job/catalogue_runner.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/user_error.h"
+#include "fuzz/job/job.h"
+#include "targets/measured/measured_oracle.h"
+
+namespace tensorsift {
+namespace {
+
+// A longer pack is no cheaper for each statement, and more often fails as a whole.
+constexpr size_t kStatementsPerPack = 24;
+constexpr int kMostProgramsPerPack = 16;
+constexpr int kMostIdlePacks = 20;
+constexpr int kTrainingPercent = 30;
+constexpr int kDynamicPackPercent = 14;
+
+// Each job starts with its own part of the catalogue, so that all of it is soon reached.
+std::vector<size_t> first_round(const JobSettings& settings, Choices& choices) {
+  std::vector<size_t> round = wanted_entries(*settings.catalogue, settings.filter);
+  choices.shuffle(round);
+  std::ranges::partition(
+      round, [&settings](size_t position) { return position % settings.count == settings.index; });
+  return round;
+}
+
+}  // namespace
+
+std::vector<size_t> wanted_entries(const Catalogue& catalogue, const GeneratorFilter& filter) {
+  std::vector<size_t> positions;
+  for (size_t i = 0; filter.allows_a_catalogue() && i < catalogue.entries().size(); ++i) {
+    if (filter.operators.empty() || std::ranges::count(filter.operators, catalogue.entries()[i].name))
+      positions.push_back(i);
+  }
+  return positions;
+}
+
+PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choices& choices) {
+  const Features features = features_of(target);
+  PackStyle style{features.has(Feature::kGradients) && choices.percent(kTrainingPercent),
+                  features.has(Feature::kDynamicShapes) && choices.percent(kDynamicPackPercent)};
+  for (const Variation& variation : catalogue.variations) {
+    const bool is_open = std::ranges::none_of(variation.options, [&target](const auto& option) {
+      return target.settings().options.contains(option.first);
+    });
+    if (choices.percent(variation.percent) && is_open && (variation.trains || !style.trains) &&
+        std::ranges::count(target.stages(), variation.stage, &Stage::name) > 0)
+      style.options.insert(variation.options.begin(), variation.options.end());
+  }
+  return style;
+}
+
+CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExaminer& hits,
+                                 const JobSettings& settings)
+    : runner_(runner),
+      target_(runner.target()),
+      catalogue_(*settings.catalogue),
+      status_(status),
+      hits_(hits),
+      choices_(settings.seed + 5) {
+  std::vector<size_t> round = first_round(settings, choices_);
+  if (round.empty()) return;
+  generator_.emplace(RowFiller{*settings.catalogue, target_.dialect(), choices_}, std::move(round),
+                     [this](const Case& program) {
+                       ++status_.heartbeat;
+                       return propose(target_, program, !runner_.is_repeatable());
+                     });
+}
+
+void CatalogueRunner::steer(const std::set<Pattern>& known) {
+  if (generator_) generator_->set_known(known);
+}
+
+std::optional<Trial> CatalogueRunner::begin(const Case& program) {
+  std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
+  if (!expected) return std::nullopt;
+  ++status_.tally.cases;
+  return Trial(target_, program, *std::move(expected));
+}
+
+void CatalogueRunner::run_on_leaves(std::span<Trial* const> trials) {
+  for (const Stage& stage : target_.stages()) {
+    if (target_.is_leaf(stage)) Trial::run_together(stage, trials);
+  }
+}
+
+void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
+  Tally& tally = status_.tally;
+  tally.compiled += trial.ran_compiled();
+  tally.reached += trial.reached_leaf();
+  tally.inconclusive += !trial.failure() && trial.suspicion();
+  if (!trial.failure()) return;
+  const Stage& stage = target_.stage(trial.failure()->stage);
+  const Check check = check_on(target_, stage);
+  const Oracle oracle = measured_oracle(target_);
+  // A compiler also fuses code that shares nothing.
+  if (stage.packs && pack.size() > 1 && !is_about_an_error(trial.failure()->divergence.kind) &&
+      !trial.failure()->divergence.is_crash_or_hang() &&
+      run_check(trial.test_case(), oracle, check).passed()) {
+    const Case whole = joined(pack);
+    if (const CheckResult result = run_check(whole, oracle, check); result.failed())
+      return hits_.submit(whole, {stage.name, result.divergence()});
+  }
+  hits_.submit(trial.test_case(), *trial.failure());
+}
+
+void CatalogueRunner::run_alone(const Case& program) {
+  std::optional<Trial> trial = begin(program);
+  if (!trial) return;
+  run_on_leaves(std::array{&*trial});
+  end(*trial, {});
+}
+
+void CatalogueRunner::run_pack() {
+  const PackStyle style = draw_pack_style(target_, catalogue_, choices_);
+  std::deque<CatalogueProgram> programs;
+  std::deque<Trial> trials;
+  std::vector<Trial*> members;
+  std::vector<Case> pack;
+  size_t statements = 0;
+  for (int i = 0; i < kMostProgramsPerPack && statements < kStatementsPerPack && !runner_.is_done();
+       ++i) {
+    std::optional<CatalogueProgram> next = generator_->next(style);
+    if (!next) continue;
+    const Case& program = programs.emplace_back(*std::move(next)).test_case;
+    std::optional<Trial> trial = begin(program);
+    if (!trial) {
+      programs.pop_back();
+      continue;
+    }
+    ++status_.tally.valid;
+    statements += statements_of(program).size();
+    members.push_back(&trials.emplace_back(*std::move(trial)));
+    pack.push_back(program);
+  }
+  idle_packs_ = members.empty() ? idle_packs_ + 1 : 0;
+  if (idle_packs_ >= kMostIdlePacks) throw UserError("no row of the catalogue runs on eager");
+  run_on_leaves(members);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    end(trials[i], pack);
+    for (const size_t entry : programs[i].entries)
+      status_.compiled_entries[entry] |= trials[i].ran_compiled() || trials[i].failure();
+  }
+  for (const auto& program : {generator_->take_crashing(), generator_->take_refused()}) {
+    if (program && !runner_.is_done()) run_alone(*program);
+  }
+}
+
+}  // namespace tensorsift

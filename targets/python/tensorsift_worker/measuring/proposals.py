@@ -1,0 +1,128 @@
+"""Runs programs that a campaign has generated from a catalogue: on trial, or many at once."""
+
+from __future__ import annotations
+
+import math
+import resource
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from typing import Any
+
+from .. import records
+from ..errors import RequestError
+from ..execution import Arguments, Loaded, pack_source
+from ..framework import SEED, Framework, Options, Stage
+from ..snippet import Snippet, parse
+from ..values import tensors_in
+from .instrument import mentioned_names
+from .runner import ModelRunner
+
+_MOST_ELEMENTS = 400_000
+_SPARE_BYTES = 1 << 30
+
+
+class _TrialRunner(ModelRunner):
+    seconds = 0.0
+
+    def _prepare(self, function: Any) -> Any:
+        def bounded(*arguments: Any) -> Any:
+            start = time.process_time()
+            result = function(*arguments)
+            self.seconds += time.process_time() - start
+            sizes = (math.prod(tensor.shape) for tensor in tensors_in(result, self._framework))
+            if sum(sizes) > _MOST_ELEMENTS:
+                raise MemoryError("its results are too large")
+            return result
+
+        return bounded
+
+
+@contextmanager
+def _bounded_memory() -> Iterator[None]:
+    """A huge allocation then raises, where it would have cost the worker."""
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    with open("/proc/self/statm") as sizes:
+        wanted = int(sizes.read().split()[5]) * resource.getpagesize() + _SPARE_BYTES
+    if limits[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (wanted, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, limits)
+
+
+def try_proposal(framework: Framework, options: Options, source: str) -> dict[str, Any]:
+    runner = _TrialRunner(framework, framework.eager, options, mentioned_names(parse(source)))
+    framework.seed(SEED)
+    with _bounded_memory() if framework.device == "cpu" else nullcontext(), Snippet(source) as code:
+        run = runner.record_calls(code, code.inputs(), 0)
+    return {"attached": run, "seconds": runner.seconds}
+
+
+class PackRunner(ModelRunner):
+    """Gives each member the records that it would get alone."""
+
+    def record_pack(self, sources: Sequence[str]) -> list[bytes] | None:
+        """None if the one function that calls them all fails."""
+        with ExitStack() as stack:
+            members, inputs = [], []
+            for source in sources:
+                self._framework.seed(SEED)
+                members.append(stack.enter_context(Snippet(source)))
+                inputs.append(members[-1].inputs())
+            if len({len(calls) for calls in inputs}) != 1:
+                raise RequestError("the members of a pack must have equally many calls")
+            names = [mentioned_names(parse(source)) for source in sources]
+            functions = {f"f{number}": member.f for number, member in enumerate(members)}
+            source = pack_source([len(calls[0]) for calls in inputs])
+            function = self._prepare(stack.enter_context(Snippet(source, functions)).f)
+            runs_before = self._graph_runs()
+            try:
+                rounds = [self._call_all(members, names, function, row) for row in zip(*inputs)]
+            except (Exception, SystemExit):
+                return None
+            compiled = self._graph_runs() - runs_before
+            return [records.run(compiled, calls) for calls in zip(*rounds)]
+
+    def _call_all(
+        self,
+        members: Sequence[Loaded],
+        names: list[set[str]],
+        function: Any,
+        row: Sequence[Arguments],
+    ) -> list[bytes]:
+        layouts = getattr(self._framework.adapter, "layouts", lambda arguments: None)
+        checks = [layouts(arguments) for arguments in row]
+        wanted = [self._differentiated(*pair) for pair in zip(members, row)]
+        flat = [argument for arguments in row for argument in arguments]
+        results = function(*flat)
+        self._framework.synchronize()
+        observed, positions, start = [], [], 0
+        for i, (member, arguments, result) in enumerate(zip(members, row, results)):
+            self._names = names[i]
+            outcome = records.returned(self._snapshots.encode(result))
+            state = self._model_state(member, arguments, checks[i](result) if checks[i] else {})
+            held = self._trained(member, arguments)
+            positions += [start + position for position in wanted[i]]
+            positions += range(len(flat), len(flat) + len(held))
+            places = slice(start, start + len(arguments)), slice(len(flat), len(flat) + len(held))
+            observed.append((outcome, state, list(held), places, bool(wanted[i] or held)))
+            flat += held.values()
+            start += len(arguments)
+        # A compiled backward pass may run only once, so all members share it.
+        found = self._gradients(function, tuple(flat), positions, results) if positions else []
+        return [
+            records.call(
+                outcome,
+                state,
+                [*found[own], records.keyed_value("dict", keys, found[more])] if trains else [],
+            )
+            for outcome, state, keys, (own, more), trains in observed
+        ]
+
+
+def measure_pack(
+    framework: Framework, stage: Stage, options: Options, sources: Sequence[str]
+) -> list[bytes] | None:
+    return PackRunner(framework, stage, options, set()).record_pack(sources)
