@@ -4,28 +4,21 @@ from __future__ import annotations
 
 import builtins
 import dis
-import functools
-import json
 import operator
-import os
-import runpy
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import coverage
 from torch._dynamo import symbolic_convert, variables
 from torch._dynamo.variables.base import Method, VariableTracker
+from watching import before_each_call, run_worker
 
 # The modules of `variables` that model Python, and not PyTorch.
 _PYTHON_MODELS = (
     *("builtin", "constant", "dicts", "exception", "functions"),
     *("iter", "lists", "misc", "sets", "user_defined"),
 )
-_SECONDS_BETWEEN_SAVES = 5
 
 reached: set[str] = set()
 
@@ -66,14 +59,7 @@ def modelled_builtins() -> dict[int, str]:
 
 
 def watch(owner: Any, method: str, name_of: Callable[..., str | None]) -> None:
-    original = getattr(owner, method)
-
-    @functools.wraps(original)
-    def watched(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        reached.add(name_of(self, *arguments) or "")
-        return original(self, *arguments, **keywords)
-
-    setattr(owner, method, watched)
+    before_each_call(owner, method, lambda *arguments: reached.add(name_of(*arguments) or ""))
 
 
 def watch_dynamo() -> set[str]:
@@ -97,30 +83,18 @@ def watch_dynamo() -> set[str]:
     return {*modelled_instructions(), *methods.values(), *functions.values()}
 
 
-def main(folder: str, worker: str) -> None:
+def main() -> None:
     modelled = watch_dynamo()
     lines = coverage.Coverage(data_file=None, include=[f"{variables.__path__[0]}/*"])
 
-    def save_now_and_then() -> None:
-        path = Path(folder, f"{os.getpid()}.json")
-        while True:
-            time.sleep(_SECONDS_BETWEEN_SAVES)
-            data = lines.get_data()
-            seen = {file: data.lines(file) for file in data.measured_files()}
-            found = {"modelled": [*modelled], "reached": [*modelled & reached], "lines": seen}
-            # A worker ends by a signal.
-            path.with_suffix(".part").write_text(json.dumps(found))
-            path.with_suffix(".part").replace(path)
+    def found() -> dict[str, Any]:
+        data = lines.get_data()
+        seen = {file: data.lines(file) for file in data.measured_files()}
+        return {"modelled": [*modelled], "reached": [*modelled & reached], "lines": seen}
 
-    def start_saving() -> None:
-        threading.Thread(target=save_now_and_then, daemon=True).start()
-
-    start_saving()
-    os.register_at_fork(after_in_child=start_saving)
-    sys.path[0] = os.path.dirname(worker)
     lines.start()
-    runpy.run_path(worker, run_name="__main__")
+    run_worker(found)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -176,6 +176,7 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     style.is_bold = attempt < kBoldAttempts && !costly_.contains(entry.name);
     // Some operators take only floats, and some only integers.
     if (attempt >= kBoldAttempts - 3) style.dtype = attempt % 3 == 2 ? DType::kInt64 : DType::kFloat32;
+    style.is_positive = attempt == kBoldAttempts - 1 || attempt >= kAttemptsPerTurn - 2;
     style.has_whole_numbers &= attempt % 2 == 0;
     const Operand* source = chains && attempt < kChainedAttempts
                                 ? &draft.latest[choices_.below(draft.latest.size())]
@@ -247,7 +248,7 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
 std::string CatalogueGenerator::flaw_in(const Catalogue::Row& row) {
   std::string flaw = "it gives no result";
   for (int attempt = 0; attempt < kAttemptsPerTurn; ++attempt) {
-    const RowStyle style{.dtype = attempt % 3 == 1 ? DType::kInt64 : DType::kFloat32, .is_bold = false};
+    const RowStyle style{.dtype = attempt % 3 == 1 ? DType::kInt64 : DType::kFloat32, .is_positive = attempt % 2 == 1, .is_bold = false};
     const std::optional<FilledRow> filled = filler_.fill(row, empty_program(), style, nullptr, {});
     if (!filled || filled->results.empty()) continue;
     const Case program = tidied(with_results(filled->program, filled->results));

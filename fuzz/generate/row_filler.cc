@@ -186,7 +186,7 @@ class RowFilling {
       input.high = high;
     };
     const Values plain = style_.has_whole_numbers ? Values::kWhole : Values::kReal;
-    if (hole.kind == HoleKind::kAny) fill(plain, -4, 4);
+    if (hole.kind == HoleKind::kAny) fill(plain, style_.is_positive ? 1 : -4, 4);
     if (hole.kind == HoleKind::kPositive) fill(plain, 1, 5);
     if (hole.kind == HoleKind::kUnit) fill(Values::kReal, 0.05, 0.95);
     if (hole.kind == HoleKind::kSorted) fill(Values::kSorted, -4, 4);

@@ -22,6 +22,7 @@ struct RowStyle {
   Scale scale = Scale::kSmall;
   bool has_whole_numbers = false;
   bool trains = false;
+  bool is_positive = false;  // For operators whose rows do not say that they need this.
   // Otherwise the row keeps to its first choices, its usual sizes and plain layouts.
   bool is_bold = true;
 };

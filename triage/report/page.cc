@@ -59,6 +59,15 @@ Json finding_entry(const CampaignStore& store, const Finding& finding) {
   return entry;
 }
 
+// `reach` has, by name, whether any run gave it to a compiler.
+void add_catalogue_reach(const RunRecord& run, Json& reach) {
+  const Json& own = run.extra.at(kCatalogueField);
+  for (const std::string name : own.value("not_compiled", Json::array()))
+    reach["names"].emplace(name, false);
+  for (const std::string name : own.value("compiled", Json::array())) reach["names"][name] = true;
+  reach["problem"] = own.value("problem", "");
+}
+
 // A nightly folder has hundreds of runs. The page draws only the latest, and sums the operators.
 void add_runs(Json& data, const CampaignStore& store) {
   constexpr size_t kMostPlottedRuns = 16;
@@ -67,14 +76,17 @@ void add_runs(Json& data, const CampaignStore& store) {
   std::ranges::sort(runs, {}, &RunRecord::started);
   std::map<std::string, OperatorCounts> by_framework;
   for (const RunRecord* run : runs) {
-    add_counts(run->operators, by_framework[run->version.substr(0, run->version.find(' '))]);
+    const std::string framework = run->version.substr(0, run->version.find(' '));
+    add_counts(run->operators, by_framework[framework]);
+    if (run->extra.contains(kCatalogueField))
+      add_catalogue_reach(*run, data["catalogues"][framework]);
     RunRecord shown = *run;
     shown.operators.clear();
     if (runs.size() - data["runs"].size() > kMostPlottedRuns) shown.samples.clear();
     if (run->command == "verify") data["verification"] = run->extra;
     Json entry = to_json(shown);
     entry["seed"] = std::to_string(run->seed);  // JavaScript would round it.
-    for (const char* large : {"properties", "tables", kRanField}) {
+    for (const char* large : {"properties", "tables", kRanField, kCatalogueField}) {
       if (entry["extra"].is_object()) entry["extra"].erase(large);
     }
     data["runs"].push_back(std::move(entry));

@@ -52,7 +52,7 @@ class Runner:
 
     def record_packed(self, cases: Sequence[str | Recipe]) -> list[bytes] | None:
         """One compiled function calls every member. None if that function fails."""
-        with ExitStack() as stack:
+        with ExitStack() as stack, self._framework.packing():
             members = [stack.enter_context(closing(load(case))) for case in cases]
             inputs = [member.inputs() for member in members]
             if len({len(calls) for calls in inputs}) != 1:

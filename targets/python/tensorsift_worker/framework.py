@@ -11,6 +11,7 @@ import random
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
@@ -90,6 +91,7 @@ class Framework:
         self.gradients: Callable[..., Any] | None = member("gradients", None)
         self.reset: Callable[[], None] = member("reset", lambda: None)
         self.configure: Callable[[Options], None] = member("configure", lambda options: None)
+        self.packing: Callable[[], Any] = member("packing", nullcontext)
         self.synchronize: Callable[[], None] = member("synchronize", lambda: None)
         self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
         self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)

@@ -1,4 +1,4 @@
-// The map of operators and dtypes.
+// The map of operators and dtypes, and the names of a catalogue.
 
 const SHORT_DTYPES = { bfloat: "bf", float: "f", complex: "c", uint: "u", int: "i", bool: "b" };
 const shortDtype = (dtype) => dtype.replace(/^[a-z]+/, (name) => SHORT_DTYPES[name] ?? name);
@@ -91,4 +91,21 @@ function operatorsSection({ tested, families, dtypes, findings }) {
       );
     }),
   );
+}
+
+function catalogueSection({ catalogues = {} }) {
+  const cards = Object.entries(catalogues).map(([framework, { names = {}, problem }]) => {
+    const part = (wasCompiled, words) => {
+      const own = Object.keys(names).filter((name) => names[name] === wasCompiled);
+      const summary = `${framework}: ${counted(own.length, "name")} ${words}`;
+      return own.length > 0 && folded("details.part", summary, () => html("p", html("code", own.join(", "))));
+    };
+    return html(
+      "div.card",
+      problem && html("p.problem", problem),
+      part(true, "reached a compiler"),
+      part(false, "did not reach a compiler"),
+    );
+  });
+  return cards.length > 0 && section("catalogue", "The catalogue", cards);
 }

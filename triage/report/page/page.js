@@ -175,6 +175,7 @@ function showPage() {
     list.node,
     tablesSection(data),
     operatorsSection(data),
+    catalogueSection(data),
     runsSection(data),
   ]);
   const follow = (hash) => list.reveal(hash.replace("#finding-", ""));

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from ..errors import refuse_keywords
-from . import torch_calls, torch_settings
+from . import torch_calls, torch_kernels, torch_settings
 from .catalogues import HARVEST_TORCH, rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
 from .traced_lines import TracedLines
@@ -71,6 +71,7 @@ class Adapter:
     compiler = "torch.compile"
     intercept = staticmethod(torch_calls.Interceptor)
     call_context = staticmethod(torch_calls.call_context)
+    packing = staticmethod(torch_kernels.kernels_built_together)
     layouts = staticmethod(torch_calls.layouts)
     modes = (
         "torch.is_grad_enabled()",
@@ -225,6 +226,7 @@ class Adapter:
         # Past the limit torch runs eagerly, and says nothing.
         _dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         logging.disable(logging.ERROR)
+        torch_kernels.quicken_builds()
         # After each compilation it flushes the processor's caches, to time the guards for a log.
         _dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
         # And it copies all settings, for a table of metrics.

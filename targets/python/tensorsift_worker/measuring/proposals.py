@@ -65,7 +65,7 @@ class PackRunner(ModelRunner):
 
     def record_pack(self, sources: Sequence[str]) -> list[bytes] | None:
         """None if the one function that calls them all fails."""
-        with ExitStack() as stack:
+        with ExitStack() as stack, self._framework.packing():
             members, inputs = [], []
             for source in sources:
                 self._framework.seed(SEED)

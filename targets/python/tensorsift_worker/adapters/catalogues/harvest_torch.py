@@ -121,7 +121,8 @@ class Speller:
         sizes = ",".join(f"S{n}" if n > 1 else str(n) for n in tensor.shape)
         if self._is_elementwise and all(x.shape == tensor.shape for x in self._tensors):
             sizes = "*"
-        is_first = tensor is self._tensors[0]
+        # Among floats, other tensors select.
+        is_first = tensor is self._tensors[0] and not any(map(torch.is_floating_point, self._tensors))
         if tensor.dtype is torch.bool and not is_first:
             return f"<mask {sizes}>".replace(" >", ">")
         if tensor.is_floating_point() or tensor.is_complex() or is_first or self._is_elementwise:
@@ -295,7 +296,7 @@ def has_no_elements(text: str) -> bool:
 def module_rows(entries: list[Any]) -> Iterator[tuple[str, str]]:
     for entry in entries:
         short = entry.module_cls.__name__
-        if getattr(torch.nn, short, None) is not entry.module_cls:
+        if getattr(torch.nn, short, None) is not entry.module_cls or short.startswith("Lazy"):
             continue
         inputs: list[Any] = []
         with suppress(Exception):
