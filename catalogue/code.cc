@@ -121,10 +121,21 @@ std::vector<std::string> callees_in(std::string_view code) {
   if (!names.empty()) return names;
   if (const std::string name = name_bound_by(code); !name.empty())
     code.remove_prefix(name.size() + 3);
-  static const RE2 operand(R"(\b[xv]\d+(\[\d+\])?|-?\b\d[\w.]*)");
+  if (code.starts_with('(') && end_of_argument(code, 1) + 1 == code.size())
+    code = code.substr(1, code.size() - 2);
+  static const RE2 operand(R"(\b[xv]\d+(\[\d+\])?|-?\b([2-9]|\d[\w.])[\w.]*)");
   std::string outline(code);
   RE2::GlobalReplace(&outline, operand, "x");
   return {outline};
+}
+
+std::vector<std::string> bare_method_calls_in(std::string_view code) {
+  std::vector<std::string> calls;
+  for_each_word(code, [&](size_t start, std::string_view word) {
+    if (is_a_member(code, start) && code.substr(start + word.size()).starts_with("()"))
+      add_once(calls, code.substr(start - 1, word.size() + 3));
+  });
+  return calls;
 }
 
 std::vector<Keyword> keywords_in(std::string_view code) {

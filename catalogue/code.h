@@ -19,8 +19,10 @@ std::string name_bound_by(std::string_view code);
 bool writes(std::string_view code);
 
 // The last part of each called name, without the mark of a write: `x.add_(y)` calls "add". Code
-// without a call is named by its outline, such as "x[x] = x".
+// without a call is named by its outline, such as "x[x] = x". The numbers 0 and 1 stay in it.
 std::vector<std::string> callees_in(std::string_view code);
+// Such as ".clone()", which an expression may do without.
+std::vector<std::string> bare_method_calls_in(std::string_view code);
 
 struct Keyword {
   std::string name;

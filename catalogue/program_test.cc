@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/user_error.h"
 #include "catalogue/code.h"
 #include "reference/language/case_json.h"

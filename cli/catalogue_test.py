@@ -58,7 +58,7 @@ motif.centre:
 """
 IGNORES_THE_AXIS = "{'roll': lambda a, shift, axis=None: real['roll'](a, shift)}"
 ONLY_WHEN_LARGE = "{'take': lambda a, *rest: real['take'](a, *rest) + (a.size > 1024)}"
-ONLY_WHEN_UNROLLED = "{'take': lambda a, *rest: real['take'](a, *rest) + bool(unroll)}"
+ONLY_WHEN_UNROLLED = "{'take': lambda a, *rest: real['take'](a, *rest) + (unroll == '4')}"
 TAKES_ANY_AXIS = "{'flip': lambda a, axis: real['flip'](a, min(axis, a.ndim - 1))}"
 
 
@@ -116,7 +116,7 @@ def test_a_call_that_only_eager_refuses_is_a_finding(fuzz):
 
 
 def test_an_option_that_the_user_fixes_is_not_varied(fuzz):
-    assert fuzz("--option", "unroll=", wrong=ONLY_WHEN_UNROLLED)[1]["findings"] == []
+    assert fuzz("--option", "unroll=2", wrong=ONLY_WHEN_UNROLLED)[1]["findings"] == []
 
 
 def test_an_accepted_finding_covers_another_seed_and_no_other_fault(fuzz, tensorsift, target):

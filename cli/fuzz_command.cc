@@ -37,7 +37,8 @@ int generate_command(const Options& options) {
                           [&](const Case& program) { return propose(target, program, false); });
   const auto next_case = [&] {
     for (int attempt = 0; wants_rows && attempt < kMostIdleCases; ++attempt) {
-      if (auto program = rows.next(draw_pack_style(target, catalogue, choices))) return program->test_case;
+      const PackStyle style = draw_pack_style(target, catalogue, choices);
+      if (auto program = rows.next(style)) return without_shortcuts(program->test_case, style);
     }
     if (wants_rows) throw UserError("no row of the catalogue runs on eager");
     if (profile.kind != CaseKind::kPython) return with_tidy_names(generate(profile, choices));

@@ -12,7 +12,10 @@ from markdown_it import MarkdownIt
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
-FOLDERS = "base|bench|cli|corpus|cuda|docs|engine|examples|fuzz|properties|reference|targets|triage"
+FOLDERS = (
+    "base|bench|catalogue|cli|corpus|cuda|docs|engine|examples|fuzz|properties|reference|targets"
+    "|triage"
+)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

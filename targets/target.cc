@@ -102,7 +102,7 @@ Catalogue Target::read_catalogue() try {
   catalogue.problem = reply.at("problem");
   for (const Json& variation : reply.at("variations")) {
     catalogue.variations.push_back({variation.at("options"), variation.at("percent"), variation.at("stage"),
-                           variation.value("trains", true)});
+                           variation.value("trains", true), variation.value("is_a_shortcut", false)});
   }
   return catalogue;
 } catch (const WorkerLost& loss) {

@@ -112,7 +112,7 @@ RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
   const int rare = pack.trains ? 0 : 3;
   const DType dtype = kDTypes[choices_.weighted({62, 7, 7, 6, 3 * rare, 2 * rare, rare, rare, rare, rare / 2})];
   return {.dtype = filler_.dialect.dtypes.contains(dtype) ? dtype : kFloat32,
-          .scale = static_cast<Scale>(choices_.weighted({35, 45, 20})),
+          .scale = static_cast<Scale>(pack.shortcuts.empty() ? choices_.weighted({25, 50, 25}) : choices_.weighted({70, 30})),
           // Whole numbers tie, and at a tie a gradient may go either way.
           .has_whole_numbers = !pack.trains && choices_.percent(50),
           .trains = pack.trains};

@@ -14,6 +14,7 @@ struct PackStyle {
   bool trains = false;
   bool dynamic = false;
   AdapterOptions options;
+  AdapterOptions shortcuts;  // Those of the options that a hit must do without.
 };
 
 struct CatalogueProgram {

@@ -45,11 +45,19 @@ PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choi
     const bool is_open = std::ranges::none_of(variation.options, [&target](const auto& option) {
       return target.settings().options.contains(option.first);
     });
-    if (choices.percent(variation.percent) && is_open && (variation.trains || !style.trains) &&
-        std::ranges::count(target.stages(), variation.stage, &Stage::name) > 0)
-      style.options.insert(variation.options.begin(), variation.options.end());
+    if (!choices.percent(variation.percent) || !is_open || (style.trains && !variation.trains) ||
+        std::ranges::count(target.stages(), variation.stage, &Stage::name) == 0)
+      continue;
+    style.options.insert(variation.options.begin(), variation.options.end());
+    if (variation.is_a_shortcut)
+      style.shortcuts.insert(variation.options.begin(), variation.options.end());
   }
   return style;
+}
+
+Case without_shortcuts(Case program, const PackStyle& style) {
+  for (const auto& [key, value] : style.shortcuts) program.options.erase(key);
+  return program;
 }
 
 CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExaminer& hits,
@@ -60,17 +68,19 @@ CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExami
       status_(status),
       hits_(hits),
       choices_(settings.seed + 5) {
+  for (int i = 0; i < 2; ++i) {
   std::vector<size_t> round = first_round(settings, choices_);
   if (round.empty()) return;
-  generator_.emplace(RowFiller{*settings.catalogue, target_.dialect(), choices_}, std::move(round),
+  generators_.emplace_back(RowFiller{*settings.catalogue, target_.dialect(), choices_}, std::move(round),
                      [this](const Case& program) {
                        ++status_.heartbeat;
                        return propose(target_, program, !runner_.is_repeatable());
                      });
+  }
 }
 
 void CatalogueRunner::steer(const std::set<Pattern>& known) {
-  if (generator_) generator_->set_known(known);
+  for (CatalogueGenerator& generator : generators_) generator.set_known(known);
 }
 
 std::optional<Trial> CatalogueRunner::begin(const Case& program) {
@@ -106,23 +116,36 @@ void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
   hits_.submit(trial.test_case(), *trial.failure());
 }
 
-void CatalogueRunner::run_alone(const Case& program) {
+void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
+  if (!trial.failure()) return end(trial, {});
+  const Case program = without_shortcuts(trial.test_case(), style);
+  std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
+  if (!expected) return;
+  Trial whole(target_, program, *std::move(expected));
+  run_on_leaves(std::array{&whole});
+  end(whole, {});
+}
+
+void CatalogueRunner::run_alone(const Case& program, const PackStyle& style) {
   std::optional<Trial> trial = begin(program);
   if (!trial) return;
   run_on_leaves(std::array{&*trial});
-  end(*trial, {});
+  style.shortcuts.empty() ? end(*trial, {}) : end_shortcut(*trial, style);
 }
 
 void CatalogueRunner::run_pack() {
   const PackStyle style = draw_pack_style(target_, catalogue_, choices_);
+  CatalogueGenerator& generator = generators_[!style.shortcuts.empty()];
+  // One size that a member fixes has all of them compiled again.
+  const size_t most_statements = kStatementsPerPack / (style.dynamic ? 2 : 1);
   std::deque<CatalogueProgram> programs;
   std::deque<Trial> trials;
   std::vector<Trial*> members;
   std::vector<Case> pack;
   size_t statements = 0;
-  for (int i = 0; i < kMostProgramsPerPack && statements < kStatementsPerPack && !runner_.is_done();
+  for (int i = 0; i < kMostProgramsPerPack && statements < most_statements && !runner_.is_done();
        ++i) {
-    std::optional<CatalogueProgram> next = generator_->next(style);
+    std::optional<CatalogueProgram> next = generator.next(style);
     if (!next) continue;
     const Case& program = programs.emplace_back(*std::move(next)).test_case;
     std::optional<Trial> trial = begin(program);
@@ -139,12 +162,12 @@ void CatalogueRunner::run_pack() {
   if (idle_packs_ >= kMostIdlePacks) throw UserError("no row of the catalogue runs on eager");
   run_on_leaves(members);
   for (size_t i = 0; i < trials.size(); ++i) {
-    end(trials[i], pack);
+    style.shortcuts.empty() ? end(trials[i], pack) : end_shortcut(trials[i], style);
     for (const size_t entry : programs[i].entries)
       status_.compiled_entries[entry] |= trials[i].ran_compiled() || trials[i].failure();
   }
-  for (const auto& program : {generator_->take_crashing(), generator_->take_refused()}) {
-    if (program && !runner_.is_done()) run_alone(*program);
+  for (const auto& program : {generator.take_crashing(), generator.take_refused()}) {
+    if (program && !runner_.is_done()) run_alone(*program, style);
   }
 }
 

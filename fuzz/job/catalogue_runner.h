@@ -11,13 +11,14 @@ std::vector<size_t> wanted_entries(const Catalogue& catalogue, const GeneratorFi
 
 // Whether to train, to ask for dynamic shapes, and to change settings that the user has left open.
 PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choices& choices);
+Case without_shortcuts(Case program, const PackStyle& style);
 
 class CatalogueRunner {
  public:
   CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExaminer& hits,
                   const JobSettings& settings);
 
-  bool has_work() const { return generator_.has_value(); }
+  bool has_work() const { return !generators_.empty(); }
   void steer(const std::set<Pattern>& known);
   // One pack on each of the target's last stages.
   void run_pack();
@@ -26,7 +27,8 @@ class CatalogueRunner {
   std::optional<Trial> begin(const Case& program);
   void run_on_leaves(std::span<Trial* const> trials);
   void end(const Trial& trial, std::span<const Case> pack);
-  void run_alone(const Case& program);
+  void end_shortcut(const Trial& trial, const PackStyle& style);
+  void run_alone(const Case& program, const PackStyle& style);
 
   CaseRunner& runner_;
   Target& target_;
@@ -34,7 +36,8 @@ class CatalogueRunner {
   JobStatus& status_;
   HitExaminer& hits_;
   SeededChoices choices_;
-  std::optional<CatalogueGenerator> generator_;
+  // The second is for packs that take a shortcut, as the whole compiler has not seen their programs.
+  std::vector<CatalogueGenerator> generators_;
   int idle_packs_ = 0;
 };
 

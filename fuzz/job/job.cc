@@ -20,7 +20,7 @@ constexpr double kPackedShare = 0.6;
 // A catalogue's programs get the first share, or the second where the target ends at a tracer. The
 // shares above are of what is left.
 constexpr double kCatalogueShare = 0.7;
-constexpr double kCatalogueShareOnTracers = 0.25;
+constexpr double kCatalogueShareOnTracers = 0.1;
 constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.
 constexpr double kDeviceShare = 0.5;

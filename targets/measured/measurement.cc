@@ -77,7 +77,7 @@ Measurement::Measurement(Target& target, Source source)
 Run Measurement::request(const Stage& stage, const Json& variation, Json* reply) try {
   Json message = target_.about(stage, source_);
   message.update(
-      {{"op", "measure"}, {"variation", variation}, {"coverage", target_.on_coverage != nullptr}});
+      {{"op", "measure"}, {"variation", variation}, {"coverage", target_.on_coverage != nullptr}, {"generated", source_.is_catalogued}});
   const bool is_fixed = target_.settings().timeout_seconds && variation["kind"] == "plain";
   const double slack = is_fixed ? 0 : (kSlowdown - 1) * target_.timeout_of(target_.eager());
   Json answer = target_.request(message, target_.timeout_of(stage) + slack);
@@ -125,7 +125,9 @@ const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& va
     return nullptr;
   }
   if (variation["kind"] == "arbitrary") {
-    traits_ = {reply.at("rounds"), reply.at("mixes"), reply.at("either_zero"),
+    // Few of a catalogue's operators promise the sign of a zero. The reference's programs test it.
+    const bool either_zero = source_.is_catalogued || reply.at("either_zero").get<bool>();
+    traits_ = {reply.at("rounds"), reply.at("mixes"), either_zero,
                target_.dialect().flushes_denormals, reply.at("precision")};
     draws_ |= reply.value("draws", false);
     chooses_ |= reply.at("chooses").get<bool>();

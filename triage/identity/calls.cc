@@ -39,12 +39,16 @@ bool is_plain_computation(const std::string& code) {
 
 std::vector<std::string> calls_of(const Node& statement, const Case& program) {
   static const RE2 model_class(R"(\b([A-Z]\w*)\()");
-  std::vector<std::string> names = callees_in(statement.name);
-  for (std::string& name : names) {
+  std::vector<std::string> names;
+  for (const std::string& name : callees_in(statement.name)) {
+    const size_t before = names.size();
     for (const Node& definition : program.preamble) {
-      if (definition.name.starts_with(name + " = "))
-        RE2::PartialMatch(definition.name, model_class, &name);
+      re2::StringPiece rest(definition.name);
+      for (std::string layer; definition.name.starts_with(name + " = ") && RE2::FindAndConsume(&rest, model_class, &layer);) {
+        if (layer != "Sequential") names.push_back(layer);
+      }
     }
+    if (names.size() == before) names.push_back(name);
   }
   return names;
 }
@@ -238,6 +242,8 @@ Conditions find_call_conditions(const Experiment& failing, Deadline deadline) {
     if (!dtype.empty()) widened.try_emplace(text, text).first->second += " or " + dtype;
   }
   for (const auto& [text, wider] : widened) conditions.insert(wider);
+  const auto at_least = [](int step) { return trait_text(kSizeProperty, absl::StrCat(kAtLeast, step)); };
+  if (conditions.contains(at_least(kInputSizeSteps[1]))) conditions.erase(at_least(kInputSizeSteps[0]));
   return conditions;
 }
 

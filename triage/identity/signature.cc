@@ -178,6 +178,10 @@ std::string title_of(const Failure& failure, const Case& minimized, const Evalua
     return subject + " does not raise " + expected;
   if (divergence.kind == DivergenceKind::kCrash) return subject + " crashes with " + actual;
   if (divergence.kind == DivergenceKind::kHang) return subject + " hangs";
+  // An adapter names a promised layout by its test on the result.
+  const nlohmann::json path = divergence.details.value("path", nlohmann::json::array());
+  if (minimized.is_measured() && path.size() == 2 && path[0] == "globals" && path[1].dump().starts_with("\"result"))
+    return subject + " fails " + path[1].get<std::string>();
   if (minimized.is_measured() && is_in_a_side_effect(divergence))
     return subject + " leaves " + actual + ", not " + expected;
   return subject + (divergence.kind == DivergenceKind::kGradient ? " has gradient " : " gives ") +

@@ -184,8 +184,10 @@ std::vector<size_t> Minimizer::promising(std::span<const Case> candidates) {
   if (!packed_check_ || pack.size() < 2) return positions;
   const std::vector<CheckResult> results = packed_check_(pack);
   for (size_t i = pack.size(); i-- > 0;) {
+    const size_t hash = std::hash<std::string>{}(serialize(pack[i]));
+    if (results[i].failed() && trusts_packs_) failures_in_packs_.emplace(hash, results[i]);
     if (results[i].failed()) continue;
-    tried_.insert(std::hash<std::string>{}(serialize(pack[i])));
+    tried_.insert(hash);
     positions.erase(positions.begin() + i);
   }
   return positions;
@@ -206,11 +208,11 @@ bool Minimizer::attempt(Case candidate, bool may_change_its_way) {
   std::optional<Evaluation> evaluation = oracle_.expect(candidate);
   if (!evaluation) return false;
   const Cost cost = cost_of(candidate, *evaluation);
-  if (cost >= cost_ || !could_show(divergence_, *evaluation, candidate.is_catalogued) ||
-      !tried_.insert(std::hash<std::string>{}(serialize(candidate))).second ||
-      is_ruled_out(candidate))
-    return false;
-  const CheckResult result = check_(candidate, *std::move(evaluation));
+  if (cost >= cost_ || !could_show(divergence_, *evaluation, candidate.is_catalogued)) return false;
+  const size_t hash = std::hash<std::string>{}(serialize(candidate));
+  if (!tried_.insert(hash).second || is_ruled_out(candidate)) return false;
+  const auto packed = failures_in_packs_.find(hash);
+  const CheckResult result = packed != failures_in_packs_.end() ? packed->second : check_(candidate, *std::move(evaluation));
   if (!result.failed() || has_shrunk_to_rounding(divergence_, result.divergence())) return false;
   const bool has_another_way = may_change_its_way && divergence_.details.contains(kWayDetail) &&
                                result.divergence().details.contains(kWayDetail);
@@ -236,10 +238,24 @@ void Minimizer::repeat(std::span<void (*const)(Minimizer&)> passes) {
   } while (cost_ < before);
 }
 
+// Only the last step is checked alone. If it needs its pack, all are taken again, each alone.
+void Minimizer::run_row_passes(std::span<void (*const)(Minimizer&)> passes) {
+  const auto start = std::tuple(best_, divergence_, cost_, tried_);
+  for (const auto pass : passes) pass(*this);
+  const bool is_checked = !failures_in_packs_.contains(std::hash<std::string>{}(serialize(best_)));
+  failures_in_packs_.clear();
+  if (is_checked) return;
+  const CheckResult result = run_check(best_, oracle_, check_);
+  if (result.failed() && is_same_failure(result.divergence(), divergence_)) return;
+  std::tie(best_, divergence_, cost_, tried_) = start;
+  trusts_packs_ = false;
+  for (const auto pass : passes) pass(*this);
+}
+
 void Minimizer::shrink_code() {
   if (best_.is_python()) return drop_observations(*this);
   if (!best_.is_catalogued) return repeat(kCodePasses);
-  for (const auto pass : kRowCodePasses) pass(*this);
+  run_row_passes(kRowCodePasses);
 }
 
 void Minimizer::shrink_all() {
@@ -247,7 +263,7 @@ void Minimizer::shrink_all() {
   if (oracle_.measures() && !best_.is_catalogued) return repeat(kOpaquePasses);
   shrink_code();
   if (!best_.is_catalogued) return repeat(kAllPasses);
-  for (const auto pass : kRowPasses) pass(*this);
+  run_row_passes(kRowPasses);
 }
 
 }  // namespace tensorsift

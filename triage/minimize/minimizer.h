@@ -1,6 +1,7 @@
 // Shrinks a failing case without letting the failure change.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "base/process.h"
@@ -40,6 +41,7 @@ class Minimizer {
   void repeat(std::span<void (*const)(Minimizer&)> passes);
   bool is_ruled_out(const Case& candidate) const;
   void screen();
+  void run_row_passes(std::span<void (*const)(Minimizer&)> passes);
 
   Case best_;
   Divergence divergence_;
@@ -50,6 +52,9 @@ class Minimizer {
   PackedCheck packed_check_;
   std::set<size_t> screened_;
   std::set<size_t> ruled_out_;
+  // By the hash of a candidate. While they are trusted, it needs no compilation of its own.
+  std::map<size_t, CheckResult> failures_in_packs_;
+  bool trusts_packs_ = true;
   Cost cost_;
   std::set<size_t> tried_;  // Hashes, as a stored case can take megabytes.
 };

@@ -1,5 +1,7 @@
 #include "triage/store/finding.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 
 #include "triage/identity/traits.h"
@@ -73,8 +75,13 @@ bool share_calls(const Finding& a, const Finding& b) {
     std::erase_if(calls, [](const auto& text) { return Condition::parse(text).property != kCallProperty; });
     return calls;
   };
-  return !calls_of(a).empty() && calls_of(a) == calls_of(b) &&
-         is_about_an_error(a.kind) == is_about_an_error(b.kind);
+  if (calls_of(a).empty() || calls_of(b).empty()) return false;
+  // A compiler that drops one call which changes nothing drops others too.
+  const auto gives_a_view = [](const Finding& finding) {
+    return finding.kind == DivergenceKind::kAlias && absl::StrContains(finding.title, "gives shared");
+  };
+  return (gives_a_view(a) && gives_a_view(b)) || (calls_of(a) == calls_of(b) &&
+         is_about_an_error(a.kind) == is_about_an_error(b.kind));
 }
 
 }  // namespace

@@ -136,7 +136,9 @@ class Worker:
             else:
                 from .measuring.variations import measure
 
-                reply = measure(framework, stage, options, source, request["variation"])
+                is_packed = request.get("generated") and stage.packs
+                with framework.packing() if is_packed else nullcontext():
+                    reply = measure(framework, stage, options, source, request["variation"])
         self._freeze_after_first_run(stage)
         return {
             **reply,

@@ -227,7 +227,16 @@ void plain_row_statements(Minimizer& minimizer) {
 }
 
 void drop_row_traits(Minimizer& minimizer) {
-  attempt_removals(minimizer, trait_removals(minimizer, false));
+  std::vector<RowEdit> edits = trait_removals(minimizer, false);
+  for (const std::string& call : bare_method_calls_in(code_of(minimizer.best()))) {
+    edits.emplace_back([call, &minimizer](const Case& program) {
+      const Case shorter = with_code(program, [&call](const std::string& code) {
+        return code.starts_with('m') ? code : absl::StrReplaceAll(code, {{call, ""}});
+      });
+      return minimizer.could_fail(shorter) ? shorter : program;
+    });
+  }
+  attempt_removals(minimizer, edits);
 }
 
 void shrink_inputs(Minimizer& minimizer) {

@@ -63,7 +63,7 @@ class Adapter:
     name = "torch"
     forks = True
     dialect = "torch"
-    option_names = ("fullgraph", "mode", "threads", "grad", *torch_settings.PREFIXES)
+    option_names = ("fullgraph", "mode", "threads", "grad", "codegen", *torch_settings.PREFIXES)
     variations = staticmethod(torch_settings.variations)
     catalogue = rows_of("torch")
     harvester = HARVEST_TORCH
@@ -94,6 +94,8 @@ class Adapter:
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
+        if "codegen" in options:
+            raise ValueError("only a campaign sets 'codegen', as it confirms each hit with it")
         torch.set_num_threads(1)
         self.configure = torch_settings.Settings().apply
         self._device = device
@@ -197,7 +199,12 @@ class Adapter:
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         self._is_fullgraph = options.get("fullgraph") == "true"
-        return torch.compile(function, **_compile_arguments(stage, options))
+        arguments = _compile_arguments(stage, options)
+        if stage == "inductor" and options.get("codegen") == "false":
+            from .torch_passes import without_codegen
+
+            arguments.update(backend=without_codegen, mode=None)
+        return torch.compile(function, **arguments)
 
     def read_compile(self, function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
         refuse_keywords(self.compiler, keywords, "backend", "dynamic", "fullgraph", "mode")

@@ -51,7 +51,9 @@ def _is_channels_last(value: Any) -> bool:
 
 def layouts(arguments: tuple[Any, ...]) -> Callable[[Any], dict[str, bool]] | None:
     """PyTorch's operators preserve the channels-last format, and promise no other strides."""
-    if not any(_is_channels_last(value) and not value.is_contiguous() for value in arguments):
+    images = [x for x in arguments if torch.is_tensor(x) and x.dim() in _CHANNELS_LAST]
+    # Where formats mix, either may win.
+    if not all(map(_is_channels_last, images)) or all(x.is_contiguous() for x in images):
         return None
 
     def checks(result: Any) -> dict[str, bool]:

@@ -29,12 +29,17 @@ class _Library:
     """Kernels that are compiled in one file, when the first of them is called."""
 
     def __init__(self) -> None:
+        self.is_built = False
         self.kernels: list[tuple[list[str], str]] = []
 
     @cached_property
-    def entry(self) -> Any:
+    def _entry(self) -> Any:
         from torch._inductor.codecache import CppPythonBindingsCodeCache
 
+        self.is_built = True
+        if len(self.kernels) == 1:
+            # A reproducer then finds it in the cache.
+            return CppPythonBindingsCodeCache.load_pybinding(*self.kernels[0])
         includes, bodies, cases = [], [], []
         for number, (types, source) in enumerate(self.kernels):
             includes += _INCLUDE.findall(source)
@@ -51,8 +56,11 @@ class _Library:
         self.kernels.append((types, source))
 
         def kernel(*arguments: Any) -> None:
+            if len(self.kernels) == 1:
+                self._entry(*arguments)
+                return
             words = [one.data_ptr() if torch.is_tensor(one) else one for one in arguments]
-            self.entry(torch.tensor([number, *words], dtype=torch.int64, device="cpu"))
+            self._entry(torch.tensor([number, *words], dtype=torch.int64, device="cpu"))
 
         return kernel
 
@@ -69,7 +77,7 @@ def kernels_built_together() -> Iterator[None]:
         nonlocal library
         if not all(name.endswith("*") or name == _INTEGER for name in types):
             return build_alone(compiler, types, source)
-        if "entry" in vars(library):
+        if library.is_built:
             library = _Library()
         return library.add(types, source)
 

@@ -52,11 +52,13 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
         {"dynamo.capture_scalar_outputs": "true", "dynamo.capture_dynamic_output_shape_ops": "true"},
     ),
 ]
+_SHORTCUT_PERCENT = 50
 _STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
 
 def variations() -> list[dict[str, Any]]:
-    return [
+    shortcut = {"options": {"codegen": "false"}, "stage": "inductor", "is_a_shortcut": True}
+    return [{**shortcut, "percent": _SHORTCUT_PERCENT}] + [
         {
             "options": options,
             "percent": percent,

@@ -38,8 +38,9 @@ APPROXIMATE = re.compile(
     r"r?(true_?)?div(ide)?|.*(pow|mean|sqrt|avg_pool|average).*|cbrt|reciprocal|log(2|10|1p)?"
     r"|exp(2|m1)?|a?(rc)?(sin|cos|tan)h?|sigmoid|hypot|interpolate"
 )
+ARITHMETIC = re.compile(r"[ir]?(add|sub(tract)?|mul(tiply)?)|square")
 # IEEE 754 and the frameworks leave open which zero these return.
-EITHER_ZERO = re.compile(r".*(max|min|clamp|clip|relu|sort|median|shrink|pool).*")
+EITHER_ZERO = re.compile(r".*(max|min|clamp|clip|relu|sort|median|shrink|pool|remainder).*|f?mod")
 BREAKS_TIES = re.compile(
     r"(nan)?(arg)?(max|min|median)|(arg)?sort|top_?k|kthvalue|mode|cum(max|min)|argpartition"
 )
@@ -55,3 +56,8 @@ def short_name(dotted: str) -> str:
 
 def mixes_elements(name: str) -> bool:
     return bool(ACCUMULATES.fullmatch(name) or COMPOUND.fullmatch(name))
+
+
+def is_one_step(name: str) -> bool:
+    """Whether its error is in proportion to its result."""
+    return any(kind.fullmatch(name) for kind in (ARITHMETIC, APPROXIMATE, CASTS))

@@ -110,11 +110,14 @@ class Rounding:
         arrays, name = self._arrays, operation.bare_name
         # 16-bit floats are summed in float32.
         ulp = 2.0 ** (1 - max(precision, _FLOAT32_PRECISION))
+        sizes = np.abs(elements.astype(np.complex128))
         if operations.COMPOUND.fullmatch(name):
-            sizes = np.abs(elements.astype(np.complex128))
             return np.full(elements.shape, _ULPS * ulp * sizes.mean())
         if not operations.ACCUMULATES.fullmatch(name):
-            return None
+            if operations.is_one_step(name):
+                return None
+            # Any other, such as a polynomial, may cancel near its roots.
+            return np.full(elements.shape, ulp * np.sort(sizes, None)[(sizes.size - 1) // 2])
 
         def magnitude(value: Any) -> Any:
             if type(value) in (tuple, list):
