@@ -166,10 +166,10 @@ Case with_sizes_changed(Case program, const Dialect& dialect,
                         const std::function<int64_t(int64_t)>& resize, bool also_in_code) {
   program = with_inputs(std::move(program), dialect, [&resize](Input& input) {
     for (int64_t& extent : input.shape) extent = resize(extent);
-    if (input.dtype == DType::kInt64 && input.values != Input::Values::kReal && input.low >= 0) {
+    if (input.dtype == DType::kInt64 && input.values != Input::Values::kReal && (input.low >= 0 || input.selects)) {
       const int64_t end = resize(static_cast<int64_t>(input.high) + 1);
       input.high = std::max<int64_t>(end - 1, 0);
-      input.low = std::min(input.low, input.high);
+      input.low = std::clamp(input.low, -input.high - 1, input.high);
     }
   });
   if (!also_in_code) return program;

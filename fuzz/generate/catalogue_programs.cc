@@ -1,6 +1,7 @@
 #include "fuzz/generate/catalogue_programs.h"
 
 #include <absl/strings/str_cat.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -178,9 +179,10 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     if (attempt >= kBoldAttempts - 3) style.dtype = attempt % 3 == 2 ? DType::kInt64 : DType::kFloat32;
     style.is_positive = attempt == kBoldAttempts - 1 || attempt >= kAttemptsPerTurn - 2;
     style.has_whole_numbers &= attempt % 2 == 0;
-    const Operand* source = chains && attempt < kChainedAttempts
-                                ? &draft.latest[choices_.below(draft.latest.size())]
-                                : nullptr;
+    // An earlier value gains a second user, which may also write to it.
+    const std::vector<Operand>& sources = choices_.percent(20) ? draft.operands : draft.latest;
+    const Operand* source =
+        chains && attempt < kChainedAttempts ? &sources[choices_.below(sources.size())] : nullptr;
     std::optional<FilledRow> filled = newest_of_some(draft, entry, style, source);
     if (!filled) continue;
     const Case probe = with_results(filled->program, filled->results);
@@ -189,7 +191,8 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     if (proposal.outcome == Proposal::Outcome::kRefused) refused_ = tidied(probe);
     if (proposal.outcome == Proposal::Outcome::kCrashed && !crashing_) crashing_ = tidied(probe);
     if (proposal.has_cost_a_worker()) return costly_.insert(entry.name), false;
-    if (!flaw_of(proposal, attempt >= kBoldAttempts).empty()) continue;
+    const bool is_a_constant = source == nullptr && filled->inputs.empty();
+    if (!flaw_of(proposal, is_a_constant || attempt >= kBoldAttempts).empty()) continue;
 
     for (std::string& feature : features_of(draft, *filled)) seen_.insert(std::move(feature));
     std::vector<std::string> results = results_of(draft.program);
@@ -229,6 +232,26 @@ Case CatalogueGenerator::with_second_call(const Case& program) {
   return both;
 }
 
+// The same for a Python number, which becomes an argument.
+Case CatalogueGenerator::with_a_number_varied(const Case& program) {
+  static const RE2 fraction(R"((.*[ (=])(\d+\.\d+)((?:[ ,)].*)?))");
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < statements_of(program).size(); ++i) {
+    if (RE2::FullMatch(program.body[i].name, fraction)) positions.push_back(i);
+  }
+  if (positions.empty()) return program;
+  Case varied = program;
+  const size_t position = choices_.pick(positions);
+  std::string before;
+  std::string number;
+  std::string after;
+  RE2::FullMatch(program.body[position].name, fraction, &before, &number, &after);
+  const std::array<Node, 2> numbers = {{{Node::Kind::kOpaque, number}, {Node::Kind::kOpaque, number + " * 0.75"}}};
+  const std::string parameter = add_argument(varied, numbers);
+  varied.body[position].name = before + parameter + after;
+  return flaw_of(try_on_eager_(varied), true).empty() ? varied : program;
+}
+
 std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) {
   Draft draft{empty_program(), draw_style(pack)};
   draft.program.options = pack.options;
@@ -241,6 +264,7 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
   if (entries.empty()) return std::nullopt;
   Case program = tidied(std::move(draft.program));
   if (pack.dynamic) program = with_second_call(program);
+  if (pack.dynamic && choices_.percent(40)) program = with_a_number_varied(program);
   program.dynamic = pack.dynamic;
   return CatalogueProgram{std::move(program), std::move(entries)};
 }

@@ -51,6 +51,7 @@ class CatalogueGenerator {
   std::vector<std::string> features_of(const Draft& draft, const FilledRow& filled) const;
   bool is_known(const Case& program) const;
   Case with_second_call(const Case& program);
+  Case with_a_number_varied(const Case& program);
 
   RowFiller filler_;
   Choices& choices_;

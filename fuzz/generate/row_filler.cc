@@ -1,5 +1,6 @@
 #include "fuzz/generate/row_filler.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
@@ -20,6 +21,7 @@ constexpr std::array kMediumExtents = {8, 9, 12, 15, 16, 17, 18, 24, 31, 32, 33,
 constexpr std::array kLargeExtents = {33,  64,  100,  127,  128,  129,  255,  257, 511,
                                       520, 768, 1023, 1024, 1031, 4096, 4099, 8200, 70001};
 constexpr std::array<int64_t, 3> kMostElements = {1024, 6000, 150000};
+constexpr int64_t kWidestModel = 18;
 constexpr std::array kOtherDTypes = {DType::kFloat64, DType::kFloat16, DType::kBFloat16,
                                      DType::kInt64,   DType::kInt32,   DType::kBool};
 // Names the axes that "*" stands for, which no row's own name can do.
@@ -162,14 +164,17 @@ class RowFilling {
     }
     if (!style_.is_bold || style_.scale == Scale::kSmall || free.empty()) return;
     for (int attempt = 0; attempt < 4; ++attempt) {
-      int64_t& size = sizes_[choices_.pick(free)];
+      const std::string& name = choices_.pick(free);
+      int64_t& size = sizes_[name];
       const int64_t before = size;
       size = std::max<int64_t>(size, style_.scale == Scale::kLarge ? choices_.pick(kLargeExtents)
                                                                    : choices_.pick(kMediumExtents));
       const auto is_too_large = [this](const TensorHole& hole) {
         return elements_of(hole) > kMostElements[static_cast<int>(style_.scale)];
       };
-      if (std::ranges::any_of(holes_, is_too_large)) size = before;
+      // A model's weights grow with a power of its sizes.
+      const bool widens_a_model = absl::StrContains(text_, " := ") && absl::StrContains(text_, "{" + name + "}");
+      if (std::ranges::any_of(holes_, is_too_large) || (widens_a_model && size > kWidestModel)) size = before;
     }
   }
 
@@ -198,8 +203,18 @@ class RowFilling {
       input.dtype = DType::kInt64;
       fill(hole.kind == HoleKind::kIndex ? Values::kWhole : Values::kUnique, 0,
            std::max<int64_t>(size_of(hole.bound, sizes_) - 1, 0));
-    } else if (style_.is_bold && choices_.percent(3)) {
+      // Some operators count these from the end, and the others must refuse them.
+      if (style_.is_bold && hole.kind == HoleKind::kIndex && !has_a_write() && choices_.percent(10))
+        input.low = -input.high - 1;
+    } else if (style_.is_bold && choices_.percent(4)) {
       input.dtype = choices_.pick(kOtherDTypes);
+    }
+    // Where that broadcasts, it takes another path in most compilers.
+    if (style_.is_bold && holes_.size() > 1 && !input.shape.empty() && choices_.percent(5)) {
+      const int way = choices_.below(3);
+      if (way == 0) input.shape.clear();
+      if (way == 1) input.shape.erase(input.shape.begin());
+      if (way == 2) input.shape[choices_.below(input.shape.size())] = 1;
     }
     if (style_.is_bold) input.layout = static_cast<Layout>(choices_.weighted({60, 12, 4, 6, 6, 5, 4}));
     if (style_.is_bold && input.shape.size() >= 4 && choices_.percent(25))

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kStatementsPerPack = 24;
 constexpr int kMostProgramsPerPack = 16;
 constexpr int kMostIdlePacks = 20;
-constexpr int kTrainingPercent = 30;
+constexpr int kTrainingPercent = 24;
 constexpr int kDynamicPackPercent = 14;
 
 // Each job starts with its own part of the catalogue, so that all of it is soon reached.

@@ -3,7 +3,9 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <re2/re2.h>
 
@@ -22,6 +24,8 @@ constexpr const char* kGradients = "gradients";
 constexpr const char* kEmptyInput = "empty tensor";
 constexpr const char* kZeroDimInput = "0-d tensor";
 constexpr const char* kAtLeast = "at least ";
+// Of an option's value that is a list, such as one of passes. Each part is a trait.
+constexpr const char* kBetweenParts = "+";
 // Past a vector or two, and past where loops are split.
 constexpr std::array kInputSizeSteps = {16, 1024};
 constexpr std::array kTriedDTypes = {DType::kFloat64, DType::kFloat16, DType::kBFloat16,
@@ -118,6 +122,16 @@ Case without_gradients(const Case& program, const Dialect& dialect) {
   });
 }
 
+void drop_option(const std::string& setting, std::map<std::string, std::string>& options) {
+  const std::pair<std::string, std::string> named = absl::StrSplit(setting, absl::MaxSplits('=', 1));
+  const auto option = options.find(named.first);
+  if (option == options.end()) return;
+  std::vector<std::string> parts = absl::StrSplit(option->second, kBetweenParts);
+  std::erase(parts, named.second);
+  option->second = absl::StrJoin(parts, kBetweenParts);
+  if (parts.empty()) options.erase(option);
+}
+
 }  // namespace
 
 std::string plain_computation(const std::string& variable, const std::string& operand) {
@@ -164,8 +178,10 @@ Traits call_traits(const Case& program, const Divergence& divergence) {
     if (largest_input(program) >= step)
       traits.insert(trait_text(kSizeProperty, absl::StrCat(kAtLeast, step)));
   }
-  for (const auto& [key, value] : program.options)
-    traits.insert(trait_text(kOptionProperty, key + "=" + value));
+  for (const auto& [key, value] : program.options) {
+    for (const absl::string_view part : absl::StrSplit(value, kBetweenParts))
+      traits.insert(trait_text(kOptionProperty, absl::StrCat(key, "=", part)));
+  }
   if (program.calls.size() > 1) traits.insert(kCallsProperty);
   if (program.dynamic) traits.insert(kDynamicShapes);
   if (divergence.is_within_tolerance) traits.insert(kWithinTolerance);
@@ -190,7 +206,7 @@ std::vector<Case> without_call_trait(const Case& program, const Condition& condi
     if (condition.property == kEmptyInput) std::ranges::replace(input.shape, 0, 2);
   });
   for (const std::string& choice : choices) {
-    if (property == kOptionProperty) variant.options.erase(choice.substr(0, choice.find('=')));
+    if (property == kOptionProperty) drop_option(choice, variant.options);
     if (const auto dtype = dtype_named(choice); dtype && property == kDTypeProperty)
       variant = retyped_program(variant, *dtype, DType::kFloat32, dialect);
     if (property == kArgumentProperty) {

@@ -142,10 +142,17 @@ std::vector<RowEdit> trait_removals(const Minimizer& minimizer, bool are_setting
   return edits;
 }
 
-void attempt_removals(Minimizer& minimizer, std::span<const RowEdit> edits) {
+bool attempt_all(Minimizer& minimizer, std::span<const RowEdit> edits) {
   Case plainest = minimizer.best();
   for (const RowEdit& edit : edits) plainest = edit(plainest);
-  if (!minimizer.attempt(tidied(plainest)) && edits.size() > 1) attempt_edits(minimizer, edits);
+  return minimizer.attempt(tidied(plainest));
+}
+
+// For edits whose results cannot share a pack.
+void attempt_by_halves(Minimizer& minimizer, std::span<const RowEdit> edits) {
+  if (attempt_all(minimizer, edits) || edits.size() < 2) return;
+  attempt_by_halves(minimizer, edits.first(edits.size() / 2));
+  attempt_by_halves(minimizer, edits.subspan(edits.size() / 2));
 }
 
 }  // namespace
@@ -165,7 +172,7 @@ void keep_wrong_result(Minimizer& minimizer) {
 }
 
 void drop_settings(Minimizer& minimizer) {
-  attempt_removals(minimizer, trait_removals(minimizer, true));
+  attempt_by_halves(minimizer, trait_removals(minimizer, true));
 }
 
 void isolate_row_statement(Minimizer& minimizer) {
@@ -236,7 +243,7 @@ void drop_row_traits(Minimizer& minimizer) {
       return minimizer.could_fail(shorter) ? shorter : program;
     });
   }
-  attempt_removals(minimizer, edits);
+  if (!attempt_all(minimizer, edits) && edits.size() > 1) attempt_edits(minimizer, edits);
 }
 
 void shrink_inputs(Minimizer& minimizer) {

@@ -16,6 +16,7 @@ from ..framework import SEED, Framework, Options, Stage
 from ..snippet import Snippet, parse
 from ..values import tensors_in
 from .instrument import mentioned_names
+from .models import models_in, tensors_of
 from .runner import ModelRunner
 
 _MOST_ELEMENTS = 400_000
@@ -56,6 +57,9 @@ def try_proposal(framework: Framework, options: Options, source: str) -> dict[st
     runner = _TrialRunner(framework, framework.eager, options, mentioned_names(parse(source)))
     framework.seed(SEED)
     with _bounded_memory() if framework.device == "cpu" else nullcontext(), Snippet(source) as code:
+        parameters = tensors_of(models_in(runner.roots(code, ())))[0]
+        if sum(math.prod(tensor.shape) for tensor in parameters.values()) > _MOST_ELEMENTS:
+            raise RequestError("its models are too large")
         run = runner.record_calls(code, code.inputs(), 0)
     return {"attached": run, "seconds": runner.seconds}
 
