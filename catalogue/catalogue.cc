@@ -13,6 +13,9 @@
 namespace tensorsift {
 namespace {
 
+constexpr int kWeightOfARow = 20;
+constexpr int kMostWeighingRows = 8;
+
 // Each starts at the margin. Indented lines go on with it, and so does what a decorator decorates.
 std::vector<std::string> paragraphs_of(std::string_view text) {
   std::vector<std::string> paragraphs;
@@ -39,7 +42,9 @@ std::vector<std::string> paragraphs_of(std::string_view text) {
 Catalogue::Catalogue(std::string_view text) {
   static const RE2 named_row(R"((?s)(\w+\.[\w.]+):\s+(.+))");
   static const RE2 line_break(R"(\n\s*)");
+  static const RE2 weighing(R"(weigh (\S+) (\d{1,4}) (\d{1,4}))");
   std::map<std::string, std::vector<Row>> rows;
+  std::map<std::string, std::array<int, 2>> weights;
   for (const std::string& paragraph : paragraphs_of(text)) {
     std::string name;
     Row row;
@@ -48,6 +53,8 @@ Catalogue::Catalogue(std::string_view text) {
       if (const std::string mistake = mistake_in(row); !mistake.empty())
         throw UserError("the catalogue's row '" + paragraph + "' has " + mistake);
       rows[name].push_back(std::move(row));
+    } else if (int whole = 0, shortcut = 0; RE2::FullMatch(paragraph, weighing, &name, &whole, &shortcut)) {
+      weights[name] = {whole, shortcut};
     } else if (name = name_bound_by(paragraph); !name.empty()) {
       definitions_.emplace_back(name, paragraph);
     } else {
@@ -56,7 +63,10 @@ Catalogue::Catalogue(std::string_view text) {
   }
   if (rows.size() > kMostEntries)
     throw UserError("a catalogue may have at most " + std::to_string(kMostEntries) + " names");
-  for (auto& [name, own] : rows) entries_.push_back({name, std::move(own)});
+  for (auto& [name, own] : rows) {
+    const int usual = kWeightOfARow * std::min<int>(own.size(), kMostWeighingRows);
+    entries_.push_back({name, std::move(own), weights.try_emplace(name, std::array{usual, usual}).first->second});
+  }
 }
 
 const Catalogue::Entry* Catalogue::find(std::string_view name) const {

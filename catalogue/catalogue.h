@@ -1,6 +1,7 @@
 // A framework's operators, modules and motifs, as rows of data. docs/catalogue.md has the notation.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ class Catalogue {
   struct Entry {
     std::string name;
     std::vector<Row> rows;
+    // How often it is drawn: in packs that take no shortcut, and in those that do.
+    std::array<int, 2> weights;
   };
 
   // Start the names of entries that are no operators. Both get more than one turn in a round.

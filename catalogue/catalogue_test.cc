@@ -28,6 +28,12 @@ TEST(Catalogue, GathersTheRowsOfAName) {
   EXPECT_EQ(catalogue.find("np.cos"), nullptr);
 }
 
+TEST(Catalogue, ANameWeighsByItsRowsUnlessItsWeightsAreGiven) {
+  const Catalogue catalogue("a.one: 1\na.two: 1\na.two: 2\na.given: 1\nweigh a.given 7 0");
+  EXPECT_EQ(catalogue.find("a.two")->weights[0], 2 * catalogue.find("a.one")->weights[0]);
+  EXPECT_THAT(catalogue.find("a.given")->weights, ElementsAre(7, 0));
+}
+
 TEST(Catalogue, GivesTheDefinitionsThatCodeNeedsInTheirOrder) {
   const Catalogue catalogue(
       "import math\n"

@@ -163,6 +163,22 @@ std::string without_keyword(std::string_view code, std::string_view name) {
   return text.append(code.substr(copied));
 }
 
+std::vector<std::string> with_a_layer_dropped(std::string_view code) {
+  std::vector<std::string> shorter;
+  for_each_word(code, [&](size_t start, std::string_view word) {
+    if (word != "Sequential") return;
+    const size_t first = start + word.size() + 1;
+    for (size_t at = first, end = 0; at < code.size(); at = end + 2) {
+      end = end_of_argument(code, at);
+      const bool is_last = !code.substr(end).starts_with(", ");
+      if (!is_last) shorter.push_back(std::string(code).erase(at, end + 2 - at));
+      if (is_last && at > first) shorter.push_back(std::string(code).erase(at - 2, end - at + 2));
+      if (is_last) break;
+    }
+  });
+  return shorter;
+}
+
 std::string with_integers(std::string_view code, const std::function<int64_t(int64_t)>& edit) {
   return with_words(code, [&edit](std::string_view word) {
     int64_t number = 0;

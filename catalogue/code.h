@@ -30,6 +30,8 @@ struct Keyword {
 };
 std::vector<Keyword> keywords_in(std::string_view code);
 std::string without_keyword(std::string_view code, std::string_view name);
+// The code without each layer of a `Sequential` in turn. None if it has one layer.
+std::vector<std::string> with_a_layer_dropped(std::string_view code);
 
 std::string with_integers(std::string_view code, const std::function<int64_t(int64_t)>& edit);
 

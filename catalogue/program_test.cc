@@ -35,9 +35,17 @@ TEST(Code, DropsAKeywordWithItsWholeValue) {
   EXPECT_EQ(without_keyword("f(mode='a,b', p=x0==1)", "mode"), "f(p=x0==1)");
 }
 
+TEST(Code, DropsEachLayerInTurn) {
+  EXPECT_THAT(with_a_layer_dropped("nn.Sequential(A(1, 2), B(), C()).eval()"),
+              ElementsAre("nn.Sequential(B(), C()).eval()", "nn.Sequential(A(1, 2), C()).eval()",
+                          "nn.Sequential(A(1, 2), B()).eval()"));
+  EXPECT_TRUE(with_a_layer_dropped("nn.Sequential(A(1, 2))").empty());
+}
+
 TEST(Code, NamesWhatAStatementCalls) {
   EXPECT_THAT(callees_in("v0 = F.relu(x0).add_(1)"), ElementsAre("relu", "add"));
   EXPECT_THAT(callees_in("v0[x1] = 2.5"), ElementsAre("x[x] = x"));
+  EXPECT_THAT(callees_in("v0 = (x0 * 1 + 0.5)"), ElementsAre("x * 1 + x"));
 }
 
 TEST(Input, ALargeOneCostsNoMoreTextThanItsRecipe) {

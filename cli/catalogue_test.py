@@ -35,7 +35,9 @@ class Adapter(runpy.run_path({base!r})["Adapter"]):
     runs = 0
 
     def variations(self):
-        return [{{"options": {{"unroll": "4"}}, "percent": 50, "stage": "fast"}}]
+        half = {{"percent": 50, "stage": "fast"}}
+        shortcut = {{"options": {{"unroll": "0"}}, "is_a_shortcut": True}}
+        return [{{**half, **shortcut}}, {{**half, "options": {{"unroll": "2+4+8"}}}}]
 
     def compile(self, function, stage, options):
         return fast(function, options.get("unroll"))
@@ -58,7 +60,8 @@ motif.centre:
 """
 IGNORES_THE_AXIS = "{'roll': lambda a, shift, axis=None: real['roll'](a, shift)}"
 ONLY_WHEN_LARGE = "{'take': lambda a, *rest: real['take'](a, *rest) + (a.size > 1024)}"
-ONLY_WHEN_UNROLLED = "{'take': lambda a, *rest: real['take'](a, *rest) + (unroll == '4')}"
+ONLY_WHEN_UNROLLED = "{'take': lambda a, *rest: real['take'](a, *rest) + ('4' in str(unroll))}"
+ONLY_ON_THE_SHORTCUT = "{'take': lambda a, *rest: real['take'](a, *rest) + (unroll == '0')}"
 TAKES_ANY_AXIS = "{'flip': lambda a, axis: real['flip'](a, min(axis, a.ndim - 1))}"
 
 
@@ -117,6 +120,11 @@ def test_a_call_that_only_eager_refuses_is_a_finding(fuzz):
 
 def test_an_option_that_the_user_fixes_is_not_varied(fuzz):
     assert fuzz("--option", "unroll=2", wrong=ONLY_WHEN_UNROLLED)[1]["findings"] == []
+
+
+def test_what_only_a_shortcut_gets_wrong_is_no_hit(fuzz):
+    status, summary = fuzz(wrong=ONLY_ON_THE_SHORTCUT)
+    assert (status, summary["hits"]) == (0, 0)
 
 
 def test_an_accepted_finding_covers_another_seed_and_no_other_fault(fuzz, tensorsift, target):

@@ -1,5 +1,6 @@
 """Real frameworks, from the environments that `./dev frameworks` makes."""
 
+import os
 import re
 import subprocess
 
@@ -89,3 +90,50 @@ def test_the_corpus_diverges_at_its_stages_until_it_is_fixed(
     assert {line["file"]: (line["verdict"], line["stage"]) for line in lines} == {
         str(file): promised_verdict(file, version) for file in files
     }
+
+
+@pytest.mark.parametrize("framework", ["torch", "paddle", "jax"])
+def test_eager_runs_each_row_that_is_written_for_it(tensorsift, python_of, root, framework):
+    folder = root / "targets/python/tensorsift_worker/adapters/catalogues"
+    text = "".join(path.read_text() for path in folder.glob(f"{framework}*.rows"))
+    names = sorted(set(re.findall(r"^(\w+\.[\w.]+):", text, re.M)))
+    # JAX compiles even on eager, which takes minutes for all of them.
+    names = names[::12] if framework == "jax" else names
+    flags = ["--target", framework, "--python", python_of(framework), "--ops", ",".join(names)]
+    assert tensorsift.json("ops", "--check", *flags) == (0, [])
+
+
+def test_pytorch_s_own_operators_reach_inductor(tensorsift, python_of):
+    target = ["--target", "torch:inductor", "--python", python_of("torch")]
+    assert sum("rows" in entry for entry in tensorsift.json("ops", *target)[1]) > 750
+    names = ["torch.addmm", "torch.nn.LayerNorm", "torch.roll"]
+    status, summary = tensorsift.fuzz(*target, "--ops", ",".join(names), "--runs", 30)
+    assert (status in (0, 1), summary["unrunnable"]) == (True, 0)
+    assert tensorsift.runs()[0]["extra"]["catalogue"]["compiled"] == names
+
+
+KERNELS_IN_ONE_FILE = """
+import glob, os, torch
+from tensorsift_worker.adapters.torch_kernels import kernels_built_together
+from tensorsift_worker.adapters.torch_passes import without_codegen
+
+def f(x):
+    return ((x.sin() @ x).cos() @ x.T).sum(0) + x.shape[0]
+
+def files():
+    return len(glob.glob(os.environ["TMPDIR"] + "/**/*.main.cpp", recursive=True))
+
+x = torch.rand(9, 9)
+torch.testing.assert_close(torch.compile(f, backend=without_codegen)(x), f(x))
+assert files() == 0
+with kernels_built_together():
+    torch.testing.assert_close(torch.compile(f, dynamic=True)(x), f(x))
+assert files() == 1
+"""
+
+
+def test_inductor_s_shortcuts_give_its_results_from_fewer_files(python_of, root, tmp_path):
+    variables = {"TMPDIR": str(tmp_path), "PYTHONPATH": str(root / "targets/python")}
+    command = [python_of("torch"), "-c", KERNELS_IN_ONE_FILE]
+    done = subprocess.run(command, env={**os.environ, **variables}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

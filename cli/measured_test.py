@@ -100,6 +100,12 @@ BENIGN = {
         "(np.arange(9.0),)",
     ),
     "either zero": ("return np.maximum(x, -x)", "return -np.maximum(x, -x)", "(np.zeros(1),)"),
+    "either zero as a remainder": ("return x % x", "return -(x % x)", ONES),
+    "root of a polynomial": (
+        "return np.polyval(y, x)",
+        "return x * x - 2 + 2e-16",
+        "(np.array([-3, 1.41421356, 0.3, 2]), np.array([1.0, 0, -2]))",
+    ),
     "avoided overflow": ("return np.log(np.exp(x))", "return x + 0", "(np.array([1e3]),)"),
     "tie": ("return x.argmax()", "return np.int64(2)", "(np.array([4, 1, 4]),)"),
     "random": ("return np.random.rand(2)", "return np.random.rand(3)[1:]", ONES),
@@ -123,6 +129,8 @@ BENIGN = {
 
 SETTLED = (
     "either zero",
+    "either zero as a remainder",
+    "root of a polynomial",
     "wider intermediate",
     "elided cast",
     "summation order",

@@ -386,6 +386,16 @@ def test_hostile_text_stays_text_on_the_page(tensorsift, browser, out, ids, widt
     assert browser.run("document.documentElement.scrollWidth") <= width
 
 
+def test_the_page_lists_the_names_that_reached_a_compiler(tensorsift, browser, out):
+    reach = {"compiled": ["a.one", "a.two"], "not_compiled": ["a.three"], "problem": MARKUP}
+    change_runs(out, extra={"catalogue": reach})
+    tensorsift("report", "out")
+    browser.open(out / "report.html")
+    browser.unfold_all()
+    assert browser.each("#catalogue code") == ["a.one, a.two", "a.three"]
+    assert browser.each("#catalogue .problem") == [MARKUP]
+
+
 def test_a_damaged_folder_still_renders(tensorsift, browser, out, ids):
     execute(out, "DELETE FROM runs")
     for name in ("details.json", "issue.md", "original.json"):

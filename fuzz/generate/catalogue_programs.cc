@@ -13,10 +13,13 @@ namespace tensorsift {
 namespace {
 
 // The first are chained to the program and bold, and the last neither.
-constexpr int kChainedAttempts = 5;
-constexpr int kBoldAttempts = 9;
-constexpr int kAttemptsPerTurn = 13;
+constexpr int kChainedAttempts = 6;
+constexpr int kBoldAttempts = 13;
+constexpr int kAttemptsPerTurn = 17;
 constexpr int kFillsPerAttempt = 3;
+// Beside the shares of names that are drawn by weight. A round has each name once.
+constexpr int kShareOfRounds = 24;
+constexpr int kRepeatPercent = 7;
 constexpr int kKnownCallsPercent = 8;
 constexpr size_t kLongestProgram = 9;
 // Beyond it a number is no ordinary one.
@@ -80,8 +83,7 @@ CatalogueGenerator::CatalogueGenerator(RowFiller filler, std::vector<size_t> wan
   round_ = std::move(wanted);
   for (const size_t position : round_) {
     const std::string& name = filler_.catalogue.entries()[position].name;
-    if (name.starts_with(Catalogue::kMotif)) motifs_.push_back(position);
-    if (name.starts_with(Catalogue::kCommon)) common_.push_back(position);
+    (name.starts_with(Catalogue::kMotif) ? motifs_ : name.starts_with(Catalogue::kCommon) ? common_ : operators_).push_back(position);
   }
 }
 
@@ -95,10 +97,22 @@ bool CatalogueGenerator::is_known(const Case& program) const {
       known_, [&own](const Pattern& known) { return std::ranges::includes(own, known); });
 }
 
-size_t CatalogueGenerator::next_entry(bool is_first) {
-  const int source = choices_.weighted({55, motifs_.empty() ? 0 : is_first ? 25 : 8,
-                                        common_.empty() ? 0 : is_first ? 20 : 37});
-  if (source > 0) return choices_.pick(source == 1 ? motifs_ : common_);
+size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
+  // A shortcut leaves out the fusion for which the everyday operators are there.
+  const std::array shares = {operators_.empty() ? 0 : takes_a_shortcut ? 25 : 38,
+                             motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 4 : 1),
+                             common_.empty() ? 0 : is_first || takes_a_shortcut ? 15 : 30};
+  const int source = choices_.weighted({shares[0], shares[1], shares[2], kShareOfRounds});
+  if (source < 3) {
+    const std::vector<size_t>& pool = *std::array{&operators_, &motifs_, &common_}[source];
+    std::vector<int> totals;
+    totals.reserve(pool.size());
+    for (const size_t position : pool) {
+      const int weight = filler_.catalogue.entries()[position].weights[takes_a_shortcut];
+      totals.push_back((totals.empty() ? 0 : totals.back()) + std::max(weight, 1));
+    }
+    return pool[std::ranges::upper_bound(totals, static_cast<int>(choices_.below(totals.back()))) - totals.begin()];
+  }
   if (turn_ == round_.size()) {
     choices_.shuffle(round_);
     turn_ = 0;
@@ -119,32 +133,15 @@ RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
           .trains = pack.trains};
 }
 
-// Of the row, for a compiler: each of its calls with each keyword, input and producer.
-std::vector<std::string> CatalogueGenerator::features_of(const Draft& draft,
-                                                         const FilledRow& filled) const {
-  std::vector<std::string> features;
-  const Case& program = filled.program;
-  for (const Node& statement : statements_of(program).subspan(draft.program.body.size() - 1)) {
-    std::vector<std::string> traits = {draft.style.trains ? "gradient" : ""};
-    for (const Keyword& keyword : keywords_in(statement.name))
-      traits.push_back(keyword.name + keyword.value);
-    for (const std::string& name : variables_in(statement.name)) {
-      const size_t position = std::ranges::find(program.parameters, name) - program.parameters.begin();
-      if (const auto input = position < program.parameters.size()
-                                 ? input_of(program.calls[0][position])
-                                 : std::nullopt) {
-        traits.insert(traits.end(), {std::string(name_of(input->dtype)), name_of(input->layout),
-                                     absl::StrCat(std::bit_width<uint64_t>(input->size()) / 4)});
-      }
-      for (const Node& producer : statements_of(program)) {
-        if (&producer != &statement && name_bound_by(producer.name) == name)
-          traits.push_back(callees_in(producer.name)[0]);
-      }
-    }
-    const std::string callee = callees_in(statement.name)[0];
-    for (const std::string& trait : traits) features.push_back(absl::StrCat(callee, " ", trait));
-  }
-  return features;
+// A compiler looks for pairs that undo or repeat each other.
+void CatalogueGenerator::repeat_last_statement(FilledRow& filled) {
+  if (filled.results.size() != 1 || statements_of(filled.program).empty()) return;
+  const std::string code = statements_of(filled.program).back().name;
+  const std::vector<std::string> names = variables_in(code);
+  if (names.size() < 2 || names[0] != filled.results[0] || names[1][0] == 'm') return;
+  filled.results = {fresh_variable(filled.program, 'v')};
+  filled.temporaries.push_back(names[0]);
+  add_statement(filled.program, with_variables_renamed(code, {{names[0], filled.results[0]}, {names[1], names[0]}}));
 }
 
 std::optional<FilledRow> CatalogueGenerator::newest_of_some(const Draft& draft,
@@ -158,10 +155,8 @@ std::optional<FilledRow> CatalogueGenerator::newest_of_some(const Draft& draft,
                      draft.operands);
     if (!filled || filled->results.empty()) continue;
     ++fills;
-    const std::vector<std::string> features = features_of(draft, *filled);
-    const double unseen =
-        std::ranges::count_if(features, [this](const auto& one) { return !seen_.contains(one); });
-    if (const double share = unseen / (features.size() + 1.0); share > most) {
+    const size_t first = statements_of(draft.program).size();
+    if (const double share = novelty_.of(Novelty::pairs_of(filled->program, first)); share > most) {
       most = share;
       best = std::move(filled);
     }
@@ -185,6 +180,8 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
         chains && attempt < kChainedAttempts ? &sources[choices_.below(sources.size())] : nullptr;
     std::optional<FilledRow> filled = newest_of_some(draft, entry, style, source);
     if (!filled) continue;
+    novelty_.note(Novelty::pairs_of(filled->program, statements_of(draft.program).size()));
+    if (style.is_bold && choices_.percent(kRepeatPercent)) repeat_last_statement(*filled);
     const Case probe = with_results(filled->program, filled->results);
     if (!may_be_known && is_known(probe) && !is_known(draft.program)) continue;
     const Proposal proposal = try_on_eager_(probe);
@@ -194,7 +191,6 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     const bool is_a_constant = source == nullptr && filled->inputs.empty();
     if (!flaw_of(proposal, is_a_constant || attempt >= kBoldAttempts).empty()) continue;
 
-    for (std::string& feature : features_of(draft, *filled)) seen_.insert(std::move(feature));
     std::vector<std::string> results = results_of(draft.program);
     // What is returned cannot be fused away, and a second user stops many a rewrite.
     if (source != nullptr && choices_.percent(75)) std::erase(results, source->code);
@@ -258,7 +254,7 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
   std::vector<size_t> entries;
   for (int rows = 1 + choices_.weighted({15, 30, 30, 25});
        rows > 0 && draft.program.body.size() <= kLongestProgram; --rows) {
-    const size_t position = next_entry(entries.empty());
+    const size_t position = next_entry(entries.empty(), !pack.shortcuts.empty());
     if (extend(draft, filler_.catalogue.entries()[position])) entries.push_back(position);
   }
   if (entries.empty()) return std::nullopt;

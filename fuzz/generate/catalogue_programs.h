@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "fuzz/generate/novelty.h"
 #include "fuzz/generate/row_filler.h"
 #include "targets/measured/proposal.h"
 #include "triage/identity/signature.h"
@@ -43,12 +44,12 @@ class CatalogueGenerator {
  private:
   struct Draft;
 
-  size_t next_entry(bool is_first);
+  size_t next_entry(bool is_first, bool takes_a_shortcut);
   RowStyle draw_style(const PackStyle& pack);
   bool extend(Draft& draft, const Catalogue::Entry& entry);
   std::optional<FilledRow> newest_of_some(const Draft& draft, const Catalogue::Entry& entry,
                                           RowStyle style, const Operand* source);
-  std::vector<std::string> features_of(const Draft& draft, const FilledRow& filled) const;
+  void repeat_last_statement(FilledRow& filled);
   bool is_known(const Case& program) const;
   Case with_second_call(const Case& program);
   Case with_a_number_varied(const Case& program);
@@ -58,9 +59,10 @@ class CatalogueGenerator {
   TryOnEager try_on_eager_;
   std::vector<size_t> round_;
   size_t turn_ = 0;
+  std::vector<size_t> operators_;
   std::vector<size_t> motifs_;
   std::vector<size_t> common_;
-  absl::flat_hash_set<std::string> seen_;
+  Novelty novelty_;
   std::vector<Pattern> known_;
   absl::flat_hash_set<std::string> costly_;  // Entries that have cost a worker, and stay plain.
   std::optional<Case> refused_;

@@ -52,7 +52,9 @@ class RowFilling {
       operands.push_back(&hole == taker ? source->code : operand_for(hole, others));
     for (size_t i = holes_.size(); i-- > 0;)
       text_.replace(holes_[i].start, holes_[i].length, operands[i]);
-    add_statements(absl::StrReplaceAll(with_sizes_in_code(text_, sizes_),
+    text_ = with_sizes_in_code(text_, sizes_);
+    if (style_.is_bold && choices_.percent(25)) move_an_integer();
+    add_statements(absl::StrReplaceAll(text_,
                                        {{"{dtype}", filler_.dialect.spell(style_.dtype)}, {"(, ", "("}}));
     return std::move(filled_);
   }
@@ -68,6 +70,17 @@ class RowFilling {
       const bool misses = (until_miss-- == 0 && mode > 0) || (mode == 2 && choices_.percent(45));
       return misses && alternatives > 1 ? 1 + choices_.below(alternatives - 1) : 0;
     });
+  }
+
+  // To values that no row thought of.
+  void move_an_integer() {
+    size_t count = 0;
+    with_integers(text_, [&count](int64_t n) { return ++count, n; });
+    size_t until_move = choices_.below(count + (count == 0));
+    text_ = with_integers(text_, [&](int64_t n) {
+      return until_move-- == 0 ? choices_.pick({n + 1, n - 1, -n, n + 2}) : n;
+    });
+    absl::StrReplaceAll({{"--", ""}}, &text_);
   }
 
   // A framework's samples have one size on most axes, which would hide their mixing up.
@@ -157,7 +170,7 @@ class RowFilling {
     for (const std::string& expression : expressions) {
       for (const std::string& name : names_in(expression)) {
         const bool is_further = name.starts_with(kFurtherAxis);
-        const int64_t small = style_.is_bold && choices_.percent(6) ? 1 : choices_.between(2, 7);
+        const int64_t small = style_.is_bold && choices_.percent(9) ? 1 : choices_.between(2, 7);
         const int64_t size = is_further || !keeps_usual ? small : usual_size(name).value_or(small);
         if (sizes_.try_emplace(name, size).second) free.push_back(name);
       }
@@ -191,7 +204,9 @@ class RowFilling {
       input.high = high;
     };
     const Values plain = style_.has_whole_numbers ? Values::kWhole : Values::kReal;
-    if (hole.kind == HoleKind::kAny) fill(plain, style_.is_positive ? 1 : -4, 4);
+    // With one sign, a stray zero shows in a maximum or a minimum.
+    const int signs = style_.is_positive ? 1 : style_.is_bold ? choices_.weighted({80, 12, 8}) : 0;
+    if (hole.kind == HoleKind::kAny) fill(plain, signs == 1 ? 1 : -4, signs == 2 ? -1 : 4);
     if (hole.kind == HoleKind::kPositive) fill(plain, 1, 5);
     if (hole.kind == HoleKind::kUnit) fill(Values::kReal, 0.05, 0.95);
     if (hole.kind == HoleKind::kSorted) fill(Values::kSorted, -4, 4);
@@ -230,6 +245,9 @@ class RowFilling {
   }
 
   std::string operand_for(const TensorHole& hole, std::span<const Operand> others) {
+    const bool may_be_a_number = &hole != holes_.data() && hole.kind <= HoleKind::kPositive && hole.sizes == holes_[0].sizes && hole.start + hole.length == std::min(text_.find_first_of(",);", hole.start + hole.length), text_.size());
+    if (style_.is_bold && may_be_a_number && choices_.percent(15))
+      return choices_.pick({"2", "3", "(-2)", "0.5", "(-1.5)"});
     const Input input = draw_input(hole);
     for (const Operand& other : others) {
       if (hole.kind == HoleKind::kAny && other.shape == input.shape && other.dtype == input.dtype &&

@@ -17,9 +17,9 @@ namespace {
 // Shares of a job's time on a real framework; the rest goes to the cases that libFuzzer picks.
 constexpr double kEagerShare = 0.06;
 constexpr double kPackedShare = 0.6;
-// A catalogue's programs get the first share, or the second where the target ends at a tracer. The
-// shares above are of what is left.
-constexpr double kCatalogueShare = 0.7;
+// Of all the time, triage included: the first, or the second where the target ends at a tracer. The
+// other shares are of the rest of the search.
+constexpr double kCatalogueShare = 0.8;
 constexpr double kCatalogueShareOnTracers = 0.1;
 constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.
@@ -81,7 +81,7 @@ class Job {
 
   // Writes a mutation of `first`, or a cross with `second`, to `out`.
   size_t next_input(std::string_view first, std::string_view second, std::span<uint8_t> out) {
-    if (!std::exchange(has_generated_, true)) started_ = Clock::now();
+    if (!std::exchange(has_generated_, true)) first_started_ = started_ = Clock::now();
     // Here, as within a test libFuzzer would credit their coverage to its input.
     run_due_device_batches();
     triage();
@@ -205,21 +205,32 @@ class Job {
   }
 
   double catalogue_share() const {
-    if (!catalogue_runner_.has_work()) return 0;
     // More than all, so that nothing else is ever due.
     if (profile_.kind == CaseKind::kCatalogue) return 2;
     return batches_.has_packs() ? kCatalogueShare : kCatalogueShareOnTracers;
   }
 
+  // The other kinds of case find much on the earlier stages, and triage would take the last one's time.
+  void run_due_catalogue_packs() {
+    const auto total = [this] {
+      return settings_.is_repeatable ? cost_ + spent_on_catalogue_ : seconds_since(first_started_);
+    };
+    while (catalogue_runner_.has_work() && spent_on_catalogue_ <= catalogue_share() * total() && !runner_.is_done()) {
+      const Clock::time_point start = Clock::now();
+      const int64_t cases_before = status_.tally.cases;
+      catalogue_runner_.run_pack();
+      started_ += Clock::now() - start;
+      triage();
+      spent_on_catalogue_ += settings_.is_repeatable ? kPackedCost * std::max<int64_t>(1, status_.tally.cases - cases_before) : seconds_since(start);
+    }
+  }
+
   // The engine is quick enough for libFuzzer to drive all of its cases on the CPU.
   void run_due_batches() {
-    const double rest = 1 - catalogue_share();
-    if (rest < 1) {
-      run_if_due(spent_on_catalogue_, 1 - rest, kPackedCost, [this] { catalogue_runner_.run_pack(); });
-    }
+    run_due_catalogue_packs();
     if (target_.eager().is_native || !profile_.wants_programs()) return;
     const bool has_only_eager = target_.stages().size() == 1;
-    run_if_due(spent_on_eager_, rest * (has_only_eager ? kEagerShareWithoutCompilers : kEagerShare),
+    run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
                kEagerCost, [this] {
                  batches_.run_eager();
                  // Whoever names a tracer asks for its bugs, so eager's share pays for its triage.
@@ -227,7 +238,7 @@ class Job {
                });
     if (!batches_.has_packs()) return;
     run_if_due(spent_on_packs_,
-               rest * (profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare), kPackedCost,
+               profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare, kPackedCost,
                [this] { batches_.run_packed(); });
   }
 
@@ -254,7 +265,8 @@ class Job {
   CaseSource source_;
   SeededChoices choices_;
   std::string reported_;  // The worker's coverage of the current case.
-  Clock::time_point started_ = Clock::now();
+  Clock::time_point first_started_ = Clock::now();
+  Clock::time_point started_ = first_started_;  // Moves on by the time that no share is taken of.
   bool has_generated_ = false;
   double cost_ = 0;
   double spent_on_eager_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalogue/code.h"
 #include "catalogue/program.h"
 #include "triage/identity/calls.h"
 #include "triage/minimize/operand_edits.h"
@@ -98,6 +99,8 @@ Cost cost_of_rows(const Case& program) {
   // One that calls something counts for more than any trait of the stand-in for it.
   for (const std::string& trait : call_traits(program, {}))
     cost.complexity += trait.starts_with(kCallProperty) ? 4 : !trait.starts_with(kSizeProperty);
+  for (const Node& definition : program.preamble)
+    cost.complexity += static_cast<int>(with_a_layer_dropped(definition.name).size());
   for (const Input& input : inputs_of(program)) cost.elements += input.size();
   return cost;
 }

@@ -31,7 +31,7 @@ constexpr std::array kConstructPasses = {drop_observations, drop_calls,         
 
 // Each runs once, as another round would cost as much and seldom gain.
 constexpr std::array kRowCodePasses = {keep_wrong_result, drop_settings, isolate_row_statement};
-constexpr std::array kRowPasses = {cut_row_statements, drop_row_traits, plain_row_statements,
+constexpr std::array kRowPasses = {cut_row_statements, drop_row_layers, drop_row_traits, plain_row_statements,
                                    shrink_inputs};
 
 // Most of what these propose is turned down.

@@ -34,7 +34,10 @@ def read_catalogue(framework: Framework, own_python: str) -> dict[str, str]:
 
 
 def _harvest(harvester: Path, version: str, own_python: str) -> str:
-    key = hashlib.sha256(harvester.read_bytes() + version.encode()).hexdigest()[:16]
+    script = harvester.read_bytes()
+    helpers = (path for path in harvester.parent.glob("*.py") if path.stem.encode() in script)
+    parts = [script, *map(Path.read_bytes, sorted(helpers)), version.encode()]
+    key = hashlib.sha256(b"".join(parts)).hexdigest()[:16]
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     cached = Path(home, "tensorsift", f"{key}.rows")
     with suppress(OSError):

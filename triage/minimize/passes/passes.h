@@ -70,6 +70,7 @@ void cut_row_statements(Minimizer& minimizer);
 // So that an operator which only has to be there is no condition.
 void plain_row_statements(Minimizer& minimizer);
 // Keywords, dtypes, layouts and gradients.
+void drop_row_layers(Minimizer& minimizer);
 void drop_row_traits(Minimizer& minimizer);
 void shrink_inputs(Minimizer& minimizer);
 

@@ -233,6 +233,18 @@ void plain_row_statements(Minimizer& minimizer) {
   if (attempt_first(minimizer, candidates)) plain_row_statements(minimizer);
 }
 
+void drop_row_layers(Minimizer& minimizer) {
+  std::vector<Case> candidates;
+  for (size_t i = 0; i < minimizer.best().preamble.size(); ++i) {
+    for (std::string& model : with_a_layer_dropped(minimizer.best().preamble[i].name)) {
+      Case shorter = minimizer.best();
+      shorter.preamble[i].name = std::move(model);
+      candidates.push_back(tidied(std::move(shorter)));
+    }
+  }
+  if (attempt_first(minimizer, candidates)) drop_row_layers(minimizer);
+}
+
 void drop_row_traits(Minimizer& minimizer) {
   std::vector<RowEdit> edits = trait_removals(minimizer, false);
   for (const std::string& call : bare_method_calls_in(code_of(minimizer.best()))) {

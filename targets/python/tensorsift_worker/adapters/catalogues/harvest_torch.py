@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from weigh_torch import Weights
 
 _SAMPLES_PER_DTYPE = 60
 _ROWS_PER_NAME = 24
@@ -27,6 +28,8 @@ _LONGEST_ROW = 700
 _NAMESPACES = ("nn.functional", "linalg", "fft", "special", "masked", "signal.windows", "")
 # They would only say where a result goes, or change what the others mean.
 _NOT_VARIED = ("out", "device", "layout", "pin_memory", "requires_grad", "generator", "names")
+_DEPRECATED = ("size_average", "reduce")
+_SAMPLES_PER_WEIGHING = 4
 _FLOAT_DTYPES = ("torch.float64", "torch.float16", "torch.int64")
 _BY_SCHEMA_TYPE = {
     "bool": ("True", "False"),
@@ -168,11 +171,12 @@ def kind_in_domain(entry: Any) -> str:
     return "" if low is None else "positive" if high is None else "unit"
 
 
-def samples_of(entry: Any) -> Iterator[Sample]:
+def samples_of(entry: Any, weights: Weights) -> Iterator[Sample]:
     supported = entry.supported_dtypes("cpu")
     dtype = next(d for d in (torch.float32, torch.int64, *supported) if d in supported)
     is_elementwise = type(entry).__name__.endswith("UfuncInfo")
-    for sample in itertools.islice(entry.sample_inputs("cpu", dtype), _SAMPLES_PER_DTYPE):
+    samples = itertools.islice(entry.sample_inputs("cpu", dtype), _SAMPLES_PER_DTYPE)
+    for turn, sample in enumerate(samples):
         call = (entry.op, (sample.input, *sample.args), sample.kwargs)
         with suppress(Exception):
             name = public_name(entry.op, entry.name)
@@ -183,6 +187,8 @@ def samples_of(entry: Any) -> Iterator[Sample]:
                 name = public_name(call[0])
             spell = Speller(call[1:], kind_in_domain(entry), is_elementwise)
             keywords = {key: spell(x) for key, x in call[2].items() if is_varied(key)}
+            if turn % _SAMPLES_PER_WEIGHING == 0:
+                weights.watch(name, *call)
             yield Sample(name, [*map(spell, call[1])], keywords)
 
 
@@ -203,7 +209,17 @@ def optional_keywords(name: str) -> dict[str, list[str]]:
                 values[argument.name] += _BY_SCHEMA_TYPE.get(kind + "]" * ("[" in kind), ())
     if "dtype" in values:
         values["dtype"] = list(_FLOAT_DTYPES)
-    return {key: found for key, found in values.items() if found and is_varied(key)}
+    return {key: found for key, found in values.items() if found and is_varied(key) and key not in _DEPRECATED}
+
+
+def given_by_position(sample: Sample) -> set[str]:
+    function = member(sample.name.removeprefix("torch."))
+    if inspect.isfunction(function):
+        return set([*inspect.signature(function).parameters][: len(sample.arguments)])
+    packet = getattr(torch.ops.aten, getattr(function, "__name__", "?"), None)
+    schemas = (getattr(packet, name)._schema for name in (packet.overloads() if packet else ()))
+    first = (one for schema in schemas for one in schema.arguments[: len(sample.arguments)])
+    return {argument.name for argument in first if not argument.kwarg_only}
 
 
 def is_varied(keyword: str) -> bool:
@@ -228,7 +244,8 @@ def arguments_with_choices(
         for key, text in one.keywords.items():
             seen[key].append(text)
     further = ""
-    for key in {**seen, **optional}:
+    taken = given_by_position(sample) - set(sample.keywords)
+    for key in (key for key in {**seen, **optional} if key not in taken):
         others = seen[key][:3] + optional.get(key, []) + seen[key]
         if key not in sample.keywords:
             further += choice("", [f", {key}={text}" for text in others])
@@ -272,11 +289,11 @@ def spread(items: list[Any], count: int) -> list[Any]:
     return items[:: math.ceil(len(items) / count)] if items else []
 
 
-def operator_rows(entries: list[Any]) -> Iterator[tuple[str, str]]:
+def operator_rows(entries: list[Any], weights: Weights) -> Iterator[tuple[str, str]]:
     by_name: dict[str, dict[str, Sample]] = defaultdict(dict)
     for entry in entries:
         with suppress(Exception):
-            for sample in samples_of(entry):
+            for sample in samples_of(entry, weights):
                 by_name[sample.name][repr(sample)] = sample
     for name, distinct in by_name.items():
         samples = list(distinct.values())
@@ -293,7 +310,7 @@ def has_no_elements(text: str) -> bool:
     return text.startswith("<") and "0" in text.rstrip(">").partition(" ")[2].split(",")
 
 
-def module_rows(entries: list[Any]) -> Iterator[tuple[str, str]]:
+def module_rows(entries: list[Any], weights: Weights) -> Iterator[tuple[str, str]]:
     for entry in entries:
         short = entry.module_cls.__name__
         if getattr(torch.nn, short, None) is not entry.module_cls or short.startswith("Lazy"):
@@ -307,9 +324,11 @@ def module_rows(entries: list[Any]) -> Iterator[tuple[str, str]]:
             made, called = one.constructor_input, one.forward_input
             if called is None or any(map(torch.is_tensor, leaves((made.args, made.kwargs)))):
                 continue
-            with suppress(UnspeltError):
+            with suppress(Exception):
                 spell = Speller((called.args, called.kwargs))
                 model = f"torch.nn.{short}({listed(made, spell)}).to({{dtype}})[|.eval()||]"
+                layer = entry.module_cls(*made.args, **made.kwargs)
+                weights.watch(f"torch.nn.{short}", layer, called.args, called.kwargs)
                 yield f"torch.nn.{short}", f"$m := {model}; $m({listed(called, spell)})"
 
 
@@ -333,10 +352,13 @@ def main() -> None:
         from torch.testing._internal.common_modules import module_db
 
         torch.manual_seed(0)
-        rows = dict.fromkeys([*operator_rows(op_db), *module_rows(module_db)])
+        weights = Weights()
+        rows = dict.fromkeys([*operator_rows(op_db, weights), *module_rows(module_db, weights)])
+        lines = list(weights.lines())
     for name, row in rows:
         if len(row) <= _LONGEST_ROW:
             print(f"{name}: {row}")
+    print(*lines, sep="\n")
 
 
 if __name__ == "__main__":

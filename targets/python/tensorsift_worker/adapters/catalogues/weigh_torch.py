@@ -1,0 +1,90 @@
+"""Weighs each name by the lines of inductor that are there for it, as its bugs lie in those."""
+
+from __future__ import annotations
+
+import inspect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from types import CodeType
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+_COMPILER = ("torch._inductor", "torch._decomp", "torch._refs")
+_DEPTH = 3
+# Above it, one name would take the time of dozens.
+_MOST_LINES = 60
+
+
+class Weights(TorchDispatchMode):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self._operators: dict[str, set[Any]] = defaultdict(set)
+        self._name = ""
+
+    def __torch_dispatch__(
+        self, operator: Any, types: Any, arguments: Any = (), keywords: Any = None
+    ) -> Any:
+        # Most backward passes are made of everyday operators.
+        if torch.is_grad_enabled() or "backward" in operator.name():
+            self._operators[self._name].add(operator)
+        return operator(*arguments, **(keywords or {}))
+
+    def watch(self, name: str, function: Callable[..., Any], arguments: Any, keywords: Any) -> None:
+        """Notes the operators of one call, and of its backward pass."""
+        self._name = name
+        with suppress(Exception):
+            given = tree_map_only(torch.Tensor, torch.clone, (arguments, keywords))
+            first = tree_leaves(given)[0]
+            if torch.is_tensor(first) and first.is_floating_point():
+                first.requires_grad_()
+            with self:
+                result = tree_leaves(function(*given[0], **given[1]))[0]
+                result.backward(result)
+
+    def lines(self) -> Iterator[str]:
+        from torch._inductor import decomposition, lowering
+
+        decompositions = decomposition.select_decomp_table()
+        lowerings = {op: f for op, f in lowering.lowerings.items() if op not in lowering.fallbacks}
+        early, late = self._shares_of(decompositions), self._shares_of(lowerings)
+        for name in self._operators:
+            # The shortcut tests decompositions for less.
+            whole, shortcut = late[name] + early[name] / 3, early[name]
+            yield f"weigh {name} {min(round(whole), _MOST_LINES)} {min(round(shortcut), _MOST_LINES)}"
+
+    def _shares_of(self, table: dict[Any, Any]) -> dict[str, float]:
+        """The lines of a function are divided among the names that need it."""
+        needed = {
+            name: {code for op in operators for code in code_behind(table.get(op), _DEPTH)}
+            for name, operators in self._operators.items()
+        }
+        users = Counter(code for codes in needed.values() for code in codes)
+        sizes = {code: len(lines_of(code)) for code in users}
+        return {name: sum(sizes[c] / users[c] for c in codes) for name, codes in needed.items()}
+
+
+def nested_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_in(constant)
+
+
+def lines_of(code: CodeType) -> set[int | None]:
+    return {line for part in nested_in(code) for _, _, line in part.co_lines()}
+
+
+def code_behind(function: Any, depth: int) -> Iterator[CodeType]:
+    """Its own, and that of the compiler's functions which it names."""
+    function = inspect.unwrap(getattr(function, "func", function)) if callable(function) else None
+    if depth == 0 or not inspect.isfunction(function):
+        return
+    if not function.__globals__["__name__"].startswith(_COMPILER):
+        return
+    yield function.__code__
+    for name in {name for part in nested_in(function.__code__) for name in part.co_names}:
+        yield from code_behind(function.__globals__.get(name), depth - 1)
