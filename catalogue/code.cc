@@ -28,6 +28,12 @@ void for_each_word(std::string_view code, const Visit& visit) {
 
 bool is_a_member(std::string_view code, size_t start) { return start > 0 && code[start - 1] == '.'; }
 
+// Or a keyword, either of which only looks like a variable.
+bool is_a_label(std::string_view code, size_t start, std::string_view word) {
+  const std::string_view rest = code.substr(start + word.size());
+  return is_a_member(code, start) || (rest.starts_with('=') && !rest.starts_with("=="));
+}
+
 bool is_a_variable(std::string_view word) {
   return word.size() > 1 && (word[0] == 'x' || word[0] == 'v' || word[0] == 'm') &&
          std::ranges::all_of(word.substr(1), absl::ascii_isdigit);
@@ -38,7 +44,7 @@ std::string with_words(std::string_view code,
   std::string text;
   size_t copied = 0;
   for_each_word(code, [&](size_t start, std::string_view word) {
-    if (is_a_member(code, start)) return;
+    if (is_a_label(code, start, word)) return;
     text.append(code.substr(copied, start - copied)).append(edit(word));
     copied = start + word.size();
   });
@@ -74,7 +80,7 @@ void add_once(std::vector<std::string>& names, std::string_view name) {
 bool mentions(std::string_view code, std::string_view name) {
   bool found = false;
   for_each_word(code, [&](size_t start, std::string_view word) {
-    found |= word == name && !is_a_member(code, start);
+    found |= word == name && !is_a_label(code, start, word);
   });
   return found;
 }
@@ -82,7 +88,7 @@ bool mentions(std::string_view code, std::string_view name) {
 std::vector<std::string> variables_in(std::string_view code) {
   std::vector<std::string> names;
   for_each_word(code, [&](size_t start, std::string_view word) {
-    if (is_a_variable(word) && !is_a_member(code, start)) add_once(names, word);
+    if (is_a_variable(word) && !is_a_label(code, start, word)) add_once(names, word);
   });
   return names;
 }

@@ -53,7 +53,10 @@ Input fitted(Input input) {
   if (input.values == Values::kReal) input.values = Values::kWhole;
   input.low = std::ceil(input.low);
   input.high = std::max(input.low + 1, std::ceil(input.high));
-  if (input.dtype == DType::kUInt8) input.low = std::max(input.low, 0.0);
+  if (input.dtype == DType::kUInt8 && input.low < 0) {
+    input.high = std::max(input.high, -input.low);
+    input.low = 0;
+  }
   if (input.dtype == DType::kBool) input.low = 0, input.high = 1;
   return input;
 }

@@ -25,8 +25,8 @@ Case program_with(const std::vector<Input>& inputs, const std::vector<std::strin
   return with_results(program, results);
 }
 
-TEST(Code, FindsVariablesOnlyOutsideStringsAndMembers) {
-  EXPECT_THAT(variables_in("v1 = m0(x2, 'x3', a.x4, x2, vx5)"), ElementsAre("v1", "m0", "x2"));
+TEST(Code, FindsVariablesOnlyOutsideStringsMembersAndKeywords) {
+  EXPECT_THAT(variables_in("v1 = m0(x2, 'x3', a.x4, x2, vx5, x6=1)"), ElementsAre("v1", "m0", "x2"));
   EXPECT_EQ(with_variables_renamed("x1 + x10 + a.x1", {{"x1", "v0"}}), "v0 + x10 + a.x1");
 }
 
@@ -60,6 +60,11 @@ TEST(Input, ALargeOneCostsNoMoreTextThanItsRecipe) {
 TEST(Input, ASmallOneIsALiteral) {
   const Input input{.shape = {2}, .values = Input::Values::kWhole, .low = 3, .high = 3};
   EXPECT_THAT(input_node(input, torch()).name, HasSubstr("[3, 3]"));
+}
+
+TEST(Input, AnUnsignedOneTakesTheSizesOfANegativeRange) {
+  const Input input{.dtype = DType::kUInt8, .shape = {99}, .low = -4, .high = -1};
+  EXPECT_THAT(input_node(input, torch()).name, HasSubstr("randint(0, 5, "));
 }
 
 TEST(Program, LosesWhatNoResultNeeds) {

@@ -115,7 +115,7 @@ def test_pytorch_s_own_operators_reach_inductor(tensorsift, python_of):
 KERNELS_IN_ONE_FILE = """
 import glob, os, torch
 from tensorsift_worker.adapters.torch_kernels import kernels_built_together
-from tensorsift_worker.adapters.torch_passes import without_codegen
+from tensorsift_worker.adapters.torch_shortcut import without_codegen
 
 def f(x):
     return ((x.sin() @ x).cos() @ x.T).sum(0) + x.shape[0]

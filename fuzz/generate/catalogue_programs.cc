@@ -99,9 +99,9 @@ bool CatalogueGenerator::is_known(const Case& program) const {
 
 size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
   // A shortcut leaves out the fusion for which the everyday operators are there.
-  const std::array shares = {operators_.empty() ? 0 : takes_a_shortcut ? 25 : 38,
-                             motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 4 : 1),
-                             common_.empty() ? 0 : is_first || takes_a_shortcut ? 15 : 30};
+  const std::array shares = {operators_.empty() ? 0 : takes_a_shortcut ? 70 : 20,
+                             motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 3 : 1),
+                             common_.empty() ? 0 : is_first || takes_a_shortcut ? 25 : 50};
   const int source = choices_.weighted({shares[0], shares[1], shares[2], kShareOfRounds});
   if (source < 3) {
     const std::vector<size_t>& pool = *std::array{&operators_, &motifs_, &common_}[source];
@@ -127,7 +127,7 @@ RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
   const int rare = pack.trains ? 0 : 3;
   const DType dtype = kDTypes[choices_.weighted({62, 7, 7, 6, 3 * rare, 2 * rare, rare, rare, rare, rare / 2})];
   return {.dtype = filler_.dialect.dtypes.contains(dtype) ? dtype : kFloat32,
-          .scale = static_cast<Scale>(pack.shortcuts.empty() ? choices_.weighted({25, 50, 25}) : choices_.weighted({70, 30})),
+          .scale = static_cast<Scale>(pack.shortcuts.empty() ? choices_.weighted({25, 50, 25}) : choices_.weighted({55, 40, 5})),
           // Whole numbers tie, and at a tie a gradient may go either way.
           .has_whole_numbers = !pack.trains && choices_.percent(50),
           .trains = pack.trains};

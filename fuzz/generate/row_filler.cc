@@ -78,7 +78,8 @@ class RowFilling {
     with_integers(text_, [&count](int64_t n) { return ++count, n; });
     size_t until_move = choices_.below(count + (count == 0));
     text_ = with_integers(text_, [&](int64_t n) {
-      return until_move-- == 0 ? choices_.pick({n + 1, n - 1, -n, n + 2}) : n;
+      if (until_move-- != 0) return n;
+      return filler_.dialect.checks_indices ? choices_.pick({n + 1, n - 1, -n, n + 2}) : n + 1;
     });
     absl::StrReplaceAll({{"--", ""}}, &text_);
   }
@@ -219,7 +220,7 @@ class RowFilling {
       fill(hole.kind == HoleKind::kIndex ? Values::kWhole : Values::kUnique, 0,
            std::max<int64_t>(size_of(hole.bound, sizes_) - 1, 0));
       // Some operators count these from the end, and the others must refuse them.
-      if (style_.is_bold && hole.kind == HoleKind::kIndex && !has_a_write() && choices_.percent(10))
+      if (style_.is_bold && filler_.dialect.checks_indices && hole.kind == HoleKind::kIndex && !has_a_write() && choices_.percent(10))
         input.low = -input.high - 1;
     } else if (style_.is_bold && choices_.percent(4)) {
       input.dtype = choices_.pick(kOtherDTypes);

@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kStatementsPerPack = 24;
 constexpr int kMostProgramsPerPack = 16;
 constexpr int kMostIdlePacks = 20;
+constexpr int kFewMisleading = 10;
 constexpr int kTrainingPercent = 24;
 constexpr int kDynamicPackPercent = 14;
 
@@ -87,6 +88,7 @@ std::optional<Trial> CatalogueRunner::begin(const Case& program) {
   std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
   if (!expected) return std::nullopt;
   ++status_.tally.cases;
+  ++programs_;
   return Trial(target_, program, *std::move(expected));
 }
 
@@ -123,6 +125,7 @@ void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
   if (!expected) return;
   Trial whole(target_, program, *std::move(expected));
   run_on_leaves(std::array{&whole});
+  misleading_shortcuts_ += !whole.failure();
   end(whole, {});
 }
 
@@ -134,7 +137,12 @@ void CatalogueRunner::run_alone(const Case& program, const PackStyle& style) {
 }
 
 void CatalogueRunner::run_pack() {
-  const PackStyle style = draw_pack_style(target_, catalogue_, choices_);
+  PackStyle style = draw_pack_style(target_, catalogue_, choices_);
+  // A shortcut leans on a compiler's insides, which another version may have changed.
+  while (!style.shortcuts.empty() && misleading_shortcuts_ > kFewMisleading + programs_ / 10) {
+    style.options.erase(style.shortcuts.begin()->first);
+    style.shortcuts.erase(style.shortcuts.begin());
+  }
   CatalogueGenerator& generator = generators_[!style.shortcuts.empty()];
   // One size that a member fixes has all of them compiled again.
   const size_t most_statements = kStatementsPerPack / (style.dynamic ? 2 : 1);

@@ -39,6 +39,8 @@ class CatalogueRunner {
   // The second is for packs that take a shortcut, as the whole compiler has not seen their programs.
   std::vector<CatalogueGenerator> generators_;
   int idle_packs_ = 0;
+  int64_t programs_ = 0;
+  int64_t misleading_shortcuts_ = 0;  // Programs that failed only on a shortcut.
 };
 
 }  // namespace tensorsift

@@ -19,7 +19,7 @@ constexpr double kEagerShare = 0.06;
 constexpr double kPackedShare = 0.6;
 // Of all the time, triage included: the first, or the second where the target ends at a tracer. The
 // other shares are of the rest of the search.
-constexpr double kCatalogueShare = 0.8;
+constexpr double kCatalogueShare = 0.85;
 constexpr double kCatalogueShareOnTracers = 0.1;
 constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.

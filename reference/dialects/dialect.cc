@@ -262,7 +262,7 @@ Dialect make_dialect(const Json& description) try {
       "zero_dim_results_are_scalars reads_before_writing refuses_ndarray_operands "
       "refuses_signed_updates scalars_may_be_arrays refusal_classes refusal_messages "
       "internal_errors documented_limits imports literals stage_lacks attributes operators "
-      "update_in_place grammar");
+      "update_in_place grammar checks_indices");
   Dialect dialect{
       .name = json.at("name"),
       .dtypes = dtypes_from(json.at("dtypes")),
@@ -270,6 +270,7 @@ Dialect make_dialect(const Json& description) try {
       .promotion = promotion_from(json.at("promotion")),
       .shape_is_list = json.value("shape_is_list", false),
       .flushes_denormals = json.value("flushes_denormals", false),
+      .checks_indices = json.value("checks_indices", false),
       .folds_constants = json.value("folds_constants", false),
       .zero_dim_results_are_scalars = json.value("zero_dim_results_are_scalars", false),
       .reads_before_writing = json.value("reads_before_writing", false),

@@ -73,6 +73,8 @@ struct Dialect {
 
   bool shape_is_list = false;
   bool flushes_denormals = false;
+  // Whether an operator refuses a negative index or size, unless it counts that from the end.
+  bool checks_indices = false;
   // Whether (x + a) + b may be computed as x + (a + b) for scalars a and b, and products likewise.
   bool folds_constants = false;
   bool zero_dim_results_are_scalars = false;

@@ -44,7 +44,11 @@ def run_static(function: Any, arguments: Any, route: str, differentiate: Any = N
     finally:
         paddle.disable_static()
         paddle.set_flags(saved)
-    found = (paddle.to_tensor(a, stop_gradient=y.stop_gradient) for a, y in zip(arrays, fetch))
+    # It fetches None for a gradient that nothing has written.
+    found = (
+        None if array is None else paddle.to_tensor(array, stop_gradient=y.stop_gradient)
+        for array, y in zip(arrays, fetch)
+    )
     leaves = [next(found) if hasattr(leaf, "stop_gradient") else leaf for leaf in leaves]
     return paddle.utils.pack_sequence_as(result, leaves)
 

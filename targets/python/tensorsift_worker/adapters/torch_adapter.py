@@ -201,8 +201,9 @@ class Adapter:
         self._is_fullgraph = options.get("fullgraph") == "true"
         arguments = _compile_arguments(stage, options)
         if stage == "inductor" and options.get("codegen") == "false":
-            from .torch_passes import without_codegen
+            from .torch_shortcut import BODIES, without_codegen
 
+            BODIES.clear()
             arguments.update(backend=without_codegen, mode=None)
         return torch.compile(function, **arguments)
 

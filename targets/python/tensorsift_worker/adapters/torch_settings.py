@@ -52,7 +52,7 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
         {"dynamo.capture_scalar_outputs": "true", "dynamo.capture_dynamic_output_shape_ops": "true"},
     ),
 ]
-_SHORTCUT_PERCENT = 50
+_SHORTCUT_PERCENT = 72
 _STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
 

@@ -17,6 +17,7 @@ _COMPILER = ("torch._inductor", "torch._decomp", "torch._refs")
 _DEPTH = 3
 # Above it, one name would take the time of dozens.
 _MOST_LINES = 60
+_MOST_LINES_WITH_CODEGEN = 3
 
 
 class Weights(TorchDispatchMode):  # type: ignore[misc]
@@ -52,9 +53,9 @@ class Weights(TorchDispatchMode):  # type: ignore[misc]
         lowerings = {op: f for op, f in lowering.lowerings.items() if op not in lowering.fallbacks}
         early, late = self._shares_of(decompositions), self._shares_of(lowerings)
         for name in self._operators:
-            # The shortcut tests decompositions for less.
-            whole, shortcut = late[name] + early[name] / 3, early[name]
-            yield f"weigh {name} {min(round(whole), _MOST_LINES)} {min(round(shortcut), _MOST_LINES)}"
+            lines = min(round(early[name] + late[name]), _MOST_LINES)
+            # The shortcut tests those lines for less. Generating their code is slow, too.
+            yield f"weigh {name} {min(lines, _MOST_LINES_WITH_CODEGEN)} {lines}"
 
     def _shares_of(self, table: dict[Any, Any]) -> dict[str, float]:
         """The lines of a function are divided among the names that need it."""
