@@ -52,7 +52,7 @@ def faulty(options: dict[str, str]) -> Any:
 
 
 class Adapter(torch_adapter.Adapter):
-    option_names = ("error", "intermediate", "gradient", "operator")  # type: ignore[assignment]
+    option_names = ("error", "intermediate", "gradient", "operator")
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
         super().__init__(device, options)

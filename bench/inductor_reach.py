@@ -7,16 +7,21 @@ from .watched_campaign import watch_campaign
 
 def main() -> None:
     saved = watch_campaign(__doc__, "torch:inductor", "watched_inductor.py", "10m")
-    operators, lowered, rewrites, code = (
-        [name for worker in saved for name in worker[kind]]
-        for kind in ("operators", "lowered", "rewrites", "code")
+    operators, with_codegen, lowered, rewrites, code = (
+        [name for worker in saved for name in worker.get(kind, ())]
+        for kind in ("operators", "with_codegen", "lowered", "rewrites", "code")
     )
     print("operators:", ", ".join(sorted(set(operators))))
     print("rewrites:", ", ".join(sorted(set(rewrites))))
     only_eager = len(set(operators) - set(lowered))
-    print(f"{len(set(operators))} ATen operators, of which {only_eager} never ran generated code")
+    print(f"{len(set(operators))} ATen operators, of which {only_eager} were never lowered")
+    print(f"{len(set(with_codegen))} of them in graphs that took no shortcut")
     print(f"{len(set(rewrites))} rewrites")
-    print("{} graphs: {} threaded, {} tiled".format(*map(code.count, ("all", "threaded", "tiled"))))
+    print(
+        "{} such graphs: {} threaded, {} tiled".format(
+            *map(code.count, ("all", "threaded", "tiled"))
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from typing import Any
 
 import torch
-from torch._inductor import compile_fx, lowering, pattern_matcher
+from torch._inductor import compile_fx, lowering, pattern_matcher, scheduler
+from torch._inductor.codegen.common import get_scheduling_for_device
 from torch._inductor.graph import GraphLowering
 from watching import before_each_call, run_worker
 
 _MARKS_IN_CODE = {"threaded": "#pragma omp parallel", "tiled": "transpose_mxn"}
 
-found: dict[str, list[str]] = {"operators": [], "lowered": [], "rewrites": [], "code": []}
+found: dict[str, list[str]] = defaultdict(list)
 # Of the compilation under way. They count once it has generated code.
 pending: set[str] = set()
 
@@ -39,7 +42,23 @@ def note_graph(module: Any, *rest: Any) -> None:
 
 def note_rewrite(entry: Any, *rest: Any) -> None:
     handler = getattr(entry, "handler", None)
-    add("rewrites", getattr(entry, "pattern_name", None) or getattr(handler, "__name__", "unnamed"))
+    name = getattr(entry, "pattern_name", None) or getattr(handler, "__name__", "unnamed")
+    # Not again for each dtype, or for training.
+    add("rewrites", re.sub(r"(_half|_bs1)*_(training|inference)$", "", name))
+
+
+def note_code(graph: Any, code: str) -> None:
+    nodes = operators_in(graph.orig_gm)
+    takes_the_shortcut = scheduler.get_scheduling_for_device is not get_scheduling_for_device
+    for name in {*pending, *(name for name, _ in nodes)}:
+        add("operators", name)
+        if not takes_the_shortcut:
+            add("with_codegen", name)
+    for name, target in nodes:
+        if isinstance(target, torch._ops.OpOverload) and target not in lowering.fallbacks:
+            add("lowered", name)
+    if not takes_the_shortcut:
+        found["code"] += ["all", *(kind for kind, mark in _MARKS_IN_CODE.items() if mark in code)]
 
 
 def watch_code() -> None:
@@ -48,17 +67,9 @@ def watch_code() -> None:
     def watched(graph: Any) -> Any:
         try:
             code = generate(graph)
-            for name in pending:
-                add("operators", name)
+            note_code(graph, code[0].value)
         finally:
             pending.clear()
-        for name, target in operators_in(graph.orig_gm):
-            add("operators", name)
-            if isinstance(target, torch._ops.OpOverload) and target not in lowering.fallbacks:
-                add("lowered", name)
-        for kind, mark in _MARKS_IN_CODE.items():
-            found["code"] += [kind] * (mark in code[0].value)
-        found["code"].append("all")
         return code
 
     GraphLowering.codegen = watched

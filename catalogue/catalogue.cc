@@ -13,7 +13,7 @@
 namespace tensorsift {
 namespace {
 
-constexpr int kWeightOfARow = 20;
+constexpr int kWeightOfARow = 50;
 constexpr int kMostWeighingRows = 8;
 
 // Each starts at the margin. Indented lines go on with it, and so does what a decorator decorates.
@@ -53,7 +53,8 @@ Catalogue::Catalogue(std::string_view text) {
       if (const std::string mistake = mistake_in(row); !mistake.empty())
         throw UserError("the catalogue's row '" + paragraph + "' has " + mistake);
       rows[name].push_back(std::move(row));
-    } else if (int whole = 0, shortcut = 0; RE2::FullMatch(paragraph, weighing, &name, &whole, &shortcut)) {
+    } else if (int whole = 0, shortcut = 0;
+               RE2::FullMatch(paragraph, weighing, &name, &whole, &shortcut)) {
       weights[name] = {whole, shortcut};
     } else if (name = name_bound_by(paragraph); !name.empty()) {
       definitions_.emplace_back(name, paragraph);
@@ -65,7 +66,8 @@ Catalogue::Catalogue(std::string_view text) {
     throw UserError("a catalogue may have at most " + std::to_string(kMostEntries) + " names");
   for (auto& [name, own] : rows) {
     const int usual = kWeightOfARow * std::min<int>(own.size(), kMostWeighingRows);
-    entries_.push_back({name, std::move(own), weights.try_emplace(name, std::array{usual, usual}).first->second});
+    entries_.push_back(
+        {name, std::move(own), weights.try_emplace(name, std::array{usual, usual}).first->second});
   }
 }
 

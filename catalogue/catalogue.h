@@ -12,7 +12,7 @@ namespace tensorsift {
 struct Variation {
   std::map<std::string, std::string> options;
   int percent = 0;
-  std::string stage;  // Without it, they would do nothing.
+  std::string stage;   // Without it, they would do nothing.
   bool trains = true;  // Whether they allow a backward pass.
   // They skip slow work, and are not how users run the stage. So a hit must also show without them.
   bool is_a_shortcut = false;

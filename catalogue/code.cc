@@ -26,7 +26,9 @@ void for_each_word(std::string_view code, const Visit& visit) {
   }
 }
 
-bool is_a_member(std::string_view code, size_t start) { return start > 0 && code[start - 1] == '.'; }
+bool is_a_member(std::string_view code, size_t start) {
+  return start > 0 && code[start - 1] == '.';
+}
 
 // Or a keyword, either of which only looks like a variable.
 bool is_a_label(std::string_view code, size_t start, std::string_view word) {

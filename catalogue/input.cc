@@ -120,12 +120,12 @@ std::string spelling_of(const Input& input, const Dialect& dialect) {
   const Shape shape = base_shape(input);
   const std::string name(name_of(input.dtype));
   const auto own = dialect.literals.find("tensor_" + name);
-  std::string text =
-      absl::StrReplaceAll(own != dialect.literals.end() ? own->second : dialect.literals.at("tensor"),
-                          {{"{data}", data_of(fitted(input), shape)},
-                           {"{dtype}", dialect.spell(input.dtype)},
-                           {"{name}", name},
-                           {"{shape}", shape_text(shape)}});
+  std::string text = absl::StrReplaceAll(
+      own != dialect.literals.end() ? own->second : dialect.literals.at("tensor"),
+      {{"{data}", data_of(fitted(input), shape)},
+       {"{dtype}", dialect.spell(input.dtype)},
+       {"{name}", name},
+       {"{shape}", shape_text(shape)}});
   const auto wrap = [&](const std::string& key) {
     if (const auto form = dialect.literals.find(key); form != dialect.literals.end()) {
       text = absl::StrReplaceAll(form->second,
@@ -153,10 +153,15 @@ Node input_node(const Input& given, const Dialect& dialect) {
   Input input = given;
   if (!input.can_have(input.layout, dialect)) input.layout = Layout::kContiguous;
   input.requires_grad &= is_float(input.dtype);
-  const nlohmann::json recipe = {
-      std::string(name_of(input.dtype)), std::vector(input.shape.begin(), input.shape.end()),
-      input.values, input.low, input.high, input.seed, input.layout, input.requires_grad,
-      input.selects};
+  const nlohmann::json recipe = {std::string(name_of(input.dtype)),
+                                 std::vector(input.shape.begin(), input.shape.end()),
+                                 input.values,
+                                 input.low,
+                                 input.high,
+                                 input.seed,
+                                 input.layout,
+                                 input.requires_grad,
+                                 input.selects};
   Node node{Node::Kind::kOpaque, spelling_of(input, dialect)};
   node.construct = std::make_shared<Construct>(Construct{kInputType, recipe.dump()});
   return node;

@@ -39,7 +39,9 @@ struct Input {
   // Its dtype is no choice, and an index's range follows a size.
   bool selects = false;
 
-  int64_t size() const { return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>()); }
+  int64_t size() const {
+    return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>());
+  }
   bool can_have(Layout other, const Dialect& dialect) const;
 };
 

@@ -10,7 +10,8 @@
 namespace tensorsift {
 namespace {
 
-constexpr const char* kExpression = R"((?:[A-Z]\d{0,6}|\d{1,6})(?:[-+*/](?:[A-Z]\d{0,6}|\d{1,6}))*)";
+constexpr const char* kExpression =
+    R"((?:[A-Z]\d{0,6}|\d{1,6})(?:[-+*/](?:[A-Z]\d{0,6}|\d{1,6}))*)";
 
 const RE2& hole_form() {
   static const RE2 form(R"((<([a-z]+)(?::([^ <>]+))?(?: ([^ <>]+))?>))");

@@ -8,10 +8,14 @@
 namespace tensorsift {
 namespace {
 
-bool is_a_model(const Node& definition) { return !variables_in(name_bound_by(definition.name)).empty(); }
+bool is_a_model(const Node& definition) {
+  return !variables_in(name_bound_by(definition.name)).empty();
+}
 
 Case renamed(Case program, const std::map<std::string, std::string>& names) {
-  const auto rename = [&names](const std::string& code) { return with_variables_renamed(code, names); };
+  const auto rename = [&names](const std::string& code) {
+    return with_variables_renamed(code, names);
+  };
   for (std::string& parameter : program.parameters) parameter = rename(parameter);
   for (Node& result : program.body.back().children[0].children) result.name = rename(result.name);
   for (Call& call : program.calls) {
@@ -52,8 +56,9 @@ void drop_dead_statements(Case& program, bool drops_writes) {
     const auto reaches_a_needed_one = [&](const std::string& name) {
       return is_needed(name) || std::ranges::any_of(sources[name], is_needed);
     };
-    stays[i] = is_needed(name_bound_by(code)) ||
-               (writes(code) && (!drops_writes || std::ranges::any_of(names, reaches_a_needed_one)));
+    stays[i] =
+        is_needed(name_bound_by(code)) ||
+        (writes(code) && (!drops_writes || std::ranges::any_of(names, reaches_a_needed_one)));
     if (stays[i]) needed.insert(names.begin(), names.end());
   }
   for (size_t i = stays.size(); i-- > 0;) {
@@ -104,7 +109,8 @@ Case with_results(Case program, const std::vector<std::string>& names) {
   std::vector<Node>& results = program.body.back().children[0].children;
   results.clear();
   for (const std::string& name : names) {
-    if (std::ranges::count(results, name, &Node::name) == 0) results.push_back(Node::variable(name));
+    if (std::ranges::count(results, name, &Node::name) == 0)
+      results.push_back(Node::variable(name));
   }
   return program;
 }
@@ -166,7 +172,8 @@ Case with_sizes_changed(Case program, const Dialect& dialect,
                         const std::function<int64_t(int64_t)>& resize, bool also_in_code) {
   program = with_inputs(std::move(program), dialect, [&resize](Input& input) {
     for (int64_t& extent : input.shape) extent = resize(extent);
-    if (input.dtype == DType::kInt64 && input.values != Input::Values::kReal && (input.low >= 0 || input.selects)) {
+    if (input.dtype == DType::kInt64 && input.values != Input::Values::kReal &&
+        (input.low >= 0 || input.selects)) {
       const int64_t end = resize(static_cast<int64_t>(input.high) + 1);
       input.high = std::max<int64_t>(end - 1, 0);
       input.low = std::clamp(input.low, -input.high - 1, input.high);

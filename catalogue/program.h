@@ -10,7 +10,9 @@ namespace tensorsift {
 
 Case empty_program(size_t calls = 1);
 
-inline Node row_statement(std::string code) { return {Node::Kind::kOpaqueStatement, std::move(code)}; }
+inline Node row_statement(std::string code) {
+  return {Node::Kind::kOpaqueStatement, std::move(code)};
+}
 // Without the `return`.
 inline std::span<const Node> statements_of(const Case& program) {
   return std::span(program.body).first(program.body.size() - 1);

@@ -26,7 +26,8 @@ Case program_with(const std::vector<Input>& inputs, const std::vector<std::strin
 }
 
 TEST(Code, FindsVariablesOnlyOutsideStringsMembersAndKeywords) {
-  EXPECT_THAT(variables_in("v1 = m0(x2, 'x3', a.x4, x2, vx5, x6=1)"), ElementsAre("v1", "m0", "x2"));
+  EXPECT_THAT(variables_in("v1 = m0(x2, 'x3', a.x4, x2, vx5, x6=1)"),
+              ElementsAre("v1", "m0", "x2"));
   EXPECT_EQ(with_variables_renamed("x1 + x10 + a.x1", {{"x1", "v0"}}), "v0 + x10 + a.x1");
 }
 

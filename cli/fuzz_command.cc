@@ -30,7 +30,8 @@ int generate_command(const Options& options) {
   SeededChoices choices(options.campaign.seed);
   PythonGenerator python(profile, choices);
   const bool wants_rows = profile.kind == CaseKind::kCatalogue;
-  const Catalogue catalogue = wants_rows ? catalogue_for(target, options.campaign.filter) : Catalogue();
+  const Catalogue catalogue =
+      wants_rows ? catalogue_for(target, options.campaign.filter) : Catalogue();
   std::vector<size_t> round = wanted_entries(catalogue, options.campaign.filter);
   choices.shuffle(round);
   CatalogueGenerator rows({catalogue, target.dialect(), choices}, round,
@@ -55,7 +56,8 @@ int generate_command(const Options& options) {
     if (stop_requested()) throw Interrupted{};
     const Path path = options.out / absl::StrFormat("case-%05d.py", i);
     std::string settings = test_case.dynamic ? " dynamic" : "";
-    for (const auto& [key, value] : test_case.options) absl::StrAppend(&settings, " ", key, "=", value);
+    for (const auto& [key, value] : test_case.options)
+      absl::StrAppend(&settings, " ", key, "=", value);
     write_file(path, "# target: " + options.target.name +
                          (settings.empty() ? "\n" : "\n# options:" + settings + "\n") +
                          print_snippet(test_case, target.dialect()));

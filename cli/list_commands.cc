@@ -2,8 +2,8 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "base/user_error.h"
 #include "base/text.h"
+#include "base/user_error.h"
 #include "cli/output.h"
 #include "fuzz/job/catalogue_runner.h"
 #include "targets/native/native_engine.h"
@@ -67,10 +67,12 @@ void add_catalogue(const TargetSettings& settings, Json& entries) {
 
 int check_rows(const Options& options) {
   Target target(options.target);
-  const Catalogue catalogue = catalogue_for(target, {CaseKind::kCatalogue, options.campaign.filter.operators});
+  const Catalogue catalogue =
+      catalogue_for(target, {CaseKind::kCatalogue, options.campaign.filter.operators});
   SeededChoices choices(0);
-  CatalogueGenerator generator({catalogue, target.dialect(), choices}, {},
-                               [&](const Case& program) { return propose(target, program, false); });
+  CatalogueGenerator generator(
+      {catalogue, target.dialect(), choices}, {},
+      [&](const Case& program) { return propose(target, program, false); });
   Json failing = Json::array();
   for (const size_t position : wanted_entries(catalogue, options.campaign.filter)) {
     const Catalogue::Entry& entry = catalogue.entries()[position];

@@ -299,10 +299,14 @@ int run(int argc, char** argv) {
   add_target_flags(
       command("targets", "List the targets, and say which are usable here", targets_command),
       options);
-  CLI::App& ops = command("ops", "List the operators; with --target, its catalogue too", ops_command);
+  CLI::App& ops =
+      command("ops", "List the operators; with --target, its catalogue too", ops_command);
   add_target_flags(ops, options);
-  ops.add_option("--ops", options.campaign.filter.operators, "Check only these, separated by commas")->delimiter(',');
-  ops.add_flag("--check", options.checks_rows, "Run each row of the catalogue on eager, and list those that fail");
+  ops.add_option("--ops", options.campaign.filter.operators,
+                 "Check only these, separated by commas")
+      ->delimiter(',');
+  ops.add_flag("--check", options.checks_rows,
+               "Run each row of the catalogue on eager, and list those that fail");
   command("faults", "List the engine's planted faults", faults_command);
 
   try {

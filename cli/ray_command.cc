@@ -68,8 +68,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--cache", absl::StrCat(target.cache_megabytes, "MB"));
   for (const auto& [key, value] : target.options) add("--option", absl::StrCat(key, "=", value));
   add("--seed", std::to_string(campaign.seed));
-  if (campaign.filter.kind != CaseKind::kBoth)
-    add("--kind", name_of(campaign.filter.kind));
+  if (campaign.filter.kind != CaseKind::kBoth) add("--kind", name_of(campaign.filter.kind));
   if (campaign.filter.length > 0) add("--length", std::to_string(campaign.filter.length));
   add("--ops", absl::StrJoin(campaign.filter.operators, ","));
   add("--dtypes", absl::StrJoin(campaign.filter.dtypes, ","));

@@ -4,5 +4,5 @@ if(BUILD_TESTING AND TARGET targets_test)
   target_link_libraries(targets_test PRIVATE tensorsift_engine_coverage)
 endif()
 
-install(DIRECTORY python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py"
-  PATTERN "*.rows"  PATTERN "*_test.py" EXCLUDE PATTERN "conftest.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY python/ DESTINATION share/tensorsift FILES_MATCHING PATTERN "*.py" PATTERN "*.rows"
+  PATTERN "*_test.py" EXCLUDE PATTERN "conftest.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)

@@ -101,8 +101,9 @@ Catalogue Target::read_catalogue() try {
   Catalogue catalogue(reply.at("rows").get<std::string>());
   catalogue.problem = reply.at("problem");
   for (const Json& variation : reply.at("variations")) {
-    catalogue.variations.push_back({variation.at("options"), variation.at("percent"), variation.at("stage"),
-                           variation.value("trains", true), variation.value("is_a_shortcut", false)});
+    catalogue.variations.push_back({variation.at("options"), variation.at("percent"),
+                                    variation.at("stage"), variation.value("trains", true),
+                                    variation.value("is_a_shortcut", false)});
   }
   return catalogue;
 } catch (const WorkerLost& loss) {

@@ -80,10 +80,9 @@ struct Source {
   bool is_catalogued = false;
 };
 
-
-
 inline Source source_of(const Case& test_case, const Dialect& dialect) {
-  return {print_snippet(test_case, dialect), test_case.dynamic, test_case.options, test_case.is_catalogued};
+  return {print_snippet(test_case, dialect), test_case.dynamic, test_case.options,
+          test_case.is_catalogued};
 }
 
 // target.cc finds the stages, target_worker.cc keeps a worker going, and target_runs.cc runs cases.

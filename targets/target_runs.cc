@@ -14,7 +14,8 @@ Body body_for(const Stage& stage) { return stage.compiles ? Body::kSource : Body
 
 // A run for each source; nothing if they were packed, and the pack failed.
 std::optional<std::vector<Run>> request_runs(Target& target, const Stage& stage,
-                                             Json::array_t sources, const Source& terms, Steps steps) {
+                                             Json::array_t sources, const Source& terms,
+                                             Steps steps) {
   const size_t count = sources.size();
   Json message = target.about(stage, {.dynamic = terms.dynamic, .options = terms.options});
   message["op"] = "run";
@@ -29,7 +30,8 @@ std::optional<std::vector<Run>> request_runs(Target& target, const Stage& stage,
   return std::move(records.runs);
 }
 
-Run run_alone(Target& target, const Stage& stage, Json source, const Source& terms, Steps steps) try {
+Run run_alone(Target& target, const Stage& stage, Json source, const Source& terms,
+              Steps steps) try {
   Json::array_t sources;
   sources.push_back(std::move(source));
   return std::move(request_runs(target, stage, std::move(sources), terms, steps)->front());
@@ -88,7 +90,8 @@ std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
   Json::array_t recipes;
   for (const Case* member : cases)
     recipes.push_back(recipe_of(*member, dialect_, Steps::kHidden, body_for(stage)));
-  return request_runs(*this, stage, std::move(recipes), {.dynamic = cases[0]->dynamic}, Steps::kHidden);
+  return request_runs(*this, stage, std::move(recipes), {.dynamic = cases[0]->dynamic},
+                      Steps::kHidden);
 } catch (const WorkerLost&) {
   return std::nullopt;
 }

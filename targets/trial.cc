@@ -98,9 +98,11 @@ void Trial::run_together(const Stage& stage, std::span<Trial* const> trials) {
     const Features used = trial->expected_.used;
     // The members of a pack would share one generator, and an error would end it. A shape that
     // depends on data cuts the graph in two, and all programs before it would be traced again.
-    const bool is_a_line = test_case.is_catalogued
-                               ? stage.packs && std::ranges::count(trial->eager(), CallRecord::Status::kRaised, &CallRecord::status) == 0
-                               : test_case.is_program();
+    const bool is_a_line =
+        test_case.is_catalogued
+            ? stage.packs && std::ranges::count(trial->eager(), CallRecord::Status::kRaised,
+                                                &CallRecord::status) == 0
+            : test_case.is_program();
     const bool spoils_a_pack = !is_a_line || used.has(Feature::kRandom) ||
                                used.has(Feature::kErrors) ||
                                (used.has(Feature::kDataShapes) && test_case.statement_count() > 1);

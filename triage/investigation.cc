@@ -21,8 +21,9 @@ Conditions conditions_of(Tester& tester, const Case& minimized, const Failure& f
                          bool is_steady, Deadline deadline) {
   const Check once = tester.check_for(failure);
   const Check check = is_steady ? once : retrying(once, deadline);
-  const PackedCheck packed =
-      is_steady && (minimized.is_program() || minimized.is_catalogued) ? tester.packed_check_for(failure) : nullptr;
+  const PackedCheck packed = is_steady && (minimized.is_program() || minimized.is_catalogued)
+                                 ? tester.packed_check_for(failure)
+                                 : nullptr;
   const SwapLimits limits = packed                                        ? kSwapsInOnePack
                             : !is_steady || tester.is_slow(failure.stage) ? kSwapsOneByOne
                             : failure.divergence.is_crash_or_hang()       ? kSwapsThatCostWorkers
@@ -79,7 +80,7 @@ class Investigation {
     Case test_case = hit.test_case;
     failure->pass = tester_.breaking_pass(test_case, failure->stage);
     const Pattern whole = test_case.is_measured() ? pattern_of(test_case, dialect_)
-                                                : pattern_of(evaluate(test_case, dialect_));
+                                                  : pattern_of(evaluate(test_case, dialect_));
     if (whole.size() == 1) pattern_ = whole;
     if (repeats(test_case, *failure, false)) return std::move(outcome_);
 
@@ -204,9 +205,9 @@ class Investigation {
   bool fails_steadily(const Case& test_case, const Failure& failure) {
     const Check check = tester_.check_for(failure);
     // A tracer has no threads and reads no stray memory, and minimizing has run a program often.
-    return keeps_giving(true, failure.divergence.is_crash_or_hang() || test_case.is_measured(), [&] {
-      return run_check(test_case, tester_.oracle_for(test_case), check).failed();
-    });
+    return keeps_giving(
+        true, failure.divergence.is_crash_or_hang() || test_case.is_measured(),
+        [&] { return run_check(test_case, tester_.oracle_for(test_case), check).failed(); });
   }
 
   void conclude(Reduced reduced, bool is_minimized) {

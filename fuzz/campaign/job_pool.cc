@@ -20,8 +20,8 @@ constexpr size_t kLogTail = 8000;
 
 }  // namespace
 
-JobPool::JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue, Path corpus,
-                 HitQueue& hit_queue, TriageLink& link)
+JobPool::JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue,
+                 Path corpus, HitQueue& hit_queue, TriageLink& link)
     : target_(target),
       hit_queue_(hit_queue),
       job_{.target = settings.target,
@@ -125,7 +125,8 @@ Json JobPool::catalogue_reach() const {
   for (const size_t position : wanted_entries(*job_.catalogue, job_.filter)) {
     const bool was_compiled = std::ranges::any_of(
         slots_, [position](const Slot& slot) { return slot.status.compiled_entries[position]; });
-    reach[was_compiled ? "compiled" : "not_compiled"].push_back(job_.catalogue->entries()[position].name);
+    reach[was_compiled ? "compiled" : "not_compiled"].push_back(
+        job_.catalogue->entries()[position].name);
   }
   return reach;
 }

@@ -11,8 +11,8 @@ namespace tensorsift {
 class JobPool {
  public:
   // Starts the jobs. A case that kills one goes to `hit_queue`.
-  JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue, Path corpus, HitQueue& hit_queue,
-          TriageLink& link);
+  JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue,
+          Path corpus, HitQueue& hit_queue, TriageLink& link);
 
   // Ends the jobs that hang, and replaces those that have died. Throws if they cannot run.
   // After `search_end` they only examine hits, and after `minimizing_end` they minimize none.

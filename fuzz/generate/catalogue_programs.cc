@@ -83,7 +83,10 @@ CatalogueGenerator::CatalogueGenerator(RowFiller filler, std::vector<size_t> wan
   round_ = std::move(wanted);
   for (const size_t position : round_) {
     const std::string& name = filler_.catalogue.entries()[position].name;
-    (name.starts_with(Catalogue::kMotif) ? motifs_ : name.starts_with(Catalogue::kCommon) ? common_ : operators_).push_back(position);
+    (name.starts_with(Catalogue::kMotif)    ? motifs_
+     : name.starts_with(Catalogue::kCommon) ? common_
+                                            : operators_)
+        .push_back(position);
   }
 }
 
@@ -99,9 +102,13 @@ bool CatalogueGenerator::is_known(const Case& program) const {
 
 size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
   // A shortcut leaves out the fusion for which the everyday operators are there.
-  const std::array shares = {operators_.empty() ? 0 : takes_a_shortcut ? 70 : 20,
+  const std::array shares = {operators_.empty() ? 0
+                             : takes_a_shortcut ? 100
+                                                : 30,
                              motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 3 : 1),
-                             common_.empty() ? 0 : is_first || takes_a_shortcut ? 25 : 50};
+                             common_.empty()                ? 0
+                             : is_first || takes_a_shortcut ? 25
+                                                            : 50};
   const int source = choices_.weighted({shares[0], shares[1], shares[2], kShareOfRounds});
   if (source < 3) {
     const std::vector<size_t>& pool = *std::array{&operators_, &motifs_, &common_}[source];
@@ -111,7 +118,8 @@ size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
       const int weight = filler_.catalogue.entries()[position].weights[takes_a_shortcut];
       totals.push_back((totals.empty() ? 0 : totals.back()) + std::max(weight, 1));
     }
-    return pool[std::ranges::upper_bound(totals, static_cast<int>(choices_.below(totals.back()))) - totals.begin()];
+    return pool[std::ranges::upper_bound(totals, static_cast<int>(choices_.below(totals.back()))) -
+                totals.begin()];
   }
   if (turn_ == round_.size()) {
     choices_.shuffle(round_);
@@ -125,9 +133,11 @@ RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
   constexpr std::array kDTypes = {kFloat32, kFloat64, kBFloat16, kFloat16, kInt64,
                                   kInt32,   kInt8,    kUInt8,    kBool,    kComplex64};
   const int rare = pack.trains ? 0 : 3;
-  const DType dtype = kDTypes[choices_.weighted({62, 7, 7, 6, 3 * rare, 2 * rare, rare, rare, rare, rare / 2})];
+  const DType dtype =
+      kDTypes[choices_.weighted({62, 7, 7, 6, 3 * rare, 2 * rare, rare, rare, rare, rare / 2})];
   return {.dtype = filler_.dialect.dtypes.contains(dtype) ? dtype : kFloat32,
-          .scale = static_cast<Scale>(pack.shortcuts.empty() ? choices_.weighted({25, 50, 25}) : choices_.weighted({55, 40, 5})),
+          .scale = static_cast<Scale>(pack.shortcuts.empty() ? choices_.weighted({25, 50, 25})
+                                                             : choices_.weighted({55, 40, 5})),
           // Whole numbers tie, and at a tie a gradient may go either way.
           .has_whole_numbers = !pack.trains && choices_.percent(50),
           .trains = pack.trains};
@@ -141,7 +151,8 @@ void CatalogueGenerator::repeat_last_statement(FilledRow& filled) {
   if (names.size() < 2 || names[0] != filled.results[0] || names[1][0] == 'm') return;
   filled.results = {fresh_variable(filled.program, 'v')};
   filled.temporaries.push_back(names[0]);
-  add_statement(filled.program, with_variables_renamed(code, {{names[0], filled.results[0]}, {names[1], names[0]}}));
+  add_statement(filled.program, with_variables_renamed(
+                                    code, {{names[0], filled.results[0]}, {names[1], names[0]}}));
 }
 
 std::optional<FilledRow> CatalogueGenerator::newest_of_some(const Draft& draft,
@@ -149,10 +160,10 @@ std::optional<FilledRow> CatalogueGenerator::newest_of_some(const Draft& draft,
                                                             RowStyle style, const Operand* source) {
   std::optional<FilledRow> best;
   double most = -1;
-  for (int fills = 0, draws = 0; fills < kFillsPerAttempt && draws < 8 * kFillsPerAttempt; ++draws) {
-    std::optional<FilledRow> filled =
-        filler_.fill(entry.rows[choices_.below(entry.rows.size())], draft.program, style, source,
-                     draft.operands);
+  for (int fills = 0, draws = 0; fills < kFillsPerAttempt && draws < 8 * kFillsPerAttempt;
+       ++draws) {
+    std::optional<FilledRow> filled = filler_.fill(entry.rows[choices_.below(entry.rows.size())],
+                                                   draft.program, style, source, draft.operands);
     if (!filled || filled->results.empty()) continue;
     ++fills;
     const size_t first = statements_of(draft.program).size();
@@ -171,7 +182,8 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     RowStyle style = draft.style;
     style.is_bold = attempt < kBoldAttempts && !costly_.contains(entry.name);
     // Some operators take only floats, and some only integers.
-    if (attempt >= kBoldAttempts - 3) style.dtype = attempt % 3 == 2 ? DType::kInt64 : DType::kFloat32;
+    if (attempt >= kBoldAttempts - 3)
+      style.dtype = attempt % 3 == 2 ? DType::kInt64 : DType::kFloat32;
     style.is_positive = attempt == kBoldAttempts - 1 || attempt >= kAttemptsPerTurn - 2;
     style.has_whole_numbers &= attempt % 2 == 0;
     // An earlier value gains a second user, which may also write to it.
@@ -242,7 +254,8 @@ Case CatalogueGenerator::with_a_number_varied(const Case& program) {
   std::string number;
   std::string after;
   RE2::FullMatch(program.body[position].name, fraction, &before, &number, &after);
-  const std::array<Node, 2> numbers = {{{Node::Kind::kOpaque, number}, {Node::Kind::kOpaque, number + " * 0.75"}}};
+  const std::array<Node, 2> numbers = {
+      {{Node::Kind::kOpaque, number}, {Node::Kind::kOpaque, number + " * 0.75"}}};
   const std::string parameter = add_argument(varied, numbers);
   varied.body[position].name = before + parameter + after;
   return flaw_of(try_on_eager_(varied), true).empty() ? varied : program;
@@ -268,7 +281,9 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
 std::string CatalogueGenerator::flaw_in(const Catalogue::Row& row) {
   std::string flaw = "it gives no result";
   for (int attempt = 0; attempt < kAttemptsPerTurn; ++attempt) {
-    const RowStyle style{.dtype = attempt % 3 == 1 ? DType::kInt64 : DType::kFloat32, .is_positive = attempt % 2 == 1, .is_bold = false};
+    const RowStyle style{.dtype = attempt % 3 == 1 ? DType::kInt64 : DType::kFloat32,
+                         .is_positive = attempt % 2 == 1,
+                         .is_bold = false};
     const std::optional<FilledRow> filled = filler_.fill(row, empty_program(), style, nullptr, {});
     if (!filled || filled->results.empty()) continue;
     const Case program = tidied(with_results(filled->program, filled->results));

@@ -1,4 +1,5 @@
-// Programs from a catalogue. There are no shape rules: a row is proposed, and stays if eager runs it.
+// Programs from a catalogue. There are no shape rules: a row is proposed, and stays if eager runs
+// it.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>

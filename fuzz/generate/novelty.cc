@@ -30,7 +30,8 @@ std::vector<std::string> constants_in(const std::string& code) {
 std::vector<std::string> operand_traits(const Case& program, const Node& statement) {
   std::vector<std::string> traits;
   for (const std::string& name : variables_in(statement.name)) {
-    const size_t position = std::ranges::find(program.parameters, name) - program.parameters.begin();
+    const size_t position =
+        std::ranges::find(program.parameters, name) - program.parameters.begin();
     if (const auto input = position < program.parameters.size()
                                ? input_of(program.calls[0][position])
                                : std::nullopt) {
@@ -59,7 +60,8 @@ Novelty::Pairs Novelty::pairs_of(const Case& program, size_t first) {
     const std::string callee = callees_in(statement.name)[0];
     for (size_t i = 0; i < traits.size(); ++i) {
       for (size_t j = 0; j <= i; ++j)
-        pairs.push_back(std::hash<std::string>{}(absl::StrCat(callee, " ", traits[i], " ", traits[j])));
+        pairs.push_back(
+            std::hash<std::string>{}(absl::StrCat(callee, " ", traits[i], " ", traits[j])));
     }
   }
   return pairs;

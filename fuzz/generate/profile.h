@@ -23,10 +23,12 @@ struct GeneratorFilter {
   int length = 0;
 
   // An operator of a catalogue has a dot in its name, and one of the reference has none.
-  static bool is_in_a_catalogue(const std::string& name) { return name.find('.') != std::string::npos; }
+  static bool is_in_a_catalogue(const std::string& name) {
+    return name.find('.') != std::string::npos;
+  }
   bool allows_a_catalogue() const {
-    return (kind == CaseKind::kBoth || kind == CaseKind::kCatalogue) && dtypes.empty() && length == 0 &&
-           (operators.empty() || std::ranges::any_of(operators, is_in_a_catalogue));
+    return (kind == CaseKind::kBoth || kind == CaseKind::kCatalogue) && dtypes.empty() &&
+           length == 0 && (operators.empty() || std::ranges::any_of(operators, is_in_a_catalogue));
   }
 };
 

@@ -17,8 +17,9 @@ namespace {
 using HoleKind = TensorHole::Kind;
 
 // On both sides of a vector's lanes, of a tile, and of where loops are split among threads.
-constexpr std::array kMediumExtents = {8, 9, 12, 15, 16, 17, 18, 24, 31, 32, 33, 40, 48, 63, 64, 65};
-constexpr std::array kLargeExtents = {33,  64,  100,  127,  128,  129,  255,  257, 511,
+constexpr std::array kMediumExtents = {8,  9,  12, 15, 16, 17, 18, 24,
+                                       31, 32, 33, 40, 48, 63, 64, 65};
+constexpr std::array kLargeExtents = {33,  64,  100,  127,  128,  129,  255,  257,  511,
                                       520, 768, 1023, 1024, 1031, 4096, 4099, 8200, 70001};
 constexpr std::array<int64_t, 3> kMostElements = {1024, 6000, 150000};
 constexpr int64_t kWidestModel = 18;
@@ -54,8 +55,8 @@ class RowFilling {
       text_.replace(holes_[i].start, holes_[i].length, operands[i]);
     text_ = with_sizes_in_code(text_, sizes_);
     if (style_.is_bold && choices_.percent(25)) move_an_integer();
-    add_statements(absl::StrReplaceAll(text_,
-                                       {{"{dtype}", filler_.dialect.spell(style_.dtype)}, {"(, ", "("}}));
+    add_statements(absl::StrReplaceAll(
+        text_, {{"{dtype}", filler_.dialect.spell(style_.dtype)}, {"(, ", "("}}));
     return std::move(filled_);
   }
 
@@ -187,8 +188,10 @@ class RowFilling {
         return elements_of(hole) > kMostElements[static_cast<int>(style_.scale)];
       };
       // A model's weights grow with a power of its sizes.
-      const bool widens_a_model = absl::StrContains(text_, " := ") && absl::StrContains(text_, "{" + name + "}");
-      if (std::ranges::any_of(holes_, is_too_large) || (widens_a_model && size > kWidestModel)) size = before;
+      const bool widens_a_model =
+          absl::StrContains(text_, " := ") && absl::StrContains(text_, "{" + name + "}");
+      if (std::ranges::any_of(holes_, is_too_large) || (widens_a_model && size > kWidestModel))
+        size = before;
     }
   }
 
@@ -220,7 +223,8 @@ class RowFilling {
       fill(hole.kind == HoleKind::kIndex ? Values::kWhole : Values::kUnique, 0,
            std::max<int64_t>(size_of(hole.bound, sizes_) - 1, 0));
       // Some operators count these from the end, and the others must refuse them.
-      if (style_.is_bold && filler_.dialect.checks_indices && hole.kind == HoleKind::kIndex && !has_a_write() && choices_.percent(10))
+      if (style_.is_bold && filler_.dialect.checks_indices && hole.kind == HoleKind::kIndex &&
+          !has_a_write() && choices_.percent(10))
         input.low = -input.high - 1;
     } else if (style_.is_bold && choices_.percent(4)) {
       input.dtype = choices_.pick(kOtherDTypes);
@@ -232,7 +236,8 @@ class RowFilling {
       if (way == 1) input.shape.erase(input.shape.begin());
       if (way == 2) input.shape[choices_.below(input.shape.size())] = 1;
     }
-    if (style_.is_bold) input.layout = static_cast<Layout>(choices_.weighted({60, 12, 4, 6, 6, 5, 4}));
+    if (style_.is_bold)
+      input.layout = static_cast<Layout>(choices_.weighted({60, 12, 4, 6, 6, 5, 4}));
     if (style_.is_bold && input.shape.size() >= 4 && choices_.percent(25))
       input.layout = Layout::kChannelsLast;
     // Frameworks refuse most writes to memory that overlaps itself, and define none.
@@ -246,7 +251,11 @@ class RowFilling {
   }
 
   std::string operand_for(const TensorHole& hole, std::span<const Operand> others) {
-    const bool may_be_a_number = &hole != holes_.data() && hole.kind <= HoleKind::kPositive && hole.sizes == holes_[0].sizes && hole.start + hole.length == std::min(text_.find_first_of(",);", hole.start + hole.length), text_.size());
+    const bool may_be_a_number =
+        &hole != holes_.data() && hole.kind <= HoleKind::kPositive &&
+        hole.sizes == holes_[0].sizes &&
+        hole.start + hole.length ==
+            std::min(text_.find_first_of(",);", hole.start + hole.length), text_.size());
     if (style_.is_bold && may_be_a_number && choices_.percent(15))
       return choices_.pick({"2", "3", "(-2)", "0.5", "(-1.5)"});
     const Input input = draw_input(hole);

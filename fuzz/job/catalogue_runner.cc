@@ -32,7 +32,8 @@ std::vector<size_t> first_round(const JobSettings& settings, Choices& choices) {
 std::vector<size_t> wanted_entries(const Catalogue& catalogue, const GeneratorFilter& filter) {
   std::vector<size_t> positions;
   for (size_t i = 0; filter.allows_a_catalogue() && i < catalogue.entries().size(); ++i) {
-    if (filter.operators.empty() || std::ranges::count(filter.operators, catalogue.entries()[i].name))
+    if (filter.operators.empty() ||
+        std::ranges::count(filter.operators, catalogue.entries()[i].name))
       positions.push_back(i);
   }
   return positions;
@@ -70,13 +71,13 @@ CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExami
       hits_(hits),
       choices_(settings.seed + 5) {
   for (int i = 0; i < 2; ++i) {
-  std::vector<size_t> round = first_round(settings, choices_);
-  if (round.empty()) return;
-  generators_.emplace_back(RowFiller{*settings.catalogue, target_.dialect(), choices_}, std::move(round),
-                     [this](const Case& program) {
-                       ++status_.heartbeat;
-                       return propose(target_, program, !runner_.is_repeatable());
-                     });
+    std::vector<size_t> round = first_round(settings, choices_);
+    if (round.empty()) return;
+    generators_.emplace_back(RowFiller{*settings.catalogue, target_.dialect(), choices_},
+                             std::move(round), [this](const Case& program) {
+                               ++status_.heartbeat;
+                               return propose(target_, program, !runner_.is_repeatable());
+                             });
   }
 }
 

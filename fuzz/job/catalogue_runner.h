@@ -36,7 +36,8 @@ class CatalogueRunner {
   JobStatus& status_;
   HitExaminer& hits_;
   SeededChoices choices_;
-  // The second is for packs that take a shortcut, as the whole compiler has not seen their programs.
+  // The second is for packs that take a shortcut, as the whole compiler has not seen their
+  // programs.
   std::vector<CatalogueGenerator> generators_;
   int idle_packs_ = 0;
   int64_t programs_ = 0;

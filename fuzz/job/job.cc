@@ -139,7 +139,8 @@ class Job {
 
   bool examine(std::string_view input) {
     const std::optional<Case> test_case = source_.decode(input);
-    if (!test_case || profile_.kind == CaseKind::kCatalogue || (profile_.kind == CaseKind::kPrograms && !test_case->is_program()) ||
+    if (!test_case || profile_.kind == CaseKind::kCatalogue ||
+        (profile_.kind == CaseKind::kPrograms && !test_case->is_program()) ||
         (profile_.kind == CaseKind::kPython && !test_case->is_python()))
       return false;
     status_.note_case(input);
@@ -210,18 +211,23 @@ class Job {
     return batches_.has_packs() ? kCatalogueShare : kCatalogueShareOnTracers;
   }
 
-  // The other kinds of case find much on the earlier stages, and triage would take the last one's time.
+  // The other kinds of case find much on the earlier stages, and triage would take the last one's
+  // time.
   void run_due_catalogue_packs() {
     const auto total = [this] {
       return settings_.is_repeatable ? cost_ + spent_on_catalogue_ : seconds_since(first_started_);
     };
-    while (catalogue_runner_.has_work() && spent_on_catalogue_ <= catalogue_share() * total() && !runner_.is_done()) {
+    while (catalogue_runner_.has_work() && spent_on_catalogue_ <= catalogue_share() * total() &&
+           !runner_.is_done()) {
       const Clock::time_point start = Clock::now();
       const int64_t cases_before = status_.tally.cases;
       catalogue_runner_.run_pack();
       started_ += Clock::now() - start;
       triage();
-      spent_on_catalogue_ += settings_.is_repeatable ? kPackedCost * std::max<int64_t>(1, status_.tally.cases - cases_before) : seconds_since(start);
+      spent_on_catalogue_ +=
+          settings_.is_repeatable
+              ? kPackedCost * std::max<int64_t>(1, status_.tally.cases - cases_before)
+              : seconds_since(start);
     }
   }
 
@@ -326,7 +332,8 @@ Catalogue catalogue_for(Target& target, const GeneratorFilter& filter) {
     throw UserError("a catalogue's operators go with no --dtypes, no --length and no other --kind");
   const bool compiles = std::ranges::any_of(target.stages(), &Stage::compiles);
   if (is_asked_for && !compiles)
-    throw UserError("a catalogue's operators are compared with eager, and so need a stage that compiles");
+    throw UserError(
+        "a catalogue's operators are compared with eager, and so need a stage that compiles");
   if (!compiles || !filter.allows_a_catalogue()) return {};
   Catalogue catalogue = target.read_catalogue();
   const std::string because = catalogue.problem.empty() ? "" : "; " + catalogue.problem;
@@ -336,14 +343,16 @@ Catalogue catalogue_for(Target& target, const GeneratorFilter& filter) {
     if (!GeneratorFilter::is_in_a_catalogue(name) || catalogue.find(name) != nullptr) continue;
     throw UserError(target.framework() + " has no operator '" + name + "'" +
                     advice_on(name, names_of(catalogue.entries(), &Catalogue::Entry::name),
-                              "tensorsift ops --target " + target.framework()) + because);
+                              "tensorsift ops --target " + target.framework()) +
+                    because);
   }
   return catalogue;
 }
 
 Profile profile_for(const Target& target, GeneratorFilter filter) {
   const bool is_narrowed = !filter.operators.empty() || !filter.dtypes.empty() || filter.length > 0;
-  if (std::erase_if(filter.operators, GeneratorFilter::is_in_a_catalogue) > 0 && filter.operators.empty())
+  if (std::erase_if(filter.operators, GeneratorFilter::is_in_a_catalogue) > 0 &&
+      filter.operators.empty())
     filter.kind = CaseKind::kCatalogue;
   Profile profile(target.dialect(), features_of(target), filter);
   if (is_narrowed && filter.kind == CaseKind::kPython)

@@ -94,7 +94,7 @@ struct Case {
   std::vector<std::string> parameters;
   std::vector<Node> body;
   std::vector<Call> calls;
-  bool dynamic = false;  // Asks the compiler for dynamic shapes.
+  bool dynamic = false;        // Asks the compiler for dynamic shapes.
   bool is_catalogued = false;  // catalogue/program.h describes such a case.
   // Of the adapter, on top of the campaign's. Only a case from a catalogue has any.
   std::map<std::string, std::string> options;

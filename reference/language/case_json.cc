@@ -7,8 +7,8 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <span>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/user_error.h"
 #include "reference/language/element_bytes.h"
@@ -270,8 +270,9 @@ class Writer {
     if (!test_case.options.empty()) text_.append(",\"options\":" + Json(test_case.options).dump());
     field("parameters", test_case.parameters);
     field("preamble", test_case.preamble);
-    field("version",
-          int64_t{test_case.is_catalogued ? kCataloguedCaseFormatVersion : test_case.is_python() ? kPythonCaseFormatVersion : kCaseFormatVersion});
+    field("version", int64_t{test_case.is_catalogued ? kCataloguedCaseFormatVersion
+                             : test_case.is_python() ? kPythonCaseFormatVersion
+                                                     : kCaseFormatVersion});
     text_.push_back('}');
   }
 
@@ -332,7 +333,8 @@ Case case_from_json(const Json& json, OpaqueNodes opaque) try {
   if (is_catalogued) {
     test_case.options = json.value("options", test_case.options);
     if (!is_a_line_of_statements(test_case.body))
-      throw UserError("a case of version 3 has opaque statements, and returns a tuple of variables");
+      throw UserError(
+          "a case of version 3 has opaque statements, and returns a tuple of variables");
   }
   for (const Json& name : json.at("parameters")) test_case.parameters.push_back(identifier(name));
   for (const Json& call : json.at("calls")) {

@@ -76,9 +76,12 @@ Measurement::Measurement(Target& target, Source source)
 
 Run Measurement::request(const Stage& stage, const Json& variation, Json* reply) try {
   Json message = target_.about(stage, source_);
-  message.update(
-      {{"op", "measure"}, {"variation", variation}, {"coverage", target_.on_coverage != nullptr}, {"generated", source_.is_catalogued}});
-  const bool is_fixed = (target_.settings().timeout_seconds || source_.is_catalogued) && variation["kind"] == "plain";
+  message.update({{"op", "measure"},
+                  {"variation", variation},
+                  {"coverage", target_.on_coverage != nullptr},
+                  {"generated", source_.is_catalogued}});
+  const bool is_fixed =
+      (target_.settings().timeout_seconds || source_.is_catalogued) && variation["kind"] == "plain";
   const double slack = is_fixed ? 0 : (kSlowdown - 1) * target_.timeout_of(target_.eager());
   Json answer = target_.request(message, target_.timeout_of(stage) + slack);
   Records records = records_from(answer, Arrays::kCompact);

@@ -63,7 +63,8 @@ std::string python_header(const Dialect& dialect, std::optional<std::string_view
 void CodePrinter::definitions(const Case& test_case, Steps steps) {
   for (const Node& node : test_case.preamble) {
     const bool has_a_block = !node.children.empty() && node.children.back().kind == Kind::kBlock;
-    text_ += has_a_block || (test_case.is_catalogued && absl::StrContains(node.name, "\n")) ? "\n\n" : "\n";
+    text_ += has_a_block || (test_case.is_catalogued && absl::StrContains(node.name, "\n")) ? "\n\n"
+                                                                                            : "\n";
     statement(node, 0);
   }
   std::vector<std::string> positions;

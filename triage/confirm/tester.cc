@@ -17,7 +17,8 @@ constexpr double kSecondsForTracerCrashes = 10;
 }  // namespace
 
 double timeout_share_for_crash(const Stage& stage, DivergenceKind kind, const Case& test_case) {
-  const bool is_quick = stage.traces && !stage.packs && (test_case.is_catalogued || !test_case.has_opaque_nodes());
+  const bool is_quick =
+      stage.traces && !stage.packs && (test_case.is_catalogued || !test_case.has_opaque_nodes());
   if (kind != DivergenceKind::kCrash || !is_quick) return 1;
   return std::min(1.0, kSecondsForTracerCrashes / stage.timeout_seconds);
 }

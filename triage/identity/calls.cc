@@ -48,7 +48,8 @@ std::vector<std::string> calls_of(const Node& statement, const Case& program) {
     const size_t before = names.size();
     for (const Node& definition : program.preamble) {
       re2::StringPiece rest(definition.name);
-      for (std::string layer; definition.name.starts_with(name + " = ") && RE2::FindAndConsume(&rest, model_class, &layer);) {
+      for (std::string layer; definition.name.starts_with(name + " = ") &&
+                              RE2::FindAndConsume(&rest, model_class, &layer);) {
         if (layer != "Sequential") names.push_back(layer);
       }
     }
@@ -70,8 +71,9 @@ Case retyped_program(const Case& program, DType from, DType to, const Dialect& d
   // A model has the dtype of its input.
   const std::string cast = "(" + dialect.spell(from) + ")";
   return with_code(changed, [&](const std::string& code) {
-    return code.starts_with('m') ? absl::StrReplaceAll(code, {{cast, "(" + dialect.spell(to) + ")"}})
-                                 : code;
+    return code.starts_with('m')
+               ? absl::StrReplaceAll(code, {{cast, "(" + dialect.spell(to) + ")"}})
+               : code;
   });
 }
 
@@ -85,9 +87,9 @@ std::vector<Case> without_calls(const Case& program, const std::vector<std::stri
     std::erase_if(operands, [&](const auto& name) { return name == variable || name[0] == 'm'; });
     const std::vector<std::string> own = calls_of(statement, program);
     const bool goes = std::ranges::find_first_of(own, names) != own.end();
-    if (goes) statement.name = variable.empty() || operands.empty()
-                                   ? "pass"
-                                   : plain_computation(variable, operands[0]);
+    if (goes)
+      statement.name =
+          variable.empty() || operands.empty() ? "pass" : plain_computation(variable, operands[0]);
     if (goes || std::ranges::find_first_of(operands, spoilt) != operands.end()) {
       spoilt.push_back(variable);
       std::erase(rest, variable);
@@ -123,7 +125,8 @@ Case without_gradients(const Case& program, const Dialect& dialect) {
 }
 
 void drop_option(const std::string& setting, std::map<std::string, std::string>& options) {
-  const std::pair<std::string, std::string> named = absl::StrSplit(setting, absl::MaxSplits('=', 1));
+  const std::pair<std::string, std::string> named =
+      absl::StrSplit(setting, absl::MaxSplits('=', 1));
   const auto option = options.find(named.first);
   if (option == options.end()) return;
   std::vector<std::string> parts = absl::StrSplit(option->second, kBetweenParts);
@@ -152,7 +155,8 @@ std::vector<std::string> needed_calls(const Case& program) {
 
 Pattern call_pattern(const Case& program) {
   Pattern pattern;
-  for (const std::string& name : needed_calls(program)) pattern.insert(trait_text(kCallProperty, name));
+  for (const std::string& name : needed_calls(program))
+    pattern.insert(trait_text(kCallProperty, name));
   return pattern;
 }
 
@@ -197,10 +201,12 @@ std::vector<Case> without_call_trait(const Case& program, const Condition& condi
                          absl::SimpleAtoi(absl::StripPrefix(choices.at(0), kAtLeast), &limit))
     return with_inputs_below(program, limit, dialect);
   Case variant = program;
-  if (property == kCallsProperty) variant.calls.erase(variant.calls.begin(), variant.calls.end() - 1);
+  if (property == kCallsProperty)
+    variant.calls.erase(variant.calls.begin(), variant.calls.end() - 1);
   if (property == kDynamicShapes) variant.dynamic = false;
   variant = with_inputs(std::move(variant), dialect, [&condition](Input& input) {
-    if (condition.property == kInputLayout && std::ranges::count(condition.choices, name_of(input.layout)))
+    if (condition.property == kInputLayout &&
+        std::ranges::count(condition.choices, name_of(input.layout)))
       input.layout = Layout::kContiguous;
     if (condition.property == kZeroDimInput && input.shape.empty()) input.shape = {2};
     if (condition.property == kEmptyInput) std::ranges::replace(input.shape, 0, 2);
@@ -258,8 +264,11 @@ Conditions find_call_conditions(const Experiment& failing, Deadline deadline) {
     if (!dtype.empty()) widened.try_emplace(text, text).first->second += " or " + dtype;
   }
   for (const auto& [text, wider] : widened) conditions.insert(wider);
-  const auto at_least = [](int step) { return trait_text(kSizeProperty, absl::StrCat(kAtLeast, step)); };
-  if (conditions.contains(at_least(kInputSizeSteps[1]))) conditions.erase(at_least(kInputSizeSteps[0]));
+  const auto at_least = [](int step) {
+    return trait_text(kSizeProperty, absl::StrCat(kAtLeast, step));
+  };
+  if (conditions.contains(at_least(kInputSizeSteps[1])))
+    conditions.erase(at_least(kInputSizeSteps[0]));
   return conditions;
 }
 

@@ -21,7 +21,8 @@ bool Variants::is_valid(const Case& variant) const {
   if (expected && expected->evidence) {
     const bool raises =
         std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) > 0;
-    return !raises || (variant.is_catalogued && failing_.divergence.kind == DivergenceKind::kMissingError);
+    return !raises ||
+           (variant.is_catalogued && failing_.divergence.kind == DivergenceKind::kMissingError);
   }
   return expected && (must_raise_ || !expected->used.has(Feature::kErrors));
 }

@@ -149,8 +149,9 @@ bool is_id(const std::string& text) {
 
 std::string title_of(const Failure& failure, const Case& minimized, const Evaluation& evaluation) {
   const Divergence& divergence = failure.divergence;
-  std::vector<std::string> uses =
-      minimized.is_catalogued ? needed_calls(minimized) : minimized.is_python() ? needed_labels(minimized) : opaque_callees(minimized);
+  std::vector<std::string> uses = minimized.is_catalogued ? needed_calls(minimized)
+                                  : minimized.is_python() ? needed_labels(minimized)
+                                                          : opaque_callees(minimized);
   for (const Application& use : evaluation.applications) {
     const auto format = [](std::string* out, const OperandClass& operand) {
       out->append(operand_text(operand));
@@ -180,7 +181,8 @@ std::string title_of(const Failure& failure, const Case& minimized, const Evalua
   if (divergence.kind == DivergenceKind::kHang) return subject + " hangs";
   // An adapter names a promised layout by its test on the result.
   const nlohmann::json path = divergence.details.value("path", nlohmann::json::array());
-  if (minimized.is_measured() && path.size() == 2 && path[0] == "globals" && path[1].dump().starts_with("\"result"))
+  if (minimized.is_measured() && path.size() == 2 && path[0] == "globals" &&
+      path[1].dump().starts_with("\"result"))
     return subject + " fails " + path[1].get<std::string>();
   if (minimized.is_measured() && is_in_a_side_effect(divergence))
     return subject + " leaves " + actual + ", not " + expected;

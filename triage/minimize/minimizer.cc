@@ -31,8 +31,8 @@ constexpr std::array kConstructPasses = {drop_observations, drop_calls,         
 
 // Each runs once, as another round would cost as much and seldom gain.
 constexpr std::array kRowCodePasses = {keep_wrong_result, drop_settings, isolate_row_statement};
-constexpr std::array kRowPasses = {cut_row_statements, drop_row_layers, drop_row_traits, plain_row_statements,
-                                   shrink_inputs};
+constexpr std::array kRowPasses = {cut_row_statements, drop_row_layers, drop_row_traits,
+                                   plain_row_statements, shrink_inputs};
 
 // Most of what these propose is turned down.
 constexpr std::array kSwappingPasses = {plain_repeats, plain_operators, plain_scalars, plain_dtypes,
@@ -69,7 +69,8 @@ bool could_show(const Divergence& divergence, const Evaluation& evaluation, bool
   if (is_catalogued && !evaluation.calls.empty()) {
     const CallRecord& call = evaluation.calls.back();
     return call.status == CallRecord::Status::kRaised
-               ? call.error.type == divergence.error.type && call.error.where == divergence.error.where
+               ? call.error.type == divergence.error.type &&
+                     call.error.where == divergence.error.where
                : divergence.kind != DivergenceKind::kMissingError;
   }
   return divergence.kind == DivergenceKind::kMissingError ||
@@ -212,7 +213,9 @@ bool Minimizer::attempt(Case candidate, bool may_change_its_way) {
   const size_t hash = std::hash<std::string>{}(serialize(candidate));
   if (!tried_.insert(hash).second || is_ruled_out(candidate)) return false;
   const auto packed = failures_in_packs_.find(hash);
-  const CheckResult result = packed != failures_in_packs_.end() ? packed->second : check_(candidate, *std::move(evaluation));
+  const CheckResult result = packed != failures_in_packs_.end()
+                                 ? packed->second
+                                 : check_(candidate, *std::move(evaluation));
   if (!result.failed() || has_shrunk_to_rounding(divergence_, result.divergence())) return false;
   const bool has_another_way = may_change_its_way && divergence_.details.contains(kWayDetail) &&
                                result.divergence().details.contains(kWayDetail);

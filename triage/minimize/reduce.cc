@@ -18,7 +18,8 @@ Reduced reduce_case(Tester& tester, const std::string& stage, Minimizer& minimiz
   // Its printer gives the names.
   if (minimizer.best().is_python())
     return as_it_stands(tester, minimizer.best(), {stage, minimizer.divergence()});
-  const Case tidy = minimizer.best().is_catalogued ? minimizer.best() : with_tidy_names(minimizer.best());
+  const Case tidy =
+      minimizer.best().is_catalogued ? minimizer.best() : with_tidy_names(minimizer.best());
   const std::optional<Failure> failure = tester.first_failure(tidy);
   return failure ? as_it_stands(tester, tidy, *failure)
                  : as_it_stands(tester, minimizer.best(), {stage, minimizer.divergence()});

@@ -104,9 +104,12 @@ class StageRunner {
     if (expected_ && !stage.parent.empty() && !rules_of(stage).features.covers(expected_->used))
       return skipped("This stage does not promise all that the case uses.");
     if (!expected_ && reduced_.test_case && stage.parent.empty() && !is_blamed(stage))
-      return {.stage = stage.name, .result = brief(fact_.expected), .note = reduced_.test_case->is_python() ? "CPython runs it." : "It is the baseline."};
+      return {.stage = stage.name,
+              .result = brief(fact_.expected),
+              .note = reduced_.test_case->is_python() ? "CPython runs it." : "It is the baseline."};
     const bool suits_any = reduced_.test_case && reduced_.test_case->is_catalogued;
-    if (!expected_ && !suits_any && !is_blamed(stage)) return skipped("The snippet is written for one stage.");
+    if (!expected_ && !suits_any && !is_blamed(stage))
+      return skipped("The snippet is written for one stage.");
     if (has_hung_ && is_blamed(target_.eager())) return skipped("Eager hangs already.");
     if (Clock::now() > deadline_ && !is_blamed(stage))
       return skipped("The stages before it took too long.");

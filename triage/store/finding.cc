@@ -72,16 +72,18 @@ bool share_constructs(const Finding& a, const Finding& b) {
 bool share_calls(const Finding& a, const Finding& b) {
   const auto calls_of = [](const Finding& finding) {
     Conditions calls = finding.conditions.value_or(Conditions{});
-    std::erase_if(calls, [](const auto& text) { return Condition::parse(text).property != kCallProperty; });
+    std::erase_if(
+        calls, [](const auto& text) { return Condition::parse(text).property != kCallProperty; });
     return calls;
   };
   if (calls_of(a).empty() || calls_of(b).empty()) return false;
   // A compiler that drops one call which changes nothing drops others too.
   const auto gives_a_view = [](const Finding& finding) {
-    return finding.kind == DivergenceKind::kAlias && absl::StrContains(finding.title, "gives shared");
+    return finding.kind == DivergenceKind::kAlias &&
+           absl::StrContains(finding.title, "gives shared");
   };
-  return (gives_a_view(a) && gives_a_view(b)) || (calls_of(a) == calls_of(b) &&
-         is_about_an_error(a.kind) == is_about_an_error(b.kind));
+  return (gives_a_view(a) && gives_a_view(b)) ||
+         (calls_of(a) == calls_of(b) && is_about_an_error(a.kind) == is_about_an_error(b.kind));
 }
 
 }  // namespace
@@ -176,7 +178,8 @@ std::string cause_among(std::span<const Finding> findings, const Finding& findin
         (explains(other, finding) || explains(finding, other) ||
          (is_at_the_same_place(other, finding) &&
           ((is_about_an_error(other.kind) && fails_alike(other, finding)) ||
-           share_wrong_message(other, finding) || share_constructs(other, finding) || share_calls(other, finding)))))
+           share_wrong_message(other, finding) || share_constructs(other, finding) ||
+           share_calls(other, finding)))))
       return other.cause();
   }
   return "";

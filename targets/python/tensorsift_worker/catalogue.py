@@ -9,7 +9,9 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from .errors import RequestError
 from .framework import Framework
 
 _WHERE_IS_EXPECTTEST = "import expecttest; print(expecttest.__file__)"
@@ -19,8 +21,23 @@ class _HarvestError(Exception):
     pass
 
 
-def read_catalogue(framework: Framework, own_python: str) -> dict[str, str]:
+def read_catalogue(framework: Framework, own_python: str) -> dict[str, Any]:
     """`own_python` is the interpreter that tensorsift is installed in."""
+    return {**_rows_of(framework, own_python), "variations": _variations_of(framework)}
+
+
+def _variations_of(framework: Framework) -> list[Any]:
+    """An adapter that extends another may take fewer options."""
+    usable: list[Any] = []
+    offered: list[Any] = getattr(framework.adapter, "variations", list)()
+    for variation in offered:
+        with suppress(RequestError):
+            framework.options_with(variation["options"])
+            usable.append(variation)
+    return usable
+
+
+def _rows_of(framework: Framework, own_python: str) -> dict[str, str]:
     rows = str(getattr(framework.adapter, "catalogue", ""))
     harvester = getattr(framework.adapter, "harvester", None)
     if harvester is None:

@@ -151,13 +151,14 @@ class Worker:
         framework, stage, options = self._target(request)
         runs = measure_pack(framework, stage, options, request["sources"])
         self._freeze_after_first_run(stage)
-        return {"pack_failed": True} if runs is None else {"attached": b"".join([sized(b""), *runs])}
+        return (
+            {"pack_failed": True} if runs is None else {"attached": b"".join([sized(b""), *runs])}
+        )
 
     def _catalogue(self, request: Message) -> Message:
         from .catalogue import read_catalogue
 
-        variations = getattr(self._framework.adapter, "variations", list)()
-        return {**read_catalogue(self._framework, request["own_python"]), "variations": variations}
+        return read_catalogue(self._framework, request["own_python"])
 
     def _read(self, request: Message) -> Message:
         from .scripts.catching import read_file

@@ -29,7 +29,8 @@ bool attempt_edits(Minimizer& minimizer, std::span<const RowEdit> edits) {
   for (const size_t i : promising) together = edits[i](together);
   if (promising.size() > 1 && minimizer.attempt(tidied(together))) return true;
   bool has_gained = false;
-  for (const size_t i : promising) has_gained |= minimizer.attempt(tidied(edits[i](minimizer.best())));
+  for (const size_t i : promising)
+    has_gained |= minimizer.attempt(tidied(edits[i](minimizer.best())));
   return has_gained;
 }
 
@@ -65,7 +66,8 @@ class StandIns {
       const std::string parameter = add_argument(program, arguments);
       program = with_code(std::move(program), [&](const std::string& code) {
         return first.is_sequence()
-                   ? absl::StrReplaceAll(code, {{absl::StrCat(variable, "[", item, "]"), parameter}})
+                   ? absl::StrReplaceAll(code,
+                                         {{absl::StrCat(variable, "[", item, "]"), parameter}})
                    : with_variables_renamed(code, {{variable, parameter}});
       });
     }
@@ -78,7 +80,8 @@ class StandIns {
   Case made_plain(Case program, size_t statement) const {
     const std::string variable = name_bound_by(program.body[statement].name);
     const size_t position = std::ranges::find(names_, variable) - names_.begin();
-    if (position == names_.size() || !calls_[0].result.items()[position].is_tensor()) return program;
+    if (position == names_.size() || !calls_[0].result.items()[position].is_tensor())
+      return program;
     const std::string parameter = add_argument(program, arguments_for(position, 0));
     program.body[statement].name = plain_computation(variable, parameter);
     return program;
@@ -165,8 +168,9 @@ void keep_wrong_result(Minimizer& minimizer) {
     return;
   while ((results = results_of(minimizer.best())).size() > 2) {
     const auto middle = results.begin() + results.size() / 2;
-    const std::array halves = {tidied(with_results(minimizer.best(), {results.begin(), middle}), true),
-                               tidied(with_results(minimizer.best(), {middle, results.end()}), true)};
+    const std::array halves = {
+        tidied(with_results(minimizer.best(), {results.begin(), middle}), true),
+        tidied(with_results(minimizer.best(), {middle, results.end()}), true)};
     if (!attempt_first(minimizer, halves)) break;
   }
 }
@@ -202,9 +206,11 @@ void cut_row_statements(Minimizer& minimizer) {
     std::vector<Case> candidates;
     for (size_t i = 0; i < statements_of(program).size(); ++i) {
       const std::string variable = name_bound_by(program.body[i].name);
-      const bool is_used = std::ranges::any_of(statements_of(program).subspan(i + 1),
-                                               [&](const Node& later) { return mentions(later.name, variable); });
-      candidates.push_back(tidied(is_used ? stand_ins.cut(program, variable) : without_statement(program, i)));
+      const bool is_used =
+          std::ranges::any_of(statements_of(program).subspan(i + 1),
+                              [&](const Node& later) { return mentions(later.name, variable); });
+      candidates.push_back(
+          tidied(is_used ? stand_ins.cut(program, variable) : without_statement(program, i)));
     }
     std::erase_if(candidates, [](const Case& other) { return results_of(other).empty(); });
     std::ranges::sort(candidates, {}, [](const Case& other) { return other.body.size(); });
@@ -227,7 +233,8 @@ void plain_row_statements(Minimizer& minimizer) {
       candidates.push_back(tidied(consumer));
     }
     candidates.push_back(tidied(stand_ins.made_plain(program, i)));
-    if (std::vector<std::string> fewer = results; fewer.size() > 1 && std::erase(fewer, variable) > 0)
+    if (std::vector<std::string> fewer = results;
+        fewer.size() > 1 && std::erase(fewer, variable) > 0)
       candidates.push_back(tidied(with_results(program, fewer)));
   }
   if (attempt_first(minimizer, candidates)) plain_row_statements(minimizer);
@@ -263,12 +270,14 @@ void shrink_inputs(Minimizer& minimizer) {
     return [&minimizer, resize](const Case& program) {
       const auto runs = [&](const Case& other) { return minimizer.could_fail(other); };
       const Case in_inputs = with_sizes_changed(program, minimizer.dialect(), resize, false);
-      return runs(in_inputs) ? in_inputs : with_sizes_changed(program, minimizer.dialect(), resize, true);
+      return runs(in_inputs) ? in_inputs
+                             : with_sizes_changed(program, minimizer.dialect(), resize, true);
     };
   };
   const auto extents = [&minimizer] {
     std::set<int64_t> all;
-    for (const Input& input : inputs_of(minimizer.best())) all.insert(input.shape.begin(), input.shape.end());
+    for (const Input& input : inputs_of(minimizer.best()))
+      all.insert(input.shape.begin(), input.shape.end());
     return all;
   };
   std::vector<Case> candidates;
@@ -282,10 +291,13 @@ void shrink_inputs(Minimizer& minimizer) {
   std::vector<RowEdit> edits;
   for (const int64_t size : extents()) {
     // The width of a projection, say, is some multiple of that of its model.
-    const auto with_multiples = [size](int64_t n) { return n > 0 && n % size == 0 ? n / size * 2 : n; };
+    const auto with_multiples = [size](int64_t n) {
+      return n > 0 && n % size == 0 ? n / size * 2 : n;
+    };
     if (size <= 3) continue;
     const RowEdit alone = resizing([size](int64_t n) { return n == size ? 2 : n; });
-    edits.push_back(minimizer.could_fail(alone(minimizer.best())) ? alone : resizing(with_multiples));
+    edits.push_back(minimizer.could_fail(alone(minimizer.best())) ? alone
+                                                                  : resizing(with_multiples));
   }
   attempt_edits(minimizer, edits);
 }

@@ -64,7 +64,6 @@ class Adapter:
     forks = True
     dialect = "torch"
     option_names = ("fullgraph", "mode", "threads", "grad", "codegen", *torch_settings.PREFIXES)
-    variations = staticmethod(torch_settings.variations)
     catalogue = rows_of("torch")
     harvester = HARVEST_TORCH
     variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
@@ -95,7 +94,7 @@ class Adapter:
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
         if "codegen" in options:
-            raise ValueError("only a campaign sets 'codegen', as it confirms each hit with it")
+            raise ValueError("the option 'codegen' is a campaign's own, and cannot be set")
         torch.set_num_threads(1)
         self.configure = torch_settings.Settings().apply
         self._device = device
@@ -126,6 +125,9 @@ class Adapter:
             {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
             {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled, **inductor},
         ]
+
+    def variations(self) -> list[dict[str, Any]]:
+        return torch_settings.variations(with_shortcut=self._device == "cpu")
 
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, torch.Tensor)

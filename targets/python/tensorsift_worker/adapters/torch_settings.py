@@ -49,16 +49,19 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
     (4, {"functorch.activation_memory_budget": "0.0"}),
     (
         25,
-        {"dynamo.capture_scalar_outputs": "true", "dynamo.capture_dynamic_output_shape_ops": "true"},
+        {
+            "dynamo.capture_scalar_outputs": "true",
+            "dynamo.capture_dynamic_output_shape_ops": "true",
+        },
     ),
 ]
 _SHORTCUT_PERCENT = 72
 _STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
 
-def variations() -> list[dict[str, Any]]:
+def variations(with_shortcut: bool) -> list[dict[str, Any]]:
     shortcut = {"options": {"codegen": "false"}, "stage": "inductor", "is_a_shortcut": True}
-    return [{**shortcut, "percent": _SHORTCUT_PERCENT}] + [
+    return [{**shortcut, "percent": _SHORTCUT_PERCENT}] * with_shortcut + [
         {
             "options": options,
             "percent": percent,

@@ -1,4 +1,4 @@
-"""Inductor up to its loops, which are then interpreted, as generating their code is most of its time.
+"""Inductor up to its loops, which are then interpreted, as generating code is most of its time.
 
 That tests its decompositions, graph passes and lowerings, but not fusion or the C++ code.
 """

@@ -97,7 +97,7 @@ class PackRunner(ModelRunner):
         row: Sequence[Arguments],
     ) -> list[bytes]:
         layouts = getattr(self._framework.adapter, "layouts", lambda arguments: None)
-        checks = [layouts(arguments) for arguments in row]
+        checks: list[Any] = [layouts(arguments) for arguments in row]
         wanted = [self._differentiated(*pair) for pair in zip(members, row)]
         flat = [argument for arguments in row for argument in arguments]
         results = function(*flat)

@@ -125,7 +125,9 @@ class Speller:
         if self._is_elementwise and all(x.shape == tensor.shape for x in self._tensors):
             sizes = "*"
         # Among floats, other tensors select.
-        is_first = tensor is self._tensors[0] and not any(map(torch.is_floating_point, self._tensors))
+        is_first = tensor is self._tensors[0] and not any(
+            map(torch.is_floating_point, self._tensors)
+        )
         if tensor.dtype is torch.bool and not is_first:
             return f"<mask {sizes}>".replace(" >", ">")
         if tensor.is_floating_point() or tensor.is_complex() or is_first or self._is_elementwise:
@@ -209,7 +211,11 @@ def optional_keywords(name: str) -> dict[str, list[str]]:
                 values[argument.name] += _BY_SCHEMA_TYPE.get(kind + "]" * ("[" in kind), ())
     if "dtype" in values:
         values["dtype"] = list(_FLOAT_DTYPES)
-    return {key: found for key, found in values.items() if found and is_varied(key) and key not in _DEPRECATED}
+    return {
+        key: found
+        for key, found in values.items()
+        if found and is_varied(key) and key not in _DEPRECATED
+    }
 
 
 def given_by_position(sample: Sample) -> set[str]:
@@ -312,7 +318,8 @@ def has_no_elements(text: str) -> bool:
 
 def module_rows(entries: list[Any], weights: Weights) -> Iterator[tuple[str, str]]:
     for entry in entries:
-        short = entry.module_cls.__name__
+        layer_class: Any = entry.module_cls
+        short = layer_class.__name__
         if getattr(torch.nn, short, None) is not entry.module_cls or short.startswith("Lazy"):
             continue
         inputs: list[Any] = []
@@ -327,7 +334,7 @@ def module_rows(entries: list[Any], weights: Weights) -> Iterator[tuple[str, str
             with suppress(Exception):
                 spell = Speller((called.args, called.kwargs))
                 model = f"torch.nn.{short}({listed(made, spell)}).to({{dtype}})[|.eval()||]"
-                layer = entry.module_cls(*made.args, **made.kwargs)
+                layer = layer_class(*made.args, **made.kwargs)
                 weights.watch(f"torch.nn.{short}", layer, called.args, called.kwargs)
                 yield f"torch.nn.{short}", f"$m := {model}; $m({listed(called, spell)})"
 
@@ -354,11 +361,12 @@ def main() -> None:
         torch.manual_seed(0)
         weights = Weights()
         rows = dict.fromkeys([*operator_rows(op_db, weights), *module_rows(module_db, weights)])
-        lines = list(weights.lines())
     for name, row in rows:
         if len(row) <= _LONGEST_ROW:
             print(f"{name}: {row}")
-    print(*lines, sep="\n")
+    # They lean on inductor's insides, and a campaign can do without them.
+    with suppress(Exception):
+        print(*weights.lines(), sep="\n")
 
 
 if __name__ == "__main__":
