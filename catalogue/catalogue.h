@@ -30,7 +30,7 @@ class Catalogue {
     std::array<int, 2> weights;
   };
 
-  // Start the names of entries that are no operators. Both get more than one turn in a round.
+  // Start the names of entries that are no operators. Each kind has a share of its own.
   static constexpr std::string_view kMotif = "motif.";
   static constexpr std::string_view kCommon = "common.";
   // A job counts their uses in shared memory.

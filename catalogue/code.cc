@@ -134,7 +134,8 @@ std::vector<std::string> callees_in(std::string_view code) {
   static const RE2 operand(R"(\b[xv]\d+(\[\d+\])?|-?\b([2-9]|\d[\w.])[\w.]*)");
   std::string outline(code);
   RE2::GlobalReplace(&outline, operand, "x");
-  return {outline};
+  static const RE2 identity(R"(x [-+] 0|0 \+ x|x (\*|/|//|\*\*) 1|1 \* x)");
+  return {RE2::FullMatch(outline, identity) ? "arithmetic that changes nothing" : outline};
 }
 
 std::vector<std::string> bare_method_calls_in(std::string_view code) {

@@ -47,6 +47,7 @@ TEST(Code, NamesWhatAStatementCalls) {
   EXPECT_THAT(callees_in("v0 = F.relu(x0).add_(1)"), ElementsAre("relu", "add"));
   EXPECT_THAT(callees_in("v0[x1] = 2.5"), ElementsAre("x[x] = x"));
   EXPECT_THAT(callees_in("v0 = (x0 * 1 + 0.5)"), ElementsAre("x * 1 + x"));
+  EXPECT_EQ(callees_in("v0 = x0 + 0"), callees_in("v0 = 1 * x0"));
 }
 
 TEST(Input, ALargeOneCostsNoMoreTextThanItsRecipe) {

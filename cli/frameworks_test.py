@@ -58,6 +58,15 @@ def test_pytorch_is_not_blamed_for_what_it_may_do(tensorsift, python_of, tmp_pat
     assert (line["judge"], line["verdict"] in ("agree", "unsupported")) == ("reference", True)
 
 
+def test_inductor_may_fuse_a_product_with_the_sum_that_cancels_it(tensorsift, python_of, tmp_path):
+    (tmp_path / "s.py").write_text(
+        "import torch\ndef f(x, y): return torch.rsub(x, y, alpha=-3)\n"
+        "def inputs(): return [(torch.randn(9999), torch.randn(9999))]"
+    )
+    target = ["--target", "torch:inductor", "--python", python_of("torch")]
+    assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
+
+
 def release(text):
     return tuple(map(int, re.match(r"(\d+)\.(\d+)\.(\d+)", text).groups()))
 

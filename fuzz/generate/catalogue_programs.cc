@@ -18,7 +18,8 @@ constexpr int kBoldAttempts = 13;
 constexpr int kAttemptsPerTurn = 17;
 constexpr int kFillsPerAttempt = 3;
 // Beside the shares of names that are drawn by weight. A round has each name once.
-constexpr int kShareOfRounds = 24;
+constexpr int kShareOfRounds = 20;
+constexpr int kShareOfFirstRound = 50;
 constexpr int kRepeatPercent = 7;
 constexpr int kKnownCallsPercent = 8;
 constexpr size_t kLongestProgram = 9;
@@ -109,7 +110,8 @@ size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
                              common_.empty()                ? 0
                              : is_first || takes_a_shortcut ? 25
                                                             : 50};
-  const int source = choices_.weighted({shares[0], shares[1], shares[2], kShareOfRounds});
+  const int source = choices_.weighted(
+      {shares[0], shares[1], shares[2], has_had_a_round_ ? kShareOfRounds : kShareOfFirstRound});
   if (source < 3) {
     const std::vector<size_t>& pool = *std::array{&operators_, &motifs_, &common_}[source];
     std::vector<int> totals;
@@ -124,6 +126,7 @@ size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
   if (turn_ == round_.size()) {
     choices_.shuffle(round_);
     turn_ = 0;
+    has_had_a_round_ = true;
   }
   return round_[turn_++];
 }
@@ -272,6 +275,8 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
   }
   if (entries.empty()) return std::nullopt;
   Case program = tidied(std::move(draft.program));
+  // A later row may have overwritten what the backward pass of an earlier one needs.
+  if (pack.trains && !flaw_of(try_on_eager_(program), true).empty()) return std::nullopt;
   if (pack.dynamic) program = with_second_call(program);
   if (pack.dynamic && choices_.percent(40)) program = with_a_number_varied(program);
   program.dynamic = pack.dynamic;

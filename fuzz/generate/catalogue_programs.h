@@ -60,6 +60,7 @@ class CatalogueGenerator {
   TryOnEager try_on_eager_;
   std::vector<size_t> round_;
   size_t turn_ = 0;
+  bool has_had_a_round_ = false;
   std::vector<size_t> operators_;
   std::vector<size_t> motifs_;
   std::vector<size_t> common_;

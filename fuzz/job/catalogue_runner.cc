@@ -18,13 +18,16 @@ constexpr int kFewMisleading = 10;
 constexpr int kTrainingPercent = 24;
 constexpr int kDynamicPackPercent = 14;
 
-// Each job starts with its own part of the catalogue, so that all of it is soon reached.
-std::vector<size_t> first_round(const JobSettings& settings, Choices& choices) {
+// Each job starts with its own part of the catalogue, and its two generators at either end of that,
+// so that all of it is soon reached.
+std::array<std::vector<size_t>, 2> first_rounds(const JobSettings& settings, Choices& choices) {
   std::vector<size_t> round = wanted_entries(*settings.catalogue, settings.filter);
   choices.shuffle(round);
-  std::ranges::partition(
+  const auto others = std::ranges::partition(
       round, [&settings](size_t position) { return position % settings.count == settings.index; });
-  return round;
+  std::vector<size_t> backwards = round;
+  std::reverse(backwards.begin(), backwards.end() - std::ssize(others));
+  return {round, backwards};
 }
 
 }  // namespace
@@ -70,8 +73,7 @@ CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExami
       status_(status),
       hits_(hits),
       choices_(settings.seed + 5) {
-  for (int i = 0; i < 2; ++i) {
-    std::vector<size_t> round = first_round(settings, choices_);
+  for (std::vector<size_t>& round : first_rounds(settings, choices_)) {
     if (round.empty()) return;
     generators_.emplace_back(RowFiller{*settings.catalogue, target_.dialect(), choices_},
                              std::move(round), [this](const Case& program) {

@@ -302,6 +302,9 @@ def operator_rows(entries: list[Any], weights: Weights) -> Iterator[tuple[str, s
             for sample in samples_of(entry, weights):
                 by_name[sample.name][repr(sample)] = sample
     for name, distinct in by_name.items():
+        # These trust the public functions that call them to have checked the sizes.
+        if name.startswith("torch.native_"):
+            continue
         samples = list(distinct.values())
         optional = optional_keywords(name)
         # One with no elements cannot grow, and shows few wrong values.
