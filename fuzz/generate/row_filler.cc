@@ -1,6 +1,7 @@
 #include "fuzz/generate/row_filler.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
@@ -312,7 +313,7 @@ class RowFilling {
         if (is_last) filled_.results = absl::StrSplit(code, ", ");
       } else if (binds || is_last) {
         const std::string variable = fresh_variable(filled_.program, 'v');
-        add_statement(filled_.program, variable + " = " + code);
+        add_statement(filled_.program, absl::StrCat(variable, " = ", code));
         (is_last ? filled_.results : filled_.temporaries).push_back(variable);
         if (binds) names[name] = variable;
       } else {

@@ -1,5 +1,6 @@
 #include "fuzz/job/job.h"
 
+#include <absl/strings/str_cat.h>
 #include <unistd.h>
 
 #include "base/user_error.h"
@@ -341,10 +342,11 @@ Catalogue catalogue_for(Target& target, const GeneratorFilter& filter) {
     throw UserError(target.framework() + " has no catalogue" + because);
   for (const std::string& name : filter.operators) {
     if (!GeneratorFilter::is_in_a_catalogue(name) || catalogue.find(name) != nullptr) continue;
-    throw UserError(target.framework() + " has no operator '" + name + "'" +
-                    advice_on(name, names_of(catalogue.entries(), &Catalogue::Entry::name),
-                              "tensorsift ops --target " + target.framework()) +
-                    because);
+    const std::string advice =
+        advice_on(name, names_of(catalogue.entries(), &Catalogue::Entry::name),
+                  "tensorsift ops --target " + target.framework());
+    throw UserError(
+        absl::StrCat(target.framework(), " has no operator '", name, "'", advice, because));
   }
   return catalogue;
 }
