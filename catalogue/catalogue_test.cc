@@ -53,6 +53,7 @@ TEST(Catalogue, QuotesTheLineThatIsWrongAndSaysWhy) {
                                   {"a.b: f(<index A>)", "an index without its bound"},
                                   {"a.b: f(<any:N A>)", "a bound on what is no index"},
                                   {"a.b: f(<any a>)", "the bad size 'a'"},
+                                  {"a.b: f(<any *,*>)", "* twice"},
                                   {"a.b: f([|1|2)", "not closed"},
                                   {"a.b: f(<any A99999999999999999999>)", "the bad size"},
                                   {"sin: f(<any>)", "no row and no definition"}}) {

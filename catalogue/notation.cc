@@ -36,6 +36,7 @@ std::string mistake_in_holes(const std::string& row) {
     const bool needs_a_bound = hole.kind >= TensorHole::Kind::kIndex;
     if (needs_a_bound != RE2::FullMatch(hole.bound, expression))
       return needs_a_bound ? "an index without its bound" : "a bound on what is no index";
+    if (std::ranges::count(hole.sizes, "*") > 1) return "a tensor with * twice";
     for (const std::string& size : hole.sizes) {
       if (size != "*" && !RE2::FullMatch(size, expression)) return "the bad size '" + size + "'";
     }

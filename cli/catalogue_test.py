@@ -168,3 +168,31 @@ def test_check_lists_the_rows_that_eager_does_not_run(tensorsift, target):
 def test_a_wrong_row_is_refused_with_its_text(tensorsift, target):
     flags = target(rows="np.sin: np.sin(<real A>)")
     assert "np.sin(<real A>)" in tensorsift.refusal("fuzz", *flags, "--runs", 1)
+
+
+@pytest.mark.slow
+def test_rows_that_never_run_end_only_a_campaign_that_asks_for_them(tensorsift, target):
+    flags = [*target(rows="np.typo: np.rolll(<any A>, 1)"), "--runs", 30, "--jobs", 1]
+    assert "no row of the catalogue" in tensorsift.refusal("fuzz", *flags, "--kind", "catalogue")
+    assert "0 of 1 names" in tensorsift("fuzz", *flags).stdout
+
+
+def test_each_row_that_crashes_eager_is_a_finding(fuzz):
+    rows = "import os\nos.abort: os.abort(*<any 0>)\nos.kill: os.kill(os.getpid(), 11) or <any>"
+    status, summary = fuzz(rows=rows, runs=8)
+    assert (status, [finding["kind"] for finding in summary["findings"]]) == (1, ["crash"] * 2)
+
+
+def test_unique_indices_never_repeat(tensorsift, target, tmp_path):
+    flags = target(rows="np.pick: <unique:N K> + 0")
+    tensorsift("generate", *flags, "--ops", "sin,np.pick", "--count", 40, "--out", "cases")
+    texts = [path.read_text() for path in (tmp_path / "cases").iterdir()]
+    picking = [text for text in texts if "v0 = x0 + " in text]
+    assert 0 < len(picking) < len(texts)
+    assert all("argsort" in text and "randint" not in text for text in picking)
+
+
+def test_a_program_too_long_to_compile_is_dropped(tensorsift, target):
+    flags = target(rows="np.parts: list(<any 999,2>)")
+    (failing,) = tensorsift.json("ops", "--check", *flags)[1]
+    assert "steps too many" in failing["why"]

@@ -67,6 +67,11 @@ def test_inductor_may_fuse_a_product_with_the_sum_that_cancels_it(tensorsift, py
     assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
 
 
+def test_a_campaign_without_grad_expects_no_gradients(tensorsift, python_of):
+    target = ["--target", "torch:eager", "--python", python_of("torch"), "--option", "grad=false"]
+    assert tensorsift.fuzz(*target, "--ops", "neg", "--dtypes", "float32", "--runs", 300)[0] == 0
+
+
 def release(text):
     return tuple(map(int, re.match(r"(\d+)\.(\d+)\.(\d+)", text).groups()))
 

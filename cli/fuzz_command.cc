@@ -29,7 +29,7 @@ int generate_command(const Options& options) {
   const Profile profile = profile_for(target, options.campaign.filter);
   SeededChoices choices(options.campaign.seed);
   PythonGenerator python(profile, choices);
-  const bool wants_rows = profile.kind == CaseKind::kCatalogue;
+  const bool wants_rows = options.campaign.filter.asks_for_a_catalogue();
   const Catalogue catalogue =
       wants_rows ? catalogue_for(target, options.campaign.filter) : Catalogue();
   std::vector<size_t> round = wanted_entries(catalogue, options.campaign.filter);
@@ -37,11 +37,13 @@ int generate_command(const Options& options) {
   CatalogueGenerator rows({catalogue, target.dialect(), choices}, round,
                           [&](const Case& program) { return propose(target, program, false); });
   const auto next_case = [&] {
-    for (int attempt = 0; wants_rows && attempt < kMostIdleCases; ++attempt) {
+    const bool takes_rows =
+        profile.kind == CaseKind::kCatalogue || (wants_rows && choices.percent(50));
+    for (int attempt = 0; takes_rows && attempt < kMostIdleCases; ++attempt) {
       const PackStyle style = draw_pack_style(target, catalogue, choices);
       if (auto program = rows.next(style)) return without_shortcuts(program->test_case, style);
     }
-    if (wants_rows) throw UserError("no row of the catalogue runs on eager");
+    if (takes_rows) throw UserError("no row of the catalogue runs on eager");
     if (profile.kind != CaseKind::kPython) return with_tidy_names(generate(profile, choices));
     for (int attempt = 0; attempt < kMostIdleCases; ++attempt) {
       if (std::optional<Case> test_case = settled(target, python.next(), choices))

@@ -199,12 +199,15 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     if (style.is_bold && choices_.percent(kRepeatPercent)) repeat_last_statement(*filled);
     const Case probe = with_results(filled->program, filled->results);
     if (!may_be_known && is_known(probe) && !is_known(draft.program)) continue;
-    const Proposal proposal = try_on_eager_(probe);
+    const Proposal proposal = try_on_eager_(tidied(probe));
     if (proposal.outcome == Proposal::Outcome::kRefused) refused_ = tidied(probe);
-    if (proposal.outcome == Proposal::Outcome::kCrashed && !crashing_) crashing_ = tidied(probe);
+    if (proposal.outcome == Proposal::Outcome::kCrashed) crashing_.push_back(tidied(probe));
     if (proposal.has_cost_a_worker()) return costly_.insert(entry.name), false;
     const bool is_a_constant = source == nullptr && filled->inputs.empty();
-    if (!flaw_of(proposal, is_a_constant || attempt >= kBoldAttempts).empty()) continue;
+    if (!flaw_of(proposal, is_a_constant || attempt >= kBoldAttempts).empty()) {
+      if (proposal.is_slow) return false;
+      continue;
+    }
 
     std::vector<std::string> results = results_of(draft.program);
     // What is returned cannot be fused away, and a second user stops many a rewrite.

@@ -36,9 +36,9 @@ class CatalogueGenerator {
   // Why eager does not run this row with its first choices. Empty if it does.
   std::string flaw_in(const Catalogue::Row& row);
 
-  // The latest proposal that eager refused, and the oldest that crashed it. Each is given once.
+  // The latest proposal that eager refused, and all that crashed it. Each is given once.
   std::optional<Case> take_refused() { return std::exchange(refused_, std::nullopt); }
-  std::optional<Case> take_crashing() { return std::exchange(crashing_, std::nullopt); }
+  std::vector<Case> take_crashing() { return std::exchange(crashing_, {}); }
   // Programs with all the calls of one of these become rare.
   void set_known(const std::set<Pattern>& patterns);
 
@@ -68,7 +68,7 @@ class CatalogueGenerator {
   std::vector<Pattern> known_;
   absl::flat_hash_set<std::string> costly_;  // Entries that have cost a worker, and stay plain.
   std::optional<Case> refused_;
-  std::optional<Case> crashing_;
+  std::vector<Case> crashing_;
 };
 
 }  // namespace tensorsift

@@ -26,6 +26,9 @@ struct GeneratorFilter {
   static bool is_in_a_catalogue(const std::string& name) {
     return name.find('.') != std::string::npos;
   }
+  bool asks_for_a_catalogue() const {
+    return kind == CaseKind::kCatalogue || std::ranges::any_of(operators, is_in_a_catalogue);
+  }
   bool allows_a_catalogue() const {
     return (kind == CaseKind::kBoth || kind == CaseKind::kCatalogue) && dtypes.empty() &&
            length == 0 && (operators.empty() || std::ranges::any_of(operators, is_in_a_catalogue));

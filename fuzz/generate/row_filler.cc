@@ -44,7 +44,10 @@ class RowFilling {
     if (source != nullptr && source->dtype != DType::kBool) style_.dtype = source->dtype;
     draw_sizes();
     for (const TensorHole& hole : holes_) {
-      if (std::ranges::any_of(shape_of(hole), [](int64_t extent) { return extent < 0; }) ||
+      const Shape shape = shape_of(hole);
+      const bool would_repeat = hole.kind == HoleKind::kUnique && !shape.empty() &&
+                                shape.back() > size_of(hole.bound, sizes_);
+      if (would_repeat || std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; }) ||
           elements_of(hole) > kMostElements.back() * 2)
         return std::nullopt;
     }

@@ -72,6 +72,7 @@ CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExami
       catalogue_(*settings.catalogue),
       status_(status),
       hits_(hits),
+      is_asked_for_(settings.filter.asks_for_a_catalogue()),
       choices_(settings.seed + 5) {
   for (std::vector<size_t>& round : first_rounds(settings, choices_)) {
     if (round.empty()) return;
@@ -169,16 +170,22 @@ void CatalogueRunner::run_pack() {
     members.push_back(&trials.emplace_back(*std::move(trial)));
     pack.push_back(program);
   }
-  idle_packs_ = members.empty() ? idle_packs_ + 1 : 0;
-  if (idle_packs_ >= kMostIdlePacks) throw UserError("no row of the catalogue runs on eager");
+  std::vector<Case> singles = generator.take_crashing();
+  idle_packs_ = members.empty() && singles.empty() ? idle_packs_ + 1 : 0;
+  if (idle_packs_ >= kMostIdlePacks) {
+    if (is_asked_for_) throw UserError("no row of the catalogue runs on eager");
+    return generators_.clear();
+  }
+  if (std::optional<Case> refused = generator.take_refused())
+    singles.push_back(*std::move(refused));
   run_on_leaves(members);
   for (size_t i = 0; i < trials.size(); ++i) {
     style.shortcuts.empty() ? end(trials[i], pack) : end_shortcut(trials[i], style);
     for (const size_t entry : programs[i].entries)
       status_.compiled_entries[entry] |= trials[i].ran_compiled() || trials[i].failure();
   }
-  for (const auto& program : {generator.take_crashing(), generator.take_refused()}) {
-    if (program && !runner_.is_done()) run_alone(*program, style);
+  for (const Case& program : singles) {
+    if (!runner_.is_done()) run_alone(program, style);
   }
 }
 

@@ -35,6 +35,7 @@ class CatalogueRunner {
   const Catalogue& catalogue_;
   JobStatus& status_;
   HitExaminer& hits_;
+  bool is_asked_for_;
   SeededChoices choices_;
   // The second is for packs that take a shortcut, as the whole compiler has not seen their
   // programs.

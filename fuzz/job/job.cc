@@ -327,8 +327,7 @@ Features features_of(const Target& target) {
 }
 
 Catalogue catalogue_for(Target& target, const GeneratorFilter& filter) {
-  const bool is_named = std::ranges::any_of(filter.operators, GeneratorFilter::is_in_a_catalogue);
-  const bool is_asked_for = is_named || filter.kind == CaseKind::kCatalogue;
+  const bool is_asked_for = filter.asks_for_a_catalogue();
   if (is_asked_for && !filter.allows_a_catalogue())
     throw UserError("a catalogue's operators go with no --dtypes, no --length and no other --kind");
   const bool compiles = std::ranges::any_of(target.stages(), &Stage::compiles);

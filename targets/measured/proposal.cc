@@ -11,7 +11,8 @@ namespace tensorsift {
 namespace {
 
 // Of eager's timeout, which allows for a framework that compiles even there.
-constexpr double kLongestShareOfTimeout = 0.02;
+constexpr double kLongestShareOfTimeout = 0.06;
+constexpr double kSlowShareOfTimeout = 0.01;
 
 // A compiler is free to have a kernel that eager lacks, and to need less memory.
 constexpr std::array kLimitsOfEager = {"not implemented", "NotImplemented", "not supported",
@@ -33,16 +34,21 @@ Proposal propose(Target& target, const Case& program, bool watches_the_clock) tr
   const double timeout = target.timeout_of(target.eager());
   Json message = target.about(target.eager(), source_of(program, target.dialect()));
   message.update({{"op", "measure"}, {"variation", {{"kind", "proposed"}}}});
+  const Clock::time_point start = Clock::now();
   const Json reply = target.request(message, timeout);
+  const bool is_slow = watches_the_clock && seconds_since(start) > kSlowShareOfTimeout * timeout;
   std::vector<CallRecord> calls = records_from(reply, Arrays::kCompact).runs.at(0).calls;
   for (const CallRecord& call : calls) {
     if (call.status != CallRecord::Status::kRaised) continue;
     const bool is_refusal = !call.raised_in_backward && !is_a_limit(call.error, target.dialect());
-    return {is_refusal ? kRefused : kUnusable, call.error.type + ": " + call.error.message};
+    return {is_refusal ? kRefused : kUnusable,
+            call.error.type + ": " + call.error.message,
+            {},
+            is_slow};
   }
   if (watches_the_clock && reply.value("seconds", 0.0) > kLongestShareOfTimeout * timeout)
-    return {kUnusable, "it is too slow"};
-  return {kRan, "", std::move(calls)};
+    return {kUnusable, "it is too slow", {}, true};
+  return {kRan, "", std::move(calls), is_slow};
 } catch (const WorkerLost& loss) {
   const bool has_crashed = !loss.hung && loss.megabytes == 0;
   return {has_crashed ? Proposal::Outcome::kCrashed : Proposal::Outcome::kLost, loss.what()};

@@ -17,6 +17,7 @@ struct Proposal {
   Outcome outcome = Outcome::kUnusable;
   std::string why;
   std::vector<CallRecord> calls;  // With compact arrays.
+  bool is_slow = false;           // Too slow to try many like it.
 
   bool has_cost_a_worker() const { return outcome >= Outcome::kCrashed; }
 };

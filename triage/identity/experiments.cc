@@ -22,7 +22,8 @@ bool Variants::is_valid(const Case& variant) const {
     const bool raises =
         std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) > 0;
     return !raises ||
-           (variant.is_catalogued && failing_.divergence.kind == DivergenceKind::kMissingError);
+           (variant.is_catalogued && (failing_.divergence.kind == DivergenceKind::kMissingError ||
+                                      failing_.divergence.is_crash_or_hang()));
   }
   return expected && (must_raise_ || !expected->used.has(Feature::kErrors));
 }

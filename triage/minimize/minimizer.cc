@@ -65,6 +65,7 @@ std::vector<Case> proposals_of(void (*pass)(Minimizer&), const Case& test_case,
 
 // Where every call raises, only a missing error or a crash can be seen.
 bool could_show(const Divergence& divergence, const Evaluation& evaluation, bool is_catalogued) {
+  if (is_catalogued && divergence.is_crash_or_hang()) return true;
   // An edit of its text may well make it invalid in a way of its own.
   if (is_catalogued && !evaluation.calls.empty()) {
     const CallRecord& call = evaluation.calls.back();

@@ -68,14 +68,21 @@ bool share_constructs(const Finding& a, const Finding& b) {
          unshared(*b.conditions, *a.conditions).empty();
 }
 
+Conditions calls_of(const Finding& finding) {
+  Conditions calls = finding.conditions.value_or(Conditions{});
+  std::erase_if(calls,
+                [](const auto& text) { return Condition::parse(text).property != kCallProperty; });
+  return calls;
+}
+
+// Each operator of a catalogue has its own checks, which a compiler may each forget.
+bool is_told_by_its_error(const Finding& finding) {
+  return is_about_an_error(finding.kind) &&
+         (finding.kind != DivergenceKind::kMissingError || calls_of(finding).empty());
+}
+
 // Of two findings from a catalogue. One wrong lowering shows under several dtypes and layouts.
 bool share_calls(const Finding& a, const Finding& b) {
-  const auto calls_of = [](const Finding& finding) {
-    Conditions calls = finding.conditions.value_or(Conditions{});
-    std::erase_if(
-        calls, [](const auto& text) { return Condition::parse(text).property != kCallProperty; });
-    return calls;
-  };
   if (calls_of(a).empty() || calls_of(b).empty()) return false;
   // A compiler that drops one call which changes nothing drops others too.
   const auto gives_a_view = [](const Finding& finding) {
@@ -177,7 +184,7 @@ std::string cause_among(std::span<const Finding> findings, const Finding& findin
     if (other.still_fails() && other.cause() != finding.id &&
         (explains(other, finding) || explains(finding, other) ||
          (is_at_the_same_place(other, finding) &&
-          ((is_about_an_error(other.kind) && fails_alike(other, finding)) ||
+          ((is_told_by_its_error(other) && fails_alike(other, finding)) ||
            share_wrong_message(other, finding) || share_constructs(other, finding) ||
            share_calls(other, finding)))))
       return other.cause();

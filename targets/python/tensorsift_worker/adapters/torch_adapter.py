@@ -22,6 +22,7 @@ _DYNAMIC = {"true": True, "false": False, "auto": None}
 _BANNED = "this is banned"
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
+_LIMIT_KEYS = ("dynamo.cache_size_limit", "dynamo.recompile_limit")
 _BACKWARD = """
     def backward(function, arguments, result):
         wanted = [x for x in arguments if torch.is_tensor(x) and x.requires_grad]
@@ -97,6 +98,9 @@ class Adapter:
             raise ValueError("the option 'codegen' is a campaign's own, and cannot be set")
         torch.set_num_threads(1)
         self.configure = torch_settings.Settings().apply
+        if options.get("grad") == "false":
+            vars(self)["gradients"] = None
+        self._has_own_limit = any(key.endswith(_LIMIT_KEYS) for key in options)
         self._device = device
         self._graph_runs = 0
         self._is_fullgraph = False
@@ -234,7 +238,8 @@ class Adapter:
 
         self._dynamo = _dynamo
         # Past the limit torch runs eagerly, and says nothing.
-        _dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
+        if not self._has_own_limit:
+            _dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         logging.disable(logging.ERROR)
         torch_kernels.quicken_builds()
         # After each compilation it flushes the processor's caches, to time the guards for a log.
@@ -287,7 +292,7 @@ class Adapter:
             arguments = _compile_arguments(stage, options).items()
             listed = ", ".join(f"{key}={value!r}" for key, value in arguments).replace("'", '"')
             compiled = f"torch.compile(f, {listed})"
-            if (fact.get("call") or 0) >= _DEFAULT_RECOMPILE_LIMIT:
+            if (fact.get("call") or 0) >= _DEFAULT_RECOMPILE_LIMIT and not self._has_own_limit:
                 setup.append(f"torch._dynamo.config.cache_size_limit = {_RECOMPILE_LIMIT}")
         return {
             **on_gpu,

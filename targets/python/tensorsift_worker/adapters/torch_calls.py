@@ -18,6 +18,9 @@ class Interceptor(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(
         self, function: Any, types: Any, arguments: Any = (), keywords: Any = None
     ) -> Any:
+        # Even on eager, `cond` and its like trace their functions, and with them this method.
+        if torch.compiler.is_compiling():
+            return function(*arguments, **(keywords or {}))
         return self._handler(_public_name(function), function, arguments, keywords or {})
 
 
@@ -51,7 +54,9 @@ def _is_channels_last(value: Any) -> bool:
 
 def layouts(arguments: tuple[Any, ...]) -> Callable[[Any], dict[str, bool]] | None:
     """PyTorch's operators preserve the channels-last format, and promise no other strides."""
-    images = [x for x in arguments if torch.is_tensor(x) and x.dim() in _CHANNELS_LAST]
+    tensors = filter(torch.is_tensor, arguments)
+    # A bias of one value for each channel has no format.
+    images = [x for x in tensors if x.dim() > 3 or (x.dim() == 3 and x.shape[1:] != (1, 1))]
     # Where formats mix, either may win.
     if not all(map(_is_channels_last, images)) or all(x.is_contiguous() for x in images):
         return None

@@ -20,6 +20,8 @@ from .models import models_in, tensors_of
 from .runner import ModelRunner
 
 _MOST_ELEMENTS = 400_000
+# A loop over the parts of a long axis would take a compiler minutes.
+_MOST_STEPS = 150
 _SPARE_BYTES = 1 << 30
 
 
@@ -27,13 +29,22 @@ class _TrialRunner(ModelRunner):
     seconds = 0.0
 
     def _prepare(self, function: Any) -> Any:
+        intercept = getattr(self._framework.adapter, "intercept", lambda handler: nullcontext())
+        called: list[str] = []
+
+        def counted(name: str, operation: Any, arguments: Any, keywords: Any) -> Any:
+            called.append(name)
+            return operation(*arguments, **keywords)
+
         def bounded(*arguments: Any) -> Any:
             start = time.process_time()
-            result = function(*arguments)
+            called.clear()
+            with intercept(counted):
+                result = function(*arguments)
             self.seconds += time.process_time() - start
-            sizes = (math.prod(tensor.shape) for tensor in tensors_in(result, self._framework))
-            if sum(sizes) > _MOST_ELEMENTS:
-                raise MemoryError("its results are too large")
+            sizes = [math.prod(tensor.shape) for tensor in tensors_in(result, self._framework)]
+            if sum(sizes) > _MOST_ELEMENTS or len(sizes) + len(called) > _MOST_STEPS:
+                raise MemoryError("its results are too large, or its steps too many")
             return result
 
         return bounded

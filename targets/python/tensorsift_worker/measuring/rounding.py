@@ -114,7 +114,9 @@ class Rounding:
         if operations.COMPOUND.fullmatch(name):
             return np.full(elements.shape, _ULPS * ulp * sizes.mean())
         if not operations.ACCUMULATES.fullmatch(name):
-            if operations.is_one_step(name) and "alpha" not in operation.keywords:
+            if not sizes.size or (
+                operations.is_one_step(name) and "alpha" not in operation.keywords
+            ):
                 return None
             # Any other, such as a polynomial, may cancel near its roots.
             return np.full(elements.shape, ulp * np.sort(sizes, None)[(sizes.size - 1) // 2])

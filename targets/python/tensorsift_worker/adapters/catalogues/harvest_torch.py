@@ -10,6 +10,7 @@ import importlib.util
 import inspect
 import itertools
 import math
+import re
 import sys
 import warnings
 from collections import defaultdict
@@ -339,7 +340,11 @@ def module_rows(entries: list[Any], weights: Weights) -> Iterator[tuple[str, str
                 model = f"torch.nn.{short}({listed(made, spell)}).to({{dtype}})[|.eval()||]"
                 layer = layer_class(*made.args, **made.kwargs)
                 weights.watch(f"torch.nn.{short}", layer, called.args, called.kwargs)
-                yield f"torch.nn.{short}", f"$m := {model}; $m({listed(called, spell)})"
+                row = f"$m := {model}; $m({listed(called, spell)})"
+                # A compiler unrolls their sequences, so these keep their sizes.
+                if isinstance(layer, torch.nn.RNNBase):
+                    row = re.sub(r"\bS(?=\d)", "", row)
+                yield f"torch.nn.{short}", row
 
 
 def listed(call: Any, spell: Callable[[Any], str]) -> str:
