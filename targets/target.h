@@ -51,6 +51,7 @@ struct Stage {
   bool compiles = false;
   bool traces = false;              // It takes any Python, and so gets the cases of the grammar.
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
+  bool bisects = false;  // The option `disable=A+B` turns off what the request `applied` names.
   // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
   std::string executor;
   double timeout_seconds = 0;

@@ -55,6 +55,7 @@ Stage stage_from(const Json& json) try {
           .compiles = json.at("compiles"),
           .traces = json.value("traces", false),
           .passes = json.at("passes"),
+          .bisects = json.value("bisects", false),
           .executor = json.at("executor"),
           .timeout_seconds =
               json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>(),

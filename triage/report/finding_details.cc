@@ -7,6 +7,7 @@
 #include "reference/judge/places.h"
 #include "reference/language/case_json.h"
 #include "triage/confirm/reproducer.h"
+#include "triage/report/culprit.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"
 #include "triage/report/stack.h"
@@ -154,6 +155,10 @@ void write_details(Target& target, const Path& folder, const Finding& finding, c
   details["elements"] = differing_elements(reduced, target.dialect(), stages, baseline);
   write();
 
+  if (const std::string culprit = culprit_of(target, reduced); !culprit.empty()) {
+    details["culprit"] = culprit;
+    write();
+  }
   if (finding.kind != DivergenceKind::kCrash) return;
   details["native_stack"] = clipped(native_stack(target, reproducer), kLongestOutput);
   write();

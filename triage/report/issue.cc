@@ -35,6 +35,8 @@ std::string fact_text(const Finding& finding, const Json& details) {
     text += "- Upstream gradient: `(1 + i % 7) / 4` for element `i` of each output\n";
   if (finding.conditions && !finding.conditions->empty())
     text += "- Needs: " + markdown_code(absl::StrJoin(*finding.conditions, "; ")) + "\n";
+  if (details.contains("culprit"))
+    text += "- Right without: " + markdown_code(text_of(details, "culprit")) + "\n";
   if (!finding.origin.empty()) text += "- Raised in: " + markdown_code(finding.origin) + "\n";
   if (finding.is_intermittent()) {
     absl::StrAppend(&text, "\nIt does not fail every time: ", finding.failures, " of ",

@@ -53,6 +53,8 @@ class Stage:
     converts: dict[str, str] = field(default_factory=dict)
     # Its optimizing passes, in order. The option `passes=N` runs only the first N.
     passes: Sequence[str] = ()
+    # The option `disable=A+B` turns off those of the names that `take_applied` gives.
+    bisects: bool = False
     # The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
     executor: str = ""
     # Seconds after which a case counts as a hang, unless `--timeout` says otherwise.
@@ -92,6 +94,7 @@ class Framework:
         self.reset: Callable[[], None] = member("reset", lambda: None)
         self.configure: Callable[[Options], None] = member("configure", lambda options: None)
         self.packing: Callable[[], Any] = member("packing", nullcontext)
+        self.warms: Callable[[str, Options], bool] = member("warms", lambda stage, options: False)
         self.synchronize: Callable[[], None] = member("synchronize", lambda: None)
         self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
         self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)

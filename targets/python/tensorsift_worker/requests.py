@@ -38,11 +38,12 @@ class Worker:
         self._handlers: dict[str, Callable[[Message], Message]] = {
             "hello": self._hello,
             "selfcheck": self._selfcheck,
-            "run": self._run,
+            "run": self._warmed(self._run),
             "read": self._read,
             "reproducer": self._reproducer,
-            "measure": self._measure,
-            "measure_pack": self._measure_pack,
+            "measure": self._warmed(self._measure),
+            "measure_pack": self._warmed(self._measure_pack),
+            "applied": self._applied,
             "catalogue": self._catalogue,
             "lift": self._lift,
             "lift_opaque": self._lift_opaque,
@@ -78,6 +79,18 @@ class Worker:
         framework = self._framework
         options = framework.options_with(request.get("options") or {})
         return framework, framework.stage(request["stage"]), options
+
+    def _warmed(self, handler: Callable[[Message], Message]) -> Callable[[Message], Message]:
+        def handle(request: Message) -> Message:
+            framework, stage, options = self._target(request)
+            if framework.warms(stage.name, options):
+                handler(request)
+            return handler(request)
+
+        return handle
+
+    def _applied(self, request: Message) -> Message:
+        return {"names": self._framework.adapter.take_applied()}
 
     def _hello(self, request: Message) -> Message:
         device = request.get("device") or "cpu"

@@ -29,6 +29,7 @@ function factList(finding) {
     ["In", [fact.place, fact.calls > 1 && `call ${fact.call + 1} of ${fact.calls}`].filter(Boolean).join(", ")],
     ["Upstream", finding.kind === "gradient" && "(1 + i % 7) / 4 for element i of each output"],
     ["After pass", finding.pass],
+    ["Right without", finding.details?.culprit],
     ["Raised in", finding.origin],
     ["Fails in", finding.attempts > 0 && `${finding.failures} of ${counted(finding.attempts, "run")}`],
   ];

@@ -5,21 +5,24 @@ from __future__ import annotations
 import importlib.util
 import logging
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
 from ..errors import refuse_keywords
-from . import torch_calls, torch_kernels, torch_settings
+from . import torch_caches, torch_calls, torch_kernels, torch_settings
 from .catalogues import HARVEST_TORCH, rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
+from .torch_bisection import Bisection
 from .traced_lines import TracedLines
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
 _DYNAMIC = {"true": True, "false": False, "auto": None}
 # How torch.compile declines what it says is not well defined, such as writes through `unfold`.
 _BANNED = "this is banned"
+_OWN_OPTIONS = ("codegen", "disable")
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
 _LIMIT_KEYS = ("dynamo.cache_size_limit", "dynamo.recompile_limit")
@@ -64,7 +67,11 @@ class Adapter:
     name = "torch"
     forks = True
     dialect = "torch"
-    option_names = ("fullgraph", "mode", "threads", "grad", "codegen", *torch_settings.PREFIXES)
+    option_names = (
+        *("fullgraph", "mode", "threads", "grad", "cache"),
+        *_OWN_OPTIONS,
+        *torch_settings.PREFIXES,
+    )
     catalogue = rows_of("torch")
     harvester = HARVEST_TORCH
     variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
@@ -94,10 +101,13 @@ class Adapter:
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
-        if "codegen" in options:
-            raise ValueError("the option 'codegen' is a campaign's own, and cannot be set")
+        for key in options.keys() & _OWN_OPTIONS:
+            raise ValueError(f"the option '{key}' is a campaign's own, and cannot be set")
         torch.set_num_threads(1)
-        self.configure = torch_settings.Settings().apply
+        self._settings = torch_settings.Settings()
+        self._bisection = Bisection()
+        self.take_applied = self._bisection.take_applied
+        self.warms = torch_caches.Caches().warms
         if options.get("grad") == "false":
             vars(self)["gradients"] = None
         self._has_own_limit = any(key.endswith(_LIMIT_KEYS) for key in options)
@@ -109,7 +119,8 @@ class Adapter:
         self.take_traced_lines = self._lines.take
         self.version = torch.__version__
         self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
-        inductor: dict[str, Any] = {}
+        bisector = Path(torch.__file__).parent / "_inductor" / "compiler_bisector.py"
+        inductor: dict[str, Any] = {"bisects": bisector.exists()}
         if device == "cuda":
             self.dialect = "torch_cuda"
             self.details = {"device": device, **_start_gpu()}
@@ -129,6 +140,10 @@ class Adapter:
             {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
             {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled, **inductor},
         ]
+
+    def configure(self, options: dict[str, str]) -> None:
+        self._settings.apply(options)
+        self._bisection.configure(options)
 
     def variations(self) -> list[dict[str, Any]]:
         return torch_settings.variations(with_shortcut=self._device == "cpu")
@@ -287,6 +302,9 @@ class Adapter:
             if fact["kind"] == "crash":
                 on_gpu.update(spelling_of_crash("torch.cuda.synchronize()"))
                 setup += on_gpu["setup"]
+        opening = on_gpu.get("opening", [])
+        if torch_caches.is_warm(stage, options):
+            opening = [*torch_caches.SPELLING_OF_WARMING, *opening]
         compiled = "f"
         if stage != "eager":
             arguments = _compile_arguments(stage, options).items()
@@ -297,6 +315,7 @@ class Adapter:
         return {
             **on_gpu,
             **({"seed": "torch.manual_seed({0})"} if fact.get("seeded") else {}),
+            "opening": opening,
             "imports": ["import torch"],
             "setup": setup,
             "compiled": compiled,

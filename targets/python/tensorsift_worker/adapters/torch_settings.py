@@ -37,6 +37,7 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
     (12, {"inductor.pre_grad_fusion_options": "+".join(_SPLIT_AND_CAT_PASSES + _BATCH_PASSES)}),
     (6, {"inductor.post_grad_fusion_options": "+".join(_LATE_PASSES)}),
     (5, {"inductor.efficient_conv_bn_eval_fx_passes": "true"}),
+    (15, {"cache": "warm"}),
     (3, {"inductor.aggressive_fusion": "true"}),
     (3, {"inductor.cpp.enable_tiling_heuristics": "false"}),
     (3, {"inductor.cpp.dynamic_threads": "true"}),
@@ -124,6 +125,8 @@ class Settings:
     def apply(self, options: dict[str, str]) -> None:
         if options == self._options and _has_grad(options):
             return
+        if options.get("cache", "warm") != "warm":
+            raise RequestError(f"cache can only be warm, not '{options['cache']}'")
         wanted, threads, has_grad = _settings_in(options), _threads(options), _has_grad(options)
         for key, value in {**self._before, **wanted}.items():
             config, name = _config_of(key)

@@ -1,0 +1,76 @@
+"""Faults put into the real inductor as it is imported, and what a finding then says of them."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+ON_IMPORT = """
+import importlib.abc, importlib.machinery, sys
+
+class Planting(importlib.abc.MetaPathFinder):
+    def find_spec(self, name, path, target=None):
+        if name != {module!r}:
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(name, path)
+        run = spec.loader.exec_module
+        spec.loader.exec_module = lambda module: (run(module), exec({code!r}, vars(module)))
+        return spec
+
+sys.meta_path.insert(0, Planting())
+"""
+WRONG_LOWERING = "for op in aten.sin.op_overloads(): lowerings[op] = lowerings[aten.cos.default]"
+WRONG_FROM_THE_CACHE = """
+def _wrong(load=CompiledFxGraph.after_deserialization):
+    def after_deserialization(graph, *arguments):
+        path = load(graph, *arguments)
+        call = graph.current_callable
+        graph.current_callable = lambda inputs: [output + 1 for output in call(inputs)]
+        return path
+    return after_deserialization
+CompiledFxGraph.after_deserialization = _wrong()
+"""
+
+
+@pytest.fixture
+def planted(tmp_path, python_of):
+    def plant(module, code):
+        (tmp_path / "site").mkdir()
+        (tmp_path / "site/sitecustomize.py").write_text(ON_IMPORT.format(module=module, code=code))
+        python = tmp_path / "python"
+        python.write_text(f'#!/bin/sh\nPYTHONPATH={tmp_path}/site exec {python_of("torch")} "$@"')
+        python.chmod(0o755)
+        return python
+
+    return plant
+
+
+def fuzz_sin(tensorsift, python, *flags):
+    target = ["--target", "torch:inductor", "--python", python, *flags]
+    _, summary = tensorsift.fuzz(*target, "--ops", "torch.sin", "--runs", 2)
+    return summary["findings"][0]
+
+
+def test_a_finding_names_the_lowering_at_fault(tensorsift, planted, tmp_path):
+    finding = fuzz_sin(tensorsift, planted("torch._inductor.lowering", WRONG_LOWERING))
+    folder = (tmp_path / "out" / finding["reproducer"]).parent
+    assert json.loads((folder / "details.json").read_text())["culprit"] == "lowering of sin"
+    assert "Right without: `lowering of sin`" in (folder / "issue.md").read_text()
+
+
+def test_a_fault_of_the_warm_cache_shows_from_an_empty_one(
+    tensorsift, planted, python_of, tmp_path
+):
+    python = planted("torch._inductor.output_code", WRONG_FROM_THE_CACHE)
+    finding = fuzz_sin(tensorsift, python, "--option", "cache=warm")
+    reproducer = tmp_path / "out" / finding["reproducer"]
+    variables = {**os.environ, "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "empty")}
+    statuses = [
+        subprocess.run([one, reproducer], env=variables, stdout=sys.stderr).returncode
+        for one in (python, python_of("torch"))
+    ]
+    assert statuses == [1, 0]
