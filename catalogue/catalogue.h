@@ -16,6 +16,8 @@ struct Variation {
   bool trains = true;  // Whether they allow a backward pass.
   // They skip slow work, and are not how users run the stage. So a hit must also show without them.
   bool is_a_shortcut = false;
+  std::string favours;  // A regular expression for the names on which they act.
+  bool needs_large_inputs = false;
 };
 
 class Catalogue {

@@ -37,7 +37,7 @@ class Adapter(runpy.run_path({base!r})["Adapter"]):
     def variations(self):
         half = {{"percent": 50, "stage": "fast"}}
         shortcut = {{"options": {{"unroll": "0"}}, "is_a_shortcut": True}}
-        return [{{**half, **shortcut}}, {{**half, "options": {{"unroll": "2+4+8"}}}}]
+        return [{{**half, **shortcut}}, {{**half, "options": {{"unroll": "2+4+8"}}, **{leaning}}}]
 
     def compile(self, function, stage, options):
         return fast(function, options.get("unroll"))
@@ -69,12 +69,12 @@ TAKES_ANY_AXIS = "{'flip': lambda a, axis: real['flip'](a, min(axis, a.ndim - 1)
 def target(tmp_path, root, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
-    def write(wrong="{}", rows=ROWS, harvester=None):
+    def write(wrong="{}", rows=ROWS, harvester=None, leaning="{}"):
         base = str(root / "examples" / "numpy_adapter.py")
         script = tmp_path / "harvest.py"
         script.write_text(harvester or "")
         fields = {"wrong": wrong, "rows": rows, "harvester": harvester and str(script)}
-        (tmp_path / "fast.py").write_text(ADAPTER.format(base=base, **fields))
+        (tmp_path / "fast.py").write_text(ADAPTER.format(base=base, leaning=leaning, **fields))
         return "--target", "fast.py"
 
     return write
@@ -120,6 +120,17 @@ def test_a_call_that_only_eager_refuses_is_a_finding(fuzz):
 
 def test_an_option_that_the_user_fixes_is_not_varied(fuzz):
     assert fuzz("--option", "unroll=2", wrong=ONLY_WHEN_UNROLLED)[1]["findings"] == []
+
+
+def test_an_option_draws_the_names_on_which_it_acts(tensorsift, target, tmp_path):
+    rows = "".join(f"np.add{i}: <any A> + {i}\n" for i in range(99)) + "np.sin: np.sin(<any A>)"
+
+    def sines(out, leaning):
+        flags = [*target(rows=rows, leaning=leaning), "--kind", "catalogue", "--count", 200]
+        tensorsift("generate", *flags, "--out", out)
+        return sum("np.sin" in path.read_text() for path in (tmp_path / out).iterdir())
+
+    assert sines("leaning", "{'favours': 'sin'}") > 25 > sines("plain", "{}")
 
 
 def test_what_only_a_shortcut_gets_wrong_is_no_hit(fuzz):

@@ -67,6 +67,15 @@ def test_inductor_may_fuse_a_product_with_the_sum_that_cancels_it(tensorsift, py
     assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
 
 
+def test_inductor_may_skip_the_roundings_between_16_bit_steps(tensorsift, python_of, tmp_path):
+    (tmp_path / "s.py").write_text(
+        "import torch\ndef f(x): return torch.gradient(x, spacing=2, edge_order=2)\n"
+        "def inputs(): return [(torch.randn(9, 3, 3).half(),)]"
+    )
+    target = ["--target", "torch:inductor", "--python", python_of("torch")]
+    assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
+
+
 def test_a_campaign_without_grad_expects_no_gradients(tensorsift, python_of):
     target = ["--target", "torch:eager", "--python", python_of("torch"), "--option", "grad=false"]
     assert tensorsift.fuzz(*target, "--ops", "neg", "--dtypes", "float32", "--runs", 300)[0] == 0

@@ -101,9 +101,10 @@ Catalogue Target::read_catalogue() try {
   Catalogue catalogue(reply.at("rows").get<std::string>());
   catalogue.problem = reply.at("problem");
   for (const Json& variation : reply.at("variations")) {
-    catalogue.variations.push_back({variation.at("options"), variation.at("percent"),
-                                    variation.at("stage"), variation.value("trains", true),
-                                    variation.value("is_a_shortcut", false)});
+    catalogue.variations.push_back(
+        {variation.at("options"), variation.at("percent"), variation.at("stage"),
+         variation.value("trains", true), variation.value("is_a_shortcut", false),
+         variation.value("favours", ""), variation.value("needs_large_inputs", false)});
   }
   return catalogue;
 } catch (const WorkerLost& loss) {

@@ -20,6 +20,7 @@ constexpr int kFillsPerAttempt = 3;
 // Beside the shares of names that are drawn by weight. A round has each name once.
 constexpr int kShareOfRounds = 20;
 constexpr int kShareOfFirstRound = 50;
+constexpr int kFavouredPercent = 40;  // Of the first rows in a pack with such an option.
 constexpr int kRepeatPercent = 7;
 constexpr int kKnownCallsPercent = 8;
 constexpr size_t kLongestProgram = 9;
@@ -101,7 +102,21 @@ bool CatalogueGenerator::is_known(const Case& program) const {
       known_, [&own](const Pattern& known) { return std::ranges::includes(own, known); });
 }
 
-size_t CatalogueGenerator::next_entry(bool is_first, bool takes_a_shortcut) {
+std::optional<size_t> CatalogueGenerator::favoured_entry(const std::string& pattern) {
+  const RE2 favours(pattern);
+  std::vector<size_t> pool = round_;
+  std::erase_if(pool, [&](size_t position) {
+    return !RE2::PartialMatch(filler_.catalogue.entries()[position].name, favours);
+  });
+  return pool.empty() ? std::nullopt : std::optional(choices_.pick(pool));
+}
+
+size_t CatalogueGenerator::next_entry(bool is_first, const PackStyle& pack) {
+  if (is_first && !pack.favoured.empty() && choices_.percent(kFavouredPercent)) {
+    if (const std::optional<size_t> position = favoured_entry(choices_.pick(pack.favoured)))
+      return *position;
+  }
+  const bool takes_a_shortcut = !pack.shortcuts.empty();
   // A shortcut leaves out the fusion for which the everyday operators are there.
   const std::array shares = {operators_.empty() ? 0
                              : takes_a_shortcut ? 100
@@ -139,8 +154,9 @@ RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
   const DType dtype =
       kDTypes[choices_.weighted({62, 7, 7, 6, 3 * rare, 2 * rare, rare, rare, rare, rare / 2})];
   return {.dtype = filler_.dialect.dtypes.contains(dtype) ? dtype : kFloat32,
-          .scale = static_cast<Scale>(pack.shortcuts.empty() ? choices_.weighted({25, 50, 25})
-                                                             : choices_.weighted({55, 40, 5})),
+          .scale = static_cast<Scale>(pack.needs_large_inputs  ? choices_.weighted({5, 25, 70})
+                                      : pack.shortcuts.empty() ? choices_.weighted({30, 55, 15})
+                                                               : choices_.weighted({55, 40, 5})),
           // Whole numbers tie, and at a tie a gradient may go either way.
           .has_whole_numbers = !pack.trains && choices_.percent(50),
           .trains = pack.trains};
@@ -273,7 +289,7 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
   std::vector<size_t> entries;
   for (int rows = 1 + choices_.weighted({15, 30, 30, 25});
        rows > 0 && draft.program.body.size() <= kLongestProgram; --rows) {
-    const size_t position = next_entry(entries.empty(), !pack.shortcuts.empty());
+    const size_t position = next_entry(entries.empty(), pack);
     if (extend(draft, filler_.catalogue.entries()[position])) entries.push_back(position);
   }
   if (entries.empty()) return std::nullopt;

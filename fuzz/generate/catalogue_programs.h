@@ -16,7 +16,9 @@ struct PackStyle {
   bool trains = false;
   bool dynamic = false;
   AdapterOptions options;
-  AdapterOptions shortcuts;  // Those of the options that a hit must do without.
+  AdapterOptions shortcuts;           // Those of the options that a hit must do without.
+  std::vector<std::string> favoured;  // As each Variation's `favours`.
+  bool needs_large_inputs = false;
 };
 
 struct CatalogueProgram {
@@ -45,7 +47,8 @@ class CatalogueGenerator {
  private:
   struct Draft;
 
-  size_t next_entry(bool is_first, bool takes_a_shortcut);
+  size_t next_entry(bool is_first, const PackStyle& pack);
+  std::optional<size_t> favoured_entry(const std::string& pattern);
   RowStyle draw_style(const PackStyle& pack);
   bool extend(Draft& draft, const Catalogue::Entry& entry);
   std::optional<FilledRow> newest_of_some(const Draft& draft, const Catalogue::Entry& entry,

@@ -53,6 +53,10 @@ PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choi
     if (!choices.percent(variation.percent) || !is_open || (style.trains && !variation.trains) ||
         std::ranges::count(target.stages(), variation.stage, &Stage::name) == 0)
       continue;
+    // A shortcut is slow on large inputs.
+    if (variation.needs_large_inputs && !style.shortcuts.empty()) continue;
+    style.needs_large_inputs |= variation.needs_large_inputs;
+    if (!variation.favours.empty()) style.favoured.push_back(variation.favours);
     style.options.insert(variation.options.begin(), variation.options.end());
     if (variation.is_a_shortcut)
       style.shortcuts.insert(variation.options.begin(), variation.options.end());

@@ -15,8 +15,9 @@ constexpr double kLongestShareOfTimeout = 0.06;
 constexpr double kSlowShareOfTimeout = 0.01;
 
 // A compiler is free to have a kernel that eager lacks, and to need less memory.
-constexpr std::array kLimitsOfEager = {"not implemented", "NotImplemented", "not supported",
-                                       "allocate", "MemoryError"};
+constexpr std::array kLimitsOfEager = {"not implemented", "not yet implemented",
+                                       "NotImplemented",  "not supported",
+                                       "allocate",        "MemoryError"};
 
 bool is_a_limit(const Error& error, const Dialect& dialect) {
   const auto is_mentioned = [text = error.type + error.message](const auto& part) {

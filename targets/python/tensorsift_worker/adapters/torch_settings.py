@@ -56,6 +56,17 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
         },
     ),
 ]
+# By the first key of a variation: the names of the catalogue on which it acts.
+_FAVOURED = {
+    "threads": r"common\.(reduction|scan)|_reductions|moments|_norm|accumulate|message_passing",
+    "inductor.freezing": r"motif\.(conv|linear|gated|squeeze|activation|recurrent|many_)",
+    "inductor.pre_grad_fusion_options": r"motif\.(split|unbind|cat|many_|linears)",
+    "inductor.post_grad_fusion_options": r"motif\.(split|unbind|select|many_)",
+    "inductor.efficient_conv_bn_eval_fx_passes": r"motif\.conv_(norm|shared|residual)",
+    "inductor.force_layout_optimization": r"motif\.conv",
+    "inductor.force_pointwise_cat": r"[._]cat",
+    "inductor.permute_fusion": r"linear_permute|permuted_product",
+}
 _SHORTCUT_PERCENT = 72
 _STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
@@ -68,6 +79,8 @@ def variations(with_shortcut: bool) -> list[dict[str, Any]]:
             "percent": percent,
             "stage": _STAGE_OF_PREFIX.get(next(iter(options)).partition(".")[0], "inductor"),
             "trains": "grad" not in options,
+            "favours": _FAVOURED.get(next(iter(options)), ""),
+            "needs_large_inputs": "threads" in options,
         }
         for percent, options in _VARIED
         if all(_exists(key) for key in options if key.startswith(PREFIXES))

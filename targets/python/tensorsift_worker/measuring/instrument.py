@@ -28,7 +28,7 @@ _OPERATORS = {
 }
 _READS_THE_FORMAT = re.compile(
     r"view\((dtype=)?\w+\.(b?float|u?int|half|double|long|short|complex)|view\(['\"]|bitcast"
-    r"|nextafter|finfo|spacing|element_size|itemsize|nbytes|as_strided|stride\("
+    r"|nextafter|finfo|spacing\(|element_size|itemsize|nbytes|as_strided|stride\("
     r"|\.dtype (==|!=|is|in) "
 )
 

@@ -42,12 +42,21 @@ class _TrialRunner(ModelRunner):
             with intercept(counted):
                 result = function(*arguments)
             self.seconds += time.process_time() - start
-            sizes = [math.prod(tensor.shape) for tensor in tensors_in(result, self._framework)]
+            tensors = list(tensors_in(result, self._framework))
+            if any(map(self._hides_its_backward_pass, tensors)):
+                raise NotImplementedError("the gradient of a complex result")
+            sizes = [math.prod(tensor.shape) for tensor in tensors]
             if sum(sizes) > _MOST_ELEMENTS or len(sizes) + len(called) > _MOST_STEPS:
                 raise MemoryError("its results are too large, or its steps too many")
             return result
 
         return bounded
+
+    def _hides_its_backward_pass(self, tensor: Any) -> bool:
+        """A compiler traces that pass, which eager would never get to refuse."""
+        requires_grad = self._framework.requires_grad
+        is_complex = "complex" in self._framework.dtype_name(tensor.dtype)
+        return is_complex and requires_grad is not None and requires_grad(tensor)
 
 
 @contextmanager

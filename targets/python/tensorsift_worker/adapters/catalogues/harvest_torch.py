@@ -75,7 +75,7 @@ def member(dotted: str) -> Any:
 
 
 def public_name(function: Any, hint: str = "") -> str:
-    if hint and member(hint) is function and not hint.rpartition(".")[2].startswith("_"):
+    if hint and member(hint) is function and "._" not in f".{hint}":
         return f"torch.{hint}"
     name = getattr(function, "__name__", "_")
     if name.startswith("_"):
