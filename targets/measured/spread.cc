@@ -137,7 +137,9 @@ class SpreadBuilder {
     if (!traits_.mixes) return hull.deviation;
     // In 16 bits, rounding flips so many gates and maxima that no few runs show them all.
     if (is_half_) return hull.magnitude < spread_.outsize ? largest_deviation_ : 2 * hull.deviation;
-    if (hull.deviation == 0) return typical_deviation_;
+    // No run moves the steps inside a backward pass, whose cancellation leaves the small gradients.
+    if (hull.deviation == 0 || samples_.is_gradient)
+      return std::max(hull.deviation, typical_deviation_);
     return std::max(hull.deviation,
                     std::min(typical_deviation_, kLuckiestSamples * hull.deviation));
   }

@@ -32,6 +32,17 @@ TEST(Spread, OfASmallNumberDoesNotGrowWithALargeOneBesideIt) {
   EXPECT_FALSE(spread.allowed(eager, 1).contains(1.001L));
 }
 
+TEST(Spread, OfASmallGradientIsThatOfATypicalOne) {
+  const Array eager = compact({1, 1, 0x1p-9L});
+  const Array moved = compact({1 + 0x1p-18L, 1 - 0x1p-18L, 0x1p-9L + 0x1p-32L});
+  Samples samples{eager, {&moved}};
+  const ProgramTraits traits{.mixes = true, .precision = 24};
+  EXPECT_FALSE(spread_of(samples, traits).allowed(eager, 2).contains(0x1p-9L + 1e-5L));
+  samples.is_gradient = true;
+  EXPECT_TRUE(spread_of(samples, traits).allowed(eager, 2).contains(0x1p-9L + 1e-5L));
+  EXPECT_FALSE(spread_of(samples, traits).allowed(eager, 2).contains(0x1p-9L + 1e-4L));
+}
+
 TEST(Spread, KeepsTheSignOfAZeroThatNoOperationLeavesOpen) {
   const Array eager = compact({0});
   EXPECT_FALSE(spread_of({eager, {&eager}}, {}).allowed(eager, 0).contains(-0.0L));
