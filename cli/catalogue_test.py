@@ -133,6 +133,12 @@ def test_an_option_draws_the_names_on_which_it_acts(tensorsift, target, tmp_path
     assert sines("leaning", "{'favours': 'sin'}") > 25 > sines("plain", "{}")
 
 
+@pytest.mark.parametrize(("favours", "cause"), [("'sin('", "'sin('"), (None, "variations")])
+def test_a_wrong_variation_is_refused(tensorsift, target, favours, cause):
+    flags = target(leaning=f"{{'favours': {favours}}}")
+    assert cause in tensorsift.refusal("fuzz", *flags, "--runs", 1)
+
+
 def test_what_only_a_shortcut_gets_wrong_is_no_hit(fuzz):
     status, summary = fuzz(wrong=ONLY_ON_THE_SHORTCUT)
     assert (status, summary["hits"]) == (0, 0)

@@ -24,6 +24,7 @@ class Planting(importlib.abc.MetaPathFinder):
 sys.meta_path.insert(0, Planting())
 """
 WRONG_LOWERING = "for op in aten.sin.op_overloads(): lowerings[op] = lowerings[aten.cos.default]"
+WRONG_DECOMPOSITION = "decompositions[aten.sinc.default] = torch.cos"
 WRONG_FROM_THE_CACHE = """
 def _wrong(load=CompiledFxGraph.after_deserialization):
     def after_deserialization(graph, *arguments):
@@ -49,24 +50,34 @@ def planted(tmp_path, python_of):
     return plant
 
 
-def fuzz_sin(tensorsift, python, *flags):
+def first_finding(tensorsift, python, operator, *flags):
     target = ["--target", "torch:inductor", "--python", python, *flags]
-    _, summary = tensorsift.fuzz(*target, "--ops", "torch.sin", "--runs", 2)
+    _, summary = tensorsift.fuzz(*target, "--ops", f"torch.{operator}", "--runs", 2)
     return summary["findings"][0]
 
 
-def test_a_finding_names_the_lowering_at_fault(tensorsift, planted, tmp_path):
-    finding = fuzz_sin(tensorsift, planted("torch._inductor.lowering", WRONG_LOWERING))
+@pytest.mark.parametrize(
+    ("module", "code", "operator", "culprit"),
+    [
+        ("lowering", WRONG_LOWERING, "sin", "lowering of sin"),
+        ("decomposition", WRONG_DECOMPOSITION, "sinc", "decomposition of aten.sinc"),
+    ],
+    ids=["lowering", "decomposition"],
+)
+def test_a_finding_names_what_is_at_fault(
+    tensorsift, planted, tmp_path, module, code, operator, culprit
+):
+    finding = first_finding(tensorsift, planted(f"torch._inductor.{module}", code), operator)
     folder = (tmp_path / "out" / finding["reproducer"]).parent
-    assert json.loads((folder / "details.json").read_text())["culprit"] == "lowering of sin"
-    assert "Right without: `lowering of sin`" in (folder / "issue.md").read_text()
+    assert json.loads((folder / "details.json").read_text())["culprit"] == culprit
+    assert f"Right without: `{culprit}`" in (folder / "issue.md").read_text()
 
 
 def test_a_fault_of_the_warm_cache_shows_from_an_empty_one(
     tensorsift, planted, python_of, tmp_path
 ):
     python = planted("torch._inductor.output_code", WRONG_FROM_THE_CACHE)
-    finding = fuzz_sin(tensorsift, python, "--option", "cache=warm")
+    finding = first_finding(tensorsift, python, "sin", "--option", "cache=warm")
     reproducer = tmp_path / "out" / finding["reproducer"]
     variables = {**os.environ, "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "empty")}
     statuses = [

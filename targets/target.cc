@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -105,8 +106,17 @@ Catalogue Target::read_catalogue() try {
         {variation.at("options"), variation.at("percent"), variation.at("stage"),
          variation.value("trains", true), variation.value("is_a_shortcut", false),
          variation.value("favours", ""), variation.value("needs_large_inputs", false)});
+    if (const std::string& pattern = catalogue.variations.back().favours;
+        !RE2(pattern, RE2::Quiet).ok())
+      throw UserError("a variation favours '" + pattern +
+                      "', which is no regular expression of RE2");
   }
+  // Whether another is drawn may depend on them.
+  std::ranges::stable_partition(catalogue.variations, &Variation::is_a_shortcut);
   return catalogue;
+} catch (const Json::exception& error) {
+  throw UserError(std::string("the adapter's catalogue or variations are malformed: ") +
+                  error.what());
 } catch (const WorkerLost& loss) {
   throw UserError("reading the catalogue ends the worker" + loss.explanation());
 }

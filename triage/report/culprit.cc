@@ -26,11 +26,13 @@ std::string culprit_of(Target& target, const Reduced& reduced) try {
   // Each such step would cost a worker.
   if (!stage.bisects || !reduced.test_case || fact.is_crash_or_hang()) return "";
   const Oracle oracle = TargetTester(target).oracle_for(*reduced.test_case);
-  const Deadline deadline = after_seconds(kSecondsForBisection);
+  Deadline deadline = after_seconds(kSecondsForBisection);
   const RunWithout run = [&](std::span<const std::string> disabled) {
     if (Clock::now() > deadline) return CheckResult::unknown("the time is up");
     stage.options["disable"] = absl::StrJoin(disabled, "+");
     const CheckResult result = run_check(*reduced.test_case, oracle, check_on(target, stage));
+    // A new worker must not set its compiler up while a part of that is off.
+    if (result.failed() && result.divergence().is_crash_or_hang()) deadline = Deadline::min();
     // A later step may count on one that is off.
     const bool fails_otherwise = result.failed() && !is_same_failure(result.divergence(), fact);
     return fails_otherwise ? CheckResult::unknown("it fails in another way") : result;

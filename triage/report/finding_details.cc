@@ -155,7 +155,8 @@ void write_details(Target& target, const Path& folder, const Finding& finding, c
   details["elements"] = differing_elements(reduced, target.dialect(), stages, baseline);
   write();
 
-  if (const std::string culprit = culprit_of(target, reduced); !culprit.empty()) {
+  if (const std::string culprit = finding.is_intermittent() ? "" : culprit_of(target, reduced);
+      !culprit.empty()) {
     details["culprit"] = culprit;
     write();
   }

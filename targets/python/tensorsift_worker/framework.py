@@ -185,6 +185,9 @@ def _stages_of(adapter: Any) -> dict[str, Stage]:
             raise RequestError(f"stage '{stage.name}': one root comes first, then parents first")
         if stage.parent is not None and not hasattr(adapter, "compile"):
             raise RequestError(f"stage '{stage.name}' needs the adapter to define compile()")
+        can_disable = "disable" in getattr(adapter, "option_names", ())
+        if stage.bisects and not (can_disable and hasattr(adapter, "take_applied")):
+            raise RequestError(f"stage '{stage.name}' needs take_applied() and the option disable")
         stages[stage.name] = stage
     return stages
 

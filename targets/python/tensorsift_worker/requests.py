@@ -84,7 +84,9 @@ class Worker:
         def handle(request: Message) -> Message:
             framework, stage, options = self._target(request)
             if framework.warms(stage.name, options):
-                handler(request)
+                # Each line of coverage is reported only once.
+                handler(_Request(request, coverage=False))
+                framework.configure(options)
             return handler(request)
 
         return handle

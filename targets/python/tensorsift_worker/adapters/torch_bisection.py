@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 _KINDS = {
@@ -25,6 +26,7 @@ class Bisection:
     def configure(self, options: dict[str, str]) -> None:
         if "disable" not in options and self._own_hook is None:
             return
+        from torch._inductor import graph, lowering
         from torch._inductor.compiler_bisector import CompilerBisector
 
         self._own_hook = self._own_hook or CompilerBisector.disable_subsystem
@@ -32,6 +34,9 @@ class Bisection:
         # That also keeps these graphs out of the caches.
         CompilerBisector.bisection_enabled = is_on = "disable" in options
         CompilerBisector.disable_subsystem = self._disables if is_on else self._own_hook
+        # An operator that is no longer decomposed needs eager's kernel.
+        overriding = partial(lowering.make_fallback, override_decomp=True)
+        graph.make_fallback = overriding if is_on else lowering.make_fallback
 
     def take_applied(self) -> list[str]:
         applied, self._applied = self._applied, {}
