@@ -67,13 +67,40 @@ def test_inductor_may_fuse_a_product_with_the_sum_that_cancels_it(tensorsift, py
     assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
 
 
-def test_inductor_may_skip_the_roundings_between_16_bit_steps(tensorsift, python_of, tmp_path):
-    (tmp_path / "s.py").write_text(
-        "import torch\ndef f(x): return torch.gradient(x, spacing=2, edge_order=2)\n"
-        "def inputs(): return [(torch.randn(9, 3, 3).half(),)]"
-    )
+@pytest.mark.parametrize(
+    ("body", "argument"),
+    [
+        ("torch.gradient(x, spacing=2, edge_order=2)", "torch.randn(9, 3, 3).half()"),
+        ("torch.nn.functional.instance_norm(x)", "(torch.rand(2, 9, 1) * 4).expand(2, 9, 17)"),
+    ],
+    ids=["steps in 16 bits", "a norm of equal numbers"],
+)
+def test_inductor_may_round_otherwise(tensorsift, python_of, tmp_path, body, argument):
+    source = f"import torch\ndef f(x): return {body}\ndef inputs(): return [({argument},)]"
+    (tmp_path / "s.py").write_text(source)
     target = ["--target", "torch:inductor", "--python", python_of("torch")]
     assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
+
+
+@pytest.mark.parametrize(
+    ("body", "shape"),
+    [
+        ("x - x.mean(1, keepdims=True)", (3, 17, 7, 2)),
+        ("(y := x.astype(jnp.bfloat16)), jnp.vecdot(y, x.T)", (9, 9)),
+        ("jax.nn.gelu(-1 - abs(x) * 0.75)", (63, 65)),
+        ("jax.jvp(jax.nn.softmax, (x.round(),), (x[::-1].round(),))", (9999, 5)),
+    ],
+    ids=["a gradient that cancels", "a gradient through 16 bits", "gelu's tail", "a tangent"],
+)
+def test_jit_may_round_otherwise(tensorsift, python_of, tmp_path, body, shape):
+    (tmp_path / "s.py").write_text(
+        "import jax, jax.numpy as jnp, numpy as np\nDIFFERENTIATE = (0,)\n"
+        f"def f(x): return jnp.einsum('...', x), {body}\n"
+        f"def inputs(): return [(jnp.float32(np.random.RandomState(1).uniform(-4, 4, {shape})),)]"
+    )
+    target = ["--target", "jax:jit", "--python", python_of("jax")]
+    line = tensorsift.json("replay", "s.py", *target)[1]
+    assert (line["judge"], line["verdict"]) == ("measured", "agree")
 
 
 def test_a_campaign_without_grad_expects_no_gradients(tensorsift, python_of):

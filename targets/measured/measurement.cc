@@ -130,8 +130,9 @@ const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& va
   if (variation["kind"] == "arbitrary") {
     // Few of a catalogue's operators promise the sign of a zero. The reference's programs test it.
     const bool either_zero = source_.is_catalogued || reply.at("either_zero").get<bool>();
-    traits_ = {reply.at("rounds"), reply.at("mixes"), either_zero,
-               target_.dialect().flushes_denormals, reply.at("precision")};
+    traits_ = {reply.at("rounds"),    reply.at("mixes"),
+               either_zero,           target_.dialect().flushes_denormals,
+               reply.at("precision"), reply.at("most_elements")};
     draws_ |= reply.value("draws", false);
     chooses_ |= reply.at("chooses").get<bool>();
     leaves_its_range_ |= reply.at("out_of_range").get<bool>();

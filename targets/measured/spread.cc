@@ -19,6 +19,9 @@ constexpr Margins kWideMargins = {.deviations = 16, .ulps = 32, .typical_ulps = 
 constexpr Margins kHalfMargins = {.deviations = 2, .ulps = 2, .typical_ulps = 0.25};
 // A few samples of one number may agree by chance, though hardly by this factor.
 constexpr double kLuckiestSamples = 256;
+// A sum whose terms have one sign may lose a fraction of an ULP at each of them.
+constexpr double kTermsPerUlp = 64;
+constexpr double kSummingMargin = 4;
 // A 16-bit result is moved by a whole ULP, which is about five times its usual rounding error.
 constexpr double kExcessOfHalfMoves = 5;
 
@@ -84,6 +87,9 @@ class SpreadBuilder {
     if (!samples.is_gradient) return;
     // Even the backward pass of a plain copy sums, wherever an element is used twice.
     traits_.rounds = traits_.mixes = true;
+    const DType total = dtype_ == DType::kFloat64 ? dtype_ : DType::kFloat32;
+    summing_error_ = static_cast<double>(info(total).epsilon) * traits.most_elements /
+                     std::max<int64_t>(count_, 1) / kTermsPerUlp;
     // As in the reference, it is only as precise as float32 if that is on the way.
     if (traits.precision < info(DType::kFloat64).precision)
       epsilon_ = std::max(epsilon_, info(DType::kFloat32).epsilon);
@@ -159,7 +165,7 @@ class SpreadBuilder {
     // Subnormal numbers may be flushed; float16 ones are not, being computed in float32.
     const Wide flushed = format.smallest_normal * (dtype_ == DType::kFloat16 ? format.epsilon : 1);
     const Wide radius = (is_half_ ? kHalfMargins : kWideMargins).deviations * deviation_of(hull) +
-                        margins().ulps * magnitude * epsilon_ +
+                        magnitude * (margins().ulps * epsilon_ + kSummingMargin * summing_error_) +
                         (traits_.mixes ? margins().typical_ulps * typical_ulp_ : 0) + flushed;
     spread_.low[number] = static_cast<double>(all.low - radius);
     spread_.high[number] = static_cast<double>(all.high + radius);
@@ -183,7 +189,9 @@ class SpreadBuilder {
       spread_.usual_distance = (2 + 6 / std::sqrt(count_)) * scale;
       spread_.greatest_distance = std::max(4 * spread_.usual_distance, 2 * moved.back());
     } else {
-      spread_.usual_distance = 2 * std::max({4 * error, moved.back(), floor});
+      spread_.usual_distance =
+          2 * std::max({4 * error, moved.back(), floor,
+                        static_cast<double>(typical_ulp_ / epsilon_ * summing_error_)});
       spread_.greatest_distance = 8 * spread_.usual_distance;
     }
     // There is no wider type in which to test the explanation.
@@ -198,6 +206,7 @@ class SpreadBuilder {
   int64_t count_;
   std::vector<const Array*> arrays_;
   bool is_half_;
+  double summing_error_ = 0;  // Relative, of the sums in a backward pass.
   double typical_deviation_ = 0;
   double largest_deviation_ = 0;
   double typical_ulp_ = 0;

@@ -7,11 +7,12 @@ namespace tensorsift {
 
 // What the varied runs have seen of a program's operations.
 struct ProgramTraits {
-  bool rounds = true;        // Else it has one right answer, to the last bit.
-  bool mixes = false;        // An element may depend on many others.
-  bool either_zero = false;  // An operation leaves the sign of a zero open.
-  bool flushes = false;      // Its dialect lets a subnormal number be taken for zero.
-  int precision = 53;        // Of its narrowest float.
+  bool rounds = true;         // Else it has one right answer, to the last bit.
+  bool mixes = false;         // An element may depend on many others.
+  bool either_zero = false;   // An operation leaves the sign of a zero open.
+  bool flushes = false;       // Its dialect lets a subnormal number be taken for zero.
+  int precision = 53;         // Of its narrowest float.
+  int64_t most_elements = 0;  // Of an operation's result.
 };
 
 // Compact arrays of one shape.

@@ -43,6 +43,19 @@ TEST(Spread, OfASmallGradientIsThatOfATypicalOne) {
   EXPECT_FALSE(spread_of(samples, traits).allowed(eager, 2).contains(0x1p-9L + 1e-4L));
 }
 
+TEST(Spread, OfAGradientGrowsWithTheTermsOfItsSum) {
+  const Array eager = compact({1});
+  Samples samples{eager, {&eager}};
+  samples.is_gradient = true;
+  const auto allows = [&](int64_t terms, Wide x) {
+    const Spread spread = spread_of(samples, {.precision = 24, .most_elements = terms});
+    return spread.allowed(eager, 0).contains(x);
+  };
+  EXPECT_FALSE(allows(100, 1.00002L));
+  EXPECT_TRUE(allows(15000, 1.00002L));
+  EXPECT_FALSE(allows(15000, 1.001L));
+}
+
 TEST(Spread, KeepsTheSignOfAZeroThatNoOperationLeavesOpen) {
   const Array eager = compact({0});
   EXPECT_FALSE(spread_of({eager, {&eager}}, {}).allowed(eager, 0).contains(-0.0L));

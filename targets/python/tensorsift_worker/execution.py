@@ -31,7 +31,7 @@ class Runner:
         # Whether steps or gradients share memory is nobody's promise.
         self._encode_alone = Snapshotter(framework, sees_sharing=False).encode
         self._steps: list[bytes] = []
-        self._is_recomputing = False
+        self.is_recomputing = False
         self.errors: list[dict[str, Any]] = []
 
     def run(self, snippet: Snippet, inputs: Sequence[Arguments]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class Runner:
 
     def _note_step(self, value: Any) -> None:
         # A framework without a tape runs `f` again for its gradients, on values without data.
-        if not self._is_recomputing:
+        if not self.is_recomputing:
             self._steps.append(self._encode_alone(value))
 
     def _prepare(self, function: Any) -> Any:
@@ -189,11 +189,11 @@ class Runner:
         def recompute(*replacements: Any) -> list[Any]:
             replaced = dict(zip(positions, replacements))
             changed = [replaced.get(place, argument) for place, argument in enumerate(arguments)]
-            self._is_recomputing = True
+            self.is_recomputing = True
             try:
                 return self._differentiable(function(*changed))
             finally:
-                self._is_recomputing = False
+                self.is_recomputing = False
 
         cotangents = [
             framework.from_numpy(_cotangent(output.shape), framework.dtype_name(output.dtype))

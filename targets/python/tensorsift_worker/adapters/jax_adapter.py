@@ -98,6 +98,9 @@ class Adapter:
             abort_if_broken(lambda: jax.device_put(1.0).item())
 
     def to_numpy(self, tensor: Any) -> Any:
+        # Under `vjp` a tracer has its values, though NumPy may not see them.
+        if isinstance(tensor, jax.core.Tracer) and tensor.to_concrete_value() is not None:
+            tensor = tensor.to_concrete_value()
         # The GPU reports a failed kernel only to whoever waits for its result.
         if self._device == "cuda":
             try:

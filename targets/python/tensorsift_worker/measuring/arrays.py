@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from ..values import DTYPES, FLOAT_FORMATS, Array
 
 
 class Arrays:
-    def __init__(self, framework: Framework) -> None:
+    def __init__(self, framework: Framework, is_recomputing: Callable[[], bool] = bool) -> None:
         self._framework = framework
+        self._is_recomputing = is_recomputing
 
     def dtype_of(self, value: Any) -> str:
         """Empty for anything but an array of a dtype that tensorsift knows."""
@@ -27,8 +28,11 @@ class Arrays:
         return self.dtype_of(value) in FLOAT_FORMATS
 
     def requires_grad(self, value: Any) -> bool:
+        """Without a tape, any tensor may while `f` runs again for its gradients."""
+        if not self._framework.is_tensor(value):
+            return False
         asks = self._framework.requires_grad
-        return asks is not None and self._framework.is_tensor(value) and asks(value)
+        return self._is_recomputing() and self.is_float(value) if asks is None else asks(value)
 
     def storage(self, value: Any) -> int | None:
         if self._framework.is_tensor(value):

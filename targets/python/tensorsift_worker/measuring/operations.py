@@ -31,7 +31,11 @@ COMPOUND = re.compile(
     r"layer|.*(norm|normalize|softmax|attention|loss|entropy|lstm|gru|rnn|fft|logsumexp|solve).*"
     r"|std.*|var.*|cov|det|slogdet|inv(erse)?|pinv|cholesky.*|qr|svd.*|eig.*|lstsq|matrix_.*|c?dist"
     r"|grid_sample|resize|embedding_bag|cosine_similarity|linspace|arange|.*_window"
+    r"|jvp|vjp|hvp|jac(fwd|rev|obian)|hessian"
 )
+# Their small results are what is left of a sum with 1, as in `1 + tanh(x)`.
+CANCELS_WITH_ONE = re.compile(r"gelu|[cs]?elu|tanhshrink|hard_?(swish|sigmoid)|ndtr")
+CENTRES = re.compile(r"(batch|instance|layer|group)_norm")
 SUMS_SQUARES = re.compile(r"(std|var).*|.*norm(alize)?")
 # May be off even where the true result is a round number.
 APPROXIMATE = re.compile(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,7 @@ class Probe:
         self.names: set[str] = set()
         # Of the narrowest float that an operation has given.
         self.precision = FLOAT_FORMATS["float64"][0]
+        self.most_elements = 0
         self.on_write: Callable[[Any], None] = lambda index: None
         self._arrays = arrays
         self._vary = vary
@@ -97,6 +99,7 @@ class Probe:
             for item in result if isinstance(result, tuple) else (result,):
                 if format := FLOAT_FORMATS.get(self._arrays.dtype_of(item)):
                     self.precision = min(self.precision, format[0])
+                    self.most_elements = max(self.most_elements, int(math.prod(item.shape)))
             result = self._vary(operation, result)
         self.active = True
         return result

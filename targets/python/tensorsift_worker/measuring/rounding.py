@@ -15,6 +15,7 @@ from .arrays import Arrays
 _ULPS = 4
 # A sum whose terms have one sign may lose a fraction of an ULP at each of them.
 _TERMS_PER_ULP = 64
+_USUAL_EPSILON = 1e-5
 _FLOAT32_PRECISION = FLOAT_FORMATS["float32"][0]
 
 
@@ -105,6 +106,14 @@ class Rounding:
         sizes = random.uniform(0.5, 1.5, shape) if precision >= _FLOAT32_PRECISION else 1
         return np.asarray(signs * sizes)
 
+    def _magnified_mean(self, operation: Operation) -> float:
+        """A norm divides the error of a mean of equal numbers by the root of its epsilon."""
+        if not operations.CENTRES.fullmatch(operation.bare_name):
+            return 0
+        given = self._arrays.elements(operation.arguments[0])
+        is_flat = any(n > 1 and not np.ptp(given, axis).any() for axis, n in enumerate(given.shape))
+        return float(np.abs(given).mean()) * _USUAL_EPSILON**-0.5 * is_flat
+
     def _inner_error(self, operation: Operation, elements: Array, precision: int) -> Array | None:
         """What does not shrink with an element, as the steps behind it cancel."""
         arrays, name = self._arrays, operation.bare_name
@@ -112,7 +121,10 @@ class Rounding:
         ulp = 2.0 ** (1 - max(precision, _FLOAT32_PRECISION))
         sizes = np.abs(elements.astype(np.complex128))
         if operations.COMPOUND.fullmatch(name):
-            return np.full(elements.shape, _ULPS * ulp * sizes.mean())
+            size = _ULPS * sizes.mean() + self._magnified_mean(operation)
+            return np.full(elements.shape, ulp * size)
+        if operations.CANCELS_WITH_ONE.fullmatch(name):
+            return np.full(elements.shape, ulp)
         if not operations.ACCUMULATES.fullmatch(name):
             if not sizes.size or (
                 operations.is_one_step(name) and "alpha" not in operation.keywords

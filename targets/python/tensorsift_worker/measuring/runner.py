@@ -77,8 +77,14 @@ class ModelRunner(Runner):
         count = len(arguments)
         everything = (*arguments, *held.values())
         positions += range(count, len(everything))
+
+        def again(*values: Any) -> Any:
+            """Without a tape, the gradients are those of this run, so it must be varied too."""
+            with self.context():
+                return function(*values)
+
         try:
-            found = self._gradients(function, everything, positions, result)
+            found = self._gradients(again, everything, positions, result)
         except Exception as error:
             outcome = records.raised_in_backward(encoded, self._raised(error))
             return records.call(outcome, state, [], self._steps)

@@ -30,7 +30,8 @@ def measure(
     kind, seed = variation["kind"], variation.get("seed", 0)
     tree = parse(source)
     runner = ModelRunner(framework, stage, options, instrument.mentioned_names(tree))
-    arrays, widener = Arrays(framework), Widener(framework)
+    arrays = Arrays(framework, lambda: runner.is_recomputing)
+    widener = Widener(framework, arrays)
     unspecified = Unspecified(arrays, seed)
     probe = {
         "rounded": Probe(arrays, Rounding(arrays, seed, variation.get("sign", 1))),
@@ -59,6 +60,7 @@ def measure(
         run = runner.record_calls(snippet, inputs, first_seed)
     if probe:
         reply.update(_traits(names | probe.names), precision=probe.precision)
+        reply.update(most_elements=probe.most_elements)
         reply.update(undefined=unspecified.undefined, out_of_range=unspecified.out_of_range)
     reply.update(parameters=runner.parameters, raised=runner.errors)
     return {**reply, "attached": run}

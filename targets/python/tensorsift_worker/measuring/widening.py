@@ -15,9 +15,9 @@ from .rounding import Operation
 class Widener:
     """What was one object stays one object."""
 
-    def __init__(self, framework: Framework) -> None:
+    def __init__(self, framework: Framework, arrays: Arrays) -> None:
         self._framework = framework
-        self._arrays = Arrays(framework)
+        self._arrays = arrays
         self._replaced: dict[int, tuple[Any, Any]] = {}
         self._storages: set[int] = set()
 
