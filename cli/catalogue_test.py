@@ -209,6 +209,12 @@ def test_unique_indices_never_repeat(tensorsift, target, tmp_path):
     assert all("argsort" in text and "randint" not in text for text in picking)
 
 
+def test_an_empty_result_with_huge_extents_is_dropped(tensorsift, target):
+    flags = target(rows="np.wide: np.zeros((0, 2000, 2000)) + <any 1>")
+    (failing,) = tensorsift.json("ops", "--check", *flags)[1]
+    assert "too large" in failing["why"]
+
+
 def test_a_program_too_long_to_compile_is_dropped(tensorsift, target):
     flags = target(rows="np.parts: list(<any 999,2>)")
     (failing,) = tensorsift.json("ops", "--check", *flags)[1]

@@ -158,9 +158,10 @@ class RowFilling {
     return shape;
   }
 
-  // It may be far more than an array can have.
+  // It may be far more than an array can have, whose other extents count even if it is empty.
   double elements_of(const TensorHole& hole) const {
-    const Shape shape = shape_of(hole);
+    Shape shape = shape_of(hole);
+    std::ranges::replace(shape, 0, 1);
     return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
   }
 

@@ -45,7 +45,8 @@ class _TrialRunner(ModelRunner):
             tensors = list(tensors_in(result, self._framework))
             if any(map(self._hides_its_backward_pass, tensors)):
                 raise NotImplementedError("the gradient of a complex result")
-            sizes = [math.prod(tensor.shape) for tensor in tensors]
+            # The verifier holds even an empty tensor to a limit on its other extents.
+            sizes = [math.prod(filter(None, tensor.shape)) for tensor in tensors]
             if sum(sizes) > _MOST_ELEMENTS or len(sizes) + len(called) > _MOST_STEPS:
                 raise MemoryError("its results are too large, or its steps too many")
             return result
