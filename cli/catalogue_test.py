@@ -149,7 +149,7 @@ def test_an_accepted_finding_covers_another_seed_and_no_other_fault(fuzz, tensor
     assert tensorsift("accept", "out", "--known", "known.toml").returncode == 0
 
     def gate(wrong, out):
-        flags = ["--kind", "catalogue", "--runs", 80, "--jobs", 1, "--seed", 2, "--out", out]
+        flags = ["--kind", "catalogue", "--runs", 400, "--jobs", 1, "--seed", 2, "--out", out]
         return tensorsift("fuzz", *target(wrong), *flags, "--known", "known.toml").returncode
 
     assert gate(IGNORES_THE_AXIS, "same") == 0
