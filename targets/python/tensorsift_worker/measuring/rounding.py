@@ -112,7 +112,7 @@ class Rounding:
             return 0
         given = self._arrays.elements(operation.arguments[0])
         is_flat = any(n > 1 and not np.ptp(given, axis).any() for axis, n in enumerate(given.shape))
-        return float(np.abs(given).mean()) * _USUAL_EPSILON**-0.5 * is_flat
+        return float(np.abs(given).mean() / np.sqrt(_USUAL_EPSILON)) * is_flat
 
     def _inner_error(self, operation: Operation, elements: Array, precision: int) -> Array | None:
         """What does not shrink with an element, as the steps behind it cancel."""
