@@ -100,7 +100,7 @@ def test_jit_may_round_otherwise(tensorsift, python_of, tmp_path, body, shape):
     )
     target = ["--target", "jax:jit", "--python", python_of("jax")]
     line = tensorsift.json("replay", "s.py", *target)[1]
-    assert (line["judge"], line["verdict"]) == ("measured", "agree")
+    assert (line["judge"], line["verdict"]) == ("comparison", "agree")
 
 
 def test_a_campaign_without_grad_expects_no_gradients(tensorsift, python_of):
