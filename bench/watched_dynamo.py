@@ -73,7 +73,7 @@ def watch_dynamo() -> set[str]:
     def callee(variable: Any, *arguments: Any) -> str | None:
         held = vars(variable).get("fn", vars(variable).get("value"))
         # The variables of `int` and its like hold it in their class.
-        return functions.get(id(getattr(type(variable), "_fn", held)))
+        return functions.get(id(getattr(type(variable), "_fn", None) or held))
 
     watch(symbolic_convert.InstructionTranslatorBase, "step", instruction)
     watch(Method, "__call__", lambda method, vt, tx, name, *_: methods.get((id(method), name)))
