@@ -21,6 +21,7 @@ CASTS = re.compile(
     r"to|type|type_as|astype|cast|half|b?float\d*|double|int|long|short|char|byte|u?int\d+"
     r"|(as)?array"
 )
+REINTERPRETS = re.compile(r"view|bitcast.*")
 # Sums of products, whose error is in proportion to the same sum of magnitudes.
 ACCUMULATES = re.compile(
     r"(nan|cum|ein)?(sum|mean|prod)|average|(add|badd|addb|b)?mm|(add)?mv|r?matmul|(v|tensor)?dot"

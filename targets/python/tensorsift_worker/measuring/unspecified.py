@@ -11,6 +11,7 @@ from . import operations
 from .arrays import Arrays
 from .rounding import Operation
 
+_HALVES = ("float16", "bfloat16")
 _MAY_UNDERFLOW = ("exp", "exp2", "mul", "square", "pow", "sigmoid", "softmax")
 
 # An infinity may meet a zero, or another infinity, in one order of their steps and not in another.
@@ -29,6 +30,7 @@ class Unspecified:
         self._seed = seed
         self._random = np.random.default_rng(seed)
         self._overflowed: list[Any] = []
+        self._has_rounded_to_16_bits = False
 
     def __call__(self, operation: Operation, result: Any) -> Any:
         self._watch(operation, result)
@@ -72,6 +74,7 @@ class Unspecified:
         if any(operand is value for operand in operands for value in self._overflowed):
             self.out_of_range = True
         dtype = arrays.dtype_of(result)
+        self._watch_bits(operation, dtype)
         if dtype in FLOAT_FORMATS:
             self._watch_range(operation, result)
         elif "int" in dtype and operations.CASTS.fullmatch(name) and arrays.is_float(operands[0]):
@@ -82,6 +85,17 @@ class Unspecified:
         accumulates = operation.keywords.get("accumulate") or operation.keywords.get("reduce")
         if operations.OVERWRITES.fullmatch(name) and not accumulates:
             self._watch_writes(name, operands)
+
+    def _watch_bits(self, operation: Operation, dtype: str) -> None:
+        """A fused kernel keeps 16-bit intermediates wide, which no moved run imitates."""
+        name, arrays = operation.bare_name, self._arrays
+        source = arrays.dtype_of(operation.operands[0]) if operation.operands else ""
+        if operations.REINTERPRETS.fullmatch(name):
+            is_wide = source in FLOAT_FORMATS and source not in _HALVES
+            if self._has_rounded_to_16_bits and is_wide and dtype != source:
+                self.undefined = "it reads bits that rounding to 16 bits may not have cleared"
+        elif dtype in _HALVES and not operations.EXACT.fullmatch(name):
+            self._has_rounded_to_16_bits = True
 
     def _watch_range(self, operation: Operation, result: Any) -> None:
         if operation.bare_name in _IN_ANY_ORDER:
