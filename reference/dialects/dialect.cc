@@ -137,6 +137,7 @@ void apply_group(const Json& group, const std::string& spelt_name, Support& supp
   accuracy.divides_scalars_exactly =
       group.value("divides_scalars_exactly", accuracy.divides_scalars_exactly);
   accuracy.keeps_scalars_wide = group.value("keeps_scalars_wide", accuracy.keeps_scalars_wide);
+  accuracy.flushes_bfloat16 = group.value("flushes_bfloat16", accuracy.flushes_bfloat16);
   if (group.contains("gradient_at_ties")) {
     accuracy.at_ties =
         choice<AtTies>({"any", "even", "none"}, group["gradient_at_ties"].get<std::string>());
@@ -188,7 +189,8 @@ void read_operators(const Json& json, Dialect& dialect) {
         group,
         "names absent function method operator inplace out dtypes float_of result ulps absolute "
         "mixes_dtypes takes_scalars update_in_place uses_tf32 extra_ulps fixed_flags "
-        "ulps_per_log longest_chain divides_scalars_exactly keeps_scalars_wide gradient_at_ties");
+        "ulps_per_log longest_chain divides_scalars_exactly keeps_scalars_wide flushes_bfloat16 "
+        "gradient_at_ties");
     for (const std::string& word : words(group.at("names"))) {
       const std::pair<std::string, std::string> names = absl::StrSplit(word, ':');
       const Operator& row = operator_from(names.first);

@@ -40,6 +40,15 @@ TEST(AllowedApproximations, Tf32LeavesShortFactorsAndFloat64Exact) {
   EXPECT_TRUE(first_result("jax_cuda", square, tensor({1 + 0x1p-11L}, DType::kFloat64)).is_point());
 }
 
+TEST(AllowedApproximations, OnlyPyTorchsProductsMayFlushBFloat16) {
+  const auto may_vanish = [](const char* name, DType dtype) {
+    return first_result("torch", function(name, {"x", "x"}), tensor({0x1p-65L}, dtype)).contains(0);
+  };
+  EXPECT_TRUE(may_vanish("matmul", DType::kBFloat16));
+  EXPECT_FALSE(may_vanish("matmul", DType::kFloat32));
+  EXPECT_FALSE(may_vanish("mul", DType::kBFloat16));
+}
+
 TEST(AllowedApproximations, Tf32ReachesGradients) {
   Value x = tensor({1025});
   x.array->requires_grad = true;

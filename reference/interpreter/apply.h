@@ -16,7 +16,9 @@ struct Setting {
   GlobalGenerator* generator = nullptr;
 
   Arithmetic arithmetic(DType dtype, Accuracy accuracy = {}) const {
-    return {component_of(dtype), accuracy, dialect.flushes_denormals, tape};
+    const bool flushes =
+        dialect.flushes_denormals || (accuracy.flushes_bfloat16 && dtype == DType::kBFloat16);
+    return {component_of(dtype), accuracy, flushes, tape};
   }
 };
 

@@ -22,6 +22,7 @@ struct Accuracy {
   Wide longest_chain = 0;  // A whole power up to this may be as inexact as so many products.
   bool divides_scalars_exactly = false;  // A scalar is not multiplied by a tensor's reciprocal.
   bool keeps_scalars_wide = false;       // A Python scalar is not rounded to 16 bits first.
+  bool flushes_bfloat16 = false;         // As a processor's instructions for it do.
   AtTies at_ties = AtTies::kAnyShare;
 };
 
