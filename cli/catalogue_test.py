@@ -113,6 +113,14 @@ def test_a_fault_is_one_finding_that_says_what_it_needs(fuzz, tmp_path, wrong, c
     assert done.returncode == 1, done.stderr
 
 
+def test_where_eager_is_the_wrong_side_the_finding_is_its_own(tensorsift, target, tmp_path):
+    flags = target(wrong="{'tanh': real['exact']}", rows="np.tanh: np.tanh(<any A>)")
+    with (tmp_path / "fast.py").open("a") as adapter:
+        adapter.write("import numpy as np\nnp.exact, np.tanh = np.tanh, np.arctan\n")
+    summary = tensorsift.fuzz(*flags, "--kind", "catalogue", "--runs", 4)[1]
+    assert {finding["stage"].rpartition(":")[2] for finding in summary["findings"]} == {"eager"}
+
+
 def test_a_call_that_only_eager_refuses_is_a_finding(fuzz):
     _, summary = fuzz(wrong=TAKES_ANY_AXIS, rows="np.flip: np.flip(<any A,B>, [|0|2|])")
     assert [finding["kind"] for finding in summary["findings"]] == ["missing-error"]

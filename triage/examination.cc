@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "reference/language/case_json.h"
+#include "targets/lifting.h"
 #include "triage/confirm/flakiness.h"
 #include "triage/confirm/history.h"
 
@@ -22,6 +23,29 @@ bool is_beside_the_point(const HitOutcome& joined, const HitOutcome& alone) {
          !implies(joined.finding.conditions.value_or(Conditions{}), *alone.finding.conditions);
 }
 
+// The measured oracle takes eager's word. If the reference knows the minimized program, and finds
+// eager wrong and the stage right, this gives that program as a hit on eager.
+std::optional<Hit> as_a_bug_of_eager(Target& target, const Hit& hit, const HitOutcome& outcome) {
+  const DivergenceKind kind = outcome.finding.kind;
+  if (outcome.kind != HitOutcome::Kind::kFinding || !hit.test_case.is_catalogued ||
+      (kind != DivergenceKind::kValue && kind != DivergenceKind::kGradient))
+    return std::nullopt;
+  const Reduced& reduced = *outcome.reduced;
+  const std::optional<Case> lifted = lift(target, reduced.source.text);
+  if (!lifted) return std::nullopt;
+  const Dialect& dialect = target.dialect();
+  const Trial on_eager(target, *lifted, evaluate(*lifted, dialect));
+  if (!on_eager.failure()) return std::nullopt;
+  const Stage& stage = target.stage(reduced.failure.stage);
+  const Run run = target.run(stage, reduced.source);
+  if (run.lost) return std::nullopt;
+  const Judgement judged =
+      judge(on_eager.expected(), run.calls, run.calls, {dialect, dialect.features_of(stage.name)});
+  if (judged.divergence || judged.refused_call || judged.unconstrained_elements > 0)
+    return std::nullopt;
+  return Hit{*lifted, on_eager.failure(), hit.seconds};
+}
+
 }  // namespace
 
 HitOutcome examine(const Hit& hit, const Examination& examination) {
@@ -32,6 +56,11 @@ HitOutcome examine(const Hit& hit, const Examination& examination) {
       hit.failure->stage == target.eager().name)
     tester.suspect_an_eager_hang();
   HitOutcome outcome = investigate(tester, hit, examination.earlier, examination.deadline);
+  if (const std::optional<Hit> own = as_a_bug_of_eager(target, hit, outcome)) {
+    const std::set<Pattern> patterns = std::move(outcome.finding.patterns);
+    outcome = investigate(tester, *own, examination.earlier, examination.deadline);
+    outcome.finding.patterns.insert(patterns.begin(), patterns.end());
+  }
   const bool is_done = is_settled(target, outcome) || !hit.failure || hit.test_case.is_measured();
   // A step that passed may still have corrupted the worker, and the search goes on in it.
   if (is_done && outcome.kind == HitOutcome::Kind::kFinding &&

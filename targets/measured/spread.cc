@@ -90,6 +90,7 @@ class SpreadBuilder {
     const DType total = dtype_ == DType::kFloat64 ? dtype_ : DType::kFloat32;
     summing_error_ = static_cast<double>(info(total).epsilon) * traits.most_elements /
                      std::max<int64_t>(count_, 1) / kTermsPerUlp;
+    residue_ = kWideMargins.ulps * info(total).epsilon;
     // As in the reference, it is only as precise as float32 if that is on the way.
     if (traits.precision < info(DType::kFloat64).precision)
       epsilon_ = std::max(epsilon_, info(DType::kFloat32).epsilon);
@@ -131,6 +132,11 @@ class SpreadBuilder {
     }
     typical_deviation_ = static_cast<double>(std::sqrt(deviations / count_));
     typical_ulp_ = static_cast<double>(std::sqrt(magnitudes / count_) * epsilon_);
+    if (is_what_cancellation_leaves()) {
+      std::ranges::fill(spread_.high, static_cast<double>(residue_));
+      std::ranges::fill(spread_.low, static_cast<double>(-residue_));
+      return std::move(spread_);
+    }
     for (int64_t i = 0; i < count_; ++i) bound(i);
     if (!samples_.rounded.empty()) limit_distance();
     return std::move(spread_);
@@ -138,6 +144,15 @@ class SpreadBuilder {
 
  private:
   const Margins& margins() const { return is_half(dtype_) ? kHalfMargins : kWideMargins; }
+
+  // A gradient that is zero by symmetry is all rounding, of terms as large as the cotangents.
+  bool is_what_cancellation_leaves() const {
+    for (int64_t i = 0; samples_.is_gradient && i < count_; ++i) {
+      const Hull hull = hull_at(arrays_, i);
+      if (hull.all.may_be_nan || !(hull.all.magnitude() < residue_ / 4)) return false;
+    }
+    return samples_.is_gradient;
+  }
 
   double deviation_of(const Hull& hull) const {
     if (!traits_.mixes) return hull.deviation;
@@ -207,6 +222,7 @@ class SpreadBuilder {
   std::vector<const Array*> arrays_;
   bool is_half_;
   double summing_error_ = 0;  // Relative, of the sums in a backward pass.
+  Wide residue_ = 0;
   double typical_deviation_ = 0;
   double largest_deviation_ = 0;
   double typical_ulp_ = 0;

@@ -43,6 +43,15 @@ TEST(Spread, OfASmallGradientIsThatOfATypicalOne) {
   EXPECT_FALSE(spread_of(samples, traits).allowed(eager, 2).contains(0x1p-9L + 1e-4L));
 }
 
+TEST(Spread, OfAGradientThatCancelsIsThatOfItsTerms) {
+  const Array eager = compact({0x1p-28L, -0x1p-27L});
+  Samples samples{eager, {&eager}};
+  EXPECT_FALSE(spread_of(samples, {.precision = 24}).allowed(eager, 0).contains(-1e-7L));
+  samples.is_gradient = true;
+  EXPECT_TRUE(spread_of(samples, {.precision = 24}).allowed(eager, 0).contains(-1e-7L));
+  EXPECT_FALSE(spread_of(samples, {.precision = 24}).allowed(eager, 0).contains(1e-5L));
+}
+
 TEST(Spread, OfAGradientGrowsWithTheTermsOfItsSum) {
   const Array eager = compact({1});
   Samples samples{eager, {&eager}};
