@@ -5,6 +5,9 @@ inputs:
   target:
     description: A framework, framework:stage, or the path of an adapter.
     required: true
+  backend:
+    description: A backend of torch.compile to test, as MODULE:NAME, with the target torch.
+    default: ""
   python:
     description: The interpreter that has the framework. By default, python3 on PATH.
     default: ""
@@ -98,6 +101,7 @@ runs:
       env:
         INPUT_PROGRAM: ${{ inputs.program }}
         INPUT_TARGET: ${{ inputs.target }}
+        INPUT_BACKEND: ${{ inputs.backend }}
         INPUT_PYTHON: ${{ inputs.python }}
         INPUT_KNOWN: ${{ inputs.known }}
         INPUT_TIME: ${{ inputs.time }}

@@ -12,8 +12,9 @@ own_python=/usr/bin/python3
 # An action is fetched without its history, and its ref may move, so the files name the wheel.
 fingerprint() {
   cd "$root"
-  find CMakeLists.txt pyproject.toml base cli cmake cuda engine fuzz properties reference targets \
-    triage -name __pycache__ -prune -o -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
+  find CMakeLists.txt pyproject.toml base catalogue cli cmake cuda engine fuzz grammar \
+    properties reference targets triage -name __pycache__ -prune -o -type f -print0 |
+    LC_ALL=C sort -z | xargs -0 sha256sum
   cat /etc/os-release
   uname -m
   command -v nvcc || true
@@ -42,10 +43,10 @@ fuzz() {
     echo "::error::tensorsift needs the input 'target'"
     exit 2
   fi
-  for flag in target python known time runs seed device shard baseline-python out; do
+  for flag in target backend python known time runs seed device shard baseline-python out; do
     variable=INPUT_${flag//-/_}
     variable=${variable^^}
-    [[ -z ${!variable} ]] || flags+=("--$flag=${!variable}")
+    [[ -z ${!variable:-} ]] || flags+=("--$flag=${!variable}")
   done
   read -r -d '' -a more <<<"$INPUT_ARGUMENTS" || true
   mkdir -p -- "$INPUT_OUT"

@@ -74,12 +74,14 @@ std::string literal_data(const Input& input, const Shape& shape) {
   std::mt19937 random(input.seed);
   const int64_t count = size_of(shape);
   const double range = input.high - input.low;
+  const double scale =
+      range > 0 && range < 0.1 ? std::pow(10, 2 - std::floor(std::log10(range))) : 100;
   std::vector<std::string> items;
   for (int64_t i = 0; i < count; ++i) {
     const double place = (i + (20 + random() % 60) / 100.0) / count;
     const double number = input.values == Values::kWhole
                               ? input.low + random() % static_cast<uint64_t>(range + 1)
-                              : std::round(100 * (input.low + range * place)) / 100;
+                              : std::round(scale * (input.low + range * place)) / scale;
     items.push_back(absl::StrCat(number + 0.0));
     std::swap(items.back(), items[random() % items.size()]);
   }

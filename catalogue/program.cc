@@ -8,8 +8,10 @@
 namespace tensorsift {
 namespace {
 
+constexpr const char* kGivenType = "given";
+
 bool is_a_model(const Node& definition) {
-  return !variables_in(name_bound_by(definition.name)).empty();
+  return !is_given(definition) && !variables_in(name_bound_by(definition.name)).empty();
 }
 
 Case renamed(Case program, const std::map<std::string, std::string>& names) {
@@ -71,6 +73,7 @@ void drop_unmentioned_names(Case& program) {
   for (const std::string& name : results_of(program)) code += name + "\n";
   for (const Node& statement : statements_of(program)) code += statement.name + "\n";
   for (size_t i = program.preamble.size(); i-- > 0;) {
+    if (is_given(program.preamble[i])) continue;
     if (mentions(code, name_bound_by(program.preamble[i].name))) {
       code += program.preamble[i].name + "\n";
     } else {
@@ -88,6 +91,14 @@ void drop_unmentioned_names(Case& program) {
 }
 
 }  // namespace
+
+Node given_code(std::string code, std::string label) {
+  Node node = row_statement(std::move(code));
+  node.construct = std::make_shared<Construct>(Construct{kGivenType, std::move(label)});
+  return node;
+}
+
+bool is_given(const Node& node) { return node.construct && node.construct->type == kGivenType; }
 
 Case empty_program(size_t calls) {
   return {.body = {Node::of(Node::Kind::kReturn, {Node{Node::Kind::kTuple}})},
@@ -117,7 +128,9 @@ Case with_results(Case program, const std::vector<std::string>& names) {
 
 std::string code_of(const Case& program) {
   std::string code;
-  for (const Node& definition : program.preamble) code += definition.name + "\n";
+  for (const Node& definition : program.preamble) {
+    if (!is_given(definition)) code += definition.name + "\n";
+  }
   for (const Node& statement : statements_of(program)) code += statement.name + "\n";
   return code;
 }

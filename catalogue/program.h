@@ -13,6 +13,11 @@ Case empty_program(size_t calls = 1);
 inline Node row_statement(std::string code) {
   return {Node::Kind::kOpaqueStatement, std::move(code)};
 }
+// A user's own code. A definition is never edited, and findings name a statement by its `label`.
+Node given_code(std::string code, std::string label = "");
+bool is_given(const Node& node);
+inline const std::string& label_of(const Node& given) { return given.construct->label; }
+
 // Without the `return`.
 inline std::span<const Node> statements_of(const Case& program) {
   return std::span(program.body).first(program.body.size() - 1);
@@ -22,7 +27,7 @@ void add_statement(Case& program, std::string code);
 std::vector<std::string> results_of(const Case& program);
 Case with_results(Case program, const std::vector<std::string>& names);
 
-// Its preamble and its statements.
+// Its statements, and its preamble but for what is given.
 std::string code_of(const Case& program);
 // Edits the statements and the models.
 Case with_code(Case program, const std::function<std::string(const std::string&)>& edit);

@@ -11,3 +11,4 @@ endif()
 # libFuzzer looks the custom mutator up by name, so the linker must keep it.
 target_link_options(tensorsift PRIVATE -Wl,--undefined=LLVMFuzzerCustomMutator)
 install(TARGETS tensorsift)
+install(FILES python/tensorsift/__init__.py python/tensorsift/py.typed DESTINATION ${PACKAGE_DIR})

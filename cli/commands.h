@@ -48,6 +48,7 @@ int accept_command(const Options& options);
 int generate_command(const Options& options);
 int replay_command(const Options& options);
 int minimize_command(const Options& options);
+int check_command(const Options& options);
 int targets_command(const Options& options);
 int ops_command(const Options& options);
 int faults_command(const Options& options);

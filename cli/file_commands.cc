@@ -37,7 +37,8 @@ Json replay_file(const Path& file, FileJudge& judge, bool explains) {
            {"place", place_text(fact.value("path", Json::array()), {}) +
                          index_text(fact.value("index", Shape{}), fact.value("part", Json()))},
            {"expected", divergence.expected},
-           {"actual", divergence.actual}});
+           {"actual", divergence.actual},
+           {"upstream", target.stage(judged.failure->stage).is_upstream}});
     }
     if (explains) line["explanation"] = explanation_of(target, snippet, judged);
   } catch (const std::exception& error) {
@@ -54,6 +55,7 @@ std::string verdict_text(const Json& line) {
                           first_line(text("expected")), first_line(text("actual")));
   }
   if (!text("place").empty() && text("place") != "result") said += " in " + text("place");
+  if (line.value("upstream", false)) said += "; that is upstream of the backend";
   if (line.contains("error")) said += ": " + text("error");
   if (line.contains("why")) said += (line.contains("actual") ? ", but " : ": ") + text("why");
   return said;
@@ -117,7 +119,8 @@ int replay_command(const Options& options) {
   for (const Path& file : options.files) {
     Json line = replay_file(file, judge, options.explains);
     line["file"] = file;
-    verdicts.insert(line["verdict"].get<Verdict>());
+    verdicts.insert(line.value("upstream", false) ? Verdict::kSkipped
+                                                  : line["verdict"].get<Verdict>());
     if (baseline) line["baseline"] = replay_file(file, *baseline, false);
     if (baseline && line["baseline"].contains("error")) verdicts.insert(Verdict::kUnjudged);
     (options.json ? print_json : print_line)(line);

@@ -22,15 +22,12 @@ bool may_configure(const Source& source) {
 }  // namespace
 
 Target& FileJudge::use(const FileHeader& header, const LoadedFile& snippet) {
-  TargetSettings settings = settings_;
-  if (!target_was_given_ && !header.target.empty()) {
-    settings.name = header.target;
-  } else if (!target_was_given_ && !header.framework.empty()) {
-    settings.name = header.framework + (snippet.stage.empty() ? "" : ":" + snippet.stage);
-  }
-  settings.options.insert(header.options.begin(), header.options.end());
+  TargetSettings settings = with_header(settings_, target_was_given_, header);
+  if (!target_was_given_ && header.target.empty() && !snippet.stage.empty())
+    settings.name += ":" + snippet.stage;
   settings.options.insert(snippet.options.begin(), snippet.options.end());
   if (!target_ || target_->settings().options != settings.options ||
+      target_->settings().import_folders != settings.import_folders ||
       !target_->select(settings.name))
     target_.emplace(settings);
   return *target_;

@@ -9,11 +9,15 @@
 #include "fuzz/job/catalogue_runner.h"
 #include "fuzz/job/python_runner.h"
 #include "reference/language/errors.h"
+#include "targets/snippet_file.h"
 #include "triage/minimize/edits.h"
 
 namespace tensorsift {
 
-int fuzz_command(const Options& options) {
+int fuzz_command(const Options& given) {
+  Options options = given;
+  if (const Path& file = options.campaign.file; !file.empty())
+    options.target = with_header(given.target, given.target_was_given, read_header(file));
   if (!options.ray.empty()) return ray_command(options);
   if (!options.relay.empty()) return node_command(options);
   ProgressLine line;

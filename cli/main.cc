@@ -32,12 +32,35 @@ void add_device_flag(CLI::App& command, TargetSettings& target) {
       ->check(one_of("device", {"cpu", "cuda"}));
 }
 
+void set_backend(Options& options, std::string backend) {
+  TargetSettings& target = options.target;
+  if (!std::exchange(options.target_was_given, true)) target.name = "torch";
+  Path folder = std::filesystem::current_path();
+  if (const size_t end = backend.rfind(".py:"); end != std::string::npos) {
+    const Path file = std::filesystem::absolute(backend.substr(0, end + 3)).lexically_normal();
+    if (!std::filesystem::exists(file)) throw UserError("no backend file " + file.string());
+    folder = file.parent_path();
+    backend = file.stem().string() + backend.substr(end + 3);
+  }
+  if (backend.empty() || backend.ends_with(".py"))
+    throw UserError("--backend takes MODULE:NAME, FILE.py:NAME, or the name of a registered one");
+  target.import_folders.push_back(folder);
+  target.options["backend"] = backend;
+}
+
 void add_target_flags(CLI::App& command, Options& options) {
   TargetSettings& target = options.target;
   command
       .add_option("--target", target.name,
                   "framework[:stage], or an adapter's .py file (default: engine)")
       ->each([&options](const std::string&) { options.target_was_given = true; });
+  command
+      .add_option_function<std::string>(
+          "--backend", [&options](const std::string& name) { set_backend(options, name); },
+          "A backend of torch.compile to test; a bare NAME is a registered one")
+      ->type_name("MODULE:NAME");
+  // How a node of a cluster learns of them.
+  command.add_option("--import-folder", target.import_folders)->allow_extra_args(false)->group("");
   command.add_option("--python", target.python, "The interpreter that has the framework");
   add_device_flag(command, target);
   command
@@ -247,6 +270,7 @@ int run(int argc, char** argv) {
   };
 
   CLI::App& fuzz = command("fuzz", "Run a campaign", fuzz_command);
+  fuzz.add_option("file", options.campaign.file, "Search around the inputs of this snippet file");
   add_target_flags(fuzz, options);
   add_generator_flags(fuzz, options);
   add_campaign_flags(fuzz, options);
@@ -308,6 +332,11 @@ int run(int argc, char** argv) {
   ops.add_flag("--check", options.checks_rows,
                "Run each row of the catalogue on eager, and list those that fail");
   command("faults", "List the engine's planted faults", faults_command);
+
+  CLI::App& check = *command("check", "", check_command).group("");
+  check.add_option("--channel", options.target.channel)->required();
+  check.add_option("--runs", options.campaign.runs);
+  add_seed_flag(check, options.campaign);
 
   try {
     app.parse(argc, argv);

@@ -78,6 +78,11 @@ BUGS = {
 }
 
 BENIGN = {
+    "low bits of a wider intermediate": (
+        "return (x / 3).astype('float32').view('int32') & 255",
+        "return (x.astype('float32') / 3).view('int32') & 255",
+        "(np.float16([1, 2, 5]),)",
+    ),
     "wider intermediate": (
         "return (x + y) - x",
         "return y.copy()",

@@ -137,6 +137,30 @@ def test_a_fault_is_not_passed_over(tensorsift, tmp_path, faulty, text, fault):
     assert tensorsift.json("replay", "s.py", *faulty, "--option", fault)[1]["verdict"] == "diverge"
 
 
+OTHER_ORDER = """import torch
+
+def f(x, index, y):
+    if torch.compiler.is_compiling():
+        index, y = index.flip(0), y.flip(0)
+    {}
+    return x
+
+def inputs():
+    index, y = {}
+    return [(torch.zeros(1, dtype=y.dtype), index, y)]
+"""
+
+
+def test_the_order_of_scattered_writes_is_free(tensorsift, tmp_path, python_of):
+    sums = "torch.zeros(3).long(), torch.tensor([3.7, -3.6, 0.013]).bfloat16()"
+    (tmp_path / "sum.py").write_text(OTHER_ORDER.format("x.scatter_reduce_(0, index, y, 'sum')", sums))
+    writes = "torch.tensor([-1, 0]), torch.tensor([1.0, 2.0])"
+    (tmp_path / "set.py").write_text(OTHER_ORDER.format("x[index] = y", writes))
+    flags = ["--target", "torch:dynamo", "--python", python_of("torch")]
+    lines = tensorsift.json_lines("replay", "sum.py", "set.py", *flags)[1]
+    assert [line["verdict"] for line in lines] == ["agree", "suspect"]
+
+
 def test_dynamo_may_refuse_a_break_under_fullgraph(tensorsift, tmp_path, python_of):
     snippet = "import torch\ndef f(x):\n{}\ndef inputs(): return [(torch.ones(2),)]"
     (tmp_path / "s.py").write_text(snippet.format("    return x * 2 if x.sum().item() > 1 else x"))

@@ -15,9 +15,10 @@ constexpr double kSecondsBetweenLogLines = 30;
 constexpr const char* kClearLine = "\r\x1b[K";
 
 std::string state_of(const Finding& finding) {
-  if (!finding.is_intermittent()) return name_of(finding.state);
-  return absl::StrFormat("%s (%d of %d)", name_of(finding.state), finding.failures,
-                         finding.attempts);
+  const std::string state =
+      finding.is_upstream && finding.still_fails() ? "upstream" : name_of(finding.state);
+  if (!finding.is_intermittent()) return state;
+  return absl::StrFormat("%s (%d of %d)", state, finding.failures, finding.attempts);
 }
 
 Json finding_json(const Finding& finding) {
@@ -26,6 +27,7 @@ Json finding_json(const Finding& finding) {
                {"kind", finding.kind},
                {"stage", finding.stage},
                {"state", finding.state},
+               {"upstream", finding.is_upstream},
                {"severity", finding.severity()},
                {"conditions", finding.conditions.value_or(Conditions{})},
                {"statements", finding.statements},
@@ -113,7 +115,10 @@ Json summary_json(const Progress& result, uint64_t seed) {
 }
 
 void print_findings(std::span<const Finding> findings, const Path& folder) {
+  bool is_upstream = false;
   for (const auto& [finding, variants] : causes_by_severity(findings)) {
+    if (finding.is_upstream && !std::exchange(is_upstream, true))
+      absl::PrintF("\nUpstream of the backend. These do not fail the run:\n");
     absl::PrintF("\n%s %s  %s, %s, %s, %s, %s\n  %s\n", state_of(finding), finding.id,
                  name_of(finding.severity()), finding.stage, name_of(finding.kind),
                  counted(finding.statements, "statement"), counted(finding.hits, "hit"),
@@ -166,13 +171,16 @@ std::vector<std::string> campaign_notes(const Progress& result, const Options& o
     notes.push_back(counted(result.waiting_hits, "hit") +
                     " had no time to be triaged; the same --out goes on with them");
   }
+  if (tally.upstream_hits > 0)
+    notes.push_back(counted(tally.upstream_hits, "more hit") + " lay upstream, and got no finding");
   if (tally.unrunnable > 0) {
     notes.push_back(counted(tally.unrunnable, "case") + " could not be run: see " +
                     (options.out / kUnrunnableFile).string());
   }
   std::ranges::copy(result.notes, std::back_inserter(notes));
   if (const int64_t waived = std::ranges::count_if(result.findings, [](const Finding& finding) {
-        return finding.is_waived && finding.still_fails() && finding.state != FindingState::kKnown;
+        return finding.is_waived && !finding.is_upstream && finding.still_fails() &&
+               finding.state != FindingState::kKnown;
       }))
     notes.push_back(counted(waived, "finding") + " below --min-severity did not fail the run");
   std::ranges::move(known_notes(result.known), std::back_inserter(notes));

@@ -67,6 +67,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--memory", absl::StrCat(target.memory_megabytes, "MB"));
   add("--cache", absl::StrCat(target.cache_megabytes, "MB"));
   for (const auto& [key, value] : target.options) add("--option", absl::StrCat(key, "=", value));
+  for (const Path& folder : target.import_folders) add("--import-folder", folder);
   add("--seed", std::to_string(campaign.seed));
   if (campaign.filter.kind != CaseKind::kBoth) add("--kind", name_of(campaign.filter.kind));
   if (campaign.filter.length > 0) add("--length", std::to_string(campaign.filter.length));
@@ -75,6 +76,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   if (!options.known.empty()) add("--known", kKnownFile);
   add("--min-severity", name_of(campaign.least_severity));
   if (!campaign.guided) arguments.emplace_back("--blind");
+  if (!campaign.file.empty()) arguments.push_back(fs::absolute(campaign.file));
   return arguments;
 }
 

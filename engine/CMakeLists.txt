@@ -55,7 +55,7 @@ function(engine_package target folder)
   target_compile_options(${target} PRIVATE ${ENGINE_OPTIONS} -O1)
   target_link_libraries(${target} PRIVATE tensorsift_engine tensorsift_engine_coverage)
   set_property(GLOBAL APPEND PROPERTY TENSORSIFT_ENGINE_MODULES ${target})  # cuda/ links itself in.
-  configure_file(python/tensorsift/__init__.py ${package}/__init__.py COPYONLY)
+  file(WRITE ${package}/__init__.py "")
 endfunction()
 
 pybind11_add_module(tensorsift_engine_module NO_EXTRAS ${ENGINE_MODULE_SOURCES})
@@ -79,10 +79,9 @@ s.get_path('include'), s.get_config_var('EXT_SUFFIX'), sep=';', end='')"
   set_target_properties(${target} ${target}_files PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
 
-set(ENGINE_INSTALL_DIR
-  lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/tensorsift)
+set(PACKAGE_DIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/tensorsift)
 if(SKBUILD)
-  set(ENGINE_INSTALL_DIR .)  # A wheel installs into the package.
+  set(PACKAGE_DIR .)  # A wheel installs into the package.
 endif()
-install(TARGETS tensorsift_engine_module LIBRARY DESTINATION ${ENGINE_INSTALL_DIR})
-install(FILES python/tensorsift/__init__.py DESTINATION ${ENGINE_INSTALL_DIR})
+set(PACKAGE_DIR ${PACKAGE_DIR} PARENT_SCOPE)
+install(TARGETS tensorsift_engine_module LIBRARY DESTINATION ${PACKAGE_DIR})

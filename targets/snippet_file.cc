@@ -25,19 +25,35 @@ bool is_stored_case(const std::string& text) {
   return absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "{");
 }
 
-std::string framework_called_by(const std::string& text) {
-  static const RE2 entry_point(R"((?m)^def (f|inputs)\((?s:.*)^def (f|inputs)\()");
+std::string framework_imported_by(const std::string& text) {
   static const RE2 imported(R"((?m)^\s*(?:import|from) (?:.*, )?(torch|jax|paddle)\b)");
   std::string framework;
-  if (!RE2::PartialMatch(text, entry_point)) RE2::PartialMatch(text, imported, &framework);
+  RE2::PartialMatch(text, imported, &framework);
   return framework;
+}
+
+bool imports_from(const Path& folder, const std::string& text) {
+  static const RE2 imported(R"((?m)^\s*(?:import|from) ([\w., ]+))");
+  re2::StringPiece rest(text);
+  for (std::string names; RE2::FindAndConsume(&rest, imported, &names);) {
+    for (const absl::string_view dotted :
+         absl::StrSplit(names, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+      const std::string name(dotted.substr(0, dotted.find('.')));
+      if (!name.empty() && (std::filesystem::exists(folder / (name + ".py")) ||
+                            std::filesystem::is_directory(folder / name)))
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 FileHeader read_header(const Path& path) {
   const std::string text = text_of(path);
-  FileHeader header{.framework = framework_called_by(text)};
+  FileHeader header{.framework = framework_imported_by(text)};
+  const Path folder = std::filesystem::absolute(path).lexically_normal().parent_path();
+  if (imports_from(folder, text)) header.folder = folder;
   for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
     // Further down, "# target:" is an ordinary comment about labels.
     if (absl::StartsWith(line, "def ")) break;
@@ -56,6 +72,15 @@ FileHeader read_header(const Path& path) {
     }
   }
   return header;
+}
+
+TargetSettings with_header(TargetSettings settings, bool target_was_given,
+                           const FileHeader& header) {
+  const std::string& named = header.target.empty() ? header.framework : header.target;
+  if (!target_was_given && !named.empty()) settings.name = named;
+  settings.options.insert(header.options.begin(), header.options.end());
+  if (!header.folder.empty()) settings.import_folders.push_back(header.folder);
+  return settings;
 }
 
 std::vector<LoadedFile> load_file(Target& target, const Path& path) try {

@@ -9,10 +9,14 @@ namespace tensorsift {
 struct FileHeader {
   std::string target;  // Empty if it names none.
   AdapterOptions options;
-  std::string framework;  // Whose compiler it calls, if it is a script.
+  std::string framework;  // Which it imports.
+  Path folder;            // Its own, if it imports a module from there.
 };
 
 FileHeader read_header(const Path& path);
+// What the command line has left open is as the header says.
+TargetSettings with_header(TargetSettings settings, bool target_was_given,
+                           const FileHeader& header);
 
 struct LoadedFile {
   Source source;

@@ -157,6 +157,10 @@ void Target::select_stages(const std::string& name) {
     return candidate.usable && (asked.empty() || std::ranges::count(wanted, candidate.cpu_name()));
   });
   if (stages_.empty()) throw UserError(framework_ + " has no usable stage");
+  if (stages_.back().is_upstream) {
+    throw UserError("nothing could fail on " + full_name(asked) + ", as it is upstream of " +
+                    full_name(all_stages_.back().name));
+  }
   // Whatever is kept by the target's name is then kept apart for each device.
   settings_.name = without_device(name) + (has_gpu ? kOnCuda : "");
 }
@@ -164,6 +168,8 @@ void Target::select_stages(const std::string& name) {
 const Stage& Target::stage(std::string_view name) const {
   const auto found = std::ranges::find(all_stages_, name, &Stage::name);
   if (found != all_stages_.end()) return *found;
+  if (framework_ == "torch" && name == "backend")
+    throw UserError("torch:backend needs --backend MODULE:NAME");
   throw UserError(framework_ + " has no stage '" + std::string(name) + "'" +
                   advice_on(name, names_of(all_stages_, &Stage::name)));
 }

@@ -36,9 +36,12 @@ struct TargetSettings {
   std::string fault;
   std::optional<double> timeout_seconds;  // For one case on one stage, in place of its own.
   double start_seconds = 300;  // For importing the framework, and for requests that run no case.
-  int64_t memory_megabytes = 6144;  // For each process. Target::memory_limit adds to it on a GPU.
-  int64_t cache_megabytes = 2048;   // For the temporary files of all workers together.
-  Path scratch;                     // For logs and compiler caches.
+  int64_t memory_megabytes = 6144;   // For each process. Target::memory_limit adds to it on a GPU.
+  int64_t cache_megabytes = 2048;    // For the temporary files of all workers together.
+  std::vector<Path> import_folders;  // Where the user's own modules lie.
+  // A socket on which the calling process serves as the worker, in place of one of our own.
+  std::optional<int> channel;
+  Path scratch;  // For logs and compiler caches.
 };
 
 struct Stage {
@@ -50,6 +53,7 @@ struct Stage {
   bool quick = false;  // Packs pay, but every case can run alone on it too; `packs` is then false.
   bool compiles = false;
   bool traces = false;              // It takes any Python, and so gets the cases of the grammar.
+  bool is_upstream = false;         // It is not under test, so its findings do not fail the run.
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
   bool bisects = false;  // The option `disable=A+B` turns off what the request `applied` names.
   // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
@@ -124,6 +128,8 @@ class Target {
   // Switches to other stages of the same framework. False if `name` needs another worker.
   bool select(const std::string& name);
   bool is_leaf(const Stage& stage) const;
+  // Whether only the last stage is under test, as a user's backend is.
+  bool has_upstream() const { return eager().is_upstream; }
   // "torch:inductor", or "torch:inductor@cuda".
   std::string full_name(std::string_view stage) const;
 

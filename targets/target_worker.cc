@@ -54,11 +54,13 @@ Json Target::greet() {
   Command command = python_command(install_prefix() / "share/tensorsift/run_worker.py");
   command.megabytes = memory_limit();
   const Clock::time_point start = Clock::now();
-  auto worker = std::make_unique<Worker>(command);
+  auto worker = settings_.channel ? std::make_unique<Worker>(*settings_.channel)
+                                  : std::make_unique<Worker>(command);
   Json hello = worker->request({{"op", "hello"},
                                 {"framework", framework_},
                                 {"device", worker_device_},
-                                {"options", settings_.options}},
+                                {"options", settings_.options},
+                                {"folders", settings_.import_folders}},
                                settings_.start_seconds, cache_, while_waiting);
   if (hello.value("protocol", 0) != kProtocol)
     throw UserError("the worker speaks another protocol");
@@ -108,9 +110,9 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
                                   cache_, while_waiting);
     // Compilers leak, JAX by 10 MB a program. Half of the room is kept for the next case, so that
     // it is not blamed for that.
-    if (reply.value("rss_mb", 0.0) > (fresh_megabytes_ + memory_limit()) / 2 ||
-        reply.value("is_spent", false))
-      restart();
+    const bool is_spent = reply.value("rss_mb", 0.0) > (fresh_megabytes_ + memory_limit()) / 2 ||
+                          reply.value("is_spent", false);
+    if (is_spent && !settings_.channel) restart();
     return reply;
   } catch (const WorkerLost& loss) {
     has_crashed_ |= !loss.hung && loss.megabytes == 0;

@@ -27,7 +27,7 @@ rm -rf "${bundle:?}"/{bin,lib,python,share,tests}
 mkdir -p "$bundle"/{bin,lib,python/tensorsift,share,tests}
 cp "$here"/{check_gpu.py,tensorsift} "$bundle/"
 cp "$build/cli/tensorsift" "$build/cuda/cuda_test" "$bundle/bin/"
-cp "${modules[0]}" "$root/engine/python/tensorsift/__init__.py" "$bundle/python/tensorsift/"
+cp "${modules[0]}" "$root/cli/python/tensorsift/__init__.py" "$bundle/python/tensorsift/"
 cp -r "$root/.venv/share/tensorsift" "$bundle/share/"
 cp "$root"/cuda/*.py "$bundle/tests/"
 find "$bundle" -name __pycache__ -prune -exec rm -r {} +

@@ -1,5 +1,7 @@
 #include "fuzz/campaign/campaign.h"
 
+#include <absl/strings/str_join.h>
+
 #include <thread>
 
 #include "base/text.h"
@@ -7,6 +9,7 @@
 #include "fuzz/campaign/job_pool.h"
 #include "fuzz/campaign/lost_operators.h"
 #include "reference/language/case_json.h"
+#include "targets/snippet_file.h"
 #include "triage/baseline.h"
 #include "triage/report/report.h"
 #include "triage/store/merge.h"
@@ -21,10 +24,13 @@ constexpr double kMinimizingShare = 0.7;
 constexpr double kSecondsBetweenSamples = 0.25;
 constexpr double kSecondsBetweenSaves = 2;
 constexpr std::chrono::milliseconds kIdlePause{3};
+constexpr size_t kMostNamedOperators = 8;
 constexpr const char* kNothingJudged = "no case was judged";
 
 // Why a campaign without a new finding has shown nothing. Empty if it has.
-std::string shortfall_of(const Progress& result, const Path& folder) {
+std::string shortfall_of(const Progress& result, const CampaignSettings& settings,
+                         const Target& target) {
+  const Path& folder = settings.out;
   if (std::ranges::any_of(result.findings, &Finding::fails_the_run)) return "";
   if (result.untriable_hits > 0)
     return "a case diverged but could not be triaged: " + result.triage_error + "; see " +
@@ -35,6 +41,12 @@ std::string shortfall_of(const Progress& result, const Path& folder) {
   if (result.tally.cases == result.tally.unsupported) return prefix + kNothingJudged;
   if (result.needs_compiling && result.tally.compiled == 0)
     return prefix + "no case was compiled, so nothing was shown";
+  if (target.has_upstream() && result.tally.reached == 0)
+    return prefix + "the backend ran no graph, so nothing was shown";
+  if (!settings.file.empty() &&
+      result.tally.inconclusive + result.tally.declined >= result.tally.cases)
+    return prefix + kNothingJudged + "; `tensorsift replay " + settings.file.string() +
+           "` says why";
   return "";
 }
 
@@ -48,6 +60,23 @@ std::vector<std::string> notes_on(const Path& corpus) {
   if (damaged.empty()) return {};
   return {(corpus / damaged[0]).string() + " is damaged, and was passed over" +
           (damaged.size() > 1 ? ", as were " + std::to_string(damaged.size() - 1) + " more" : "")};
+}
+
+Examples examples_in(Target& target, const CampaignSettings& settings) try {
+  const GeneratorFilter& filter = settings.filter;
+  if (filter.kind != CaseKind::kBoth || !filter.operators.empty() || !filter.dtypes.empty() ||
+      filter.length > 0)
+    throw UserError("it takes no --kind, --ops, --dtypes or --length");
+  if (std::ranges::none_of(target.stages(), &Stage::compiles))
+    throw UserError("it is compared with eager, and so needs a stage that compiles");
+  const LoadedFile file = load_file(target, settings.file).front();
+  if (!file.stage.empty()) throw UserError("to be varied, a script needs f and inputs");
+  return read_examples(target, file.source.text, "f of " + settings.file.filename().string());
+} catch (const UserError& error) {
+  const std::string message = error.what();
+  throw UserError(message.starts_with(settings.file.string())
+                      ? message
+                      : settings.file.string() + ": " + message);
 }
 
 // Leaves the run's row and the report, and throws `problem`.
@@ -66,11 +95,12 @@ std::vector<std::string> notes_on(const Path& corpus) {
 class Supervisor {
  public:
   Supervisor(const CampaignSettings& settings, const CampaignListener& listener, Target& target,
-             const Catalogue& catalogue, RunRecord& run)
+             const Catalogue& catalogue, const Examples* examples, RunRecord& run)
       : settings_(settings),
         listener_(listener),
         target_(target),
         catalogue_(catalogue),
+        examples_(examples),
         run_(run),
         store_(settings.out),
         triage_(target_, store_, run_, settings.known),
@@ -96,11 +126,12 @@ class Supervisor {
     Progress result = progress();
     baseline_.reset();
     add_catalogue_reach(result);
+    add_declines(result);
     result.cpu_seconds = cpu_seconds_so_far();
     note(result);
     if (jobs_) run_.extra[kRanField] = RanOperators{eager_stage(), jobs_->operators_that_ran()};
     result.has_unexamined_refusals = result.was_interrupted && !suspects().empty();
-    if (problem.empty()) problem = shortfall_of(result, settings_.out);
+    if (problem.empty()) problem = shortfall_of(result, settings_, target_);
     if (!problem.empty()) give_up(store_, run_, problem);
     store_.save(run_);
     return result;
@@ -132,7 +163,7 @@ class Supervisor {
       minimizing_end_ = after_seconds(*seconds + kMinimizingShare * wrap_up);
       triage_end_ = after_seconds(*seconds + wrap_up);
     }
-    jobs_.emplace(settings_, target_, catalogue_, store_.corpus(), hit_queue_, link_);
+    jobs_.emplace(settings_, target_, catalogue_, examples_, store_.corpus(), hit_queue_, link_);
     while (jobs_->is_working() && Clock::now() < triage_end_) {
       if (stop_requested()) throw Interrupted{};
       const bool was_asked =
@@ -152,6 +183,23 @@ class Supervisor {
     result.notes.push_back(std::to_string(compiled) + " of " +
                            std::to_string(compiled + reach["not_compiled"].size()) +
                            " names in the catalogue reached a compiler");
+  }
+
+  void add_declines(Progress& result) const {
+    if (!jobs_ || !target_.has_upstream()) return;
+    const std::map<std::string, int> counts = jobs_->declined_operators();
+    result.extra["declined_operators"] = counts;
+    if (result.tally.declined == 0) return;
+    std::vector<std::string> names;
+    names.reserve(counts.size());
+    for (const auto& [name, count] : counts) names.push_back(name);
+    if (names.size() > kMostNamedOperators) {
+      names.resize(kMostNamedOperators);
+      names.push_back("and " + std::to_string(counts.size() - names.size()) + " more");
+    }
+    result.notes.push_back("The backend declined " + std::to_string(result.tally.declined) +
+                           " of the cases" +
+                           (names.empty() ? "" : "; avoided: " + absl::StrJoin(names, ", ")));
   }
 
   std::string eager_stage() const {
@@ -239,6 +287,8 @@ class Supervisor {
         jobs_ && jobs_->job_seconds() > 0 ? jobs_->triage_seconds() / jobs_->job_seconds() : 0;
     std::ranges::copy_if(store_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
+    for (Finding& finding : now.findings)
+      finding.is_upstream = run_.upstream.contains(finding.stage);
     waive_below(settings_.least_severity, now.findings);
     if (baseline_) {
       now.extra["baseline"] = baseline_->summary();
@@ -264,6 +314,7 @@ class Supervisor {
   const CampaignListener& listener_;
   Target& target_;
   const Catalogue& catalogue_;
+  const Examples* examples_;
   RunRecord& run_;
   CampaignStore store_;
   Triage triage_;
@@ -289,17 +340,23 @@ Progress run_campaign(const CampaignSettings& settings, const CampaignListener& 
   if (settings.shard.count > 1) run.extra["shard"] = settings.shard.text();
   std::optional<Target> target;
   Catalogue catalogue;
+  std::optional<Examples> examples;
   try {
     target.emplace(settings.target);
     // Checks the filter before the folder is touched.
     profile_for(*target, settings.filter);
-    catalogue = catalogue_for(*target, settings.filter);
+    if (settings.file.empty()) {
+      catalogue = catalogue_for(*target, settings.filter);
+    } else {
+      examples = examples_in(*target, settings);
+    }
   } catch (const Interrupted&) {
     CampaignStore store(settings.out);
     run.status = RunStatus::kInterrupted;
     give_up(store, run, std::string("interrupted: ") + kNothingJudged);
   }
-  return Supervisor(settings, listener, *target, catalogue, run).run();
+  return Supervisor(settings, listener, *target, catalogue, examples ? &*examples : nullptr, run)
+      .run();
 }
 
 }  // namespace tensorsift

@@ -11,6 +11,7 @@ namespace tensorsift {
 struct CampaignSettings {
   TargetSettings target;
   GeneratorFilter filter;
+  Path file;  // If given, the search is around the inputs of this snippet file.
   Path out;
   KnownFindings known;
   Severity least_severity = Severity::kLow;  // Findings below it do not fail the run.

@@ -21,7 +21,7 @@ constexpr size_t kLogTail = 8000;
 }  // namespace
 
 JobPool::JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue,
-                 Path corpus, HitQueue& hit_queue, TriageLink& link)
+                 const Examples* examples, Path corpus, HitQueue& hit_queue, TriageLink& link)
     : target_(target),
       hit_queue_(hit_queue),
       job_{.target = settings.target,
@@ -36,6 +36,12 @@ JobPool::JobPool(const CampaignSettings& settings, const Target& target, const C
            .reloads_corpus = settings.reloads_corpus,
            .is_repeatable = settings.runs && settings.jobs == 1 && !settings.reloads_corpus,
            .count = settings.jobs} {
+  if (target.has_upstream()) job_.declines = &create_shared<Declines>();
+  if (examples != nullptr) {
+    job_.examples = std::make_shared<Examples>(*examples);
+    // Which keeps a job from the corpus, and from cases of its own.
+    job_.filter.kind = CaseKind::kCatalogue;
+  }
   if (settings.seconds) job_.replay_seconds = kReplayShare * *settings.seconds;
   for (int i = 0; i < settings.jobs; ++i) {
     Slot& slot = slots_.emplace_back();
@@ -129,6 +135,18 @@ Json JobPool::catalogue_reach() const {
         job_.catalogue->entries()[position].name);
   }
   return reach;
+}
+
+std::map<std::string, int> JobPool::declined_operators() const {
+  std::map<std::string, int> counts;
+  const auto add = [&](const std::string& name, size_t which) {
+    if (job_.declines != nullptr && job_.declines->is_avoided(which))
+      counts[name] = job_.declines->count(which);
+  };
+  for (const Operator& row : all_operators()) add(row.name, Declines::of_row(row));
+  for (size_t i = 0; i < job_.catalogue->entries().size(); ++i)
+    add(job_.catalogue->entries()[i].name, Declines::of_entry(i));
+  return counts;
 }
 
 void JobPool::for_each_pair(const PairVisitor& visit) const {

@@ -12,7 +12,7 @@ class JobPool {
  public:
   // Starts the jobs. A case that kills one goes to `hit_queue`.
   JobPool(const CampaignSettings& settings, const Target& target, const Catalogue& catalogue,
-          Path corpus, HitQueue& hit_queue, TriageLink& link);
+          const Examples* examples, Path corpus, HitQueue& hit_queue, TriageLink& link);
 
   // Ends the jobs that hang, and replaces those that have died. Throws if they cannot run.
   // After `search_end` they only examine hits, and after `minimizing_end` they minimize none.
@@ -23,6 +23,8 @@ class JobPool {
   Tally tally() const;
   // The names in the catalogue that a compiler has been given, and the others.
   Json catalogue_reach() const;
+  // The operators that a backend has only ever declined, each with the count of its programs.
+  std::map<std::string, int> declined_operators() const;
   // The time of all jobs together: in all, and on hits.
   double job_seconds() const { return job_seconds_; }
   double triage_seconds() const { return triage_seconds_; }

@@ -150,6 +150,8 @@ bool CaseBuilder::is_worthwhile(const std::vector<Node>& statements, size_t firs
   }
   const std::span<const Application> uses = interpreter_->applications;
   if (profile.steering.is_refused(uses.subspan(first_use))) return false;
+  if (profile.steering.is_declined(uses.subspan(first_use)))
+    return choices.percent(kDeclinedPercent);
   return !profile.steering.completes_known(uses, first_use) || choices.percent(kKnownPercent);
 }
 

@@ -146,6 +146,11 @@ size_t CatalogueGenerator::next_entry(bool is_first, const PackStyle& pack) {
   return round_[turn_++];
 }
 
+bool CatalogueGenerator::is_declined(size_t position) {
+  return declines != nullptr && declines->is_avoided(Declines::of_entry(position)) &&
+         !choices_.percent(kDeclinedPercent);
+}
+
 RowStyle CatalogueGenerator::draw_style(const PackStyle& pack) {
   using enum DType;
   constexpr std::array kDTypes = {kFloat32, kFloat64, kBFloat16, kFloat16, kInt64,
@@ -289,7 +294,8 @@ std::optional<CatalogueProgram> CatalogueGenerator::next(const PackStyle& pack) 
   std::vector<size_t> entries;
   for (int rows = 1 + choices_.weighted({15, 30, 30, 25});
        rows > 0 && draft.program.body.size() <= kLongestProgram; --rows) {
-    const size_t position = next_entry(entries.empty(), pack);
+    size_t position = next_entry(entries.empty(), pack);
+    while (is_declined(position)) position = next_entry(entries.empty(), pack);
     if (extend(draft, filler_.catalogue.entries()[position])) entries.push_back(position);
   }
   if (entries.empty()) return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "fuzz/generate/declines.h"
 #include "fuzz/generate/novelty.h"
 #include "fuzz/generate/row_filler.h"
 #include "targets/measured/proposal.h"
@@ -44,10 +45,13 @@ class CatalogueGenerator {
   // Programs with all the calls of one of these become rare.
   void set_known(const std::set<Pattern>& patterns);
 
+  const Declines* declines = nullptr;  // Set where the target is a user's backend.
+
  private:
   struct Draft;
 
   size_t next_entry(bool is_first, const PackStyle& pack);
+  bool is_declined(size_t position);
   std::optional<size_t> favoured_entry(const std::string& pattern);
   RowStyle draw_style(const PackStyle& pack);
   bool extend(Draft& draft, const Catalogue::Entry& entry);

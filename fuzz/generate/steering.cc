@@ -54,6 +54,12 @@ bool Steering::is_refused(std::span<const Application> uses) const {
   });
 }
 
+bool Steering::is_declined(std::span<const Application> uses) const {
+  return declines != nullptr && std::ranges::any_of(Declines::of(uses), [this](size_t which) {
+           return declines->is_avoided(which);
+         });
+}
+
 bool Steering::completes_known(std::span<const Application> uses, size_t first_new) const {
   if (known_.empty()) return false;
   Pattern before;

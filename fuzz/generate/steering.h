@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "fuzz/generate/declines.h"
 #include "triage/identity/signature.h"
 
 namespace tensorsift {
@@ -16,8 +17,11 @@ class Steering {
   void learn(const Evaluation& evaluation, std::optional<int> refused_statement);
 
   bool is_refused(std::span<const Application> uses) const;
+  bool is_declined(std::span<const Application> uses) const;
   // Whether the uses from `first_new` on complete the pattern of a known finding.
   bool completes_known(std::span<const Application> uses, size_t first_new) const;
+
+  const Declines* declines = nullptr;  // Set where the target is a user's backend.
 
  private:
   struct Tally {

@@ -138,8 +138,11 @@ void Batches::run_packed() {
     std::optional<Trial> trial = runner_.begin(member);
     if (trial && !trial->refused_call()) members.push_back(&trials.emplace_back(*std::move(trial)));
   }
+  std::vector<Declines::Operators> operators;
+  for (const Trial& trial : trials)
+    operators.push_back(Declines::of(trial.expected().applications));
   for (const Stage& stage : runner_.target().stages()) {
-    if (takes_packs(stage)) Trial::run_together(stage, members);
+    if (takes_packs(stage)) runner_.run_together(stage, members, operators);
   }
   for (const Trial& trial : trials) runner_.end(trial);
 }

@@ -15,12 +15,15 @@ void narrow(const Array& enclosure, const Array& seen) {
 }  // namespace
 
 CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status, HitExaminer& hits,
-                       bool is_repeatable)
+                       const JobSettings& settings)
     : target_(target),
       profile_(profile),
       status_(status),
       hits_(hits),
-      is_repeatable_(is_repeatable) {}
+      is_repeatable_(settings.is_repeatable),
+      declines_(settings.declines) {
+  profile_.steering.declines = declines_;
+}
 
 void CaseRunner::steer(std::set<Pattern> known) {
   profile_.constructs.set_known(known);
@@ -95,8 +98,22 @@ bool CaseRunner::submit_wrong_step(const Trial& trial) {
   return retrial.failure().has_value();
 }
 
+void CaseRunner::run_together(const Stage& stage, std::span<Trial* const> trials,
+                              std::span<const Declines::Operators> operators) {
+  if (declines_ == nullptr) return Trial::run_together(stage, trials);
+  std::vector<Trial*> packed;
+  for (size_t i = 0; i < trials.size(); ++i)
+    declines_->is_doubtful(operators[i]) ? trials[i]->run(stage) : packed.push_back(trials[i]);
+  Trial::run_together(stage, packed);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    if (trials[i]->reached_leaf() || trials[i]->was_declined())
+      declines_->note(operators[i], trials[i]->was_declined());
+  }
+}
+
 void CaseRunner::end(const Trial& trial) {
   Tally& tally = status_.tally;
+  tally.declined += trial.was_declined() && !trial.refused_call();
   tally.compiled += trial.ran_compiled();
   if (trial.reached_leaf()) {
     ++tally.reached;

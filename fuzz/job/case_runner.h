@@ -10,11 +10,14 @@ namespace tensorsift {
 class CaseRunner {
  public:
   CaseRunner(Target& target, Profile& profile, JobStatus& status, HitExaminer& hits,
-             bool is_repeatable);
+             const JobSettings& settings);
 
   // Runs the eager stage. Nothing if the case is not one for this profile, or needs no more runs.
   std::optional<Trial> begin(const Case& test_case);
   void end(const Trial& trial);
+  // In packs, but for those that a backend may well decline. Each trial has its `operators`.
+  void run_together(const Stage& stage, std::span<Trial* const> trials,
+                    std::span<const Declines::Operators> operators);
 
   // Keeps the search from the findings that cost it much time.
   void steer(std::set<Pattern> known);
@@ -33,6 +36,7 @@ class CaseRunner {
   JobStatus& status_;
   HitExaminer& hits_;
   bool is_repeatable_;
+  Declines* declines_;
 };
 
 }  // namespace tensorsift

@@ -85,6 +85,7 @@ CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExami
                                ++status_.heartbeat;
                                return propose(target_, program, !runner_.is_repeatable());
                              });
+    generators_.back().declines = settings.declines;
   }
 }
 
@@ -100,9 +101,9 @@ std::optional<Trial> CatalogueRunner::begin(const Case& program) {
   return Trial(target_, program, *std::move(expected));
 }
 
-void CatalogueRunner::run_on_leaves(std::span<Trial* const> trials) {
+void CatalogueRunner::run_on_leaves(Trial& trial) {
   for (const Stage& stage : target_.stages()) {
-    if (target_.is_leaf(stage)) Trial::run_together(stage, trials);
+    if (target_.is_leaf(stage)) trial.run(stage);
   }
 }
 
@@ -110,6 +111,7 @@ void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
   Tally& tally = status_.tally;
   tally.compiled += trial.ran_compiled();
   tally.reached += trial.reached_leaf();
+  tally.declined += trial.was_declined();
   tally.inconclusive += !trial.failure() && trial.suspicion();
   if (!trial.failure()) return;
   const Stage& stage = target_.stage(trial.failure()->stage);
@@ -132,7 +134,7 @@ void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
   std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
   if (!expected) return;
   Trial whole(target_, program, *std::move(expected));
-  run_on_leaves(std::array{&whole});
+  run_on_leaves(whole);
   misleading_shortcuts_ += !whole.failure();
   end(whole, {});
 }
@@ -140,7 +142,7 @@ void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
 void CatalogueRunner::run_alone(const Case& program, const PackStyle& style) {
   std::optional<Trial> trial = begin(program);
   if (!trial) return;
-  run_on_leaves(std::array{&*trial});
+  run_on_leaves(*trial);
   style.shortcuts.empty() ? end(*trial, {}) : end_shortcut(*trial, style);
 }
 
@@ -182,7 +184,13 @@ void CatalogueRunner::run_pack() {
   }
   if (std::optional<Case> refused = generator.take_refused())
     singles.push_back(*std::move(refused));
-  run_on_leaves(members);
+  std::vector<Declines::Operators> operators;
+  for (const CatalogueProgram& program : programs)
+    std::ranges::transform(program.entries, std::back_inserter(operators.emplace_back()),
+                           Declines::of_entry);
+  for (const Stage& stage : target_.stages()) {
+    if (target_.is_leaf(stage)) runner_.run_together(stage, members, operators);
+  }
   for (size_t i = 0; i < trials.size(); ++i) {
     style.shortcuts.empty() ? end(trials[i], pack) : end_shortcut(trials[i], style);
     for (const size_t entry : programs[i].entries)

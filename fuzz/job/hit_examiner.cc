@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "reference/language/case_json.h"
+#include "targets/measured/measured_oracle.h"
 #include "triage/examination.h"
 #include "triage/report/finding_details.h"
 #include "triage/store/campaign_store.h"
@@ -15,6 +16,9 @@ constexpr size_t kForgottenAtOnce = 64;
 constexpr size_t kLargestBatch = 32;
 constexpr int kMostAttempts = 2;
 constexpr double kSecondsBetweenLooks = 0.1;
+// Whoever tests a backend has not asked for the framework's own bugs.
+constexpr double kUpstreamShare = 0.05;
+constexpr double kSecondsPerUpstreamHit = 8;
 
 }  // namespace
 
@@ -76,6 +80,14 @@ void HitExaminer::examine_waiting_hits(bool has_ended) {
   next_look_ = settings_.is_repeatable ? Deadline::max() : after_seconds(kSecondsBetweenLooks);
 }
 
+bool HitExaminer::lies_upstream(const Hit& hit) {
+  if (!target_.has_upstream() || !hit.failure) return false;
+  const Stage& stage = target_.stage(hit.failure->stage);
+  return stage.is_upstream || run_check(hit.test_case, oracle_for(target_, hit.test_case),
+                                        check_on(target_, target_.stage(stage.parent)))
+                                  .failed();
+}
+
 Deadline HitExaminer::deadline_for(const Hit& hit) const {
   // Each step costs a slow compilation, or a new worker if it still crashes.
   const bool is_expensive = !hit.failure ||
@@ -87,6 +99,16 @@ Deadline HitExaminer::deadline_for(const Hit& hit) const {
 
 std::optional<Hit> HitExaminer::examine(const Path& file) {
   const Hit hit = HitQueue::read(file);
+  const bool is_upstream = lies_upstream(hit);
+  if (is_upstream && !settings_.is_repeatable &&
+      upstream_seconds_ > kUpstreamShare * seconds_since(settings_.campaign_start)) {
+    ++status_.tally.upstream_hits;
+    queue_.drop(file);
+    return std::nullopt;
+  }
+  const absl::Cleanup charge = [this, is_upstream, start = Clock::now()] {
+    upstream_seconds_ += is_upstream ? seconds_since(start) : 0;
+  };
   if (!baseline_ && !settings_.baseline_python.empty())
     baseline_.emplace(target_, settings_.baseline_python);
   JobResult result{.hit = file, .staging = staging_folder(target_)};
@@ -106,7 +128,7 @@ std::optional<Hit> HitExaminer::examine(const Path& file) {
         hit, {.target = target_,
               .earlier = {stored.findings, case_of, stored.run},
               .admits = baseline_ ? baseline_->keeping_to(result.folder) : nullptr,
-              .deadline = deadline_for(hit),
+              .deadline = is_upstream ? after_seconds(kSecondsPerUpstreamHit) : deadline_for(hit),
               .history = history});
   } catch (const FatalError&) {
     throw;  // The hit stays in the queue.

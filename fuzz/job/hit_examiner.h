@@ -24,6 +24,7 @@ class HitExaminer {
   std::optional<HitQueue::Claim> next_claim();
   // Gives the rest of a repeat, if that fails too.
   std::optional<Hit> examine(const Path& file);
+  bool lies_upstream(const Hit& hit);
   Deadline deadline_for(const Hit& hit) const;
 
   Target& target_;
@@ -36,6 +37,7 @@ class HitExaminer {
   std::vector<std::string> history_;
   std::vector<HitQueue::Claim> own_;  // Kept from other jobs, which lack the history.
   Deadline next_look_;
+  double upstream_seconds_ = 0;
   int64_t steering_revision_ = -1;
 };
 

@@ -7,6 +7,7 @@
 #include "fuzz/job/case_source.h"
 #include "fuzz/job/catalogue_runner.h"
 #include "fuzz/job/device_batches.h"
+#include "fuzz/job/example_runner.h"
 #include "fuzz/job/python_runner.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
@@ -22,6 +23,8 @@ constexpr double kPackedShare = 0.6;
 // other shares are of the rest of the search.
 constexpr double kCatalogueShare = 0.85;
 constexpr double kCatalogueShareOnTracers = 0.1;
+// A backend is likeliest to have the everyday operators, on which the reference's packs are dense.
+constexpr double kCatalogueShareOnBackends = 0.6;
 constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.
 constexpr double kDeviceShare = 0.5;
@@ -49,10 +52,11 @@ class Job {
         target_(settings.target),
         profile_(profile_for(target_, settings.filter)),
         hits_(target_, status, settings),
-        runner_(target_, profile_, status, hits_, settings.is_repeatable),
+        runner_(target_, profile_, status, hits_, settings),
         python_runner_(target_, profile_, status, hits_, settings.seed + 4),
         batches_(runner_, settings.seed),
         catalogue_runner_(runner_, status, hits_, settings),
+        example_runner_(runner_, status, hits_, settings),
         device_batches_(runner_, status, settings.seed + 2),
         source_(profile_, settings, target_.eager().is_native),
         choices_(settings.seed + 3) {
@@ -178,7 +182,7 @@ class Job {
 
   void run_stages(Trial& trial) {
     const auto compiles_cheaply = [&](const Stage& stage) {
-      return stage.compiles && !stage.packs && trial.suits(stage);
+      return stage.compiles && !stage.packs && !stage.is_upstream && trial.suits(stage);
     };
     const bool runs_expensive_stages =
         std::ranges::none_of(target_.stages(), compiles_cheaply) || choices_.percent(kAlonePercent);
@@ -187,7 +191,7 @@ class Job {
         std::ranges::any_of(target_.stages(),
                             [](const Stage& stage) { return stage.is_native && stage.compiles; });
     for (const Stage& stage : target_.stages()) {
-      const bool is_detour = needs_no_worker && !stage.is_native;
+      const bool is_detour = stage.is_upstream || (needs_no_worker && !stage.is_native);
       if (!is_detour && (!stage.packs || (runs_expensive_stages && target_.is_leaf(stage))))
         trial.run(stage);
     }
@@ -209,6 +213,7 @@ class Job {
   double catalogue_share() const {
     // More than all, so that nothing else is ever due.
     if (profile_.kind == CaseKind::kCatalogue) return 2;
+    if (target_.has_upstream()) return kCatalogueShareOnBackends;
     return batches_.has_packs() ? kCatalogueShare : kCatalogueShareOnTracers;
   }
 
@@ -234,18 +239,26 @@ class Job {
 
   // The engine is quick enough for libFuzzer to drive all of its cases on the CPU.
   void run_due_batches() {
+    while (example_runner_.has_work() && !runner_.is_done()) {
+      example_runner_.run_next();
+      triage();
+    }
     run_due_catalogue_packs();
     if (target_.eager().is_native || !profile_.wants_programs()) return;
     const bool has_only_eager = target_.stages().size() == 1;
-    run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
-               kEagerCost, [this] {
-                 batches_.run_eager();
-                 // Whoever names a tracer asks for its bugs, so eager's share pays for its triage.
-                 if (profile_.has_full_tracer && !batches_.has_packs()) spent_on_eager_ += triage();
-               });
+    if (!target_.has_upstream()) {
+      run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
+                 kEagerCost, [this] {
+                   batches_.run_eager();
+                   // Whoever names a tracer asks for its bugs, so eager's share pays for its
+                   // triage.
+                   if (profile_.has_full_tracer && !batches_.has_packs())
+                     spent_on_eager_ += triage();
+                 });
+    }
     if (!batches_.has_packs()) return;
-    run_if_due(spent_on_packs_,
-               profile_.kind == CaseKind::kPrograms ? kShareOfPrograms : kPackedShare, kPackedCost,
+    const bool wants_graphs = profile_.kind == CaseKind::kPrograms || target_.has_upstream();
+    run_if_due(spent_on_packs_, wants_graphs ? kShareOfPrograms : kPackedShare, kPackedCost,
                [this] { batches_.run_packed(); });
   }
 
@@ -268,6 +281,7 @@ class Job {
   PythonRunner python_runner_;
   Batches batches_;
   CatalogueRunner catalogue_runner_;
+  ExampleRunner example_runner_;
   DeviceBatches device_batches_;
   CaseSource source_;
   SeededChoices choices_;
@@ -360,7 +374,7 @@ Profile profile_for(const Target& target, GeneratorFilter filter) {
     throw UserError("--kind python takes no --ops, --dtypes or --length");
   profile.python_minor = target.python_minor();
   for (const Stage& stage : target.stages()) {
-    if (stage.traces && !is_narrowed && filter.kind != CaseKind::kPrograms)
+    if (stage.traces && !stage.is_upstream && !is_narrowed && filter.kind != CaseKind::kPrograms)
       (stage.terms.is_pure ? profile.has_pure_tracer : profile.has_full_tracer) = true;
   }
   if (filter.kind == CaseKind::kPython && !profile.has_tracer())

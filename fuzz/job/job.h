@@ -5,7 +5,7 @@
 #include "fuzz/job/coverage.h"
 #include "fuzz/job/job_status.h"
 #include "fuzz/job/triage_link.h"
-#include "targets/target.h"
+#include "targets/examples.h"
 
 namespace tensorsift {
 
@@ -13,6 +13,8 @@ struct JobSettings {
   TargetSettings target;
   GeneratorFilter filter;
   std::shared_ptr<const Catalogue> catalogue = std::make_shared<Catalogue>();
+  std::shared_ptr<const Examples> examples;  // If set, the search is around these alone.
+  Declines* declines = nullptr;              // Set where the target is a user's backend.
   Path corpus;
   TriageLink* link = nullptr;
   std::string baseline_python;

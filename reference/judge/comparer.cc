@@ -144,6 +144,7 @@ bool Comparer::is_converted(const Value& expected, const Value& actual) const {
 }
 
 bool Comparer::same_type(const Value& expected, const Value& actual) const {
+  if (is_reimplemented() && expected.is_sequence() && actual.is_sequence()) return true;
   if (!expected.array || !actual.array) return expected.kind == actual.kind;
   const Dialect& dialect = rules_.dialect;
   const auto type = [&dialect](const Value& value) {
@@ -241,13 +242,23 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
                                          const Place& place, DivergenceKind value_kind,
                                          std::string doubt) {
   if (*expected.bytes == *actual.bytes) return std::nullopt;
+  // Other steps may cancel where eager's do not, as 2 * sigmoid(2 * x) - 1 does near 0.
+  const auto is_close = [&](int64_t i) {
+    return is_reimplemented() &&
+           is_within_tolerance(number_at(actual, i), Interval::exactly(number_at(expected, i)),
+                               expected.dtype);
+  };
+  int64_t close = 0;
+  while (close < number_count(expected) && is_close(close)) ++close;
+  if (close == number_count(expected)) return std::nullopt;
   const Spread spread = evidence_->spread_at(call_, place.json(), expected);
   Outliers outside;
   Outliers differing;
   for (int64_t i = 0, count = number_count(expected); i < count; ++i) {
     const Wide eager = number_at(expected, i);
     const Wide got = number_at(actual, i);
-    if (!spread.allowed(expected, i).contains(got)) outside.add(i, eager, got, expected.dtype);
+    if (!spread.allowed(expected, i).contains(got) && !is_close(i))
+      outside.add(i, eager, got, expected.dtype);
     if (std::isfinite(got - eager) && std::abs(eager) < spread.outsize)
       differing.add(i, eager, got, expected.dtype);
   }
@@ -257,13 +268,20 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
     found.is_within_tolerance = outliers.are_within_tolerance;
     return unless_doubted(std::move(found), doubt);
   };
+  // Lying within a range that chance has set would pass for agreement.
+  const bool is_all_in_doubt = spread.doubtful_numbers == number_count(expected);
+  if (is_reimplemented() && is_all_in_doubt && !differing.are_within_tolerance) {
+    doubt = spread.doubt;
+    return report(differing, Interval::exactly(number_at(expected, differing.worst)));
+  }
   if (outside.count > 0) {
     if (doubt.empty() && outside.count <= spread.doubtful_numbers) doubt = spread.doubt;
     return report(outside, spread.allowed(expected, outside.worst));
   }
   // Each number could be right, but together they may be too far off.
   const double distance = distance_between(expected, actual, spread.outsize);
-  if (distance <= spread.usual_distance) return std::nullopt;
+  if (distance <= spread.usual_distance || (is_reimplemented() && differing.are_within_tolerance))
+    return std::nullopt;
   if (doubt.empty() && spread.doubtful_numbers >= differing.count) doubt = spread.doubt;
   if (distance <= spread.greatest_distance && doubt.empty()) {
     const Evidence::Cause cause =

@@ -32,6 +32,8 @@ class Comparer {
   // Holds for all that is compared from here on.
   std::string standing_doubt;
 
+  bool is_reimplemented() const { return rules_.terms != nullptr && rules_.terms->reimplements; }
+
  private:
   bool is_converted(const Value& expected, const Value& actual) const;
   bool same_type(const Value& expected, const Value& actual) const;

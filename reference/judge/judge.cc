@@ -133,7 +133,8 @@ class CallJudge {
       found = comparer.compare(value, got != nullptr ? *got : Value{}, {&root, name},
                                is_layout ? DivergenceKind::kValue : DivergenceKind::kMutation);
     }
-    if (found || !rules_.features.has(Feature::kAliasing)) return found;
+    if (found || !rules_.features.has(Feature::kAliasing) || comparer.is_reimplemented())
+      return found;
     found = compare_sharing(wanted_, eager_, actual_);
     return found ? comparer.unless_doubted(*std::move(found)) : found;
   }

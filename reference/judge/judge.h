@@ -26,6 +26,7 @@ struct StageTerms {
   bool is_pure = false;
   bool differentiates = true;
   std::map<std::string, std::string> converts;
+  bool reimplements = false;
   bool shares_eagers_device = true;
 };
 

@@ -136,6 +136,7 @@ const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& va
     draws_ |= reply.value("draws", false);
     chooses_ |= reply.at("chooses").get<bool>();
     leaves_its_range_ |= reply.at("out_of_range").get<bool>();
+    are_apart_ = reply.at("are_apart");
     if (undefined_.empty()) undefined_ = reply.at("undefined");
   }
   return &*entry->second;
@@ -218,6 +219,10 @@ Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
 std::string Measurement::doubt_about(const Divergence& divergence) {
   using enum DivergenceKind;
   const DivergenceKind kind = divergence.kind;
+  if (kind == kAlias && !observes_python_ && divergence.details.at("shared") &&
+      divergence.details.at("path")[0] == "result" &&
+      divergence.details.at("other")[0] == "result" && !arbitrary_runs().empty() && are_apart_)
+    return "eager's results share an allocation, but no element";
   if (is_stated() || kind == kRaises || kind == kDType || kind == kAlias ||
       divergence.details.contains("requires_grad"))
     return "";

@@ -51,6 +51,7 @@ class Measurement : public Evidence {
   bool draws_ = false;
   bool chooses_ = false;
   bool leaves_its_range_ = false;
+  bool are_apart_ = false;
   std::string undefined_;
 };
 

@@ -54,13 +54,15 @@ Stage stage_from(const Json& json) try {
           .quick = packs && is_quick,
           .compiles = json.at("compiles"),
           .traces = json.value("traces", false),
+          .is_upstream = json.value("upstream", false),
           .passes = json.at("passes"),
           .bisects = json.value("bisects", false),
           .executor = json.at("executor"),
           .timeout_seconds =
               json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>(),
           .terms = {json.at("name"), json.value("pure", false), json.value("differentiates", true),
-                    json.value("converts", std::map<std::string, std::string>{})}};
+                    json.value("converts", std::map<std::string, std::string>{}),
+                    json.value("reimplements", false)}};
 } catch (const std::exception& error) {
   throw malformed_reply(error.what());
 }

@@ -54,6 +54,7 @@ Worker::Worker(Command command) : log_(command.log) {
 Worker::~Worker() { close(socket_); }
 
 void Worker::lose(std::optional<double> silent_seconds) {
+  if (!process_) throw FatalError("the calling process no longer answers");
   const bool has_ended = !silent_seconds && process_->wait_until(after_seconds(kSecondsToEnd));
   process_->kill();
   const std::string log = read_tail(log_, kLogTail);
@@ -74,7 +75,7 @@ std::string Worker::exchange(std::string_view request, double timeout_seconds,
     if (poll(&waiting, 1, kPollMilliseconds) <= 0) {
       if (Clock::now() > deadline) lose(timeout_seconds);
       // A child of the worker may hold the socket open after the worker has died.
-      if (process_->poll()) lose();
+      if (process_ && process_->poll()) lose();
       if (while_waiting) while_waiting();
       continue;
     }

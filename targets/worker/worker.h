@@ -23,6 +23,8 @@ struct WorkerLost : std::runtime_error {
 class Worker {
  public:
   explicit Worker(Command command);
+  // For a process that is not ours to end or to replace. Losing it throws FatalError.
+  explicit Worker(int socket) : socket_(socket) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();

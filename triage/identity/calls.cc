@@ -43,6 +43,7 @@ bool is_plain_computation(const std::string& code) {
 
 std::vector<std::string> calls_of(const Node& statement, const Case& program) {
   static const RE2 model_class(R"(\b([A-Z]\w*)\()");
+  if (is_given(statement)) return {label_of(statement)};
   std::vector<std::string> names;
   for (const std::string& name : callees_in(statement.name)) {
     const size_t before = names.size();
@@ -87,9 +88,10 @@ std::vector<Case> without_calls(const Case& program, const std::vector<std::stri
     std::erase_if(operands, [&](const auto& name) { return name == variable || name[0] == 'm'; });
     const std::vector<std::string> own = calls_of(statement, program);
     const bool goes = std::ranges::find_first_of(own, names) != own.end();
-    if (goes)
-      statement.name =
-          variable.empty() || operands.empty() ? "pass" : plain_computation(variable, operands[0]);
+    if (goes) {
+      statement = row_statement(
+          variable.empty() || operands.empty() ? "pass" : plain_computation(variable, operands[0]));
+    }
     if (goes || std::ranges::find_first_of(operands, spoilt) != operands.end()) {
       spoilt.push_back(variable);
       std::erase(rest, variable);

@@ -99,9 +99,12 @@ Cost cost_of_rows(const Case& program) {
   // One that calls something counts for more than any trait of the stand-in for it.
   for (const std::string& trait : call_traits(program, {}))
     cost.complexity += trait.starts_with(kCallProperty) ? 4 : !trait.starts_with(kSizeProperty);
-  for (const Node& definition : program.preamble)
-    cost.complexity += static_cast<int>(with_a_layer_dropped(definition.name).size());
-  for (const Input& input : inputs_of(program)) cost.elements += input.size();
+  for (const Input& input : inputs_of(program)) {
+    cost.elements += input.size();
+    cost.odd_values += (input.values != Input::Values::kWhole) + (input.low < 0) +
+                       4 * (std::max(-input.low, input.high) > 4);
+  }
+  cost.complexity += static_cast<int>(with_a_layer_dropped(code_of(program)).size());
   return cost;
 }
 

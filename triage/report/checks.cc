@@ -45,6 +45,7 @@ GateCheck finding_check(const Cause& cause, int exit_status) {
   std::string state = name_of(finding.state);
   if (finding.is_intermittent())
     absl::StrAppend(&state, " (", finding.failures, " of ", finding.attempts, " runs)");
+  if (finding.is_upstream) state += " upstream";
   return {.group = Path(finding.stage).filename(),
           .name = finding.id,
           .status = finding.fails_the_run() && exit_status == 1 ? Status::kFailed

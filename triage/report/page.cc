@@ -44,6 +44,7 @@ Json finding_entry(const CampaignStore& store, const Finding& finding) {
                 {"kind", finding.kind},
                 {"stage", Path(finding.stage).filename()},
                 {"state", finding.state},
+                {"upstream", finding.is_upstream},
                 {"severity", finding.severity()},
                 {"conditions", finding.conditions.value_or(Conditions{})},
                 {"statements", finding.statements},

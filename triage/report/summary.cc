@@ -55,9 +55,9 @@ std::string findings_text(std::span<const GateCheck> checks) {
     const auto& [finding, variants] = *check.cause;
     const char* weight = check.status == Status::kFailed ? "**" : "";
     absl::StrAppend(&text, "| ", name_of(finding.severity()), " | ", weight, name_of(finding.state),
-                    weight, " | ", code(finding.id), " | ", code(check.group), " | ",
-                    name_of(finding.kind), " | ", code(finding.title), " | ", variants.size(),
-                    " |\n");
+                    finding.is_upstream ? " upstream" : "", weight, " | ", code(finding.id), " | ",
+                    code(check.group), " | ", name_of(finding.kind), " | ", code(finding.title),
+                    " | ", variants.size(), " |\n");
   }
   if (checks.size() > kMostRows)
     absl::StrAppend(&text, "\nThe report lists ", checks.size() - kMostRows, " more.\n");

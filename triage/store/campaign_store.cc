@@ -149,6 +149,10 @@ void CampaignStore::load() try {
        rows.executeStep();) {
     runs_.push_back(run_from_json(Json::parse(rows.getColumn(0).getString())));
   }
+  for (Finding& finding : findings_) {
+    const RunRecord* run = find_run(finding.checked_in);
+    finding.is_upstream = run != nullptr && run->upstream.contains(finding.stage);
+  }
 } catch (const SQLite::Exception&) {
   throw;
 } catch (const std::exception& error) {

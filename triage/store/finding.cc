@@ -252,10 +252,12 @@ std::vector<Cause> causes_of(std::span<const Finding> findings) {
 std::vector<Cause> causes_by_severity(std::span<const Finding> findings) {
   std::vector<Cause> sorted;
   const std::vector<Cause> causes = causes_of(findings);
-  for (const Severity severity : {Severity::kHigh, Severity::kMedium, Severity::kLow}) {
-    std::ranges::copy_if(causes, std::back_inserter(sorted), [severity](const Cause& cause) {
-      return cause.finding.severity() == severity;
-    });
+  for (const bool is_upstream : {false, true}) {
+    for (const Severity severity : {Severity::kHigh, Severity::kMedium, Severity::kLow}) {
+      std::ranges::copy_if(causes, std::back_inserter(sorted), [=](const Cause& cause) {
+        return cause.finding.severity() == severity && cause.finding.is_upstream == is_upstream;
+      });
+    }
   }
   return sorted;
 }

@@ -42,6 +42,8 @@ struct Finding {
   std::optional<Conditions> conditions;
   // It is less severe than the user gates on. This is not stored.
   bool is_waived = false;
+  // Its stage was not under test in the run that last checked it, which is where that is stored.
+  bool is_upstream = false;
 
   bool operator==(const Finding&) const = default;
 
@@ -52,7 +54,7 @@ struct Finding {
   const std::string& cause() const { return same_as.empty() ? id : same_as; }
   bool still_fails() const { return state != FindingState::kFixed; }
   bool fails_the_run() const {
-    return still_fails() && state != FindingState::kKnown && !is_waived;
+    return still_fails() && state != FindingState::kKnown && !is_waived && !is_upstream;
   }
   Severity severity() const { return severity_of(kind, conditions.value_or(Conditions{})); }
   // Its id where another finding has the plain hash of its signature.
@@ -115,7 +117,7 @@ struct Cause {
 
 // A variant in another state than its finding stands by itself.
 std::vector<Cause> causes_of(std::span<const Finding> findings);
-// The same, with the most severe first.
+// The same, with the most severe first, and the upstream ones last.
 std::vector<Cause> causes_by_severity(std::span<const Finding> findings);
 // Those that are not fixed.
 int64_t count_failing_causes(std::span<const Finding> findings);

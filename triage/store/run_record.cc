@@ -50,6 +50,9 @@ RunRecord begin_run(std::string command, const TargetSettings& target, uint64_t 
 void RunRecord::describe(const Target& started_target) {
   version = started_target.version();
   device = started_target.device();
+  for (const Stage& stage : started_target.stages()) {
+    if (stage.is_upstream) upstream.insert(started_target.full_name(stage.name));
+  }
   const Dialect& dialect = started_target.dialect();
   for (const auto& [row, support] : dialect.operators) {
     for (DType dtype : kAllDTypes) {
@@ -79,15 +82,25 @@ Json to_json(const RunRecord& run) {
     samples.push_back(
         {std::round(sample.seconds * 1000) / 1000, sample.cases, sample.coverage, sample.findings});
   }
-  return {{"id", run.id},           {"command", run.command},
-          {"target", run.target},   {"device", run.device},
-          {"fault", run.fault},     {"seed", run.seed},
-          {"version", run.version}, {"hardware", run.hardware},
-          {"started", run.started}, {"status", run.status},
-          {"seconds", run.seconds}, {"cpu_seconds", run.cpu_seconds},
-          {"tally", tally},         {"unconfirmed_hits", run.unconfirmed_hits},
-          {"samples", samples},     {"operators", run.operators},
-          {"known", run.known},     {"extra", run.extra}};
+  return {{"id", run.id},
+          {"command", run.command},
+          {"target", run.target},
+          {"device", run.device},
+          {"fault", run.fault},
+          {"seed", run.seed},
+          {"version", run.version},
+          {"hardware", run.hardware},
+          {"started", run.started},
+          {"status", run.status},
+          {"seconds", run.seconds},
+          {"cpu_seconds", run.cpu_seconds},
+          {"tally", tally},
+          {"unconfirmed_hits", run.unconfirmed_hits},
+          {"samples", samples},
+          {"operators", run.operators},
+          {"known", run.known},
+          {"extra", run.extra},
+          {"upstream", run.upstream}};
 }
 
 RunRecord run_from_json(const Json& json) {
@@ -106,7 +119,8 @@ RunRecord run_from_json(const Json& json) {
                 .unconfirmed_hits = json.at("unconfirmed_hits"),
                 .operators = json.at("operators"),
                 .known = json.at("known"),
-                .extra = json.at("extra")};
+                .extra = json.at("extra"),
+                .upstream = json.value("upstream", std::set<std::string>{})};
   for (const auto& [name, count] : kTallyFields)
     run.tally.*count = json.at("tally").value(name, int64_t{0});
   for (const Json& sample : json.at("samples"))

@@ -70,6 +70,7 @@ struct RunRecord {
   OperatorCounts operators;
   std::vector<KnownVerdict> known;
   Json extra = Json::object();
+  std::set<std::string> upstream;  // The full names of the stages that were not under test.
 
   // Notes the version, the device, and the pairs of an operator and a dtype that could be tested.
   void describe(const Target& started_target);

@@ -21,7 +21,9 @@ struct Tally {
   // Statements from the Python grammar, and those of them that the tracer says it has followed.
   int64_t observations = 0;
   int64_t traced_observations = 0;
+  int64_t declined = 0;  // By a compiler, as documented.
   int64_t hits = 0;
+  int64_t upstream_hits = 0;  // Those that were traced to such a stage, and not minimized.
   // Cases that the worker could not load: a defect of ours or an adapter's.
   int64_t unrunnable = 0;
 
@@ -42,7 +44,9 @@ inline constexpr auto kTallyFields = std::to_array<std::pair<const char*, int64_
      {"unconstrained_elements", &Tally::unconstrained_elements},
      {"observations", &Tally::observations},
      {"traced_observations", &Tally::traced_observations},
+     {"declined", &Tally::declined},
      {"hits", &Tally::hits},
+     {"upstream_hits", &Tally::upstream_hits},
      {"unrunnable", &Tally::unrunnable}});
 
 inline Tally& Tally::operator+=(const Tally& other) {

@@ -90,6 +90,7 @@ def describe_error(error: BaseException) -> dict[str, Any]:
     return {
         "type": type(error).__name__,
         "bases": [base.__name__ for base in type(error).__mro__[:-1]],
+        "cause": type(cause).__name__,
         "message": _meaningful_lines(cause) or type(cause).__name__,
         "where": _innermost_framework_frame(cause),
     }

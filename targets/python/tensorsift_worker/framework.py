@@ -59,6 +59,10 @@ class Stage:
     executor: str = ""
     # Seconds after which a case counts as a hang, unless `--timeout` says otherwise.
     timeout: float | None = None
+    # It is not what is under test, so its findings do not fail the run.
+    upstream: bool = False
+    # It computes the same by other steps, and not with eager's operators.
+    reimplements: bool = False
 
 
 class Framework:
@@ -78,6 +82,8 @@ class Framework:
         self.options_with({})
         # The user's settings of the framework, which a reproducer must repeat.
         self.variables: dict[str, str] = {}
+        # Where the user's own modules lie, which a reproducer must find too.
+        self.folders: list[str] = list(getattr(adapter, "folders", ()))
 
         def member(name: str, default: Any) -> Any:
             return getattr(adapter, name, default)
@@ -95,6 +101,7 @@ class Framework:
         self.configure: Callable[[Options], None] = member("configure", lambda options: None)
         self.packing: Callable[[], Any] = member("packing", nullcontext)
         self.warms: Callable[[str, Options], bool] = member("warms", lambda stage, options: False)
+        self.provided: Callable[[str], dict[str, Any]] = member("provided", lambda stage: {})
         self.synchronize: Callable[[], None] = member("synchronize", lambda: None)
         self.graph_runs: Callable[[], int] = member("graph_runs", lambda: 0)
         self.refuses: Callable[[dict[str, Any]], bool] = member("refuses", lambda raised: False)
@@ -200,14 +207,17 @@ def _import_adapter(name: str) -> ModuleType:
     specification = importlib.util.spec_from_file_location("user_adapter", name)
     if not os.path.isfile(name) or specification is None or specification.loader is None:
         raise RequestError(f"no adapter file {name}")
-    # As for a script, so that the adapter and the snippets can import its neighbours.
-    sys.path.append(os.path.dirname(os.path.abspath(name)))
     module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(module)
     return module
 
 
-def load_framework(name: str, device: str, options: Options) -> Framework:
+def load_framework(
+    name: str, device: str, options: Options, folders: Sequence[str] = ()
+) -> Framework:
+    # As for a script, so that the adapter and the snippets can import its neighbours.
+    folders = [os.path.dirname(os.path.abspath(name))] * name.endswith(".py") + [*folders]
+    sys.path += folders
     # An adapter may set variables of its own.
     environment = dict(os.environ)
     try:
@@ -222,6 +232,7 @@ def load_framework(name: str, device: str, options: Options) -> Framework:
         raise RequestError(f"{missing}; --python names another interpreter") from None
     except Exception as error:
         raise RequestError(f"cannot start {name}: {summary(error)}") from None
+    framework.folders = list(dict.fromkeys([*folders, *framework.folders]))
     framework.configure(framework.options_with({}))
     prefixes = tuple(getattr(framework.adapter, "variable_prefixes", ()))
     framework.variables = {

@@ -32,6 +32,7 @@ _DEFAULT_SPELLING: dict[str, Any] = {
     "view_as_numpy": "np.asarray({0})",
     "shares_memory": "np.shares_memory({0}, {1})",
     "requires_grad": "{0}.requires_grad",
+    "needless_options": [],
 }
 # For an adapter that computes gradients, but does not spell how.
 _BACKWARD_BY_ADAPTER = """
@@ -90,8 +91,8 @@ def write_reproducer(
     body = check.lines()
 
     header = [f"target: {framework.target_name(stage)}"]
-    if options:
-        pairs = (key if value == "true" else f"{key}={value}" for key, value in options.items())
+    if needed := {k: v for k, v in options.items() if k not in spelling["needless_options"]}:
+        pairs = (key if value == "true" else f"{key}={value}" for key, value in needed.items())
         header.append(f"options: {' '.join(pairs)}")
     header += [line for note in (*notes, *spelling["notes"]) for line in note.splitlines()]
     header.append(_EXIT_STATUS)
@@ -131,20 +132,21 @@ def _repeated_check(fact: Fact) -> str:
 
 
 def _path_to_neighbours(framework: Framework, text: str) -> list[str]:
-    """What lets `text` import the modules that lie beside the adapter's file, if it has any."""
-    if not framework.origin.endswith(".py"):
+    """What lets `text` import the modules that are the user's own."""
+    if not framework.folders:
         return []
-    folder = os.path.dirname(os.path.abspath(framework.origin))
     imported = set()
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
             imported |= {alias.name.partition(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:
             imported.add(node.module.partition(".")[0])
-    needed = sorted(name for name in imported if PathFinder.find_spec(name, [folder]))
-    if not needed and "runpy.run_path(" not in text:
-        return []
-    return [f"sys.path.append({folder!r})  # For {', '.join(needed) or 'the adapter'}."]
+    lines = []
+    for folder in framework.folders:
+        needed = sorted(name for name in imported if PathFinder.find_spec(name, [folder]))
+        if needed or (folder == os.path.dirname(framework.origin) and "runpy.run_path(" in text):
+            lines.append(f"sys.path.append({folder!r})  # For {', '.join(needed) or 'the adapter'}.")
+    return lines
 
 
 def _prologue(spelling: dict[str, Any], paths: list[str]) -> str:

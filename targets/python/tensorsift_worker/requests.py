@@ -48,8 +48,9 @@ class Worker:
             "lift": self._lift,
             "lift_opaque": self._lift_opaque,
             "trace": self._trace,
+            "examples": self._examples,
+            "parts": self._parts,
         }
-        np.seterr(all="ignore")
 
     def answer(self, line: bytes) -> Message:
         try:
@@ -95,12 +96,17 @@ class Worker:
         return {"names": self._framework.adapter.take_applied()}
 
     def _hello(self, request: Message) -> Message:
-        device = request.get("device") or "cpu"
-        self._loaded = load_framework(request["framework"], device, request.get("options") or {})
+        self._load(request)
+        return {"protocol": PROTOCOL, **self._framework.describe()}
+
+    def _load(self, request: Message) -> None:
+        np.seterr(all="ignore")
+        device, options = request.get("device") or "cpu", request.get("options") or {}
+        folders = request.get("folders") or ()
+        self._loaded = load_framework(request["framework"], device, options, folders)
         self._coverage = Coverage(self._loaded)
         # A framework's import leaves a million objects that each collection would visit again.
         gc.freeze()
-        return {"protocol": PROTOCOL, **self._loaded.describe()}
 
     def _selfcheck(self, request: Message) -> Message:
         check_stage(self._framework, self._framework.stage(request["stage"]))
@@ -189,6 +195,16 @@ class Worker:
         from .scripts.tracing import trace
 
         return trace(self._framework, request["source"], request["call"])
+
+    def _examples(self, request: Message) -> Message:
+        from .examples.snippets import examples_in
+
+        return examples_in(self._framework, request["source"], request["name"])
+
+    def _parts(self, request: Message) -> Message:
+        from .examples.snippets import parts_in
+
+        return parts_in(self._framework, request["source"])
 
     def _lift(self, request: Message) -> Message:
         from .scripts.lift import lift

@@ -12,8 +12,11 @@ import signal
 import socket
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO
+
+Answer = Callable[[bytes], dict[str, Any]]
 
 _SOCKET_DESCRIPTOR = 3
 # Imports and compilers make many objects that live on, and that no collection would free.
@@ -40,14 +43,16 @@ def _fork(connection: socket.socket, lines: BinaryIO) -> None:
         os.ftruncate(sys.stderr.fileno(), 0)
 
 
-def serve(connection: socket.socket) -> None:
+def _new_worker() -> Answer:
     try:
         from .requests import Worker
     except ModuleNotFoundError as error:
         missing = {"error": f"{error.name} is not installed in {sys.executable}"}
-        answer: Any = lambda line: dict(missing)  # noqa: E731
-    else:
-        answer = Worker().answer
+        return lambda line: dict(missing)
+    return Worker().answer
+
+
+def serve(connection: socket.socket, answer: Answer) -> None:
     encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
     sizes = os.open("/proc/self/statm", os.O_RDONLY)
     with connection.makefile("rb") as lines:
@@ -62,13 +67,14 @@ def serve(connection: socket.socket) -> None:
             attached = reply.pop("attached", None)
             ending = b"\n" if attached is None else b"\t" + binascii.b2a_base64(attached)
             connection.sendall(encode(reply).encode() + ending)
+    os.close(sizes)
 
 
 def main() -> None:
     faulthandler.enable()
     warnings.simplefilter("ignore")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Libraries read these when they are imported, which is why `serve` imports late.
+    # Libraries read these when they are imported, which is why the worker is imported late.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     # Threads that spin would take the cores of the other jobs.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -79,7 +85,7 @@ def main() -> None:
     # A compiler that outlived a crash would otherwise hold the socket open and hide it.
     connection.set_inheritable(False)
     with suppress(ConnectionError):
-        serve(connection)
+        serve(connection, _new_worker())
     sys.stdout.flush()
     # Frameworks take seconds to shut down, and some crash while doing so.
     os._exit(0)

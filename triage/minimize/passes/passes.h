@@ -74,6 +74,11 @@ void drop_row_layers(Minimizer& minimizer);
 void drop_row_traits(Minimizer& minimizer);
 void shrink_inputs(Minimizer& minimizer);
 
+// recipes.cc
+void least_sizes(Minimizer& minimizer);
+// Toward small whole numbers.
+void plain_ranges(Minimizer& minimizer);
+
 // Calls `visit` with the index of each node of the best case and a copy of that node. The case
 // may change in between.
 template <typename Visit>

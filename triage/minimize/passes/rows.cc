@@ -243,6 +243,7 @@ void plain_row_statements(Minimizer& minimizer) {
 void drop_row_layers(Minimizer& minimizer) {
   std::vector<Case> candidates;
   for (size_t i = 0; i < minimizer.best().preamble.size(); ++i) {
+    if (is_given(minimizer.best().preamble[i])) continue;
     for (std::string& model : with_a_layer_dropped(minimizer.best().preamble[i].name)) {
       Case shorter = minimizer.best();
       shorter.preamble[i].name = std::move(model);

@@ -4,7 +4,7 @@ const STATES = ["regressed", "new", "flaky", "known", "fixed"];
 const VERDICT_WORDS = { agree: "right", diverge: "wrong", skipped: "not run" };
 
 const members = (finding) => [finding, ...(finding.variants ?? [])];
-const failsTheRun = (finding) => finding.state !== "known" && finding.state !== "fixed";
+const failsTheRun = (finding) => !finding.upstream && finding.state !== "known" && finding.state !== "fixed";
 const totalHits = (finding) => sum(members(finding).map((member) => member.hits));
 const verdictWord = (entry) => VERDICT_WORDS[entry.verdict] ?? entry.verdict;
 const stagesOf = (finding) => (Array.isArray(finding.details?.stages) ? finding.details.stages : []);
@@ -97,7 +97,7 @@ function findingBody(finding) {
 function findingRow(finding) {
   const variants = finding.variants?.length;
   const summary = [
-    badge(finding.state),
+    finding.upstream && finding.state !== "fixed" ? badge("known", "upstream") : badge(finding.state),
     html(
       "span.title",
       finding.title,
@@ -119,7 +119,7 @@ class FindingList {
     const by = (key) => (a, b) => key(a) - key(b);
     const byText = (field) => (a, b) => a[field].localeCompare(b[field], "en");
     this.orders = {
-      State: by((finding) => STATES.indexOf(finding.state)),
+      State: by((finding) => STATES.indexOf(finding.state) + (finding.upstream ? STATES.length : 0)),
       Finding: byText("title"),
       Stage: byText("stage"),
       Kind: byText("kind"),

@@ -1,28 +1,32 @@
-"""PyTorch: eager, and torch.compile with each of its three backends."""
+"""PyTorch: eager, and torch.compile with each of its three backends or a user's."""
 
 from __future__ import annotations
 
 import importlib.util
 import logging
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from ..errors import refuse_keywords
 from . import torch_caches, torch_calls, torch_kernels, torch_settings
 from .catalogues import HARVEST_TORCH, rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
+from .torch_backend import Backend, is_a_decline
 from .torch_bisection import Bisection
+from .torch_tensors import TorchTensors
 from .traced_lines import TracedLines
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
 _DYNAMIC = {"true": True, "false": False, "auto": None}
-# How torch.compile declines what it says is not well defined, such as writes through `unfold`.
-_BANNED = "this is banned"
+# How torch.compile declines what it says is not well defined, such as writes through `unfold`,
+# or one tensor as two of the values that a loop carries.
+_BANNED = re.compile(r"this is banned|cond_fn might be aliasing the input")
 _OWN_OPTIONS = ("codegen", "disable")
+_CODEGEN_OPTIONS = ("mode", "threads", "inductor.cpp", "inductor.max_autotune")
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
 _LIMIT_KEYS = ("dynamo.cache_size_limit", "dynamo.recompile_limit")
@@ -41,13 +45,14 @@ _BACKWARD = """
 
 
 def _compile_arguments(stage: str, options: dict[str, str]) -> dict[str, Any]:
-    arguments: dict[str, Any] = {"backend": _BACKENDS[stage]}
+    """All but the backend."""
+    arguments: dict[str, Any] = {}
     dynamic = _DYNAMIC[options.get("dynamic", "auto")]
     if dynamic is not None:
         arguments["dynamic"] = dynamic
     if options.get("fullgraph") == "true":
         arguments["fullgraph"] = True
-    if "mode" in options and stage == "inductor":
+    if "mode" in options and stage in ("inductor", "backend"):
         arguments["mode"] = options["mode"]
     return arguments
 
@@ -63,12 +68,11 @@ def _start_gpu() -> dict[str, str]:
     return {"gpu": torch.cuda.get_device_name(), "cuda": str(torch.version.cuda)}
 
 
-class Adapter:
-    name = "torch"
+class Adapter(TorchTensors):
     forks = True
     dialect = "torch"
     option_names = (
-        *("fullgraph", "mode", "threads", "grad", "cache"),
+        *("fullgraph", "mode", "threads", "grad", "cache", "backend"),
         *_OWN_OPTIONS,
         *torch_settings.PREFIXES,
     )
@@ -76,7 +80,6 @@ class Adapter:
     harvester = HARVEST_TORCH
     variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
     compiler = "torch.compile"
-    intercept = staticmethod(torch_calls.Interceptor)
     call_context = staticmethod(torch_calls.call_context)
     packing = staticmethod(torch_kernels.kernels_built_together)
     layouts = staticmethod(torch_calls.layouts)
@@ -98,6 +101,7 @@ class Adapter:
     )
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
+        super().__init__(device)
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
@@ -111,13 +115,13 @@ class Adapter:
         if options.get("grad") == "false":
             vars(self)["gradients"] = None
         self._has_own_limit = any(key.endswith(_LIMIT_KEYS) for key in options)
-        self._device = device
+        self._fixed_options = options
+        self._stage = ""
         self._graph_runs = 0
         self._is_fullgraph = False
         self._dynamo: Any = None
         self._lines = TracedLines()
         self.take_traced_lines = self._lines.take
-        self.version = torch.__version__
         self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
         bisector = Path(torch.__file__).parent / "_inductor" / "compiler_bisector.py"
         inductor: dict[str, Any] = {"bisects": bisector.exists()}
@@ -127,7 +131,7 @@ class Adapter:
             if importlib.util.find_spec("triton") is None:
                 inductor = {"usable": False, "why": "on the GPU it needs Triton"}
         compiled = {"converts": {"numpy": "ndarray"}}
-        self.stages = [
+        self.stages: list[dict[str, Any]] = [
             {"name": "eager"},
             {
                 "name": "dynamo",
@@ -140,19 +144,22 @@ class Adapter:
             {"name": "aot_eager", "parent": "dynamo", "packs": True, **compiled},
             {"name": "inductor", "parent": "aot_eager", "packs": True, **compiled, **inductor},
         ]
+        if "backend" in options:
+            self._backend = Backend(options["backend"])
+            self.folders = self._backend.folders
+            own = {"name": "backend", "parent": "aot_eager", "packs": True, **compiled}
+            self.stages = [*({**stage, "upstream": True} for stage in self.stages[:3]), own]
+        elif "mode" in options:
+            torch_settings.check_mode(options["mode"])
 
     def configure(self, options: dict[str, str]) -> None:
         self._settings.apply(options)
         self._bisection.configure(options)
 
     def variations(self) -> list[dict[str, Any]]:
-        return torch_settings.variations(with_shortcut=self._device == "cpu")
-
-    def is_tensor(self, value: Any) -> bool:
-        return isinstance(value, torch.Tensor)
-
-    def is_dtype(self, value: Any) -> bool:
-        return isinstance(value, torch.dtype)
+        # The shortcut generates no code, and so would pass over what the user has set.
+        tests_codegen = any(key.startswith(_CODEGEN_OPTIONS) for key in self._fixed_options)
+        return torch_settings.variations(with_shortcut=self._device == "cpu" and not tests_codegen)
 
     def synchronize(self) -> None:
         if self._device == "cuda":
@@ -161,48 +168,7 @@ class Adapter:
     def to_numpy(self, tensor: Any) -> Any:
         # Arguments are read after a call that raised, too.
         self.synchronize()
-        if tensor.layout is not torch.strided:
-            tensor = tensor.to_dense()
-        return (tensor.float() if tensor.dtype is torch.bfloat16 else tensor).numpy(force=True)
-
-    def from_numpy(self, array: Any, dtype: str) -> Any:
-        return torch.from_numpy(np.array(array)).to(self._device, getattr(torch, dtype))
-
-    def storage(self, tensor: Any) -> int | None:
-        if tensor.layout is not torch.strided:
-            return None
-        return int(tensor.untyped_storage().data_ptr())
-
-    def strides(self, tensor: Any) -> Any:
-        return tensor.stride() if tensor.layout is torch.strided else None
-
-    def is_plain(self, tensor: Any) -> bool:
-        return (
-            type(tensor) is torch.Tensor
-            and tensor.layout is torch.strided
-            and not (vars(tensor) or tensor.is_conj() or tensor.is_neg())
-            and tensor.storage_offset() == 0
-            and tensor.untyped_storage().nbytes() == tensor.numel() * tensor.element_size()
-            and (tensor.is_leaf or tensor._base is not None)
-        )
-
-    def requires_grad(self, tensor: Any) -> bool:
-        return bool(tensor.requires_grad)
-
-    def require_grad(self, tensor: Any) -> Any:
-        return tensor.requires_grad_()
-
-    def gradients(self, outputs: Any, cotangents: Any, inputs: Any, recompute: Any) -> Any:
-        return torch.autograd.grad(outputs, inputs, cotangents, allow_unused=True)
-
-    def seed(self, seed: int) -> None:
-        torch.default_generator.manual_seed(seed)
-        if self._device != "cpu":
-            torch.cuda.manual_seed(seed)
-
-    def random_state(self) -> bytes:
-        state = torch.get_rng_state() if self._device == "cpu" else torch.cuda.get_rng_state()
-        return bytes(state.numpy())
+        return super().to_numpy(tensor)
 
     def restore_modes(self) -> bool:
         torch.set_grad_enabled(True)
@@ -220,7 +186,9 @@ class Adapter:
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         self._is_fullgraph = options.get("fullgraph") == "true"
+        self._stage = stage
         arguments = _compile_arguments(stage, options)
+        arguments["backend"] = self._backend.value if stage == "backend" else _BACKENDS[stage]
         if stage == "inductor" and options.get("codegen") == "false":
             from .torch_shortcut import BODIES, without_codegen
 
@@ -244,7 +212,9 @@ class Adapter:
         # Dynamo has observed is the program's own, and wrong unless eager raises too.
         is_break = raised["type"] in ("Unsupported", "UserError")
         is_break &= "Observed exception" not in raised["message"]
-        return (self._is_fullgraph and is_break) or _BANNED in raised["message"]
+        if self._stage == "backend" and is_a_decline(raised):
+            return True
+        return (self._is_fullgraph and is_break) or bool(_BANNED.search(raised["message"]))
 
     def _start_dynamo(self) -> None:
         """Put off until needed, as the import takes seconds."""
@@ -308,15 +278,17 @@ class Adapter:
         compiled = "f"
         if stage != "eager":
             arguments = _compile_arguments(stage, options).items()
-            listed = ", ".join(f"{key}={value!r}" for key, value in arguments).replace("'", '"')
-            compiled = f"torch.compile(f, {listed})"
+            backend = self._backend.spelling if stage == "backend" else repr(_BACKENDS[stage])
+            listed = "".join(f", {key}={value!r}" for key, value in arguments)
+            compiled = f"torch.compile(f, backend={backend}{listed})".replace("'", '"')
             if (fact.get("call") or 0) >= _DEFAULT_RECOMPILE_LIMIT and not self._has_own_limit:
                 setup.append(f"torch._dynamo.config.cache_size_limit = {_RECOMPILE_LIMIT}")
         return {
             **on_gpu,
             **({"seed": "torch.manual_seed({0})"} if fact.get("seeded") else {}),
             "opening": opening,
-            "imports": ["import torch"],
+            "imports": ["import torch", *(self._backend.imports if stage == "backend" else ())],
+            "needless_options": [] if stage == "backend" else ["backend"],
             "setup": setup,
             "compiled": compiled,
             "is_tensor": "torch.is_tensor({0})",

@@ -100,15 +100,23 @@ def _exists(key: str) -> bool:
 def _value_of(key: str, text: str) -> Any:
     config, name = _config_of(key)
     if not _exists(key):
-        near = difflib.get_close_matches(name, config._config, 1)
-        advice = f"; did you mean '{key.removesuffix(name)}{near[0]}'?" if near else ""
-        raise RequestError(f"unknown option '{key}' of torch{advice}")
+        near = difflib.get_close_matches(name, config._config, 1, cutoff=0)[0]
+        advice = f"did you mean '{key.removesuffix(name)}{near}'?"
+        raise RequestError(f"unknown option '{key}' of torch; {advice}")
     if name.endswith("_fusion_options"):
         return {one: {} for one in text.split("+")}
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
     except (ValueError, SyntaxError):
         return text
+
+
+def check_mode(mode: str) -> None:
+    known = list(importlib.import_module("torch._inductor").list_mode_options())
+    if mode not in known:
+        near = difflib.get_close_matches(mode, known, 1)
+        advice = f"did you mean '{near[0]}'?" if near else f"choose from {', '.join(known)}"
+        raise RequestError(f"unknown mode '{mode}' of torch; {advice}")
 
 
 def _threads(options: dict[str, str]) -> int:

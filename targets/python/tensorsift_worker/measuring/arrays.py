@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -45,11 +46,25 @@ class Arrays:
         is_tensor = self._framework.is_tensor(value)
         return np.asarray(self._framework.to_numpy(value) if is_tensor else value)
 
+    def places(self, value: Any) -> Array:
+        """A number for each element, which is the same for two that lie in one place."""
+        shape = tuple(value.shape)
+        strides = self._framework.strides(value) if self._framework.is_tensor(value) else None
+        if strides is None:
+            return np.arange(math.prod(shape)).reshape(shape)
+        steps = (index * stride for index, stride in zip(np.indices(shape, sparse=True), strides))
+        return np.asarray(sum(steps, np.zeros(shape, np.int64)))
+
     def like(self, model: Any, elements: Any, dtype: str) -> Any:
         if self._framework.is_tensor(model):
             return self._framework.from_numpy(np.asarray(elements), dtype)
         array = np.array(elements, dtype)
         return array if isinstance(model, np.ndarray) else array[()]
+
+    def in_place_of(self, value: Any, elements: Any, dtype: str) -> Any:
+        """An input that gets a gradient if `value` does."""
+        new = self.like(value, elements, dtype)
+        return self._framework.adapter.require_grad(new) if self.requires_grad(value) else new
 
     def numbers_in(self, values: Any) -> Iterator[Array]:
         for value in values:

@@ -35,12 +35,12 @@ def tensors_of(models: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The parameters, and the buffers."""
     parameters, buffers = {}, {}
     for name, model in models.items():
-        parameters.update({name + _path(key): tensor for key, tensor in model.named_parameters()})
-        buffers.update({name + _path(key): tensor for key, tensor in model.named_buffers()})
+        parameters.update({name + path_of(key): tensor for key, tensor in model.named_parameters()})
+        buffers.update({name + path_of(key): tensor for key, tensor in model.named_buffers()})
     return parameters, buffers
 
 
-def _path(dotted: str) -> str:
+def path_of(dotted: str) -> str:
     """The layers of a Sequential or a list are named by their positions."""
     steps = []
     for part in dotted.split("."):

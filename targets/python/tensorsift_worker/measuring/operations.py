@@ -27,6 +27,8 @@ ACCUMULATES = re.compile(
     r"(nan|cum|ein)?(sum|mean|prod)|average|(add|badd|addb|b)?mm|(add)?mv|r?matmul|(v|tensor)?dot"
     r"|inner|trace|(bi)?linear|conv.*|.*avg_pool.*|interpolate|(index|scatter)_add|dot_general"
 )
+# Unlike those, they round each partial sum to their own dtype.
+SCATTERS = re.compile(r"(index|scatter)_(add|reduce)")
 # Several steps in one, which round inside even where the result happens to be exact.
 COMPOUND = re.compile(
     r"layer|.*(norm|normalize|softmax|attention|loss|entropy|lstm|gru|rnn|fft|logsumexp|solve).*"

@@ -75,7 +75,7 @@ class Probe:
             self._last_result = None
             result = function(*arguments, **keywords)
             # An operation may be both written in the snippet and intercepted.
-            if result is not self._last_result:
+            if result is None or result is not self._last_result:
                 result = self._quietly(Operation(name, function, arguments, keywords), result)
                 self._last_result = result
             return result

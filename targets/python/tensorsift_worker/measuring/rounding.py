@@ -61,21 +61,34 @@ class Rounding:
         if self._is_exact_here(operation, elements, precision):
             return result
         is_finite = np.isfinite(elements)
-        step = 2.0 ** (1 - precision) * (_ULPS if precision >= _FLOAT32_PRECISION else 1)
         direction = self._directions(elements.shape, precision) * is_finite
         # A factor, unlike a term, also moves the gradients that pass through it.
-        factor = arrays.like(result, 1 + direction * step, dtype)
-        if any(result is operand for operand in operation.operands):
-            # The backward pass may need what was written.
-            if not arrays.requires_grad(result):
-                result[...] = result * factor
-            return result
-        error = self._inner_error(operation, np.where(is_finite, elements, 0), precision)
-        if error is None:
-            return result * factor
-        error = np.where(np.isfinite(error), error, 0)
-        outward = direction * np.where(elements.real < 0, -1, 1)
-        return result * factor + arrays.like(result, outward * error, dtype)
+        factor = arrays.like(result, 1 + direction * _step(precision), dtype)
+        is_in_place = any(result is operand for operand in operation.operands)
+        error = self._scattering_error(operation, precision)
+        if error is None and not is_in_place:
+            error = self._inner_error(operation, np.where(is_finite, elements, 0), precision)
+        moved = result * factor
+        if error is not None:
+            outward = direction * np.where(elements.real < 0, -1, 1)
+            moved = moved + arrays.like(result, outward * np.nan_to_num(error, posinf=0), dtype)
+        if not is_in_place:
+            return moved
+        # The backward pass may need what was written.
+        if not arrays.requires_grad(result):
+            result[...] = moved
+        return result
+
+    def moved_input(self, value: Any) -> Any:
+        arrays = self._arrays
+        if not arrays.is_float(value):
+            return value
+        dtype, elements = arrays.dtype_of(value), arrays.elements(value)
+        precision = FLOAT_FORMATS[dtype][0]
+        if _has_few_bits(elements, precision):
+            return value
+        factor = 1 + self._directions(elements.shape, precision) * _step(precision)
+        return arrays.in_place_of(value, elements * factor, dtype)
 
     def _rounds(self, operation: Operation, result: Any) -> bool:
         arrays, name = self._arrays, operation.bare_name
@@ -114,6 +127,16 @@ class Rounding:
         is_flat = any(n > 1 and not np.ptp(given, axis).any() for axis, n in enumerate(given.shape))
         return float(np.abs(given).mean() / np.sqrt(_USUAL_EPSILON)) * is_flat
 
+    def _scattering_error(self, operation: Operation, precision: int) -> Array | None:
+        """In 16 bits, the order of a few terms shows in an ULP of the largest."""
+        keywords = operation.keywords
+        scatters = operations.SCATTERS.fullmatch(operation.bare_name) or keywords.get("accumulate")
+        if not scatters or precision >= _FLOAT32_PRECISION:
+            return None
+        terms = filter(self._arrays.is_float, operation.operands)
+        largest = max(np.abs(self._arrays.elements(term)).max(initial=0) for term in terms)
+        return np.asarray(largest * _step(precision))
+
     def _inner_error(self, operation: Operation, elements: Array, precision: int) -> Array | None:
         """What does not shrink with an element, as the steps behind it cancel."""
         arrays, name = self._arrays, operation.bare_name
@@ -144,6 +167,10 @@ class Rounding:
         largest = max(numbers.size for numbers in arrays.numbers_in(operation.operands))
         terms = largest if name.startswith("cum") else largest / elements.size
         return np.asarray(np.abs(arrays.elements(total)) * (ulp * (1 + terms / _TERMS_PER_ULP)))
+
+
+def _step(precision: int) -> float:
+    return 2.0 ** (1 - precision) * (_ULPS if precision >= _FLOAT32_PRECISION else 1)
 
 
 def _has_few_bits(elements: Array, precision: int) -> bool:

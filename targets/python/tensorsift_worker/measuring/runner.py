@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..errors import RequestError, describe_error
 from ..execution import NO_GLOBALS, Arguments, Loaded, Runner
 from ..framework import Framework, Options, Stage
 from ..snippet import Snippet
-from ..values import Snapshotter
+from ..values import Snapshotter, tensors_in
 from .models import models_in, tensors_of
 
 
@@ -23,6 +24,7 @@ class ModelRunner(Runner):
         super().__init__(framework, stage, options)
         # Holds while `f` runs.
         self.context: Any = nullcontext
+        self.on_results: Callable[[list[Any]], None] = lambda tensors: None
         # As a reproducer would list them for its backward pass.
         self.parameters: list[str] = []
         self._snapshots = Snapshotter(framework, open_instances=True)
@@ -70,6 +72,7 @@ class ModelRunner(Runner):
         except (Exception, SystemExit) as error:
             self._refuse_a_typo(error)
             return records.call(self._raised(error), self._model_state(snippet, arguments, {}), [])
+        self.on_results(list(tensors_in(result, self._framework)))
         state = self._model_state(snippet, arguments, checks(result) if checks else {})
         held = self._trained(snippet, arguments)
         if not positions and not held:

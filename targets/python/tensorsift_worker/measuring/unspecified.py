@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Unspecified:
         self.undefined = ""
         # Whether a value that overflowed or underflowed was used. A rewrite may avoid that.
         self.out_of_range = False
+        # Whether no two results share an element, though they may lie in one allocation.
+        self.are_apart = True
         self._arrays = arrays
         self._seed = seed
         self._random = np.random.default_rng(seed)
@@ -44,6 +47,15 @@ class Unspecified:
     def note_write(self, index: Any) -> None:
         if self._repeats(index if isinstance(index, tuple) else (index,)):
             self.undefined = "it writes twice to one place"
+
+    def note_results(self, tensors: list[Any]) -> None:
+        arrays = self._arrays
+        for a, b in itertools.combinations(tensors, 2):
+            if arrays.storage(a) is not None and arrays.storage(a) == arrays.storage(b):
+                views = arrays.elements(a), arrays.elements(b)
+                # Elements that had to be converted are copies, and show nothing.
+                is_a_view = np.may_share_memory(views[0], arrays.elements(a))
+                self.are_apart &= is_a_view and not np.shares_memory(*views)
 
     def _fill(self, operation: Operation, result: Any) -> Any:
         if operation.name in ("resize_", "resize_as_"):
@@ -83,6 +95,8 @@ class Unspecified:
             if not np.all((whole >= limits.min) & (whole < limits.max + 1.0)):
                 self.undefined = "it casts a number that is out of range"
         accumulates = operation.keywords.get("accumulate") or operation.keywords.get("reduce")
+        if name == "setitem" and arrays.dtype_of(operands[-1]):
+            self._watch_places(*operands[:2])
         if operations.OVERWRITES.fullmatch(name) and not accumulates:
             self._watch_writes(name, operands)
 
@@ -127,7 +141,7 @@ class Unspecified:
         rest = operands[1:]
         for operand in rest:
             if isinstance(operand, (tuple, list)):
-                return self.note_write(tuple(operand))
+                return self._watch_places(operands[0], tuple(operand))
             if "int" in self._arrays.dtype_of(operand):
                 index = self._arrays.elements(operand)
                 axes = [axis for axis in rest if type(axis) is int]
@@ -136,6 +150,15 @@ class Unspecified:
                 if (np.diff(ordered, axis=along or 0) == 0).any():
                     self.undefined = "it writes twice to one place"
                 return
+
+    def _watch_places(self, target: Any, index: Any) -> None:
+        """Two indices may be one place, as -1 and the last are, or where a view overlaps."""
+        arrays = self._arrays
+        parts = index if isinstance(index, tuple) else (index,)
+        parts = tuple(arrays.elements(part) if arrays.dtype_of(part) else part for part in parts)
+        places = arrays.places(target)[parts]
+        if np.unique(places).size < np.size(places):
+            self.undefined = "it writes twice to one place"
 
     def _repeats(self, index: tuple[Any, ...]) -> bool:
         parts = [

@@ -33,8 +33,9 @@ def measure(
     arrays = Arrays(framework, lambda: runner.is_recomputing)
     widener = Widener(framework, arrays)
     unspecified = Unspecified(arrays, seed)
+    rounding = Rounding(arrays, seed, variation.get("sign", 1))
     probe = {
-        "rounded": Probe(arrays, Rounding(arrays, seed, variation.get("sign", 1))),
+        "rounded": Probe(arrays, rounding),
         "watched": Probe(arrays, lambda operation, result: result),
         "arbitrary": Probe(arrays, unspecified),
         "wide": Probe(arrays, widener.result, widens=True),
@@ -45,7 +46,7 @@ def measure(
     names = instrument.operation_names(tree)
     framework.seed(SEED)
     state = framework.random_state()
-    provided = {instrument.PROBE: probe, _NOTE: runner.note}
+    provided = {instrument.PROBE: probe, _NOTE: runner.note, **framework.provided(stage.name)}
     with Snippet(source, provided, instrument.instrument(tree) if probe else None) as snippet:
         if kind == "expected":
             return {"attached": runner.record_expected(snippet.expected() or [])}
@@ -53,14 +54,18 @@ def measure(
         reply.update(has_expected=snippet.has_expected(), seeded=framework.random_state() != state)
         if kind.startswith("wide"):
             inputs = _widened(snippet, inputs, runner, widener)
+        # Other steps are right if they are right for inputs a few ULP away.
+        if kind == "rounded" and any(other.reimplements for other in framework.stages.values()):
+            inputs = [tuple(map(rounding.moved_input, arguments)) for arguments in inputs]
         if probe:
-            probe.on_write = unspecified.note_write if kind == "arbitrary" else probe.on_write
+            if kind == "arbitrary":
+                probe.on_write, runner.on_results = unspecified.note_write, unspecified.note_results
             runner.context = lambda: _probing(framework, probe, reply)
         first_seed = seed * _SEEDS_PER_RUN if kind == "arbitrary" else 0
         run = runner.record_calls(snippet, inputs, first_seed)
     if probe:
         reply.update(_traits(names | probe.names), precision=probe.precision)
-        reply.update(most_elements=probe.most_elements)
+        reply.update(most_elements=probe.most_elements, are_apart=unspecified.are_apart)
         reply.update(undefined=unspecified.undefined, out_of_range=unspecified.out_of_range)
     reply.update(parameters=runner.parameters, raised=runner.errors)
     return {**reply, "attached": run}

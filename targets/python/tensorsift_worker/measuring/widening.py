@@ -62,5 +62,4 @@ class Widener:
             raise RequestError("its inputs overlap, and their copies would not")
         if storage is not None:
             self._storages.add(storage)
-        wide = arrays.like(value, arrays.elements(value), WIDER[dtype])
-        return self._framework.adapter.require_grad(wide) if arrays.requires_grad(value) else wide
+        return arrays.in_place_of(value, arrays.elements(value), WIDER[dtype])

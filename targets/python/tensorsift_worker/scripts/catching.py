@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import symtable
 from typing import Any
 
 from ..errors import RequestError
@@ -12,11 +11,10 @@ from ..framework import SEED, Framework
 from ..reproducer import source_of
 from ..snippet import Snippet, function_named, is_main_guard, names_bound_by, parse, read_source
 from ..values import Snapshotter
+from .renaming import RESERVED, Renamer, own_names
 
 _MOST_SNIPPETS = 8
 _MOST_CALLS = 64
-# A snippet and its reproducer give these a meaning.
-_RESERVED = ("f", "inputs", "expected", "check")
 _PASSING_SETTING = re.compile(r"config\.patch\b|set_stance\b")
 
 
@@ -105,51 +103,11 @@ def read_file(framework: Framework, path: str) -> dict[str, Any]:
     return {"snippets": snippets}
 
 
-class _Renamer(ast.NodeTransformer):
-    """Gives the script's globals of a reserved name another."""
-
-    def __init__(self, names: set[str]) -> None:
-        self._names = names
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        node.id += "_" * (node.id in self._names)
-        return node
-
-    def visit_Global(self, node: ast.Global) -> ast.AST:
-        node.names = [name + "_" * (name in self._names) for name in node.names]
-        return node
-
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        methods = [(item, item.name) for item in node.body if isinstance(item, ast.FunctionDef)]
-        self.generic_visit(node)
-        for method, name in methods:
-            method.name = name
-        return node
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.name += "_" * (node.name in self._names)
-        return self._visit_scope(node, [s for s in node.body if isinstance(s, ast.Global)])
-
-    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
-        return self._visit_scope(node, [])
-
-    def _visit_scope(
-        self, node: ast.FunctionDef | ast.Lambda, declared: list[ast.Global]
-    ) -> ast.AST:
-        local = {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
-        for statement in node.body if isinstance(node.body, list) else ():
-            local |= names_bound_by(statement)
-        local -= {name for statement in declared for name in statement.names}
-        return _Renamer(self._names - local).generic_visit(node)
-
-
 class _Script:
     def __init__(self, framework: Framework, tree: ast.Module, source: str) -> None:
         self._framework = framework
         self._adapter = framework.adapter
-        symbols = symtable.symtable(source, "script", "exec").get_symbols()
-        own = {symbol.get_name() for symbol in symbols if not symbol.is_imported()}
-        tree = _Renamer(own.intersection(_RESERVED)).visit(tree)
+        tree = Renamer({name: f"{name}_" for name in own_names(source) & RESERVED}).visit(tree)
         self._futures = [s for s in tree.body if getattr(s, "module", "") == "__future__"]
         self._statements = [
             inner

@@ -1,1 +1,0 @@
-"""tensorsift's embedded framework under test; see `tensorsift.engine`."""

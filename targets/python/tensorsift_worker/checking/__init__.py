@@ -1,0 +1,1 @@
+"""Serves `tensorsift.check`, in the process that calls it."""
