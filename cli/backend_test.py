@@ -72,7 +72,11 @@ def test_a_file_is_minimized_under_a_backend_from_a_path(tensorsift, tmp_path, o
     (tmp_path / "s.py").write_text(PRODUCT)
     flags = on("a folder/mine.py:squares_by_adding")
     result = tensorsift.json("minimize", "s.py", "-o", "o.py", *flags)[1]
-    assert (result["stage"], result["statements"], result["confirmed"]) == ("torch:backend", 1, True)
+    assert (result["stage"], result["statements"], result["confirmed"]) == (
+        "torch:backend",
+        1,
+        True,
+    )
 
 
 def test_upstream_bugs_fail_no_gate(tensorsift, tmp_path, on):

@@ -59,7 +59,11 @@ def test_a_sound_file_passes(tensorsift, tmp_path, adapter):
     ("text", "flags", "cause"),
     [
         (NUMPY, ["--ops", "sin"], "takes no --kind, --ops"),
-        (NUMPY.replace("return np.sin", "assert (x == 1).all()\n    return np.sin"), [], "variation"),
+        (
+            NUMPY.replace("return np.sin", "assert (x == 1).all()\n    return np.sin"),
+            [],
+            "variation",
+        ),
         (NUMPY.replace("def inputs", "def other"), [], "no function inputs"),
     ],
 )
@@ -77,9 +81,10 @@ def test_the_wrong_layer_is_named_and_can_be_accepted(tensorsift, tmp_path, pyth
     flags = ["project/model.py", "--backend", "mine:mine", "--python", python_of("torch")]
     status, result = tensorsift.fuzz(*flags, "--runs", 25)
     assert status == 1
-    assert {finding["title"].partition(" gives")[0].partition(" on ")[0] for finding in result["findings"]} == {
-        "model.mlp[1] (GELU)"
-    }
+    assert {
+        finding["title"].partition(" gives")[0].partition(" on ")[0]
+        for finding in result["findings"]
+    } == {"model.mlp[1] (GELU)"}
     reproducer = tmp_path / "out" / result["findings"][0]["reproducer"]
     assert subprocess.run([python_of("torch"), reproducer], cwd="/").returncode == 1
     tensorsift("accept", "out", "--known", "known.toml")

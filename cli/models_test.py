@@ -153,7 +153,9 @@ def inputs():
 
 def test_the_order_of_scattered_writes_is_free(tensorsift, tmp_path, python_of):
     sums = "torch.zeros(3).long(), torch.tensor([3.7, -3.6, 0.013]).bfloat16()"
-    (tmp_path / "sum.py").write_text(OTHER_ORDER.format("x.scatter_reduce_(0, index, y, 'sum')", sums))
+    (tmp_path / "sum.py").write_text(
+        OTHER_ORDER.format("x.scatter_reduce_(0, index, y, 'sum')", sums)
+    )
     writes = "torch.tensor([-1, 0]), torch.tensor([1.0, 2.0])"
     (tmp_path / "set.py").write_text(OTHER_ORDER.format("x[index] = y", writes))
     flags = ["--target", "torch:dynamo", "--python", python_of("torch")]

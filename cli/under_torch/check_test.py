@@ -121,7 +121,10 @@ def test_what_the_reference_refuses_is_skipped():
 
 @pytest.mark.parametrize(
     ("function", "reference", "why"),
-    [(row_sum, lambda x: x.no_such_method(), "no_such_method"), (torch.rand_like, torch.randn_like, "random")],
+    [
+        (row_sum, lambda x: x.no_such_method(), "no_such_method"),
+        (torch.rand_like, torch.randn_like, "random"),
+    ],
 )
 def test_a_check_that_judged_nothing_fails(function, reference, why):
     message = failure(function, reference, examples=[(rows(),)], runs=5)
@@ -130,7 +133,10 @@ def test_a_check_that_judged_nothing_fails(function, reference, why):
 
 
 SOUND = {
-    "base 2": (lambda x: torch.exp2(x * 1.442695040888963 - x.logsumexp(-1, True) * 1.442695040888963), partial(torch.softmax, dim=-1)),
+    "base 2": (
+        lambda x: torch.exp2(x * 1.442695040888963 - x.logsumexp(-1, True) * 1.442695040888963),
+        partial(torch.softmax, dim=-1),
+    ),
     "tanh by sigmoid": (lambda x: 2 * torch.sigmoid(2 * x) - 1, torch.tanh),
     "backwards": (lambda x: x.flip(-1).cumsum(-1)[..., -1], row_sum),
     "by hand": (
@@ -164,7 +170,9 @@ def test_modules_are_compared_with_their_parameters_and_left_alone():
 
 
 def operator(name, kernel, fake):
-    defined = torch.library.custom_op(f"checked::{name}", kernel, mutates_args=(), schema="(Tensor x) -> Tensor")
+    defined = torch.library.custom_op(
+        f"checked::{name}", kernel, mutates_args=(), schema="(Tensor x) -> Tensor"
+    )
     if fake:
         defined.register_fake(fake)
     return defined
@@ -194,7 +202,11 @@ def test_without_a_reference_the_compiled_function_is_compared():
 
 def test_the_process_is_left_as_it_was():
     def state():
-        generators = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+        generators = (
+            random.getstate(),
+            np.random.get_state()[1].tolist(),
+            torch.get_rng_state().tolist(),
+        )
         return generators, np.geterr(), torch.get_num_threads(), torch.is_grad_enabled()
 
     before = state()

@@ -22,6 +22,9 @@ constexpr int kShareOfRounds = 20;
 constexpr int kShareOfFirstRound = 50;
 constexpr int kFavouredPercent = 40;  // Of the first rows in a pack with such an option.
 constexpr int kRepeatPercent = 7;
+constexpr int kTwinPercent = 12;
+// A backend's own code is mostly for the everyday operators.
+constexpr int kCommonShareOnBackends = 140;
 constexpr int kKnownCallsPercent = 8;
 constexpr size_t kLongestProgram = 9;
 // Beyond it a number is no ordinary one.
@@ -30,6 +33,7 @@ constexpr Wide kLargestOrdinary = 1e9;
 bool is_ordinary(const Value& value) {
   if (value.kind == Value::Kind::kOther) return false;
   if (value.collection) return std::ranges::all_of(value.items(), is_ordinary);
+  if (value.array && value.array->rank() > kMaxRank) return false;
   if (!value.array || is_integral(value.array->dtype)) return true;
   for (int64_t i = 0, count = number_count(*value.array); i < count; ++i) {
     if (!(std::abs(number_at(*value.array, i)) < kLargestOrdinary)) return false;
@@ -123,10 +127,12 @@ size_t CatalogueGenerator::next_entry(bool is_first, const PackStyle& pack) {
                                                 : 30,
                              motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 3 : 1),
                              common_.empty()                ? 0
+                             : pack.is_for_a_backend        ? kCommonShareOnBackends
                              : is_first || takes_a_shortcut ? 25
                                                             : 50};
   const int source = choices_.weighted(
-      {shares[0], shares[1], shares[2], has_had_a_round_ ? kShareOfRounds : kShareOfFirstRound});
+      {shares[0], shares[1], shares[2],
+       has_had_a_round_ || pack.is_for_a_backend ? kShareOfRounds : kShareOfFirstRound});
   if (source < 3) {
     const std::vector<size_t>& pool = *std::array{&operators_, &motifs_, &common_}[source];
     std::vector<int> totals;
@@ -179,6 +185,28 @@ void CatalogueGenerator::repeat_last_statement(FilledRow& filled) {
                                     code, {{names[0], filled.results[0]}, {names[1], names[0]}}));
 }
 
+// It also merges calls that it takes for the same. This one differs in a keyword or an integer.
+void CatalogueGenerator::add_near_twin(FilledRow& filled) {
+  if (statements_of(filled.program).empty()) return;
+  const std::string code = statements_of(filled.program).back().name;
+  if (writes(code)) return;
+  const std::vector<Keyword> keywords = keywords_in(code);
+  std::vector<int64_t> integers;
+  with_integers(code, [&integers](int64_t n) { return integers.emplace_back(n); });
+  std::string twin;
+  if (!keywords.empty() && (integers.empty() || choices_.percent(70))) {
+    twin = without_keyword(code, choices_.pick(keywords).name);
+  } else if (!integers.empty()) {
+    const int64_t old = choices_.pick(integers);
+    twin = with_integers(code, [old](int64_t n) { return n != old ? n : n > 0 ? n - 1 : 1; });
+  } else {
+    return;
+  }
+  filled.results.push_back(fresh_variable(filled.program, 'v'));
+  add_statement(filled.program,
+                with_variables_renamed(twin, {{name_bound_by(code), filled.results.back()}}));
+}
+
 std::optional<FilledRow> CatalogueGenerator::newest_of_some(const Draft& draft,
                                                             const Catalogue::Entry& entry,
                                                             RowStyle style, const Operand* source) {
@@ -218,6 +246,7 @@ bool CatalogueGenerator::extend(Draft& draft, const Catalogue::Entry& entry) {
     if (!filled) continue;
     novelty_.note(Novelty::pairs_of(filled->program, statements_of(draft.program).size()));
     if (style.is_bold && choices_.percent(kRepeatPercent)) repeat_last_statement(*filled);
+    if (style.is_bold && choices_.percent(kTwinPercent)) add_near_twin(*filled);
     const Case probe = with_results(filled->program, filled->results);
     if (!may_be_known && is_known(probe) && !is_known(draft.program)) continue;
     const Proposal proposal = try_on_eager_(tidied(probe));

@@ -20,6 +20,7 @@ struct PackStyle {
   AdapterOptions shortcuts;           // Those of the options that a hit must do without.
   std::vector<std::string> favoured;  // As each Variation's `favours`.
   bool needs_large_inputs = false;
+  bool is_for_a_backend = false;
 };
 
 struct CatalogueProgram {
@@ -58,6 +59,7 @@ class CatalogueGenerator {
   std::optional<FilledRow> newest_of_some(const Draft& draft, const Catalogue::Entry& entry,
                                           RowStyle style, const Operand* source);
   void repeat_last_statement(FilledRow& filled);
+  void add_near_twin(FilledRow& filled);
   bool is_known(const Case& program) const;
   Case with_second_call(const Case& program);
   Case with_a_number_varied(const Case& program);

@@ -64,7 +64,8 @@ Results results_in(const CallRecord& call) {
   Results results;
   const Value all =
       Value::tuple({call.result, Value::tuple(call.arguments), Value::tuple(call.gradients)});
-  for_each_array(call.result, [&results](const Array& array) { results.elements += array.size(); });
+  for_each_array(call.result,
+                 [&results](const Array& array) { results.elements += number_count(array); });
   for_each_array(all, [&results](const Array& array) {
     for (int64_t i = 0, count = is_integral(array.dtype) ? 0 : number_count(array); i < count;
          ++i) {

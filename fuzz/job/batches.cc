@@ -38,13 +38,18 @@ bool differentiates(const Case& program) {
 
 }  // namespace
 
-Sweep::Sweep(const Profile& profile, Choices& choices) : profile_(profile), choices_(choices) {}
+Sweep::Sweep(const Profile& profile, Choices& choices, bool opens_with_float32)
+    : profile_(profile), choices_(choices), takes_float32_(opens_with_float32) {}
 
 Case Sweep::next(size_t calls) {
   if (remaining_.empty()) {
     for (const Operator* row : profile_.operators) {
       // A few dtypes of each operator in each round, so that the first round is soon over.
       const DTypeSet dtypes = profile_.dialect.support(*row)->dtypes & profile_.dtypes;
+      if (takes_float32_ && dtypes.contains(DType::kFloat32)) {
+        remaining_.emplace_back(row, DType::kFloat32);
+        continue;
+      }
       // More parameters give more to vary.
       constexpr std::array kGroups = {kFloats, kEveryDType, kIntegrals,
                                       kFloats, kEveryDType, kIntegrals};
@@ -54,6 +59,7 @@ Case Sweep::next(size_t calls) {
           remaining_.emplace_back(row, draw_dtype(choices_, dtypes & group));
       }
     }
+    takes_float32_ = false;
     choices_.shuffle(remaining_);
     // Like operators fuse into one kernel, while each call to a library splits a pack into two
     // more. So packs are drawn from like operators, and only their order is mixed.
@@ -80,7 +86,7 @@ Batches::Batches(CaseRunner& runner, uint64_t seed)
     : runner_(runner),
       choices_(seed),
       eager_sweep_(runner.profile(), choices_),
-      packed_sweep_(runner.profile(), choices_) {}
+      packed_sweep_(runner.profile(), choices_, runner.target().has_upstream()) {}
 
 void Batches::run_eager() {
   const Deadline deadline = runner_.is_repeatable() ? Deadline::max() : after_seconds(0.05);

@@ -10,13 +10,15 @@ namespace tensorsift {
 // Goes through every operator and dtype in a random order, again and again.
 class Sweep {
  public:
-  Sweep(const Profile& profile, Choices& choices);
+  // If it `opens_with_float32`, the first round has each operator only once.
+  Sweep(const Profile& profile, Choices& choices, bool opens_with_float32 = false);
   // One case with `calls` calls.
   Case next(size_t calls);
 
  private:
   const Profile& profile_;
   Choices& choices_;
+  bool takes_float32_;
   std::vector<std::pair<const Operator*, DType>> remaining_;
 };
 

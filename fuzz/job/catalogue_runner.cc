@@ -46,6 +46,7 @@ PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choi
   const Features features = features_of(target);
   PackStyle style{features.has(Feature::kGradients) && choices.percent(kTrainingPercent),
                   features.has(Feature::kDynamicShapes) && choices.percent(kDynamicPackPercent)};
+  style.is_for_a_backend = target.has_upstream();
   for (const Variation& variation : catalogue.variations) {
     const bool is_open = std::ranges::none_of(variation.options, [&target](const auto& option) {
       return target.settings().options.contains(option.first);

@@ -12,6 +12,23 @@ namespace {
 // A layer alone takes sizes and values that the whole would never give it.
 constexpr int kPartPercent = 35;
 constexpr int kMostIdleTurns = 40;
+constexpr double kOrdinaryRange = 4;
+
+// A recipe has only the range of what the layer got, and may miss the values that its bug needs.
+Case with_ordinary_call(Case part, const Dialect& dialect) {
+  const Case ordinary = with_inputs(part, dialect, [](Input& input) {
+    if (input.selects || is_integral(input.dtype)) return;
+    input.low = input.low < 0 ? -kOrdinaryRange : 1 / kOrdinaryRange;
+    input.high = kOrdinaryRange;
+  });
+  part.calls.push_back(ordinary.calls[0]);
+  return part;
+}
+
+Case up_to(Case program, const Failure& failure) {
+  if (!failure.divergence.is_crash_or_hang()) program.calls.resize(failure.divergence.call + 1);
+  return program;
+}
 
 }  // namespace
 
@@ -53,8 +70,9 @@ std::optional<Failure> ExampleRunner::failure_of(const Case& program) {
 bool ExampleRunner::submit_wrong_parts(const Case& program) {
   const std::vector<Part> parts = parts_of(target_, *examples_, program);
   const auto is_wrong = [this](const Part& part) {
-    const std::optional<Failure> failure = failure_of(part.program);
-    if (failure) hits_.submit(part.program, *failure);
+    const Case alone = with_ordinary_call(part.program, target_.dialect());
+    const std::optional<Failure> failure = failure_of(alone);
+    if (failure) hits_.submit(up_to(alone, *failure), *failure);
     return failure.has_value();
   };
   const auto name_of = [](const Part& part) { return label_of(part.program.body[0]); };
@@ -75,8 +93,7 @@ bool ExampleRunner::submit_wrong_parts(const Case& program) {
 void ExampleRunner::search(const Case& program) {
   const std::optional<Failure> failure = failure_of(program);
   if (!failure) return;
-  Case head = program;
-  if (!failure->divergence.is_crash_or_hang()) head.calls.resize(failure->divergence.call + 1);
+  const Case head = up_to(program, *failure);
   try {
     if (submit_wrong_parts(head)) return;
   } catch (const Interrupted&) {

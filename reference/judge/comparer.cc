@@ -274,6 +274,13 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
     doubt = spread.doubt;
     return report(differing, Interval::exactly(number_at(expected, differing.worst)));
   }
+  const Wide worst_error = std::max(outside.worst_error, differing.worst_error);
+  // In 16 bits a residue is as large as a fault, which float64 does not cure.
+  if (is_reimplemented() && worst_error > 0 && worst_error <= spread.greatest_residue &&
+      (info(expected.dtype).precision >= info(DType::kFloat32).precision ||
+       evidence_->cause_of(rules_.terms->name, call_, place.json(),
+                           distance_between(expected, actual)) == Evidence::Cause::kRounding))
+    return std::nullopt;
   if (outside.count > 0) {
     if (doubt.empty() && outside.count <= spread.doubtful_numbers) doubt = spread.doubt;
     return report(outside, spread.allowed(expected, outside.worst));

@@ -15,6 +15,8 @@ struct Spread {
   // Of `distance_between`. Up to the first is rounding, and beyond the second nothing is.
   double usual_distance = kInfinity;
   double greatest_distance = kInfinity;
+  // Other steps than eager's may cancel terms so large that their rounding leaves this much.
+  double greatest_residue = 0;
   // Numbers beyond this, such as those of a mask, would drown the others and do not count in it.
   double outsize = kInfinity;
   // Why so many numbers outside their bounds would prove nothing.

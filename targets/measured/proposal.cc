@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/user_error.h"
-#include "reference/language/errors.h"
 #include "targets/worker/records.h"
 
 namespace tensorsift {
@@ -55,8 +54,6 @@ Proposal propose(Target& target, const Case& program, bool watches_the_clock) tr
   const bool has_crashed = !loss.hung && loss.megabytes == 0;
   return {has_crashed ? Proposal::Outcome::kCrashed : Proposal::Outcome::kLost, loss.what()};
 } catch (const UserError& error) {
-  return {Proposal::Outcome::kUnusable, error.what()};
-} catch (const Unmodelled& error) {
   return {Proposal::Outcome::kUnusable, error.what()};
 }
 

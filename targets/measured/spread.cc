@@ -25,6 +25,21 @@ constexpr double kSummingMargin = 4;
 // A 16-bit result is moved by a whole ULP, which is about five times its usual rounding error.
 constexpr double kExcessOfHalfMoves = 5;
 
+constexpr double kUlpsOfAResidue = 4;
+// Such as the logarithm of a length, however small the inputs are.
+constexpr double kUsualIntermediate = 4;
+// Of a result. What overflows or stagnates in one dtype loses more, and is right in float64 too.
+constexpr double kLargestShareOfAResidue = 0.5;
+
+double largest_in(const Array& array) {
+  Wide largest = 0;
+  for (int64_t i = 0, count = number_count(array); i < count; ++i) {
+    if (const Wide x = number_at(array, i); std::isfinite(x))
+      largest = std::max(largest, std::abs(x));
+  }
+  return static_cast<double>(largest);
+}
+
 // Powers of two without any number, above which the rest are of another kind.
 constexpr int kGapOfOutsize = 10;
 
@@ -230,6 +245,22 @@ class SpreadBuilder {
 };
 
 }  // namespace
+
+double greatest_residue(const Samples& samples, const std::vector<Value>& arguments) {
+  if (is_integral(samples.eager.dtype)) return 0;
+  double product = 1;
+  int64_t terms = 1;
+  for_each_array(Value::tuple(arguments), [&](const Array& array) {
+    if (is_integral(array.dtype)) return;
+    product *= std::max(1.0, largest_in(array));
+    for (const int64_t extent : array.shape) terms = std::max(terms, extent);
+  });
+  const double error = kUlpsOfAResidue * std::max(product, kUsualIntermediate) *
+                       static_cast<double>(info(samples.eager.dtype).epsilon);
+  // A gradient may be zero and its terms large. A result inherits the error of an exponent.
+  return samples.is_gradient ? kSummingMargin * terms * error
+                             : std::min(error, kLargestShareOfAResidue) * largest_in(samples.eager);
+}
 
 Spread spread_of(const Samples& samples, ProgramTraits traits) {
   SpreadBuilder builder(samples, traits);

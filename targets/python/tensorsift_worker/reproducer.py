@@ -145,7 +145,9 @@ def _path_to_neighbours(framework: Framework, text: str) -> list[str]:
     for folder in framework.folders:
         needed = sorted(name for name in imported if PathFinder.find_spec(name, [folder]))
         if needed or (folder == os.path.dirname(framework.origin) and "runpy.run_path(" in text):
-            lines.append(f"sys.path.append({folder!r})  # For {', '.join(needed) or 'the adapter'}.")
+            lines.append(
+                f"sys.path.append({folder!r})  # For {', '.join(needed) or 'the adapter'}."
+            )
     return lines
 
 

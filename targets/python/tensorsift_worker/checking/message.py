@@ -48,7 +48,8 @@ def _code_of(subject: Subject, failure: dict[str, Any]) -> list[str]:
         lines += [f"x{i} = {_located(subject, text)}" for i, text in enumerate(inputs)]
         lines.append(f"failing.append({arguments})")
     given = [
-        name_of(side, role) + f".to({dtype})" * (isinstance(side, torch.nn.Module) and dtype != "None")
+        name_of(side, role)
+        + f".to({dtype})" * (isinstance(side, torch.nn.Module) and dtype != "None")
         for side, role in ((subject.function, "function"), (subject.reference, "reference"))
         if side is not None
     ]

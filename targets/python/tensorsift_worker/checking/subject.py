@@ -38,7 +38,9 @@ class Subject:
         self.dtypes = list(dtypes)
         for dtype in self.dtypes:
             if not isinstance(dtype, torch.dtype) or str(dtype).rpartition(".")[2] not in DTYPES:
-                raise TypeError(f"dtypes takes torch.{{{', '.join(sorted(DTYPES))}}}, not {dtype!r}")
+                raise TypeError(
+                    f"dtypes takes torch.{{{', '.join(sorted(DTYPES))}}}, not {dtype!r}"
+                )
         own = [Example(i, _detached(arguments, i)) for i, arguments in enumerate(examples)]
         if not own:
             raise ValueError("examples is empty")
