@@ -36,6 +36,11 @@ def lacks_sin(node):
         raise NotImplementedError(node.target)
 
 @backend
+def slips(node):
+    if node.target is aten.cos.default:
+        None + 1
+
+@backend
 def broken(node):
     raise ValueError("no device")
 
@@ -110,6 +115,16 @@ def test_a_declined_operator_is_counted_and_avoided(tensorsift, on):
 )
 def test_a_backend_that_cannot_run_is_named(tensorsift, on, backend, cause):
     assert cause in tensorsift.refusal("fuzz", *on(backend), "--runs", 1)
+
+
+def test_a_slip_is_no_decline_and_an_installed_namesake_is_passed_over(
+    tensorsift, tmp_path, on, monkeypatch
+):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "mine.py").write_text("slips = lambda module, inputs: module.forward")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "old"))
+    (tmp_path / "s.py").write_text(PRODUCT)
+    assert tensorsift.json("replay", "s.py", *on("mine.py:slips"))[1]["kind"] == "raises"
 
 
 def test_a_stage_that_cannot_fail_is_refused(tensorsift, on):

@@ -5,6 +5,7 @@
 
 #include "base/advice.h"
 #include "base/text.h"
+#include "base/user_error.h"
 #include "catalogue/program.h"
 #include "cli/output.h"
 #include "fuzz/generate/example_variants.h"
@@ -37,24 +38,31 @@ class Checker {
  public:
   explicit Checker(Target& target) : target_(target), stage_(target.stages().back()) {}
 
-  std::optional<FailingCase> failure_of(const Case& program) {
-    std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
-    if (!expected) return skip("its results are too large, or cannot be read");
-    for (const CallRecord& call : expected->calls) {
+  std::optional<FailingCase> failure_of(const Case& program) try {
+    Evaluation expected = measure(target_, source_of(program, target_.dialect()));
+    for (const CallRecord& call : expected.calls) {
       if (call.status == CallRecord::Status::kRaised)
-        return refuse("it raises " + call.error.type + ": " + first_line(call.error.message));
+        return refuse(program,
+                      "it raises " + call.error.type + ": " + first_line(call.error.message));
     }
-    Trial trial(target_, program, *std::move(expected));
+    Trial trial(target_, program, std::move(expected));
     trial.run(stage_);
     if (trial.failure()) return FailingCase{program, trial.failure()->divergence};
-    if (trial.suspicion()) return skip("the results differ, but " + trial.suspicion()->second);
-    if (!trial.reached_leaf()) return skip("torch.compile compiled no graph");
-    ++judged_;
+    if (const auto& suspicion = trial.suspicion()) {
+      // Those that happen to agree would then pass for a verdict.
+      if (suspicion->second == kDependsOnChance) verdict_["is_random"] = true;
+      return skip(program, suspicion->second);
+    }
+    if (!trial.reached_leaf()) return skip(program, "torch.compile compiled no graph");
+    verdict_["judged"][subject_of(program)] = true;
     return std::nullopt;
+  } catch (const UserError& error) {
+    return skip(program, error.what());
   }
 
-  std::nullopt_t refuse(const std::string& how) {
-    return skip((stage_.compiles ? "eager" : "the reference") + (" takes none, as " + how));
+  std::nullopt_t refuse(const Case& program, const std::string& how) {
+    return skip(program,
+                (stage_.compiles ? "eager" : "the reference") + (" takes none, as " + how));
   }
 
   FailingCase shrunk(FailingCase failing) const {
@@ -73,18 +81,22 @@ class Checker {
     return {minimizer.best(), minimizer.divergence()};
   }
 
-  Json verdict() const { return {{"judged", judged_}, {"why", why_}}; }
+  const Json& verdict() const { return verdict_; }
 
  private:
-  std::nullopt_t skip(const std::string& why) {
-    if (why_.empty()) why_ = why;
+  // It tells the dtypes that the test has asked for apart.
+  static std::string subject_of(const Case& program) {
+    return first_line(program.preamble.back().name);
+  }
+
+  std::nullopt_t skip(const Case& program, const std::string& why) {
+    verdict_["why"].emplace(subject_of(program), why);
     return std::nullopt;
   }
 
   Target& target_;
   const Stage& stage_;
-  int64_t judged_ = 0;
-  std::string why_;  // The first input was not judged.
+  Json verdict_ = {{"judged", Json::object()}, {"why", Json::object()}, {"is_random", false}};
 };
 
 Json failure_json(const FailingCase& failing) {
@@ -125,14 +137,14 @@ int check_command(const Options& options) {
   // Even then, as only a recipe can be shrunk.
   SeededChoices choices(options.campaign.seed);
   std::deque<ExampleVariants> variants;
-  const int64_t runs =
-      options.campaign.runs.value_or(compiles ? kCompiledRuns : kRunsAgainstAReference);
+  const int64_t runs = options.campaign.runs.value_or(
+      std::max(compiles ? kCompiledRuns : kRunsAgainstAReference, std::ssize(examples.recipes)));
   for (int64_t run = 0; run < runs; ++run) {
     if (run < std::ssize(examples.recipes))
       variants.emplace_back(target, choices, examples.recipes[run]);
     ExampleVariants& source = variants[run % variants.size()];
     const std::optional<Case> program = compiles ? source.next_with_calls() : source.next();
-    if (!program) checker.refuse(source.refusal());
+    if (!program) checker.refuse(examples.recipes[run % variants.size()], source.refusal());
     if (const auto varied = program ? checker.failure_of(*program) : std::nullopt) {
       failing = checker.shrunk(*varied);
       break;

@@ -37,7 +37,8 @@ def inputs():
     return [(torch.randn(1, 5, 8),)]
 """
 # Only on more rows than the example has.
-BACKEND = """import torch
+BACKEND = """import operator
+import torch
 
 def mine(module, example_inputs):
     for node in module.graph.nodes:
@@ -45,6 +46,16 @@ def mine(module, example_inputs):
             node.target = lambda x, **_: x.relu() if x.numel() > 200 else torch._C._nn.gelu(x)
             node.target.__name__ = "gelu"
     module.recompile()
+    return module.forward
+
+def subtracts_too(module, example_inputs):
+    for node in module.graph.nodes:
+        node.target = operator.sub if node.target is operator.add else node.target
+    return mine(module, example_inputs)
+
+def declines(module, example_inputs):
+    if any(node.target is torch.nn.functional.gelu for node in module.graph.nodes):
+        raise NotImplementedError("gelu")
     return module.forward
 """
 
@@ -72,13 +83,38 @@ def test_what_cannot_be_searched_is_named(tensorsift, tmp_path, adapter, text, f
     assert cause in tensorsift.refusal("fuzz", "s.py", "--target", adapter("pass"), *flags)
 
 
-@pytest.mark.slow
-def test_the_wrong_layer_is_named_and_can_be_accepted(tensorsift, tmp_path, python_of):
+@pytest.fixture
+def on(tmp_path, python_of):
     (tmp_path / "project").mkdir()
     (tmp_path / "project" / "layers.py").write_text(LAYERS)
     (tmp_path / "project" / "model.py").write_text(MODEL)
     (tmp_path / "mine.py").write_text(BACKEND)
-    flags = ["project/model.py", "--backend", "mine:mine", "--python", python_of("torch")]
+    return lambda name: [
+        "project/model.py",
+        "--backend",
+        f"mine:{name}",
+        "--python",
+        python_of("torch"),
+    ]
+
+
+@pytest.mark.slow
+def test_layers_alone_make_no_pass(tensorsift, on):
+    assert "backend ran no graph" in tensorsift.refusal(
+        "fuzz", *on("declines"), "--runs", 12, "--jobs", 1
+    )
+
+
+@pytest.mark.slow
+def test_a_wrong_layer_hides_no_other_bug(tensorsift, tmp_path, on):
+    (tmp_path / "project" / "model.py").write_text(MODEL.replace("(1, 5, 8)", "(1, 50, 8)"))
+    findings = tensorsift.fuzz(*on("subtracts_too"), "--runs", 1)[1]["findings"]
+    assert sorted(finding["title"].split()[0] for finding in findings) == ["model", "model.mlp[1]"]
+
+
+@pytest.mark.slow
+def test_the_wrong_layer_is_named_and_can_be_accepted(tensorsift, tmp_path, python_of, on):
+    flags = on("mine")
     status, result = tensorsift.fuzz(*flags, "--runs", 25)
     assert status == 1
     assert {

@@ -35,16 +35,14 @@ void add_device_flag(CLI::App& command, TargetSettings& target) {
 void set_backend(Options& options, std::string backend) {
   TargetSettings& target = options.target;
   if (!std::exchange(options.target_was_given, true)) target.name = "torch";
-  Path folder = std::filesystem::current_path();
   if (const size_t end = backend.rfind(".py:"); end != std::string::npos) {
     const Path file = std::filesystem::absolute(backend.substr(0, end + 3)).lexically_normal();
     if (!std::filesystem::exists(file)) throw UserError("no backend file " + file.string());
-    folder = file.parent_path();
+    target.import_folders.push_back(file.parent_path());
     backend = file.stem().string() + backend.substr(end + 3);
   }
   if (backend.empty() || backend.ends_with(".py"))
     throw UserError("--backend takes MODULE:NAME, FILE.py:NAME, or the name of a registered one");
-  target.import_folders.push_back(folder);
   target.options["backend"] = backend;
 }
 

@@ -1,4 +1,4 @@
-"""What runs under PyTorch's own interpreter: `tensorsift.check`, and the manual's first examples."""
+"""What runs under PyTorch's own interpreter: `tensorsift.check`, and the manual's examples."""
 
 import os
 import re

@@ -68,6 +68,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   add("--cache", absl::StrCat(target.cache_megabytes, "MB"));
   for (const auto& [key, value] : target.options) add("--option", absl::StrCat(key, "=", value));
   for (const Path& folder : target.import_folders) add("--import-folder", folder);
+  if (target.options.contains("backend")) add("--import-folder", fs::current_path());
   add("--seed", std::to_string(campaign.seed));
   if (campaign.filter.kind != CaseKind::kBoth) add("--kind", name_of(campaign.filter.kind));
   if (campaign.filter.length > 0) add("--length", std::to_string(campaign.filter.length));

@@ -74,7 +74,8 @@ std::vector<Part> parts_of(Target& target, const Examples& examples, const Case&
       target.request({{"op", "parts"}, {"source", print_snippet(program, target.dialect())}});
   std::vector<Part> parts;
   for (const Json& part : reply.at("examples"))
-    parts.push_back({with_recipes(part, examples.code, target.dialect()), part.at("inner")});
+    parts.push_back(
+        {with_recipes(part, examples.code, target.dialect()), part.at("leaving_it_eager")});
   return parts;
 } catch (const WorkerLost&) {
   // Eager itself crashes, and the whole is the finding.

@@ -20,7 +20,8 @@ Examples read_examples(Target& target, const std::string& source = "",
 
 struct Part {
   Case program;
-  size_t inner = 0;  // So many parts just before it are the layers that it calls.
+  // Code after which no layer of its class is compiled. Empty if the adapter has none.
+  std::string leaving_it_eager;
 };
 
 // The layers that the last call of a program runs, each alone, and the innermost first.

@@ -1,5 +1,6 @@
 """`tensorsift.check`. ../own_code_test.py runs these under PyTorch's interpreter."""
 
+import collections
 import random
 import textwrap
 from functools import partial
@@ -119,17 +120,40 @@ def test_what_the_reference_refuses_is_skipped():
     check(assumes_contiguous, reference, examples=[(rows(),)])
 
 
+WEIGHT = torch.ones(8, 2)
+
+
 @pytest.mark.parametrize(
     ("function", "reference", "why"),
     [
         (row_sum, lambda x: x.no_such_method(), "no_such_method"),
         (torch.rand_like, torch.randn_like, "random"),
+        (lambda x: x.float() @ WEIGHT, lambda x: x @ WEIGHT, "no input of torch.float16"),
     ],
 )
 def test_a_check_that_judged_nothing_fails(function, reference, why):
-    message = failure(function, reference, examples=[(rows(),)], runs=5)
-    assert message.startswith("no input could be judged")
+    message = failure(function, reference, examples=[(rows(),)], dtypes=[torch.float16], runs=6)
+    assert "judged" in message
     assert why in message
+
+
+def test_a_small_gradient_of_a_long_axis_is_judged():
+    example = (torch.linspace(-3, 3, 4096).view(2, -1).requires_grad_(),)
+    softmax = partial(torch.softmax, dim=-1)
+    assert "grad" in failure(
+        lambda x: softmax(x.detach()) + 0 * x, softmax, examples=[example], runs=0
+    )
+
+
+def test_tensors_are_seen_inside_named_tuples_and_results_inside_objects():
+    def function(pair):
+        return torch.distributions.Normal(skips_the_second_block(pair.x), 1)
+
+    def reference(pair):
+        return torch.distributions.Normal(row_sum(pair.x), 1)
+
+    example = (collections.namedtuple("Pair", "x y")(rows(), None),)
+    assert "(1, 65)" in failure(function, reference, examples=[example])
 
 
 SOUND = {

@@ -43,10 +43,8 @@ std::string shortfall_of(const Progress& result, const CampaignSettings& setting
     return prefix + "no case was compiled, so nothing was shown";
   if (target.has_upstream() && result.tally.reached == 0)
     return prefix + "the backend ran no graph, so nothing was shown";
-  if (!settings.file.empty() &&
-      result.tally.inconclusive + result.tally.declined >= result.tally.cases)
-    return prefix + kNothingJudged + "; `tensorsift replay " + settings.file.string() +
-           "` says why";
+  if (!settings.file.empty() && result.tally.reached <= result.tally.inconclusive)
+    return prefix + "most runs of f were not judged; `replay` of the file says why";
   return "";
 }
 

@@ -1,5 +1,7 @@
 #include "fuzz/job/example_runner.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "base/user_error.h"
@@ -49,7 +51,7 @@ void ExampleRunner::start() {
     parts_.emplace_back(target_, choices_, part.program);
 }
 
-std::optional<Failure> ExampleRunner::failure_of(const Case& program) {
+std::optional<Failure> ExampleRunner::failure_of(const Case& program, bool is_whole) {
   ++status_.heartbeat;
   std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
   if (!expected) return std::nullopt;
@@ -61,52 +63,55 @@ std::optional<Failure> ExampleRunner::failure_of(const Case& program) {
   ++tally.cases;
   ++tally.valid;
   tally.compiled += trial.ran_compiled();
-  tally.reached += trial.reached_leaf();
-  tally.declined += trial.was_declined();
-  tally.inconclusive += !trial.failure() && trial.suspicion();
+  // That its layers are right says nothing of `f`.
+  if (is_whole) {
+    const bool is_suspect = !trial.failure() && trial.suspicion();
+    tally.reached += trial.failure() || (trial.reached_leaf() && !is_suspect);
+    tally.declined += trial.was_declined();
+    tally.inconclusive += is_suspect;
+  }
   return trial.failure();
 }
 
-bool ExampleRunner::submit_wrong_parts(const Case& program) {
-  const std::vector<Part> parts = parts_of(target_, *examples_, program);
-  const auto is_wrong = [this](const Part& part) {
-    const Case alone = with_ordinary_call(part.program, target_.dialect());
-    const std::optional<Failure> failure = failure_of(alone);
-    if (failure) hits_.submit(up_to(alone, *failure), *failure);
-    return failure.has_value();
-  };
+void ExampleRunner::submit_wrong_parts(std::optional<Hit>& rest) {
+  std::vector<Part> parts = parts_of(target_, *examples_, rest->test_case);
   const auto name_of = [](const Part& part) { return label_of(part.program.body[0]); };
-  for (const Part& part : parts) {
-    if (wrong_parts_.contains(name_of(part)) && is_wrong(part)) return true;
+  const auto is_known = [&](const Part& part) { return wrong_parts_.contains(name_of(part)); };
+  std::vector<Part> in_order;
+  std::ranges::copy_if(parts, std::back_inserter(in_order), is_known);
+  std::ranges::remove_copy_if(parts, std::back_inserter(in_order), is_known);
+  std::vector<Node> left_eager;
+  for (const Part& part : in_order) {
+    if (!rest || Clock::now() > status_.minimizing_end.load()) return;
+    Case alone = with_ordinary_call(part.program, target_.dialect());
+    std::ranges::copy(left_eager, std::back_inserter(alone.preamble));
+    const std::optional<Failure> failure = failure_of(alone, false);
+    if (!failure) continue;
+    hits_.submit(up_to(alone, *failure), *failure);
+    wrong_parts_.insert(name_of(part));
+    if (part.leaving_it_eager.empty()) return rest.reset();
+    // What still fails then has another bug.
+    rest->test_case.preamble.push_back(left_eager.emplace_back(given_code(part.leaving_it_eager)));
+    rest->failure = failure_of(rest->test_case, false);
+    if (!rest->failure) rest.reset();
   }
-  std::optional<size_t> last_wrong;
-  for (size_t i = 0; i < parts.size() && !status_.should_stop; ++i) {
-    const bool holds_a_wrong_one = last_wrong && i - *last_wrong <= parts[i].inner;
-    if (holds_a_wrong_one || wrong_parts_.contains(name_of(parts[i])) || !is_wrong(parts[i]))
-      continue;
-    wrong_parts_.insert(name_of(parts[i]));
-    last_wrong = i;
-  }
-  return last_wrong.has_value();
 }
 
-void ExampleRunner::search(const Case& program) {
-  const std::optional<Failure> failure = failure_of(program);
+void ExampleRunner::search(const Case& program, bool is_whole) {
+  const std::optional<Failure> failure = failure_of(program, is_whole);
   if (!failure) return;
-  const Case head = up_to(program, *failure);
-  try {
-    if (submit_wrong_parts(head)) return;
-  } catch (const Interrupted&) {
-    hits_.submit(head, *failure);
-    throw;
-  }
-  hits_.submit(head, *failure);
+  std::optional<Hit> rest = Hit{up_to(program, *failure), failure};
+  // As in any triage, the end of the search must not cut a step short and lose the hit.
+  status_.is_triaging = true;
+  const absl::Cleanup back_to_search = [this] { status_.is_triaging = false; };
+  submit_wrong_parts(rest);
+  if (rest) hits_.submit(rest->test_case, *rest->failure);
 }
 
 void ExampleRunner::run_next() {
   if (wholes_.empty()) start();
   if (!first_.empty()) {
-    search(first_.front());
+    search(first_.front(), true);
     return first_.pop_front();
   }
   const bool takes_a_part = !parts_.empty() && choices_.percent(kPartPercent);
@@ -116,7 +121,7 @@ void ExampleRunner::run_next() {
   if (!takes_a_part) idle_turns_ = program ? 0 : idle_turns_ + 1;
   if (idle_turns_ > kMostIdleTurns)
     throw UserError("eager takes no variation of the inputs: " + variants.refusal());
-  if (program) search(*program);
+  if (program) search(*program, !takes_a_part);
 }
 
 }  // namespace tensorsift

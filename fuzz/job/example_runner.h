@@ -19,9 +19,10 @@ class ExampleRunner {
 
  private:
   void start();
-  void search(const Case& program);
-  std::optional<Failure> failure_of(const Case& program);
-  bool submit_wrong_parts(const Case& program);
+  void search(const Case& program, bool is_whole);
+  std::optional<Failure> failure_of(const Case& program, bool is_whole);
+  // Leaves in `rest` what they do not explain, if anything.
+  void submit_wrong_parts(std::optional<Hit>& rest);
 
   Target& target_;
   JobStatus& status_;

@@ -62,6 +62,16 @@ TEST(AllowedApproximations, Tf32ReachesGradients) {
   EXPECT_FALSE(gradient("jax").contains(512.5L + 0.5L));
 }
 
+TEST(AllowedApproximations, AnInfiniteGradientMayReachWhatAMaximumPassedOver) {
+  Value x = tensor({1, -3});
+  x.array->requires_grad = true;
+  const Node largest =
+      function("amax", {"x", Node::literal({}), Node::literal(Value::boolean(false))});
+  const Evaluation evaluation =
+      evaluate(case_of({returns(function("logit", {largest}))}, {x}), builtin_dialect("torch"));
+  EXPECT_TRUE((*evaluation.calls[0].gradients[0].array)[1].real.may_be_nan);
+}
+
 TEST(AllowedApproximations, AGradientAtATieIsFreeOnlyWhereTheDialectLeavesItOpen) {
   struct Row {
     Node expression;

@@ -207,7 +207,7 @@ Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
   const bool is_unmoved = own != nullptr && own->array && samples.rounded.empty();
   if (arbitrary.empty() || is_unmoved) doubt("the program does not run when it is varied", count);
   // A few runs cannot show which numbers are free, so one frees them all.
-  if (draws_ && (varies || count < kFewDraws)) doubt("it depends on random numbers", count);
+  if (draws_ && (varies || count < kFewDraws)) doubt(kDependsOnChance, count);
   if (varies && !repeats_its_draws)
     doubt("it depends on the order of ties, or on what no run repeats", count);
   int64_t extreme = 0;
@@ -235,7 +235,7 @@ std::string Measurement::doubt_about(const Divergence& divergence) {
     return repeats ? "" : "eager's own changes from run to run";
   }
   std::vector<const Calls*> runs = arbitrary_runs();
-  if (kind == kShape && draws_) return "it depends on random numbers";
+  if (kind == kShape && draws_) return kDependsOnChance;
   if (kind == kShape && !undefined_.empty()) return undefined_;
   std::ranges::copy(rounded_runs(), std::back_inserter(runs));
   const Calls* wide = kind == kShape ? varied(target_.eager(), {{"kind", "wide"}}) : nullptr;

@@ -6,6 +6,8 @@
 
 namespace tensorsift {
 
+inline constexpr const char* kDependsOnChance = "it depends on random numbers";
+
 // Each run is made when it is first needed, and kept.
 class Measurement : public Evidence {
  public:

@@ -28,6 +28,7 @@ constexpr double kExcessOfHalfMoves = 5;
 constexpr double kUlpsOfAResidue = 4;
 // Such as the logarithm of a length, however small the inputs are.
 constexpr double kUsualIntermediate = 4;
+constexpr double kOrdinaryProduct = 64;
 // Of a result. What overflows or stagnates in one dtype loses more, and is right in float64 too.
 constexpr double kLargestShareOfAResidue = 0.5;
 
@@ -257,9 +258,12 @@ double greatest_residue(const Samples& samples, const std::vector<Value>& argume
   });
   const double error = kUlpsOfAResidue * std::max(product, kUsualIntermediate) *
                        static_cast<double>(info(samples.eager.dtype).epsilon);
-  // A gradient may be zero and its terms large. A result inherits the error of an exponent.
-  return samples.is_gradient ? kSummingMargin * terms * error
-                             : std::min(error, kLargestShareOfAResidue) * largest_in(samples.eager);
+  // A result inherits the error of an exponent.
+  if (!samples.is_gradient)
+    return std::min(error, kLargestShareOfAResidue) * largest_in(samples.eager);
+  // A gradient may be zero and its terms large. On ordinary inputs their number must not count, as
+  // the gradients of a long axis are small.
+  return kSummingMargin * error * std::clamp<double>(product / kOrdinaryProduct, 1, terms);
 }
 
 Spread spread_of(const Samples& samples, ProgramTraits traits) {

@@ -59,7 +59,9 @@ Reducer extreme_with_shares(Extreme extreme) {
       ties.push_back(x);
     }
     if (ties.empty()) return found;
-    return derived(found, sum(call.in, ties), Interval::exactly(1.0L / std::ssize(ties)));
+    // The others get 0 times the incoming gradient, which is NaN if that is infinite.
+    return derived(found, sum(call.in, ties), Interval::exactly(1.0L / std::ssize(ties)), found,
+                   Interval::exactly(0));
   };
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import re
 import traceback
@@ -13,6 +14,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HASHED_NAME = re.compile(r"^[a-z0-9]{32,}\.py$")
 _ADVICE = ("from user code:", "Set TORCH", "You can suppress", "While executing", "Hint:")
+_RAISE = dis.opmap["RAISE_VARARGS"]
 _MESSAGE_LINES = 4
 _MESSAGE_CHARACTERS = 600
 
@@ -85,12 +87,23 @@ def _innermost_framework_frame(error: BaseException) -> str:
     return where
 
 
+def _raising_package(error: BaseException) -> str:
+    """Empty unless the error comes from a `raise` or an `assert`."""
+    trace = error.__traceback__
+    while trace is not None and trace.tb_next is not None:
+        trace = trace.tb_next
+    if trace is None or trace.tb_frame.f_code.co_code[trace.tb_lasti] != _RAISE:
+        return ""
+    return str(trace.tb_frame.f_globals.get("__name__", "")).partition(".")[0]
+
+
 def describe_error(error: BaseException) -> dict[str, Any]:
     cause = innermost_cause(error)
     return {
         "type": type(error).__name__,
         "bases": [base.__name__ for base in type(error).__mro__[:-1]],
         "cause": type(cause).__name__,
+        "raised_by": _raising_package(cause),
         "message": _meaningful_lines(cause) or type(cause).__name__,
         "where": _innermost_framework_frame(cause),
     }

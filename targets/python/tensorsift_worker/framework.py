@@ -224,7 +224,14 @@ def load_framework(
         module = _import_adapter(name)
         if not hasattr(module, "Adapter"):
             raise RequestError(f"{name} defines no class Adapter; see docs/adapters.md")
-        framework = Framework(module.Adapter(device, options), name, device, options)
+        # A file that the user has named goes before an installed module of its name.
+        sys.path[:0] = folders
+        try:
+            adapter = module.Adapter(device, options)
+        finally:
+            for folder in folders:
+                sys.path.remove(folder)
+        framework = Framework(adapter, name, device, options)
     except RequestError:
         raise
     except ModuleNotFoundError as error:

@@ -144,10 +144,9 @@ def _path_to_neighbours(framework: Framework, text: str) -> list[str]:
     lines = []
     for folder in framework.folders:
         needed = sorted(name for name in imported if PathFinder.find_spec(name, [folder]))
+        way = "insert(0, " if folder in getattr(framework.adapter, "folders", ()) else "append("
         if needed or (folder == os.path.dirname(framework.origin) and "runpy.run_path(" in text):
-            lines.append(
-                f"sys.path.append({folder!r})  # For {', '.join(needed) or 'the adapter'}."
-            )
+            lines.append(f"sys.path.{way}{folder!r})  # For {', '.join(needed) or 'the adapter'}.")
     return lines
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from types import SimpleNamespace
+from dataclasses import is_dataclass
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,8 @@ def tensors_in(value: Any, framework: Framework, depth: int = 0) -> Iterator[Any
     if framework.is_tensor(value):
         yield value
     elif depth < _MAX_DEPTH:
-        if isinstance(value, SimpleNamespace):
-            value = vars(value)
+        if isinstance(value, SimpleNamespace) or is_dataclass(value):
+            value = getattr(value, "__dict__", None)
         if isinstance(value, (tuple, list, dict)):
             for item in value.values() if isinstance(value, dict) else value:
                 yield from tensors_in(item, framework, depth + 1)
@@ -127,12 +128,11 @@ class Snapshotter:
         return text_value("dtype", dtype) if dtype else text_value("other", _text_of(value))
 
     def _is_open(self, value: Any) -> bool:
-        return (
-            self._open_instances
-            and type(value).__module__.startswith("snippet_")
-            and hasattr(value, "__dict__")
-            and not callable(value)
-        )
+        if not self._open_instances or not hasattr(value, "__dict__") or callable(value):
+            return False
+        opens_any = getattr(self._framework.adapter, "opens_any_object", False)
+        is_own = type(value).__module__.startswith("snippet_") or is_dataclass(value)
+        return is_own or (opens_any and not isinstance(value, ModuleType))
 
     def _container(self, value: Any, enclosing: tuple[int, ...]) -> bytes:
         if id(value) in enclosing or len(enclosing) >= _MAX_DEPTH:

@@ -80,6 +80,7 @@ class Adapter(TorchTensors):
     harvester = HARVEST_TORCH
     variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
     compiler = "torch.compile"
+    uncompiled_layer = "{0}.forward = torch.compiler.disable({0}.forward)"
     call_context = staticmethod(torch_calls.call_context)
     packing = staticmethod(torch_kernels.kernels_built_together)
     layouts = staticmethod(torch_calls.layouts)

@@ -22,8 +22,6 @@ _DECLINES = re.compile(
 )
 # A table of lowerings that lacks an entry.
 _NAMES_AN_OPERATOR = re.compile(r"OpOverload|<built-in |<function |aten[.:]")
-# PyTorch's own words, if the backend calls a kernel with what eager never gave it.
-_LACKS_A_KERNEL = re.compile(r"\" not implemented for '")
 
 
 class Backend:
@@ -72,8 +70,9 @@ class Backend:
 def is_a_decline(raised: dict[str, Any]) -> bool:
     """Whether the error says that the backend lacks an operator."""
     cause, message = raised["cause"], raised["message"]
-    if _LACKS_A_KERNEL.search(message):
-        return False
     if cause == "KeyError":
         return bool(_NAMES_AN_OPERATOR.search(message))
+    # Python and PyTorch have the same words for a backend's slips, as in `None + 1`.
+    if raised["raised_by"] in ("", "torch"):
+        return False
     return cause == "NotImplementedError" or bool(_DECLINES.search(f"{cause} {message}"))

@@ -18,7 +18,13 @@ CALLEE = "subject"
 _MOST_GIVEN_ELEMENTS = 1 << 22
 
 
+def binding_for(dtype: Any) -> str:
+    return f"{CALLEE} = implementation({dtype})"
+
+
 class Adapter(TorchTensors):
+    opens_any_object = True
+
     def __init__(self, subject: Subject) -> None:
         super().__init__(str(subject.device))
         self._subject = subject
@@ -66,7 +72,7 @@ class Adapter(TorchTensors):
         given: list[dict[str, Any]] = []
         for number, call in enumerate(self.calls(framework)):
             _, arguments, dtype = self._subject.examples[number]
-            binding = f"{CALLEE} = implementation({dtype})"
+            binding = binding_for(dtype)
             examples.append(call.example(name, CALLEE, [binding]))
             if sum(tensor.numel() for tensor in tensors_in(arguments)) > _MOST_GIVEN_ELEMENTS:
                 continue

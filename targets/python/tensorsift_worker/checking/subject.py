@@ -48,7 +48,7 @@ class Subject:
             _retyped(example, dtype)
             for example in own
             for dtype in self.dtypes
-            if dtype != tensors_in(example.arguments)[0].dtype
+            if dtype != _main_dtype(example)
         ]
         self.device = tensors_in(own[0].arguments)[0].device
         self.trains = any(tensor.requires_grad for tensor in tensors_in(own))
@@ -112,8 +112,13 @@ def _detached(arguments: Sequence[Any], number: int) -> tuple[Any, ...]:
     return _mapped(arguments, lambda x: x.detach().requires_grad_(x.requires_grad))
 
 
+def _main_dtype(example: Example) -> Any:
+    dtypes = [tensor.dtype for tensor in tensors_in(example.arguments)]
+    return next((dtype for dtype in dtypes if dtype.is_floating_point), dtypes[0])
+
+
 def _retyped(example: Example, dtype: Any) -> Example:
-    old = tensors_in(example.arguments)[0].dtype
+    old = _main_dtype(example)
 
     def cast(x: Any) -> Any:
         if x.dtype != old:

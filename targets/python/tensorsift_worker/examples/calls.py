@@ -70,12 +70,18 @@ class Call:
             return repr(value)
         if type(value) is float:
             return repr(value) if math.isfinite(value) else f'float("{value}")'
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            items = ", ".join(self._spelt(item, f"{place}[{i}]") for i, item in enumerate(value))
+            return f"{self._constant(place)}._make([{items}])"
         if type(value) in (tuple, list) or type(value).__name__ == "Size":
             items = ", ".join(self._spelt(item, f"{place}[{i}]") for i, item in enumerate(value))
             return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
         if type(value) is dict and all(type(key) is str for key in value):
             pairs = (f"{k!r}: {self._spelt(item, f'{place}[{k!r}]')}" for k, item in value.items())
             return f"{{{', '.join(pairs)}}}"
+        return self._constant(place)
+
+    def _constant(self, place: str) -> str:
         name = f"constant_{len(self.constants)}"
         self.constants[name] = place
         return name

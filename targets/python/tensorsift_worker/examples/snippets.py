@@ -60,32 +60,38 @@ def _as_definitions(source: str) -> str:
 
 
 def parts_in(framework: Framework, source: str) -> dict[str, Any]:
-    """The layers that the last call runs, each after the `inner` ones that it has called."""
+    """The layers that the last call runs, each after those that it has called."""
     parts: list[dict[str, Any]] = []
     seen: set[Any] = set()
 
     def watched(path: str, layer: Any, forward: Any) -> Any:
         def run(*arguments: Any, **keywords: Any) -> Any:
-            call = Call(framework, {**dict(enumerate(arguments)), **keywords}, {})
+            call = Call(framework, dict([*enumerate(arguments), *keywords.items()]), {})
             name = f"{path} ({type(layer).__name__})"
             part = call.example(name, _PART, [_definition_of(framework, path)])
-            before = len(parts)
             try:
                 return forward(*arguments, **keywords)
             finally:
                 kind = repr(layer), call.text, *(tuple(tensor.shape) for tensor in call.tensors)
                 if call.tensors and not call.constants and kind not in seen:
                     seen.add(kind)
-                    parts.append({**part, "inner": len(parts) - before})
+                    parts.append({**part, "leaving_it_eager": leaving_eager(type(layer))})
 
         return run
+
+    def leaving_eager(kind: type) -> str:
+        line = getattr(framework.adapter, "uncompiled_layer", "")
+        return "\n".join(
+            line.format(path) for path, layer in layers if line and type(layer) is kind
+        )
 
     names = mentioned_names(parse(source)) - {_PART}
     framework.seed(SEED)
     with Snippet(source) as snippet, ExitStack() as stack:
         arguments = snippet.inputs()[-1]
         roots = {name: value for name, value in snippet.namespace.items() if name in names}
-        for path, layer in _layers_of(models_in(roots), set()):
+        layers = list(_layers_of(models_in(roots), set()))
+        for path, layer in layers:
             if "forward" not in vars(layer):
                 vars(layer)["forward"] = watched(path, layer, layer.forward)
                 stack.callback(vars(layer).pop, "forward")
