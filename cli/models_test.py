@@ -79,6 +79,12 @@ def f(x, count):
 
 print(f(jax.numpy.array([NUMBER, 3, 14], "int8"), 1))
 """
+JAX_DERIVATIVE = """import jax
+
+x = jax.numpy.array([[0, -2, 1, -4, 4], [3, 2, 3, 1, 0], [0, -4, -3, 3, 4], [2, -4, -2, -4, 4]])
+t = jax.numpy.array([[0, -3, 1, -2, 3], [3, -2, -1, -4, -1], [-4, 4, 3, 4, 0], [-1, 0, -1, 1, -2]])
+jax.jit(lambda x, t: jax.linearize(jax.nn.gelu, x)[1](t))(x.astype("float32"), t.astype("float32"))
+"""
 PADDLE_SCRIPT = """import paddle
 
 layers = paddle.nn.Conv2D(2, 4, 3), paddle.nn.BatchNorm2D(4), paddle.nn.ReLU()
@@ -93,9 +99,10 @@ net(paddle.randn([2, 2, 6, 6])).sum().backward()
         ("jax", JAX_SCRIPT.replace("NUMBER", "2"), None),
         # XLA takes a square for positive, though it may wrap.
         ("jax", JAX_SCRIPT.replace("NUMBER", "13"), "jax:jit"),
+        ("jax", JAX_DERIVATIVE, None),
         ("paddle", PADDLE_SCRIPT, None),
     ],
-    ids=["jax", "a bug of jax", "paddle"],
+    ids=["jax", "a bug of jax", "a derivative of jax", "paddle"],
 )
 def test_scripts_of_other_frameworks(tensorsift, tmp_path, python_of, framework, text, stage):
     (tmp_path / "s.py").write_text(text)

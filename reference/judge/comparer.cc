@@ -275,9 +275,8 @@ Difference Comparer::compare_with_spread(const Array& expected, const Array& act
     return report(differing, Interval::exactly(number_at(expected, differing.worst)));
   }
   const Wide worst_error = std::max(outside.worst_error, differing.worst_error);
-  // In 16 bits a residue is as large as a fault, which float64 does not cure.
-  if (is_reimplemented() && worst_error > 0 && worst_error <= spread.greatest_residue &&
-      (info(expected.dtype).precision >= info(DType::kFloat32).precision ||
+  if (is_reimplemented() && worst_error > 0 && worst_error <= spread.residue.greatest &&
+      (worst_error <= spread.residue.usual ||
        evidence_->cause_of(rules_.terms->name, call_, place.json(),
                            distance_between(expected, actual)) == Evidence::Cause::kRounding))
     return std::nullopt;

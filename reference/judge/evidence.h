@@ -6,6 +6,12 @@
 
 namespace tensorsift {
 
+// What rounding may leave where other steps than eager's cancel large terms.
+struct Residue {
+  double usual = 0;
+  double greatest = 0;  // Up to this, it is rounding only if it goes away in float64.
+};
+
 // How far one array may lie from what eager gave.
 struct Spread {
   // For each number, what is allowed besides eager's own. Both ends are NaN if nothing is.
@@ -15,8 +21,7 @@ struct Spread {
   // Of `distance_between`. Up to the first is rounding, and beyond the second nothing is.
   double usual_distance = kInfinity;
   double greatest_distance = kInfinity;
-  // Other steps than eager's may cancel terms so large that their rounding leaves this much.
-  double greatest_residue = 0;
+  Residue residue;
   // Numbers beyond this, such as those of a mask, would drown the others and do not count in it.
   double outsize = kInfinity;
   // Why so many numbers outside their bounds would prove nothing.

@@ -194,7 +194,7 @@ Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
   }
   samples.is_gradient = path[0] == "gradients";
   Spread spread = spread_of(samples, traits_);
-  spread.greatest_residue = greatest_residue(samples, eager_.calls[call].arguments);
+  spread.residue = residue_of(samples, eager_.calls[call].arguments);
 
   const int64_t count = number_count(eager);
   const Value* own = value_at(eager_.calls[call], path);

@@ -247,8 +247,8 @@ class SpreadBuilder {
 
 }  // namespace
 
-double greatest_residue(const Samples& samples, const std::vector<Value>& arguments) {
-  if (is_integral(samples.eager.dtype)) return 0;
+Residue residue_of(const Samples& samples, const std::vector<Value>& arguments) {
+  if (is_integral(samples.eager.dtype)) return {};
   double product = 1;
   int64_t terms = 1;
   for_each_array(Value::tuple(arguments), [&](const Array& array) {
@@ -258,12 +258,16 @@ double greatest_residue(const Samples& samples, const std::vector<Value>& argume
   });
   const double error = kUlpsOfAResidue * std::max(product, kUsualIntermediate) *
                        static_cast<double>(info(samples.eager.dtype).epsilon);
-  // A result inherits the error of an exponent.
-  if (!samples.is_gradient)
-    return std::min(error, kLargestShareOfAResidue) * largest_in(samples.eager);
-  // A gradient may be zero and its terms large. On ordinary inputs their number must not count, as
-  // the gradients of a long axis are small.
-  return kSummingMargin * error * std::clamp<double>(product / kOrdinaryProduct, 1, terms);
+  // A result inherits the error of an exponent, and a gradient may be zero and its terms large.
+  const double greatest =
+      samples.is_gradient ? kSummingMargin * error * terms
+                          : std::min(error, kLargestShareOfAResidue) * largest_in(samples.eager);
+  // These are as large as a fault: one in 16 bits, and one in the small gradients of a long axis.
+  if (is_half(samples.eager.dtype)) return {0, greatest};
+  return {samples.is_gradient
+              ? greatest * std::min(1.0, std::max(1.0, product / kOrdinaryProduct) / terms)
+              : greatest,
+          greatest};
 }
 
 Spread spread_of(const Samples& samples, ProgramTraits traits) {

@@ -25,7 +25,6 @@ struct Samples {
 
 Spread spread_of(const Samples& samples, ProgramTraits traits);
 
-// The most that rounding leaves where other steps than eager's cancel terms made of `arguments`.
-double greatest_residue(const Samples& samples, const std::vector<Value>& arguments);
+Residue residue_of(const Samples& samples, const std::vector<Value>& arguments);
 
 }  // namespace tensorsift

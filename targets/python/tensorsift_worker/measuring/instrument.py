@@ -6,6 +6,7 @@ import ast
 import re
 
 from ..snippet import code_under_test, names_bound_by
+from .operations import DIFFERENTIATES
 
 # A dunder name is neither mangled in classes nor reported as the snippet's data.
 PROBE = "__probe__"
@@ -77,6 +78,13 @@ def _probe(method: str, *arguments: ast.expr) -> ast.expr:
     )
 
 
+def _derivative_in(callee: ast.expr) -> str:
+    """Of `jax.linearize(g, x)[1]`, `linearize`. No operation inside such a function is seen."""
+    maker = callee.value if isinstance(callee, ast.Subscript) else callee
+    name = getattr(maker.func, "attr", "") if isinstance(maker, ast.Call) else ""
+    return name if DIFFERENTIATES.fullmatch(name) else ""
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, imported: set[str]) -> None:
         self._imported = imported
@@ -96,6 +104,8 @@ class _Rewriter(ast.NodeTransformer):
             callee = _probe("method", owner, ast.Constant(callee.attr))
         elif isinstance(callee, ast.Name) and callee.id in self._imported:
             callee = _probe("function", callee, ast.Constant(callee.id))
+        elif name := _derivative_in(callee):
+            callee = _probe("function", self.visit(callee), ast.Constant(name))
         else:
             callee = self.visit(callee)
         arguments = [self.visit(argument) for argument in node.args]

@@ -29,12 +29,13 @@ ACCUMULATES = re.compile(
 )
 # Unlike those, they round each partial sum to their own dtype.
 SCATTERS = re.compile(r"(index|scatter)_(add|reduce)")
+DIFFERENTIATES = re.compile(r"jvp|vjp|hvp|jac(fwd|rev|obian)|hessian|linearize|(value_and_)?grad")
 # Several steps in one, which round inside even where the result happens to be exact.
 COMPOUND = re.compile(
     r"layer|.*(norm|normalize|softmax|attention|loss|entropy|lstm|gru|rnn|fft|logsumexp|solve).*"
     r"|std.*|var.*|cov|det|slogdet|inv(erse)?|pinv|cholesky.*|qr|svd.*|eig.*|lstsq|matrix_.*|c?dist"
     r"|grid_sample|resize|embedding_bag|cosine_similarity|linspace|arange|.*_window"
-    r"|jvp|vjp|hvp|jac(fwd|rev|obian)|hessian"
+    rf"|{DIFFERENTIATES.pattern}"
 )
 # Their small results are what is left of a sum with 1, as in `1 + tanh(x)`.
 CANCELS_WITH_ONE = re.compile(r"gelu|[cs]?elu|tanhshrink|hard_?(swish|sigmoid)|ndtr")
