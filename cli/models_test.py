@@ -83,7 +83,12 @@ JAX_DERIVATIVE = """import jax
 
 x = jax.numpy.array([[0, -2, 1, -4, 4], [3, 2, 3, 1, 0], [0, -4, -3, 3, 4], [2, -4, -2, -4, 4]])
 t = jax.numpy.array([[0, -3, 1, -2, 3], [3, -2, -1, -4, -1], [-4, 4, 3, 4, 0], [-1, 0, -1, 1, -2]])
-jax.jit(lambda x, t: jax.linearize(jax.nn.gelu, x)[1](t))(x.astype("float32"), t.astype("float32"))
+
+def f(x, t):
+    return jax.linearize(jax.nn.gelu, x)[1](t)
+
+def inputs():
+    return [(x.astype("float32"), t.astype("float32"))]
 """
 PADDLE_SCRIPT = """import paddle
 

@@ -15,7 +15,7 @@ constexpr double kSecondsBetweenLogLines = 30;
 constexpr const char* kClearLine = "\r\x1b[K";
 
 std::string state_of(const Finding& finding) {
-  const std::string state =
+  std::string state =
       finding.is_upstream && finding.still_fails() ? "upstream" : name_of(finding.state);
   if (!finding.is_intermittent()) return state;
   return absl::StrFormat("%s (%d of %d)", state, finding.failures, finding.attempts);

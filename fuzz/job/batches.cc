@@ -145,6 +145,7 @@ void Batches::run_packed() {
     if (trial && !trial->refused_call()) members.push_back(&trials.emplace_back(*std::move(trial)));
   }
   std::vector<Declines::Operators> operators;
+  operators.reserve(trials.size());
   for (const Trial& trial : trials)
     operators.push_back(Declines::of(trial.expected().applications));
   for (const Stage& stage : runner_.target().stages()) {

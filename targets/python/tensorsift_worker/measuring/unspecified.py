@@ -33,7 +33,7 @@ class Unspecified:
         self._seed = seed
         self._random = np.random.default_rng(seed)
         self._overflowed: list[Any] = []
-        self._has_rounded_to_16_bits = False
+        self._has_rounded = False
 
     def __call__(self, operation: Operation, result: Any) -> Any:
         self._watch(operation, result)
@@ -101,15 +101,14 @@ class Unspecified:
             self._watch_writes(name, operands)
 
     def _watch_bits(self, operation: Operation, dtype: str) -> None:
-        """A fused kernel keeps 16-bit intermediates wide, which no moved run imitates."""
-        name, arrays = operation.bare_name, self._arrays
-        source = arrays.dtype_of(operation.operands[0]) if operation.operands else ""
+        """No margin suits the bits of a rounded number, which a fused kernel may also keep wide."""
+        name = operation.bare_name
         if operations.REINTERPRETS.fullmatch(name):
-            is_wide = source in FLOAT_FORMATS and source not in _HALVES
-            if self._has_rounded_to_16_bits and is_wide and dtype != source:
-                self.undefined = "it reads bits that rounding to 16 bits may not have cleared"
-        elif dtype in _HALVES and not operations.EXACT.fullmatch(name):
-            self._has_rounded_to_16_bits = True
+            source = self._arrays.dtype_of(operation.operands[0])
+            if self._has_rounded and source in FLOAT_FORMATS and dtype != source:
+                self.undefined = "it reads the bits of a rounded number"
+        elif dtype in FLOAT_FORMATS and not operations.EXACT.fullmatch(name):
+            self._has_rounded |= dtype in _HALVES or not operations.CASTS.fullmatch(name)
 
     def _watch_range(self, operation: Operation, result: Any) -> None:
         if operation.bare_name in _IN_ANY_ORDER:
