@@ -175,9 +175,11 @@ void add_campaign_flags(CLI::App& command, Options& options) {
   add_machine_flags(command, options);
   command.parse_complete_callback([&] {
     if (!campaign.seconds && !campaign.runs) campaign.seconds = kDefaultSeconds;
-    if (options.out.empty())
-      options.out = options.target.fault.empty() ? "tensorsift-out"
-                                                 : "tensorsift-out/" + options.target.fault;
+    if (!options.out.empty()) return;
+    // The findings of another search would be replayed, and fail this one.
+    const std::string own =
+        campaign.file.empty() ? options.target.fault : "file-" + campaign.file.stem().string();
+    options.out = own.empty() ? "tensorsift-out" : "tensorsift-out/" + own;
   });
 }
 
