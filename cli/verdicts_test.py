@@ -141,7 +141,7 @@ def test_an_operator_that_ran_when_it_was_accepted_may_not_be_refused(tensorsift
 
 def test_a_hit_that_keeps_ending_its_job_passes_no_gate(tensorsift, with_sine):
     flags = with_sine("os.kill(os.getppid(), 9); time.sleep(5)")
-    done = tensorsift("fuzz", *flags, *SINES, "--runs", 1, "--jobs", 1, "--out", "out")
+    done = tensorsift("fuzz", *flags, *SINES, "--runs", 1, "--jobs", 1, "--seed", 1, "--out", "out")
     assert (done.returncode, "has ended the job twice" in done.stdout + done.stderr) == (2, True)
 
 
