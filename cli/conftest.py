@@ -62,6 +62,10 @@ class Program:
 
     def __call__(self, *arguments):
         command = [*self.prefix, self.path, *map(str, arguments)]
+        # No test may pass or fail by luck.
+        if arguments[:1] in [("fuzz",), ("verify",)] and "--seed" not in arguments:
+            at = len(self.prefix) + 2
+            command[at:at] = ["--seed", "1"]
         return subprocess.run(
             command, cwd=self.folder, env=self.environment, capture_output=True, text=True
         )

@@ -39,10 +39,10 @@ std::string shortfall_of(const Progress& result, const CampaignSettings& setting
     return "interrupted: an operator that ran before was refused, and not examined";
   const std::string prefix = result.was_interrupted ? "interrupted: " : "";
   if (result.tally.cases == result.tally.unsupported) return prefix + kNothingJudged;
-  if (result.needs_compiling && result.tally.compiled == 0)
-    return prefix + "no case was compiled, so nothing was shown";
   if (target.has_upstream() && result.tally.reached == 0)
     return prefix + "the backend ran no graph, so nothing was shown";
+  if (result.needs_compiling && result.tally.compiled == 0)
+    return prefix + "no case was compiled, so nothing was shown";
   if (!settings.file.empty() && result.tally.reached <= result.tally.inconclusive)
     return prefix + "most runs of f were not judged; `replay` of the file says why";
   return "";
