@@ -62,6 +62,7 @@ std::optional<OpaqueCase> opaque_case(Target& target, Json message, const Source
 }  // namespace
 
 std::optional<Case> lift(Target& target, const std::string& source) try {
+  if (target.reimplements()) return std::nullopt;
   Json dtypes = Json::object();
   for (DType dtype : kAllDTypes) dtypes[target.dialect().spell(dtype)] = name_of(dtype);
   const Json reply = target.request({{"op", "lift"},

@@ -154,7 +154,9 @@ void Target::select_stages(const std::string& name) {
   }
   stages_.clear();
   std::ranges::copy_if(all_stages_, std::back_inserter(stages_), [&](const Stage& candidate) {
-    return candidate.usable && (asked.empty() || std::ranges::count(wanted, candidate.cpu_name()));
+    return candidate.usable &&
+           (asked.empty() ? !candidate.is_optional
+                          : std::ranges::count(wanted, candidate.cpu_name()) > 0);
   });
   if (stages_.empty()) throw UserError(framework_ + " has no usable stage");
   if (stages_.back().is_upstream) {

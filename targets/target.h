@@ -54,6 +54,8 @@ struct Stage {
   bool compiles = false;
   bool traces = false;              // It takes any Python, and so gets the cases of the grammar.
   bool is_upstream = false;         // It is not under test, so its findings do not fail the run.
+  bool is_optional = false;         // It runs only when the target names it.
+  bool declines = false;            // It refuses many operators, which a campaign learns to avoid.
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
   bool bisects = false;  // The option `disable=A+B` turns off what the request `applied` names.
   // The stage that runs this one's graphs. The option `executor=NAME` picks that stage's parent.
@@ -130,6 +132,12 @@ class Target {
   bool is_leaf(const Stage& stage) const;
   // Whether only the last stage is under test, as a user's backend is.
   bool has_upstream() const { return eager().is_upstream; }
+  // Whether it is the last stage that is asked about, so that nothing runs on the others alone.
+  bool is_focused() const { return has_upstream() || stages_.back().is_optional; }
+  bool declines() const { return has_upstream() || stages_.back().declines; }
+  // Whether the last stage takes other steps than eager's operators, to which the reference's
+  // bounds do not apply.
+  bool reimplements() const { return stages_.back().terms.reimplements; }
   // "torch:inductor", or "torch:inductor@cuda".
   std::string full_name(std::string_view stage) const;
 

@@ -184,7 +184,7 @@ class Supervisor {
   }
 
   void add_declines(Progress& result) const {
-    if (!jobs_ || !target_.has_upstream()) return;
+    if (!jobs_ || !target_.declines()) return;
     const std::map<std::string, int> counts = jobs_->declined_operators();
     result.extra["declined_operators"] = counts;
     if (result.tally.declined == 0) return;
@@ -195,7 +195,9 @@ class Supervisor {
       names.resize(kMostNamedOperators);
       names.push_back("and " + std::to_string(counts.size() - names.size()) + " more");
     }
-    result.notes.push_back("The backend declined " + std::to_string(result.tally.declined) +
+    const std::string who =
+        target_.has_upstream() ? "The backend" : target_.full_name(target_.stages().back().name);
+    result.notes.push_back(who + " declined " + std::to_string(result.tally.declined) +
                            " of the cases" +
                            (names.empty() ? "" : "; avoided: " + absl::StrJoin(names, ", ")));
   }

@@ -36,7 +36,7 @@ JobPool::JobPool(const CampaignSettings& settings, const Target& target, const C
            .reloads_corpus = settings.reloads_corpus,
            .is_repeatable = settings.runs && settings.jobs == 1 && !settings.reloads_corpus,
            .count = settings.jobs} {
-  if (target.has_upstream()) job_.declines = &create_shared<Declines>();
+  if (target.declines()) job_.declines = &create_shared<Declines>();
   if (examples != nullptr) {
     job_.examples = std::make_shared<Examples>(*examples);
     // Which keeps a job from the corpus, and from cases of its own.

@@ -46,7 +46,7 @@ class CatalogueGenerator {
   // Programs with all the calls of one of these become rare.
   void set_known(const std::set<Pattern>& patterns);
 
-  const Declines* declines = nullptr;  // Set where the target is a user's backend.
+  const Declines* declines = nullptr;  // Set where the target declines many operators.
 
  private:
   struct Draft;

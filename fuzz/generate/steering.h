@@ -21,7 +21,7 @@ class Steering {
   // Whether the uses from `first_new` on complete the pattern of a known finding.
   bool completes_known(std::span<const Application> uses, size_t first_new) const;
 
-  const Declines* declines = nullptr;  // Set where the target is a user's backend.
+  const Declines* declines = nullptr;  // Set where the target declines many operators.
 
  private:
   struct Tally {

@@ -77,7 +77,8 @@ CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExami
       catalogue_(*settings.catalogue),
       status_(status),
       hits_(hits),
-      is_asked_for_(settings.filter.asks_for_a_catalogue()),
+      is_asked_for_(settings.filter.asks_for_a_catalogue() ||
+                    runner.profile().kind == CaseKind::kCatalogue),
       choices_(settings.seed + 5) {
   for (std::vector<size_t>& round : first_rounds(settings, choices_)) {
     if (round.empty()) return;
@@ -183,7 +184,8 @@ void CatalogueRunner::run_pack() {
     if (is_asked_for_) throw UserError("no row of the catalogue runs on eager");
     return generators_.clear();
   }
-  if (std::optional<Case> refused = generator.take_refused())
+  if (std::optional<Case> refused = generator.take_refused();
+      refused && features_of(target_).has(Feature::kErrors))
     singles.push_back(*std::move(refused));
   std::vector<Declines::Operators> operators;
   for (const CatalogueProgram& program : programs)

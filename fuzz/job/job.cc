@@ -43,6 +43,10 @@ constexpr double kPackedCost = 100;
 constexpr int kWatchedPythonPercent = 10;
 constexpr int kFewUnrunnable = 3;
 
+bool is_passed_over(const Target& target, const Stage& stage) {
+  return target.is_focused() && !target.is_leaf(stage);
+}
+
 class Job {
  public:
   Job(const JobSettings& settings, JobStatus& status, Coverage& coverage)
@@ -182,7 +186,8 @@ class Job {
 
   void run_stages(Trial& trial) {
     const auto compiles_cheaply = [&](const Stage& stage) {
-      return stage.compiles && !stage.packs && !stage.is_upstream && trial.suits(stage);
+      return stage.compiles && !stage.packs && !is_passed_over(target_, stage) &&
+             trial.suits(stage);
     };
     const bool runs_expensive_stages =
         std::ranges::none_of(target_.stages(), compiles_cheaply) || choices_.percent(kAlonePercent);
@@ -191,7 +196,8 @@ class Job {
         std::ranges::any_of(target_.stages(),
                             [](const Stage& stage) { return stage.is_native && stage.compiles; });
     for (const Stage& stage : target_.stages()) {
-      const bool is_detour = stage.is_upstream || (needs_no_worker && !stage.is_native);
+      const bool is_detour =
+          is_passed_over(target_, stage) || (needs_no_worker && !stage.is_native);
       if (!is_detour && (!stage.packs || (runs_expensive_stages && target_.is_leaf(stage))))
         trial.run(stage);
     }
@@ -246,7 +252,7 @@ class Job {
     run_due_catalogue_packs();
     if (target_.eager().is_native || !profile_.wants_programs()) return;
     const bool has_only_eager = target_.stages().size() == 1;
-    if (!target_.has_upstream()) {
+    if (!target_.is_focused()) {
       run_if_due(spent_on_eager_, has_only_eager ? kEagerShareWithoutCompilers : kEagerShare,
                  kEagerCost, [this] {
                    batches_.run_eager();
@@ -257,7 +263,7 @@ class Job {
                  });
     }
     if (!batches_.has_packs()) return;
-    const bool wants_graphs = profile_.kind == CaseKind::kPrograms || target_.has_upstream();
+    const bool wants_graphs = profile_.kind == CaseKind::kPrograms || target_.is_focused();
     run_if_due(spent_on_packs_, wants_graphs ? kShareOfPrograms : kPackedShare, kPackedCost,
                [this] { batches_.run_packed(); });
   }
@@ -369,12 +375,20 @@ Profile profile_for(const Target& target, GeneratorFilter filter) {
   if (std::erase_if(filter.operators, GeneratorFilter::is_in_a_catalogue) > 0 &&
       filter.operators.empty())
     filter.kind = CaseKind::kCatalogue;
+  if (target.reimplements()) {
+    if (!filter.operators.empty() || !filter.allows_a_catalogue())
+      throw UserError(target.settings().name +
+                      " is compared only with eager, so it takes only the catalogue's operators, "
+                      "and no --dtypes, --length or other --kind");
+    filter.kind = CaseKind::kCatalogue;
+  }
   Profile profile(target.dialect(), features_of(target), filter);
   if (is_narrowed && filter.kind == CaseKind::kPython)
     throw UserError("--kind python takes no --ops, --dtypes or --length");
   profile.python_minor = target.python_minor();
   for (const Stage& stage : target.stages()) {
-    if (stage.traces && !stage.is_upstream && !is_narrowed && filter.kind != CaseKind::kPrograms)
+    if (stage.traces && !is_passed_over(target, stage) && !is_narrowed &&
+        filter.kind != CaseKind::kPrograms)
       (stage.terms.is_pure ? profile.has_pure_tracer : profile.has_full_tracer) = true;
   }
   if (filter.kind == CaseKind::kPython && !profile.has_tracer())

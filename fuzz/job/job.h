@@ -14,7 +14,7 @@ struct JobSettings {
   GeneratorFilter filter;
   std::shared_ptr<const Catalogue> catalogue = std::make_shared<Catalogue>();
   std::shared_ptr<const Examples> examples;  // If set, the search is around these alone.
-  Declines* declines = nullptr;              // Set where the target is a user's backend.
+  Declines* declines = nullptr;              // Set where the target declines many operators.
   Path corpus;
   TriageLink* link = nullptr;
   std::string baseline_python;

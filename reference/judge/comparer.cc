@@ -208,7 +208,7 @@ Difference Comparer::compare_arrays(const Array& expected, const Array& actual, 
   const StageTerms& terms = *rules_.terms;
   // A gradient that flows where eager has none shows among the gradients.
   if (!expected.requires_grad || actual.requires_grad || value_kind == DivergenceKind::kGradient ||
-      terms.is_pure || evidence_->is_stated())
+      terms.is_pure || !terms.differentiates || evidence_->is_stated())
     return std::nullopt;
   return unless_doubted(at(place, DivergenceKind::kGradient, "requires_grad=True",
                            "requires_grad=False", {{"requires_grad", true}}));

@@ -105,9 +105,12 @@ class CallJudge {
       const bool is_arithmetic = evidence_ != nullptr &&
                                  rules_.terms->converts.contains("python") &&
                                  std::ranges::count(error.bases, "ArithmeticError") > 0;
-      return comparer.unless_doubted(
-          missing_error(call_, error),
-          is_arithmetic ? "Python's numbers become tensors, whose arithmetic does not raise" : "");
+      const char* doubt =
+          is_arithmetic ? "Python's numbers become tensors, whose arithmetic does not raise" : "";
+      if (evidence_ != nullptr && !is_stated() && !rules_.features.has(Feature::kErrors) &&
+          rules_.dialect.features.has(Feature::kErrors))
+        doubt = "the stage does not promise eager's errors";
+      return comparer.unless_doubted(missing_error(call_, error), doubt);
     }
     // Compilers wrap errors in classes of their own, so only `expected()` can insist on one.
     if (!is_stated() || std::ranges::count(actual_.error.bases, wanted_.error.type) > 0)

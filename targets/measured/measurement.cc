@@ -146,8 +146,10 @@ std::vector<const Measurement::Calls*> Measurement::rounded_runs() {
   std::vector<const Calls*> runs;
   for (int seed = 0; seed < kPairsOfRoundings; ++seed) {
     for (const int sign : {1, -1})
-      runs.push_back(
-          varied(target_.eager(), {{"kind", "rounded"}, {"seed", seed}, {"sign", sign}}));
+      runs.push_back(varied(target_.eager(), {{"kind", "rounded"},
+                                              {"seed", seed},
+                                              {"sign", sign},
+                                              {"moves_inputs", target_.reimplements()}}));
   }
   std::erase(runs, nullptr);
   return runs;

@@ -55,6 +55,8 @@ Stage stage_from(const Json& json) try {
           .compiles = json.at("compiles"),
           .traces = json.value("traces", false),
           .is_upstream = json.value("upstream", false),
+          .is_optional = json.value("optional", false),
+          .declines = json.value("declines", false),
           .passes = json.at("passes"),
           .bisects = json.value("bisects", false),
           .executor = json.at("executor"),

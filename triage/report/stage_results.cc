@@ -198,7 +198,9 @@ std::vector<StageResult> stage_results(Target& target, const Reduced& reduced) {
   StageRunner runner(target, reduced);
   std::vector<StageResult> results;
   for (const Stage& stage : target.all_stages()) {
-    if (stage.usable) results.push_back(runner.result_of(stage));
+    const bool is_asked_for = std::ranges::count(target.stages(), stage.name, &Stage::name) > 0;
+    if (stage.usable && (is_asked_for || !stage.is_optional))
+      results.push_back(runner.result_of(stage));
   }
   return results;
 }

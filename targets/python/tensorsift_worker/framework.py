@@ -63,6 +63,10 @@ class Stage:
     upstream: bool = False
     # It computes the same by other steps, and not with eager's operators.
     reimplements: bool = False
+    # It runs only when the target names it.
+    optional: bool = False
+    # It refuses many operators, so a campaign learns which, and avoids them.
+    declines: bool = False
 
 
 class Framework:

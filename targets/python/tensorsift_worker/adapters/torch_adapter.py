@@ -1,4 +1,4 @@
-"""PyTorch: eager, and torch.compile with each of its three backends or a user's."""
+"""PyTorch: eager; torch.compile with each of its three backends or a user's; and export."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from ..errors import refuse_keywords
-from . import torch_caches, torch_calls, torch_kernels, torch_settings
+from . import torch_caches, torch_calls, torch_deployment, torch_kernels, torch_settings
 from .catalogues import HARVEST_TORCH, rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
 from .torch_backend import Backend, is_a_decline
@@ -21,11 +21,12 @@ from .torch_tensors import TorchTensors
 from .traced_lines import TracedLines
 
 _BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
+_BACKENDS["triton"] = "inductor"
 _DYNAMIC = {"true": True, "false": False, "auto": None}
 # How torch.compile declines what it says is not well defined, such as writes through `unfold`,
 # or one tensor as two of the values that a loop carries.
 _BANNED = re.compile(r"this is banned|cond_fn might be aliasing the input")
-_OWN_OPTIONS = ("codegen", "disable")
+_OWN_OPTIONS = ("codegen", "disable", "passes")
 _CODEGEN_OPTIONS = ("mode", "threads", "inductor.cpp", "inductor.max_autotune")
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
@@ -54,6 +55,8 @@ def _compile_arguments(stage: str, options: dict[str, str]) -> dict[str, Any]:
         arguments["fullgraph"] = True
     if "mode" in options and stage in ("inductor", "backend"):
         arguments["mode"] = options["mode"]
+    if stage == "triton":
+        arguments["options"] = {"cpu_backend": "triton"}
     return arguments
 
 
@@ -74,6 +77,7 @@ class Adapter(TorchTensors):
     option_names = (
         *("fullgraph", "mode", "threads", "grad", "cache", "backend"),
         *_OWN_OPTIONS,
+        *torch_deployment.OPTIONS,
         *torch_settings.PREFIXES,
     )
     catalogue = rows_of("torch")
@@ -150,10 +154,16 @@ class Adapter(TorchTensors):
             self.folders = self._backend.folders
             own = {"name": "backend", "parent": "aot_eager", "packs": True, **compiled}
             self.stages = [*({**stage, "upstream": True} for stage in self.stages[:3]), own]
-        elif "mode" in options:
+            return
+        if "mode" in options:
             torch_settings.check_mode(options["mode"])
+        self.stages += torch_deployment.stages(device)
+        if device == "cpu":
+            # Triton reads it as it is imported, which any compiling stage may do.
+            os.environ["TRITON_INTERPRET"] = "1"
 
     def configure(self, options: dict[str, str]) -> None:
+        torch_deployment.check_options(options)
         self._settings.apply(options)
         self._bisection.configure(options)
 
@@ -188,6 +198,10 @@ class Adapter(TorchTensors):
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         self._is_fullgraph = options.get("fullgraph") == "true"
         self._stage = stage
+        if stage in torch_deployment.EXPORTING:
+            return torch_deployment.exported(function, stage, options, self._count_run)
+        if stage == "triton":
+            torch_deployment.interpret_triton(options, self._count_run)
         arguments = _compile_arguments(stage, options)
         arguments["backend"] = self._backend.value if stage == "backend" else _BACKENDS[stage]
         if stage == "inductor" and options.get("codegen") == "false":
@@ -208,12 +222,17 @@ class Adapter(TorchTensors):
     def graph_runs(self) -> int:
         return self._graph_runs
 
+    def _count_run(self) -> None:
+        self._graph_runs += 1
+
     def refuses(self, raised: dict[str, Any]) -> bool:
         # Under `fullgraph`, these stand for a graph break (torch/_dynamo/exc.py). An exception that
         # Dynamo has observed is the program's own, and wrong unless eager raises too.
         is_break = raised["type"] in ("Unsupported", "UserError")
         is_break &= "Observed exception" not in raised["message"]
         if self._stage == "backend" and is_a_decline(raised):
+            return True
+        if self._stage in torch_deployment.STAGES and torch_deployment.refuses(self._stage, raised):
             return True
         return (self._is_fullgraph and is_break) or bool(_BANNED.search(raised["message"]))
 
@@ -239,7 +258,8 @@ class Adapter(TorchTensors):
             graph = call_compiler(*arguments, **keywords)
 
             def counted(*inputs: Any) -> Any:
-                self._graph_runs += 1
+                # The later stages count only what their own runtime has run.
+                self._graph_runs += self._stage not in torch_deployment.STAGES
                 return graph(*inputs)
 
             return counted
@@ -277,24 +297,26 @@ class Adapter(TorchTensors):
         if torch_caches.is_warm(stage, options):
             opening = [*torch_caches.SPELLING_OF_WARMING, *opening]
         compiled = "f"
-        if stage != "eager":
+        if stage not in ("eager", *torch_deployment.EXPORTING):
             arguments = _compile_arguments(stage, options).items()
             backend = self._backend.spelling if stage == "backend" else repr(_BACKENDS[stage])
             listed = "".join(f", {key}={value!r}" for key, value in arguments)
             compiled = f"torch.compile(f, backend={backend}{listed})".replace("'", '"')
             if (fact.get("call") or 0) >= _DEFAULT_RECOMPILE_LIMIT and not self._has_own_limit:
                 setup.append(f"torch._dynamo.config.cache_size_limit = {_RECOMPILE_LIMIT}")
+        own = torch_deployment.spelling(stage, options) if stage in torch_deployment.STAGES else {}
         return {
             **on_gpu,
             **({"seed": "torch.manual_seed({0})"} if fact.get("seeded") else {}),
             "opening": opening,
             "imports": ["import torch", *(self._backend.imports if stage == "backend" else ())],
             "needless_options": [] if stage == "backend" else ["backend"],
-            "setup": setup,
             "compiled": compiled,
             "is_tensor": "torch.is_tensor({0})",
             "to_numpy": "np.array({0}.tolist())",
             "view_as_numpy": "{0}.detach().numpy()",
             "shares_memory": "{0}.untyped_storage().data_ptr() == {1}.untyped_storage().data_ptr()",
             "backward": _BACKWARD,
+            **own,
+            "setup": [*setup, *own.get("setup", ())],
         }

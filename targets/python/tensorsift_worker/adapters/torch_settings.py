@@ -56,6 +56,32 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
         },
     ),
 ]
+_DEPLOYED: dict[str, list[tuple[int, dict[str, str]]]] = {
+    "export": [(25, {"strict": "true"})],
+    "aoti": [
+        (20, {"threads": "2"}),
+        (20, {"inductor.freezing": "true", "grad": "false"}),
+        (15, {"inductor.aot_inductor.use_runtime_constant_folding": "true"}),
+        (15, {"inductor.memory_planning": "true"}),
+    ],
+    # Where two set one option, the first wins.
+    "onnxruntime": [
+        (15, {"optimization": "none"}),
+        (10, {"optimization": "basic"}),
+        (10, {"optimization": "extended"}),
+        (15, {"threads": "2"}),
+    ],
+    "triton": [
+        (20, {"blocks": "1"}),
+        (30, {"blocks": "4"}),
+        (20, {"blocks": "8"}),
+        (30, {"inductor.triton.persistent_reductions": "false"}),
+        (15, {"inductor.triton.prefer_nd_tiling": "true"}),
+        (10, {"inductor.triton.max_tiles": "3"}),
+        (5, {"inductor.triton.tile_reductions": "true"}),
+        (5, {"inductor.emulate_precision_casts": "true"}),
+    ],
+}
 # By the first key of a variation: the names of the catalogue on which it acts.
 _FAVOURED = {
     "threads": r"common\.(reduction|scan)|_reductions|moments|_norm|accumulate|message_passing",
@@ -73,16 +99,21 @@ _STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
 def variations(with_shortcut: bool) -> list[dict[str, Any]]:
     shortcut = {"options": {"codegen": "false"}, "stage": "inductor", "is_a_shortcut": True}
+    rows = [
+        (_STAGE_OF_PREFIX.get(next(iter(options)).partition(".")[0], "inductor"), percent, options)
+        for percent, options in _VARIED
+    ]
+    rows += [(stage, *row) for stage, own in _DEPLOYED.items() for row in own]
     return [{**shortcut, "percent": _SHORTCUT_PERCENT}] * with_shortcut + [
         {
             "options": options,
             "percent": percent,
-            "stage": _STAGE_OF_PREFIX.get(next(iter(options)).partition(".")[0], "inductor"),
+            "stage": stage,
             "trains": "grad" not in options,
             "favours": _FAVOURED.get(next(iter(options)), ""),
             "needs_large_inputs": "threads" in options,
         }
-        for percent, options in _VARIED
+        for stage, percent, options in rows
         if all(_exists(key) for key in options if key.startswith(PREFIXES))
     ]
 

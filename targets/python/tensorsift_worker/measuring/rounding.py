@@ -66,7 +66,9 @@ class Rounding:
         factor = arrays.like(result, 1 + direction * _step(precision), dtype)
         is_in_place = any(result is operand for operand in operation.operands)
         error = self._scattering_error(operation, precision)
-        if error is None and not is_in_place:
+        # The error of a sum is taken from its terms, which a write has replaced.
+        has_terms = not (is_in_place and operations.ACCUMULATES.fullmatch(operation.bare_name))
+        if error is None and has_terms:
             error = self._inner_error(operation, np.where(is_finite, elements, 0), precision)
         moved = result * factor
         if error is not None:

@@ -78,6 +78,9 @@ class Unspecified:
         wide = arrays.like(first, distinct, "float64")
         other = operation.function(wide, *rest, **operation.keywords)
         if isinstance(result, (tuple, list)):
+            has_moved = np.any(arrays.elements(result[1]) != arrays.elements(other[1]))
+            if has_moved and arrays.requires_grad(first):
+                self.undefined = "a gradient may go to either of two equal elements"
             return type(result)([result[0], other[1]])
         return other if arrays.dtype_of(other).startswith("int") else result
 

@@ -55,7 +55,7 @@ def measure(
         if kind.startswith("wide"):
             inputs = _widened(snippet, inputs, runner, widener)
         # Other steps are right if they are right for inputs a few ULP away.
-        if kind == "rounded" and any(other.reimplements for other in framework.stages.values()):
+        if kind == "rounded" and variation.get("moves_inputs"):
             inputs = [tuple(map(rounding.moved_input, arguments)) for arguments in inputs]
         if probe:
             if kind == "arbitrary":

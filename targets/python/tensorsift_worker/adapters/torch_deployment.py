@@ -1,0 +1,187 @@
+"""The stages that a bare `torch` leaves out: export, AOTInductor, ONNX Runtime and Triton."""
+
+from __future__ import annotations
+
+import functools
+import importlib.metadata
+import importlib.util
+import re
+from typing import Any
+
+import torch
+
+from ..errors import RequestError
+from . import torch_export, torch_triton
+
+EXPORTING = ("export", "aoti", "onnxruntime")
+STAGES = (*EXPORTING, "triton")
+OPTIONS = ("strict", "optimization", "blocks")
+
+# They lean on the insides of PyTorch, and were tried on no older one.
+_OLDEST_TORCH = "2.14"
+_PACKAGES = {"onnxruntime": ("onnx", "onnxscript", "onnxruntime"), "triton": ("triton",)}
+_DEPLOY = {
+    "export": torch_export.reloaded,
+    "aoti": torch_export.packaged,
+    "onnxruntime": torch_export.in_onnxruntime,
+}
+_ONNX_PASSES = {
+    "none": "onnx_conversion",
+    "exporter": "onnxscript_optimizer",
+    "basic": "ORT_ENABLE_BASIC",
+    "extended": "ORT_ENABLE_EXTENDED",
+    "all": "ORT_ENABLE_ALL",
+}
+_INTERPRETER = (
+    torch_triton.supply_libdevice,
+    torch_triton.mend_floats,
+    torch_triton.mend_logic,
+    torch_triton.vectorize_folds,
+    torch_triton.check_bounds,
+    torch_triton.block_sizes,
+    torch_triton.interpret_triton,
+)
+_ON_CUDA_OR_INTERPRETED = [
+    "import os, torch",
+    "if torch.cuda.is_available():",
+    '    torch.set_default_device("cuda")',
+    "else:",
+    '    os.environ["TRITON_INTERPRET"] = "1"',
+]
+_INTERPRETED = "Found under Triton's interpreter, with no GPU. It runs on CUDA where there is one."
+
+# Each is matched against the innermost error's class and message.
+_EXPORT_REFUSES = (
+    r"^(GuardOnDataDependentSymNode|DataDependentOutputException|DynamicOutputShapeException)"
+    r"|^(UnsupportedOperatorException|Unsupported|UserError)\b(?!.*Observed exception)"
+    r"|^NotImplementedError|^ValueError: Unsupported input type"
+)
+_REFUSALS = {
+    "export": _EXPORT_REFUSES,
+    "aoti": _EXPORT_REFUSES,
+    "onnxruntime": _EXPORT_REFUSES
+    + r"|^(DispatchError|NotImplemented)\b"
+    # ONNX's own operator does not take that dtype.
+    + r"|Type Error: Type '[^']*' of input parameter .* is invalid",
+    # The second is said of an atomic operation on bfloat16.
+    "triton": r"not supported in interpreter mode|Unsupported data type",
+}
+
+
+def _obstacle(stage: str, device: str) -> str:
+    if device != "cpu":
+        return "on a GPU that is torch:inductor" if stage == "triton" else "it runs on the CPU only"
+    if torch.__version__ < _OLDEST_TORCH:
+        return f"it needs torch {_OLDEST_TORCH} or later"
+    missing = [name for name in _PACKAGES.get(stage, ()) if not importlib.util.find_spec(name)]
+    return f"it needs `pip install {' '.join(missing)}`" if missing else ""
+
+
+def stages(device: str) -> list[dict[str, Any]]:
+    exports = {"differentiates": False, "declines": True}
+    own: dict[str, dict[str, Any]] = {
+        "export": {"parent": "eager", "passes": ["run_decompositions", "save_and_load"], **exports},
+        "aoti": {"parent": "export", "timeout": 240, **exports},
+        "onnxruntime": {
+            "parent": "export",
+            "passes": list(_ONNX_PASSES.values()),
+            "pure": True,
+            "reimplements": True,
+            **exports,
+        },
+        "triton": {"parent": "aot_eager", "converts": {"numpy": "ndarray"}, "bisects": True},
+    }
+    described = []
+    for name, keys in own.items():
+        why = _obstacle(name, device)
+        common = {"name": name, "packs": True, "optional": True, "usable": not why, "why": why}
+        described.append({**common, **keys})
+    return described
+
+
+def _keywords(stage: str, options: dict[str, str]) -> dict[str, Any]:
+    """Those that differ from the defaults."""
+    if stage == "triton":
+        return {"blocks": int(options["blocks"])} if "blocks" in options else {}
+    keywords: dict[str, Any] = {
+        key: True for key in ("dynamic", "strict") if options.get(key) == "true"
+    }
+    limits = [int(options["passes"])] if "passes" in options else []
+    if stage == "onnxruntime" and "optimization" in options:
+        limits.append(list(_ONNX_PASSES).index(options["optimization"]) + 1)
+    return {**keywords, "passes": min(limits)} if limits else keywords
+
+
+def check_options(options: dict[str, str]) -> None:
+    allowed = {
+        "strict": ["true", "false"],
+        "optimization": list(_ONNX_PASSES),
+        "blocks": [str(2**power) for power in range(7)],
+    }
+    for key, values in allowed.items():
+        if options.get(key, values[0]) not in values:
+            raise RequestError(f"{key} must be one of {', '.join(values)}, not '{options[key]}'")
+
+
+def refuses(stage: str, raised: dict[str, Any]) -> bool:
+    return bool(re.search(_REFUSALS[stage], f"{raised['cause']}: {raised['message']}", re.DOTALL))
+
+
+@functools.cache
+def _quicken(stage: str) -> None:
+    """Each export would build the same tables again, which is most of its time."""
+    from torch._export import utils
+
+    utils._materialize_cpp_cia_ops = functools.cache(utils._materialize_cpp_cia_ops)
+    if stage == "onnxruntime":
+        from torch.onnx._internal.exporter._registration import ONNXRegistry
+
+        ONNXRegistry.from_torchlib = staticmethod(functools.cache(ONNXRegistry.from_torchlib))
+
+
+def exported(function: Any, stage: str, options: dict[str, str], on_run: Any) -> Any:
+    def deploy(*arguments: Any, **keywords: Any) -> Any:
+        run = _DEPLOY[stage](*arguments, **keywords)
+        return lambda *inputs: (run(*inputs), on_run())[0]
+
+    def call(*arguments: Any) -> Any:
+        try:
+            return program(*arguments)
+        finally:
+            _leave_transforms()
+
+    _quicken(stage)
+    program = torch_export.exported(function, deploy, **_keywords(stage, options))
+    return call
+
+
+def _leave_transforms() -> None:
+    """A graph that raises within `grad` or `jvp` never reaches the node that would end them."""
+    torch._C._functorch.pop_dynamic_layer_stack_and_undo_to_depth(0)
+    while torch.autograd.forward_ad._current_level >= 0:
+        torch.autograd.forward_ad.exit_dual_level()
+
+
+def interpret_triton(options: dict[str, str], on_launch: Any) -> None:
+    torch_triton.interpret_triton(on_launch=on_launch, **_keywords("triton", options))
+
+
+def spelling(stage: str, options: dict[str, str]) -> dict[str, Any]:
+    keywords = [f"{key}={value!r}" for key, value in _keywords(stage, options).items()]
+    versions = [f"{name} {importlib.metadata.version(name)}" for name in _PACKAGES.get(stage, ())]
+    notes = [f"With {', '.join(versions)}."] if versions else []
+    if stage == "triton":
+        start = f"    interpret_triton({', '.join(keywords)})"
+        return {
+            "notes": [*notes, _INTERPRETED],
+            "opening": _ON_CUDA_OR_INTERPRETED,
+            "helpers": _INTERPRETER,
+            "setup": ["if not torch.cuda.is_available():", start],
+        }
+    deploy = _DEPLOY[stage]
+    helpers = [torch_export.as_module, torch_export.exported, deploy]
+    return {
+        "notes": notes,
+        "helpers": helpers + [torch_export.as_declared] * (stage != "export"),
+        "compiled": f"exported({', '.join(['f', deploy.__name__, *keywords])})",
+    }

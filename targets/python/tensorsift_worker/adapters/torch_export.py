@@ -1,0 +1,164 @@
+"""Exports a function, and deploys the program. Reproducers hold these functions as they stand."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+
+def as_module(function: Any) -> Any:
+    """The layers that the function uses are submodules, as they would be in a model."""
+
+    class Model(torch.nn.Module):  # type: ignore[misc]
+        def forward(self, *arguments: Any) -> Any:
+            return function(*arguments)
+
+    model, functions = Model(), [function]
+    for user in functions:
+        for value in [user] if isinstance(user, torch.nn.Module) else user.__globals__.values():
+            if isinstance(value, torch.nn.Module) and value not in model.modules():
+                model.add_module(f"layer{len(model._modules)}", value)
+            # A pack's function calls those of other snippets.
+            elif "inputs" in getattr(value, "__globals__", ()) and value not in functions:
+                functions.append(value)
+    return model
+
+
+def exported(
+    function: Any, deploy: Any, dynamic: bool = False, strict: bool = False, **settings: Any
+) -> Any:
+    """A program serves each call that it declares itself fit for. Any other call exports anew."""
+    from torch.utils import _pytree as tree
+
+    model = as_module(function)
+    programs: dict[str, list[Any]] = {}
+
+    def assumed(x: Any) -> Any:
+        if not torch.is_tensor(x):
+            return x
+        sizes = [min(size, 2) if dynamic else size for size in x.shape]
+        return x.dtype, sizes, x.requires_grad, x.is_contiguous() or x.stride(), x.storage_offset()
+
+    def free_sizes(x: Any) -> Any:
+        return [torch.export.Dim.AUTO] * x.dim() if torch.is_tensor(x) else None
+
+    def call(*arguments: Any) -> Any:
+        leaves, structure = tree.tree_flatten(arguments)
+        tensors = [x for x in leaves if torch.is_tensor(x) and x.numel()]
+        if len({x.untyped_storage().data_ptr() for x in tensors}) < len(tensors):
+            raise NotImplementedError("export takes no arguments that share memory")
+        known = programs.setdefault(repr([structure, *map(assumed, leaves)]), [])
+        for guards, run in known:
+            try:
+                guards(*leaves)
+            except AssertionError:
+                continue
+            return run(*arguments)
+        shapes = {"arguments": tree.tree_map(free_sizes, arguments)} if dynamic else None
+        program = torch.export.export(model, arguments, dynamic_shapes=shapes, strict=strict)
+        guards = program.module()._guards_fn if dynamic else lambda *leaves: None
+        known.append((guards, deploy(program, model, **settings)))
+        return known[-1][1](*arguments)
+
+    return call
+
+
+def reloaded(program: Any, model: Any, passes: int = 2) -> Any:
+    import io
+
+    if passes > 0:
+        program = program.run_decompositions()
+    if passes > 1:
+        torch.export.save(program, file := io.BytesIO())
+        program = torch.export.load(file)
+    module = program.module()
+
+    def copy_state(source: Any, target: Any) -> None:
+        own = dict([*target.named_parameters(), *target.named_buffers()])
+        for name, tensor in [*source.named_parameters(), *source.named_buffers()]:
+            if name in own:
+                own[name].data.copy_(tensor)
+
+    def run(*arguments: Any) -> Any:
+        copy_state(model, module)
+        result = module(*arguments)
+        copy_state(module, model)
+        return result
+
+    return run
+
+
+def as_declared(program: Any, outputs: Any) -> Any:
+    """A runtime gives only tensors, where the program may have numbers and constants."""
+    from torch.utils import _pytree as tree
+
+    values = {node.name: node.meta.get("val") for node in program.graph.nodes}
+    specs = [s.arg for s in program.graph_signature.output_specs if s.kind.name == "USER_OUTPUT"]
+    leaves, remaining = [], (output for output in outputs if output is not None)
+    for spec in specs:
+        if getattr(spec, "value", 0) is None:
+            leaves.append(None)
+            continue
+        declared, output = values.get(spec.name), next(remaining)
+        if not torch.is_tensor(declared):
+            leaves.append(output.item() if torch.is_tensor(output) else output)
+        elif declared.is_complex() and not output.is_complex():
+            leaves.append(torch.view_as_complex(output.contiguous()))
+        else:
+            leaves.append(output)
+    return tree.tree_unflatten(leaves, program.call_spec.out_spec)
+
+
+def packaged(program: Any, model: Any) -> Any:
+    import tempfile
+
+    from torch.utils import _pytree as tree
+
+    # The wrapper only launches kernels, and optimizing it would be most of the build.
+    quick = {"aot_inductor.compile_wrapper_opt_level": "O0"}
+    with tempfile.TemporaryDirectory() as folder:
+        path = torch._inductor.aoti_compile_and_package(
+            program, package_path=f"{folder}/model.pt2", inductor_configs=quick
+        )
+        loaded = torch._inductor.aoti_load_package(path)
+
+    def run(*arguments: Any) -> Any:
+        copies = tree.tree_map_only(torch.Tensor, lambda x: x.detach().clone(), arguments)
+        result = as_declared(program, tree.tree_leaves(loaded(*arguments)))
+        # A package keeps its weights and buffers to itself, so eager updates the model's.
+        if model._modules:
+            model(*copies)
+        return result
+
+    return run
+
+
+def in_onnxruntime(program: Any, model: Any, passes: int = 5) -> Any:
+    import onnxruntime
+    from torch.utils import _pytree as tree
+
+    if passes == 0:
+        return program.module()
+    for node in program.graph.nodes:
+        if getattr(node.target, "namespace", "aten") not in ("aten", "prims", "higher_order"):
+            raise NotImplementedError("a custom operator needs a translation of its own")
+        if "batch_norm" in str(node.target) and node.args[3] is not None and True in node.args[5:6]:
+            raise NotImplementedError("the exporter asks for eval() on a norm with statistics")
+    converted = torch.onnx.export(program, optimize=passes > 1, verbose=False)
+    options = onnxruntime.SessionOptions()
+    level = {3: "ENABLE_BASIC", 4: "ENABLE_EXTENDED", 5: "ENABLE_ALL"}.get(passes, "DISABLE_ALL")
+    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, f"ORT_{level}")
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = 4
+    converted.initialize_inference_session(
+        lambda data: onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+    )
+
+    def run(*arguments: Any) -> Any:
+        tensors = filter(torch.is_tensor, tree.tree_leaves(arguments))
+        copies = [x.detach().clone(memory_format=torch.contiguous_format) for x in tensors]
+        # An output may lie in an input's memory, and does not keep that alive.
+        return as_declared(program, [y.clone() for y in converted(*copies)])
+
+    return run
