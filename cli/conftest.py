@@ -39,6 +39,20 @@ class Adapter(runpy.run_path({base!r})["Adapter"]):
         helper = "def fast(*arguments):\\n    {fault}"
         return {{"imports": ["import os, time"], "helpers": [helper], "compiled": "fast"}}
 """
+ON_IMPORT = """
+import importlib.abc, importlib.machinery, sys
+
+class Planting(importlib.abc.MetaPathFinder):
+    def find_spec(self, name, path, target=None):
+        if name != {module!r}:
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(name, path)
+        run = spec.loader.exec_module
+        spec.loader.exec_module = lambda module: (run(module), exec({code!r}, vars(module)))
+        return spec
+
+sys.meta_path.insert(0, Planting())
+"""
 
 
 class Program:
@@ -139,3 +153,18 @@ def python_of(root):
         return python
 
     return find
+
+
+@pytest.fixture
+def planted(tmp_path, python_of):
+    """Gives an interpreter whose PyTorch runs `code` in a module, as that is imported."""
+
+    def plant(module, code):
+        (tmp_path / "site").mkdir()
+        (tmp_path / "site/sitecustomize.py").write_text(ON_IMPORT.format(module=module, code=code))
+        python = tmp_path / "python"
+        python.write_text(f'#!/bin/sh\nPYTHONPATH={tmp_path}/site exec {python_of("torch")} "$@"')
+        python.chmod(0o755)
+        return python
+
+    return plant

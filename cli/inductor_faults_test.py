@@ -9,20 +9,6 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-ON_IMPORT = """
-import importlib.abc, importlib.machinery, sys
-
-class Planting(importlib.abc.MetaPathFinder):
-    def find_spec(self, name, path, target=None):
-        if name != {module!r}:
-            return None
-        spec = importlib.machinery.PathFinder.find_spec(name, path)
-        run = spec.loader.exec_module
-        spec.loader.exec_module = lambda module: (run(module), exec({code!r}, vars(module)))
-        return spec
-
-sys.meta_path.insert(0, Planting())
-"""
 WRONG_LOWERING = "for op in aten.sin.op_overloads(): lowerings[op] = lowerings[aten.cos.default]"
 WRONG_DECOMPOSITION = "decompositions[aten.sinc.default] = torch.cos"
 WRONG_FROM_THE_CACHE = """
@@ -35,19 +21,6 @@ def _wrong(load=CompiledFxGraph.after_deserialization):
     return after_deserialization
 CompiledFxGraph.after_deserialization = _wrong()
 """
-
-
-@pytest.fixture
-def planted(tmp_path, python_of):
-    def plant(module, code):
-        (tmp_path / "site").mkdir()
-        (tmp_path / "site/sitecustomize.py").write_text(ON_IMPORT.format(module=module, code=code))
-        python = tmp_path / "python"
-        python.write_text(f'#!/bin/sh\nPYTHONPATH={tmp_path}/site exec {python_of("torch")} "$@"')
-        python.chmod(0o755)
-        return python
-
-    return plant
 
 
 def first_finding(tensorsift, python, operator, *flags):

@@ -32,8 +32,9 @@ def save_example(page, folder):
     return shlex.split(re.search(r"```sh\n(.*?)```", text, re.S)[1])
 
 
-def test_check(run_pytest):
-    done = run_pytest(Path(__file__).parent / "under_torch", "-q", "--noconftest", "check_test.py")
+@pytest.mark.parametrize("file", ["check_test.py", "interpreter_test.py", "export_test.py"])
+def test_under_torch(run_pytest, file):
+    done = run_pytest(Path(__file__).parent / "under_torch", "-q", "--noconftest", file)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

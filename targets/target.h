@@ -54,6 +54,7 @@ struct Stage {
   bool compiles = false;
   bool traces = false;              // It takes any Python, and so gets the cases of the grammar.
   bool is_upstream = false;         // It is not under test, so its findings do not fail the run.
+  bool is_everyday = false;         // Its own code is mostly for the everyday operators.
   bool is_optional = false;         // It runs only when the target names it.
   bool declines = false;            // It refuses many operators, which a campaign learns to avoid.
   std::vector<std::string> passes;  // The option `passes=N` runs only the first N.
@@ -134,6 +135,7 @@ class Target {
   bool has_upstream() const { return eager().is_upstream; }
   // Whether it is the last stage that is asked about, so that nothing runs on the others alone.
   bool is_focused() const { return has_upstream() || stages_.back().is_optional; }
+  bool is_everyday() const { return has_upstream() || stages_.back().is_everyday; }
   bool declines() const { return has_upstream() || stages_.back().declines; }
   // Whether the last stage takes other steps than eager's operators, to which the reference's
   // bounds do not apply.

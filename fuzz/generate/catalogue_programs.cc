@@ -127,12 +127,12 @@ size_t CatalogueGenerator::next_entry(bool is_first, const PackStyle& pack) {
                                                 : 30,
                              motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 3 : 1),
                              common_.empty()                ? 0
-                             : pack.is_for_a_backend        ? kCommonShareOnBackends
+                             : pack.is_everyday             ? kCommonShareOnBackends
                              : is_first || takes_a_shortcut ? 25
                                                             : 50};
   const int source = choices_.weighted(
       {shares[0], shares[1], shares[2],
-       has_had_a_round_ || pack.is_for_a_backend ? kShareOfRounds : kShareOfFirstRound});
+       has_had_a_round_ || pack.is_everyday ? kShareOfRounds : kShareOfFirstRound});
   if (source < 3) {
     const std::vector<size_t>& pool = *std::array{&operators_, &motifs_, &common_}[source];
     std::vector<int> totals;

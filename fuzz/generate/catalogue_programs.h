@@ -20,7 +20,7 @@ struct PackStyle {
   AdapterOptions shortcuts;           // Those of the options that a hit must do without.
   std::vector<std::string> favoured;  // As each Variation's `favours`.
   bool needs_large_inputs = false;
-  bool is_for_a_backend = false;
+  bool is_everyday = false;
 };
 
 struct CatalogueProgram {

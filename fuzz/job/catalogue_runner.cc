@@ -46,7 +46,7 @@ PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choi
   const Features features = features_of(target);
   PackStyle style{features.has(Feature::kGradients) && choices.percent(kTrainingPercent),
                   features.has(Feature::kDynamicShapes) && choices.percent(kDynamicPackPercent)};
-  style.is_for_a_backend = target.has_upstream();
+  style.is_everyday = target.is_everyday();
   for (const Variation& variation : catalogue.variations) {
     const bool is_open = std::ranges::none_of(variation.options, [&target](const auto& option) {
       return target.settings().options.contains(option.first);
@@ -62,6 +62,8 @@ PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choi
     if (variation.is_a_shortcut)
       style.shortcuts.insert(variation.options.begin(), variation.options.end());
   }
+  // Its programs then get a second call, with other sizes.
+  style.dynamic |= style.options.erase("dynamic") > 0;
   return style;
 }
 

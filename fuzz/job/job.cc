@@ -219,7 +219,7 @@ class Job {
   double catalogue_share() const {
     // More than all, so that nothing else is ever due.
     if (profile_.kind == CaseKind::kCatalogue) return 2;
-    if (target_.has_upstream()) return kCatalogueShareOnBackends;
+    if (target_.is_everyday()) return kCatalogueShareOnBackends;
     return batches_.has_packs() ? kCatalogueShare : kCatalogueShareOnTracers;
   }
 

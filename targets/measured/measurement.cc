@@ -12,6 +12,8 @@ namespace {
 constexpr int kPairsOfRoundings = 3;
 // The seeds' remainders choose the order of ties, and what uninitialised memory holds.
 constexpr std::array kArbitrarySeeds = {1, 2, 3, 5};
+// Where the first seeds agree. A program may draw one of only two results.
+constexpr std::array kFurtherSeeds = {6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17};
 // Among so few numbers, one that depends on chance may well be the same for each seed.
 constexpr int64_t kFewDraws = 16;
 // A stage's own timeout is for a generated case. A model is larger, and a varied run slower.
@@ -186,7 +188,12 @@ Spread Measurement::spread_at(int call, const Json& path, const Array& eager) {
   // A tracer runs eager's kernels, and a probe would change the Python that is under test.
   if (is_stated() || observes_python_) return spread_of({eager}, {});
   const std::vector<const Calls*> arbitrary = arbitrary_runs();
-  const bool varies = varies_at(call, path, eager, arbitrary);
+  const auto varies_with = [&](int seed) {
+    const Calls* run = varied(target_.eager(), {{"kind", "arbitrary"}, {"seed", seed}});
+    return run != nullptr && varies_at(call, path, eager, {&run, 1});
+  };
+  const bool varies = varies_at(call, path, eager, arbitrary) ||
+                      (draws_ && std::ranges::any_of(kFurtherSeeds, varies_with));
   // Where a dialect specifies its random values, every stage draws the same; float64 draws others.
   const bool repeats_its_draws =
       varies && !chooses_ && target_.dialect().features.has(Feature::kPhilox);

@@ -55,6 +55,7 @@ Stage stage_from(const Json& json) try {
           .compiles = json.at("compiles"),
           .traces = json.value("traces", false),
           .is_upstream = json.value("upstream", false),
+          .is_everyday = json.value("everyday", false),
           .is_optional = json.value("optional", false),
           .declines = json.value("declines", false),
           .passes = json.at("passes"),

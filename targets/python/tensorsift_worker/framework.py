@@ -67,6 +67,8 @@ class Stage:
     optional: bool = False
     # It refuses many operators, so a campaign learns which, and avoids them.
     declines: bool = False
+    # Its own code is mostly for the everyday operators, so a campaign leans to those.
+    everyday: bool = False
 
 
 class Framework:

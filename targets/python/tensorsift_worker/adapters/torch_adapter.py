@@ -83,6 +83,8 @@ class Adapter(TorchTensors):
     catalogue = rows_of("torch")
     harvester = HARVEST_TORCH
     variable_prefixes = ("TORCHINDUCTOR_", "TORCHDYNAMO_", "ATEN_CPU_CAPABILITY")
+    # Their documentation promises the first index at a tie.
+    takes_the_first = ("argmax", "argmin", "max", "min")
     compiler = "torch.compile"
     uncompiled_layer = "{0}.forward = torch.compiler.disable({0}.forward)"
     call_context = staticmethod(torch_calls.call_context)

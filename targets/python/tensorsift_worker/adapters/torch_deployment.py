@@ -89,7 +89,12 @@ def stages(device: str) -> list[dict[str, Any]]:
             "reimplements": True,
             **exports,
         },
-        "triton": {"parent": "aot_eager", "converts": {"numpy": "ndarray"}, "bisects": True},
+        "triton": {
+            "parent": "aot_eager",
+            "converts": {"numpy": "ndarray"},
+            "bisects": True,
+            "everyday": True,
+        },
     }
     described = []
     for name, keys in own.items():

@@ -57,7 +57,7 @@ _VARIED: list[tuple[int, dict[str, str]]] = [
     ),
 ]
 _DEPLOYED: dict[str, list[tuple[int, dict[str, str]]]] = {
-    "export": [(25, {"strict": "true"})],
+    "export": [(25, {"strict": "true"}), (25, {"dynamic": "true"})],
     "aoti": [
         (20, {"threads": "2"}),
         (20, {"inductor.freezing": "true", "grad": "false"}),
@@ -82,9 +82,13 @@ _DEPLOYED: dict[str, list[tuple[int, dict[str, str]]]] = {
         (5, {"inductor.emulate_precision_casts": "true"}),
     ],
 }
+_REDUCING = r"common\.(reduction|scan)|_reductions|moments|_norm|accumulate|message_passing"
 # By the first key of a variation: the names of the catalogue on which it acts.
 _FAVOURED = {
-    "threads": r"common\.(reduction|scan)|_reductions|moments|_norm|accumulate|message_passing",
+    "threads": _REDUCING,
+    "inductor.triton.persistent_reductions": _REDUCING,
+    "inductor.triton.tile_reductions": _REDUCING,
+    "blocks": r"common\.",
     "inductor.freezing": r"motif\.(conv|linear|gated|squeeze|activation|recurrent|many_)",
     "inductor.pre_grad_fusion_options": r"motif\.(split|unbind|cat|many_|linears)",
     "inductor.post_grad_fusion_options": r"motif\.(split|unbind|select|many_)",

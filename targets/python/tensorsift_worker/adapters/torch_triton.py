@@ -130,9 +130,9 @@ def mend_logic() -> None:
             operands = [f"lambda: ({ast.unparse(value)})" for value in node.values]
         else:
             return node
-        return ast.parse(f"_logic({operator!r}, {', '.join(operands)})", mode="eval").body
+        return ast.parse(f"_map_logic({operator!r}, {', '.join(operands)})", mode="eval").body
 
-    interpreter._logic = logic
+    interpreter._map_logic = logic
     interpreter.ASTTransformer.visit_UnaryOp = interpreter.ASTTransformer.visit_BoolOp = rewrite
 
 
@@ -202,11 +202,14 @@ def block_sizes(kernel: Any, blocks: int) -> dict[str, int]:
     sizes = dict(kernel.configs[0].kwargs)
     if kernel.heuristic_type.name not in ("POINTWISE", "REDUCTION", "PERSISTENT_REDUCTION"):
         return sizes
-    for axis, hint in kernel.size_hints.items():
-        if (name := f"{axis.upper()}BLOCK") in sizes:
-            least = kernel.inductor_meta.get(f"min_{axis[0]}block") or 1
-            part = (1 << (hint - 1).bit_length()) // blocks
-            sizes[name] = max(least, min(part, TRITON_MAX_BLOCK[axis.upper()], 4096))
+    # Triton bounds the size of a block, of which a persistent reduction takes its whole axis.
+    extents = {axis: 1 << (hint - 1).bit_length() for axis, hint in kernel.size_hints.items()}
+    free = [axis for axis in extents if f"{axis.upper()}BLOCK" in sizes]
+    room = 2**18 // np.prod([extents[axis] for axis in extents if axis not in free], dtype=int)
+    for axis in free:
+        size = min(extents[axis] // blocks, TRITON_MAX_BLOCK[axis.upper()], 4096, int(room))
+        size = max(size, kernel.inductor_meta.get(f"min_{axis[0]}block") or 1)
+        sizes[f"{axis.upper()}BLOCK"], room = size, room // size
     return sizes
 
 

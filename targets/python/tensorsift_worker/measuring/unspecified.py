@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ _IN_ANY_ORDER = ("addcmul", "addcdiv", "lerp")
 class Unspecified:
     """Breaks ties and fills uninitialised memory, differently for each seed."""
 
-    def __init__(self, arrays: Arrays, seed: int) -> None:
+    def __init__(self, arrays: Arrays, seed: int, takes_the_first: Collection[str]) -> None:
         # Why the results from here on are undefined, if they are.
         self.undefined = ""
         # Whether a value that overflowed or underflowed was used. A rewrite may avoid that.
@@ -31,6 +32,7 @@ class Unspecified:
         self.are_apart = True
         self._arrays = arrays
         self._seed = seed
+        self._takes_the_first = takes_the_first
         self._random = np.random.default_rng(seed)
         self._overflowed: list[Any] = []
         self._has_rounded = False
@@ -40,6 +42,7 @@ class Unspecified:
         if operations.UNINITIALISED.fullmatch(operation.bare_name):
             return self._fill(operation, result)
         is_stable = operation.keywords.get("stable") or operation.keywords.get("kind") == "stable"
+        is_stable = is_stable or operation.name in self._takes_the_first
         if operations.BREAKS_TIES.fullmatch(operation.name) and not is_stable:
             return self._break_ties(operation, result)
         return result

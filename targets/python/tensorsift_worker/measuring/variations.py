@@ -32,7 +32,7 @@ def measure(
     runner = ModelRunner(framework, stage, options, instrument.mentioned_names(tree))
     arrays = Arrays(framework, lambda: runner.is_recomputing)
     widener = Widener(framework, arrays)
-    unspecified = Unspecified(arrays, seed)
+    unspecified = Unspecified(arrays, seed, getattr(framework.adapter, "takes_the_first", ()))
     rounding = Rounding(arrays, seed, variation.get("sign", 1))
     probe = {
         "rounded": Probe(arrays, rounding),
