@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace tensorsift {
 
@@ -8,5 +9,9 @@ namespace tensorsift {
 struct UserError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+inline std::string with_name(const std::string& file, const std::string& message) {
+  return message.starts_with(file) ? message : file + ": " + message;
+}
 
 }  // namespace tensorsift

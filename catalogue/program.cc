@@ -169,6 +169,12 @@ std::vector<Input> inputs_of(const Case& program) {
   return inputs;
 }
 
+int64_t largest_input(const Case& program) {
+  int64_t largest = 0;
+  for (const Input& input : inputs_of(program)) largest = std::max(largest, input.size());
+  return largest;
+}
+
 Case with_inputs(Case program, const Dialect& dialect, const std::function<void(Input&)>& edit) {
   for (Call& call : program.calls) {
     for (Node& argument : call) {

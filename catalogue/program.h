@@ -38,6 +38,8 @@ std::string fresh_variable(const Case& program, char letter);
 std::string add_argument(Case& program, std::span<const Node> arguments);
 // Of the first call.
 std::vector<Input> inputs_of(const Case& program);
+// In elements.
+int64_t largest_input(const Case& program);
 Case with_inputs(Case program, const Dialect& dialect, const std::function<void(Input&)>& edit);
 
 // In the inputs, and if `also_in_code` among the integers of the code.

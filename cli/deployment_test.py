@@ -110,6 +110,34 @@ def test_what_a_stage_may_do_is_no_finding(verdict, stage, body, arguments, expe
     assert verdict(stage, body, arguments) == expected
 
 
+@pytest.mark.parametrize(
+    ("stage", "state", "body", "expected"),
+    [
+        ("onnxruntime", "nn.ModuleDict({'batch_norm': norm.eval()})", "s.batch_norm(x)", "agree"),
+        ("export", "[norm]", "s[0](x)", "agree"),
+        ("onnxruntime", "norm", "x + s.running_mean.add_(1)", "unsupported"),
+        ("export", "torch.zeros(2)", "x + s.add_(1)", "unsupported"),
+        ("export", "0", "torch.from_numpy(x.numpy())", "unsupported"),
+    ],
+    ids=["a name", "layers in a list", "a buffer", "a constant", "NumPy"],
+)
+def test_a_files_state_is_no_finding(tensorsift, tmp_path, on, stage, state, body, expected):
+    (tmp_path / "s.py").write_text(
+        f"import torch\nfrom torch import nn\nnorm = nn.BatchNorm1d(2)\ns = {state}\ndel norm\n"
+        f"def f(x): return {body}\ndef inputs(): return [(torch.randn(3, 2),)] * 2"
+    )
+    assert tensorsift.json("replay", "s.py", *on(stage))[1]["verdict"] == expected
+
+
+def test_a_decomposition_that_calls_a_missing_kernel_is_no_refusal(
+    tensorsift, tmp_path, planted, on
+):
+    (tmp_path / "s.py").write_text(SINE)
+    code = "def save(program, file): torch.ones(1) & torch.ones(1)"
+    line = tensorsift.json("replay", "s.py", *on("export", planted("torch.export", code)))[1]
+    assert line["verdict"] == "diverge"
+
+
 def test_the_first_index_at_a_tie_is_promised(tensorsift, tmp_path, planted, on):
     (tmp_path / "s.py").write_text(SINE.replace("x.sin()", "torch.special.ndtr(x * 0).argmax()"))
     python = planted("torch._inductor.decomposition", TAKES_THE_LAST)

@@ -14,10 +14,6 @@
 namespace tensorsift {
 namespace {
 
-std::string with_name(const Path& file, const std::string& message) {
-  return message.starts_with(file.string()) ? message : file.string() + ": " + message;
-}
-
 Json replay_file(const Path& file, FileJudge& judge, bool explains) {
   Json line = {{"kind", nullptr}, {"stage", nullptr}};
   try {

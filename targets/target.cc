@@ -53,6 +53,7 @@ std::string device_of(std::string_view name) { return name.ends_with(kOnCuda) ? 
 Target::Target(TargetSettings settings)
     : settings_(std::move(settings)),
       framework_(split_target(settings_.name).first),
+      worker_stage_(split_target(settings_.name).second),
       cache_(settings_.scratch, settings_.cache_megabytes) {
   const bool is_file = absl::EndsWith(framework_, ".py");
   if (!is_file && std::ranges::count(kFrameworks, framework_) == 0) {
@@ -133,6 +134,11 @@ std::string Target::full_name(std::string_view stage) const {
 
 bool Target::select(const std::string& name) {
   if (split_target(name).first != framework_) return false;
+  const std::string asked = split_target(name).second;
+  const auto is_concerned = [&](const Stage& one) {
+    return one.is_optional && (one.name == asked || one.name == worker_stage_);
+  };
+  if (asked != worker_stage_ && std::ranges::any_of(all_stages_, is_concerned)) return false;
   const bool asks_for_gpu = device_for(name) == "cuda";
   if (worker_device_ == "cpu" ? asks_for_gpu : !asks_for_gpu && framework_ != "engine")
     return false;

@@ -199,6 +199,7 @@ class Target {
   TargetSettings settings_;
   std::string framework_;
   std::string worker_device_;
+  std::string worker_stage_;  // The one that was named at first, for which workers prepare.
   std::string version_;
   int python_minor_ = 0;
   Dialect dialect_;

@@ -25,6 +25,7 @@ Command Target::python_command(const Path& script) const {
   return {.arguments = {settings_.python, script},
           .environment = {{"TMPDIR", cache_.path()},
                           {"PYTHONHASHSEED", "0"},
+                          {"TENSORSIFT_DEVICE", worker_device_},
                           {"TENSORSIFT_FAULT", settings_.fault}},
           .log = cache_.path() / (script.stem().string() + "-" + std::to_string(getpid()) + ".log"),
           // A reproducer watches the limit itself, and must be the first to see it passed.
@@ -59,6 +60,7 @@ Json Target::greet() {
   Json hello = worker->request({{"op", "hello"},
                                 {"framework", framework_},
                                 {"device", worker_device_},
+                                {"stage", worker_stage_},
                                 {"options", settings_.options},
                                 {"folders", settings_.import_folders}},
                                settings_.start_seconds, cache_, while_waiting);

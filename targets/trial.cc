@@ -89,6 +89,12 @@ void Trial::run_all() {
   for (const Stage& stage : target_->stages()) run(stage);
 }
 
+void Trial::run_leaves() {
+  for (const Stage& stage : target_->stages()) {
+    if (target_->is_leaf(stage)) run(stage);
+  }
+}
+
 void Trial::run_together(const Stage& stage, std::span<Trial* const> trials) {
   // By the number of calls, whether shapes are dynamic, and the options.
   std::map<std::tuple<size_t, bool, AdapterOptions>, std::vector<Trial*>> packs;

@@ -29,6 +29,7 @@ class Trial {
   void run(const Stage& stage);
   // Goes through the target's stages, parents first, so a failure names the first that diverges.
   void run_all();
+  void run_leaves();
   // The same as `run` on each, but those that can share a compilation, or a wait for the GPU, do.
   static void run_together(const Stage& stage, std::span<Trial* const> trials);
 

@@ -15,11 +15,10 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "targets" / "python"))
 
 import triton
 import triton.language as tl
+from tensorsift_worker.adapters import torch_triton
 from torch._inductor.runtime import triton_helpers
 from triton.runtime import interpreter
 from triton.runtime.errors import InterpreterError
-
-from tensorsift_worker.adapters import torch_triton
 
 torch_triton.interpret_triton()
 libdevice = triton_helpers.libdevice
@@ -94,9 +93,9 @@ def test_each_function_that_inductor_names_has_a_stand_in():
     names = set(re.findall(r"libdevice\.(\w+)\(", text)) - {"fast_tanhf"}
     assert len(names) > 30
     for name in names:
-        arity = getattr(triton.language.extra.cuda.libdevice, name).signature.parameters
+        count = len(getattr(triton.language.extra.cuda.libdevice, name).signature.parameters) - 1
 
-        def call(a, b, name=name, count=len(arity) - 1):
+        def call(a, b, name=name, count=count):
             return getattr(libdevice, name)(
                 *[a, b.to(tl.int32) if name == "ldexp" else b, a][:count]
             )

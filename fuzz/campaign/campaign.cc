@@ -71,10 +71,7 @@ Examples examples_in(Target& target, const CampaignSettings& settings) try {
   if (!file.stage.empty()) throw UserError("to be varied, a script needs f and inputs");
   return read_examples(target, file.source.text, "f of " + settings.file.filename().string());
 } catch (const UserError& error) {
-  const std::string message = error.what();
-  throw UserError(message.starts_with(settings.file.string())
-                      ? message
-                      : settings.file.string() + ": " + message);
+  throw UserError(with_name(settings.file, error.what()));
 }
 
 // Leaves the run's row and the report, and throws `problem`.

@@ -20,7 +20,7 @@ class Declines {
   using Operators = std::vector<size_t>;
 
   static size_t of_row(const Operator& row) { return &row - all_operators().data(); }
-  static size_t of_entry(size_t position) { return kMostRows + position; }
+  static size_t of_entry(size_t position) { return kMostOperators + position; }
   static Operators of(std::span<const Application> uses);
 
   void note(const Operators& operators, bool was_declined);
@@ -37,9 +37,7 @@ class Declines {
     std::atomic<int> blame = 0;
   };
 
-  static constexpr size_t kMostRows = 1024;
-
-  std::array<Record, kMostRows + Catalogue::kMostEntries> records_;
+  std::array<Record, kMostOperators + Catalogue::kMostEntries> records_;
   std::atomic<int64_t> programs_ = 0;
   std::atomic<int64_t> declined_ = 0;
 };

@@ -39,12 +39,6 @@ enum RangeKind : uint8_t {
   kSmallRange
 };
 
-int64_t largest_of(const Case& program) {
-  int64_t largest = 0;
-  for (const Input& input : inputs_of(program)) largest = std::max(largest, input.size());
-  return largest;
-}
-
 // Each once, and the largest first. A size of 1 mostly broadcasts.
 std::vector<int64_t> sizes_in(const Case& program) {
   std::set<int64_t, std::greater<>> sizes;
@@ -82,7 +76,7 @@ Results results_in(const CallRecord& call) {
 ExampleVariants::ExampleVariants(Target& target, Choices& choices, const Case& example)
     : target_(target), choices_(choices), example_(example) {
   for (const int64_t size : sizes_in(example)) {
-    if (largest_of(example_) > kMostVariedElements && size > kSizeInLargeExamples)
+    if (largest_input(example_) > kMostVariedElements && size > kSizeInLargeExamples)
       example_ = with_size(example_, size, kSizeInLargeExamples, true).value_or(example_);
   }
   const std::optional<Evaluation> seen = measured_oracle(target_).expect(example_);
@@ -124,13 +118,15 @@ std::optional<Case> ExampleVariants::with_size(const Case& program, int64_t old,
         }))
       break;
     Case resized = with_sizes_changed(program, target_.dialect(), resize, is_in_code);
-    if (largest_of(resized) <= std::max(kMostVariedElements, largest_of(program)) && runs(resized))
+    if (largest_input(resized) <= std::max(kMostVariedElements, largest_input(program)) &&
+        runs(resized))
       return resized;
   }
   // Or it is no size after all, or one that no input need have.
   Case resized = with_sizes_changed(
       program, target_.dialect(), [=](int64_t n) { return n == old ? size : n; }, false);
-  const bool is_worth_a_try = is_in_code && size < old && largest_of(program) > kMostVariedElements;
+  const bool is_worth_a_try =
+      is_in_code && size < old && largest_input(program) > kMostVariedElements;
   return is_worth_a_try && runs(resized) ? std::optional(std::move(resized)) : std::nullopt;
 }
 

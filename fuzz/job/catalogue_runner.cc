@@ -105,12 +105,6 @@ std::optional<Trial> CatalogueRunner::begin(const Case& program) {
   return Trial(target_, program, *std::move(expected));
 }
 
-void CatalogueRunner::run_on_leaves(Trial& trial) {
-  for (const Stage& stage : target_.stages()) {
-    if (target_.is_leaf(stage)) trial.run(stage);
-  }
-}
-
 void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
   Tally& tally = status_.tally;
   tally.compiled += trial.ran_compiled();
@@ -138,7 +132,7 @@ void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
   std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
   if (!expected) return;
   Trial whole(target_, program, *std::move(expected));
-  run_on_leaves(whole);
+  whole.run_leaves();
   misleading_shortcuts_ += !whole.failure();
   end(whole, {});
 }
@@ -146,7 +140,7 @@ void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
 void CatalogueRunner::run_alone(const Case& program, const PackStyle& style) {
   std::optional<Trial> trial = begin(program);
   if (!trial) return;
-  run_on_leaves(*trial);
+  trial->run_leaves();
   style.shortcuts.empty() ? end(*trial, {}) : end_shortcut(*trial, style);
 }
 

@@ -25,7 +25,6 @@ class CatalogueRunner {
 
  private:
   std::optional<Trial> begin(const Case& program);
-  void run_on_leaves(Trial& trial);
   void end(const Trial& trial, std::span<const Case> pack);
   void end_shortcut(const Trial& trial, const PackStyle& style);
   void run_alone(const Case& program, const PackStyle& style);

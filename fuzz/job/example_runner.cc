@@ -56,9 +56,7 @@ std::optional<Failure> ExampleRunner::failure_of(const Case& program, bool is_wh
   std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
   if (!expected) return std::nullopt;
   Trial trial(target_, program, *std::move(expected));
-  for (const Stage& stage : target_.stages()) {
-    if (target_.is_leaf(stage)) trial.run(stage);
-  }
+  trial.run_leaves();
   Tally& tally = status_.tally;
   ++tally.cases;
   ++tally.valid;

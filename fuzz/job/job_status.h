@@ -50,8 +50,6 @@ class JobStatus {
   static constexpr size_t kLargestCase = 1 << 18;
 
  private:
-  static constexpr size_t kMostOperators = 1024;
-
   std::array<std::array<Uses, kAllDTypes.size()>, kMostOperators> counts_;
   size_t length_ = 0;
   std::array<char, kLargestCase> text_;

@@ -111,6 +111,9 @@ struct Operator {
   bool takes_sparse_rows = false;  // It may treat the result of `selected_rows` in its own way.
 };
 
+// For tables in shared memory, whose size is fixed.
+inline constexpr size_t kMostOperators = 1024;
+
 const std::vector<Operator>& all_operators();
 const Operator* find_operator(std::string_view name);
 

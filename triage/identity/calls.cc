@@ -59,12 +59,6 @@ std::vector<std::string> calls_of(const Node& statement, const Case& program) {
   return names;
 }
 
-int64_t largest_input(const Case& program) {
-  int64_t largest = 0;
-  for (const Input& input : inputs_of(program)) largest = std::max(largest, input.size());
-  return largest;
-}
-
 Case retyped_program(const Case& program, DType from, DType to, const Dialect& dialect) {
   const Case changed = with_inputs(program, dialect, [=](Input& input) {
     if (input.dtype == from && !input.selects) input.dtype = to;

@@ -104,6 +104,7 @@ class Worker:
         device, options = request.get("device") or "cpu", request.get("options") or {}
         folders = request.get("folders") or ()
         self._loaded = load_framework(request["framework"], device, options, folders)
+        getattr(self._loaded.adapter, "prepare", lambda stage: None)(request.get("stage") or "")
         self._coverage = Coverage(self._loaded)
         # A framework's import leaves a million objects that each collection would visit again.
         gc.freeze()

@@ -35,7 +35,7 @@ def test_every_stage_compiles_differentiates_and_reproduces(tmp_path, environmen
     framework = environment.partition("-")[0]
     source = PREAMBLES[framework] + SNIPPET
     with Client(tmp_path, str(python)) as client:
-        stages = client.ask("hello", framework=framework)["stages"]
+        stages = client.ask("hello", framework=framework, stage="triton")["stages"]
         assert all(stage["why"] for stage in stages if not stage["usable"])
         assert any(stage["usable"] and stage["compiles"] for stage in stages)
         stepped = source.replace("    return x * x", "    _step(x)\n    return x * x")

@@ -160,8 +160,10 @@ class Adapter(TorchTensors):
         if "mode" in options:
             torch_settings.check_mode(options["mode"])
         self.stages += torch_deployment.stages(device)
-        if device == "cpu":
-            # Triton reads it as it is imported, which any compiling stage may do.
+
+    def prepare(self, stage: str) -> None:
+        if stage == "triton":
+            # Triton reads it as it is imported, which an earlier stage may do.
             os.environ["TRITON_INTERPRET"] = "1"
 
     def configure(self, options: dict[str, str]) -> None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-import importlib.metadata
 import importlib.util
 import re
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import torch
 
 from ..errors import RequestError
+from ..reproducer import source_of
 from . import torch_export, torch_triton
 
 EXPORTING = ("export", "aoti", "onnxruntime")
@@ -43,18 +45,23 @@ _INTERPRETER = (
 )
 _ON_CUDA_OR_INTERPRETED = [
     "import os, torch",
-    "if torch.cuda.is_available():",
+    'if os.environ.get("TENSORSIFT_DEVICE") != "cpu" and torch.cuda.is_available():',
     '    torch.set_default_device("cuda")',
+    '    os.environ["TRITON_INTERPRET"] = "0"',
     "else:",
     '    os.environ["TRITON_INTERPRET"] = "1"',
 ]
-_INTERPRETED = "Found under Triton's interpreter, with no GPU. It runs on CUDA where there is one."
+_INTERPRETED = (
+    "Found under Triton's interpreter. It runs on CUDA where there is one, which does not show an\n"
+    "access outside a tensor. Set TENSORSIFT_DEVICE=cpu to interpret it there too."
+)
 
 # Each is matched against the innermost error's class and message.
 _EXPORT_REFUSES = (
     r"^(GuardOnDataDependentSymNode|DataDependentOutputException|DynamicOutputShapeException)"
     r"|^(UnsupportedOperatorException|Unsupported|UserError)\b(?!.*Observed exception)"
-    r"|^NotImplementedError|^ValueError: Unsupported input type"
+    r"|Unsupported input type|in output, which is not a known type|Pls register it as buffer"
+    r"|\.numpy\(\) is not supported for tensor subclasses"
 )
 _REFUSALS = {
     "export": _EXPORT_REFUSES,
@@ -128,8 +135,28 @@ def check_options(options: dict[str, str]) -> None:
             raise RequestError(f"{key} must be one of {', '.join(values)}, not '{options[key]}'")
 
 
+class OptimizerError(Exception):
+    """The runtime refuses a model that it takes without optimizations."""
+
+
 def refuses(stage: str, raised: dict[str, Any]) -> bool:
-    return bool(re.search(_REFUSALS[stage], f"{raised['cause']}: {raised['message']}", re.DOTALL))
+    # ATen uses that class too, when a decomposition calls a kernel with the wrong dtype.
+    if stage in EXPORTING and raised["cause"] == "NotImplementedError":
+        return bool(raised["raised_by"])
+    text = f"{raised['cause']}: {raised['message']}"
+    return raised["type"] != OptimizerError.__name__ and bool(
+        re.search(_REFUSALS[stage], text, re.S)
+    )
+
+
+def _deployed(stage: str, program: Any, model: Any, **keywords: Any) -> Any:
+    try:
+        return _DEPLOY[stage](program, model, **keywords)
+    except Exception as error:
+        if type(error).__name__ not in ("InvalidGraph", "NotImplemented"):
+            raise
+        _DEPLOY[stage](program, model, passes=1)
+        raise OptimizerError from error
 
 
 @functools.cache
@@ -146,7 +173,7 @@ def _quicken(stage: str) -> None:
 
 def exported(function: Any, stage: str, options: dict[str, str], on_run: Any) -> Any:
     def deploy(*arguments: Any, **keywords: Any) -> Any:
-        run = _DEPLOY[stage](*arguments, **keywords)
+        run = _deployed(stage, *arguments, **keywords)
         return lambda *inputs: (run(*inputs), on_run())[0]
 
     def call(*arguments: Any) -> Any:
@@ -171,22 +198,26 @@ def interpret_triton(options: dict[str, str], on_launch: Any) -> None:
     torch_triton.interpret_triton(on_launch=on_launch, **_keywords("triton", options))
 
 
+def _lines_of(helpers: Sequence[Any]) -> list[str]:
+    """As local functions, they hide none of the snippet's globals."""
+    return [line for helper in helpers for line in [*source_of(helper).splitlines(), ""]]
+
+
 def spelling(stage: str, options: dict[str, str]) -> dict[str, Any]:
     keywords = [f"{key}={value!r}" for key, value in _keywords(stage, options).items()]
-    versions = [f"{name} {importlib.metadata.version(name)}" for name in _PACKAGES.get(stage, ())]
+    versions = [f"{name} {import_module(name).__version__}" for name in _PACKAGES.get(stage, ())]
     notes = [f"With {', '.join(versions)}."] if versions else []
     if stage == "triton":
         start = f"    interpret_triton({', '.join(keywords)})"
         return {
             "notes": [*notes, _INTERPRETED],
             "opening": _ON_CUDA_OR_INTERPRETED,
-            "helpers": _INTERPRETER,
-            "setup": ["if not torch.cuda.is_available():", start],
+            "setup": [*_lines_of(_INTERPRETER), 'if os.environ["TRITON_INTERPRET"] == "1":', start],
         }
     deploy = _DEPLOY[stage]
     helpers = [torch_export.as_module, torch_export.exported, deploy]
     return {
         "notes": notes,
-        "helpers": helpers + [torch_export.as_declared] * (stage != "export"),
+        "setup": _lines_of(helpers + [torch_export.as_declared] * (stage != "export")),
         "compiled": f"exported({', '.join(['f', deploy.__name__, *keywords])})",
     }

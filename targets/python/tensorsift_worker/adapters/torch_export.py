@@ -9,19 +9,29 @@ import torch
 
 def as_module(function: Any) -> Any:
     """The layers that the function uses are submodules, as they would be in a model."""
+    import inspect
+    import types
 
     class Model(torch.nn.Module):  # type: ignore[misc]
         def forward(self, *arguments: Any) -> Any:
             return function(*arguments)
 
-    model, functions = Model(), [function]
-    for user in functions:
-        for value in [user] if isinstance(user, torch.nn.Module) else user.__globals__.values():
-            if isinstance(value, torch.nn.Module) and value not in model.modules():
+    model, values, seen = Model(), [function], set()
+    for value in values:
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, torch.nn.Module):
+            if value not in model.modules():
                 model.add_module(f"layer{len(model._modules)}", value)
-            # A pack's function calls those of other snippets.
-            elif "inputs" in getattr(value, "__globals__", ()) and value not in functions:
-                functions.append(value)
+        elif isinstance(value, (list, tuple, dict)):
+            values += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, types.MethodType):
+            values.append(value.__self__)
+        # Of the functions, only those of a snippet are followed, as a pack calls several.
+        elif inspect.isfunction(value) and (value is function or "inputs" in value.__globals__):
+            values += [item for name, item in value.__globals__.items() if name[:2] != "__"]
+            values += inspect.getclosurevars(value).nonlocals.values()
     return model
 
 
@@ -55,9 +65,9 @@ def exported(
             except AssertionError:
                 continue
             return run(*arguments)
-        shapes = {"arguments": tree.tree_map(free_sizes, arguments)} if dynamic else None
+        shapes = {"arguments": tree.tree_map(free_sizes, arguments)} if dynamic and leaves else None
         program = torch.export.export(model, arguments, dynamic_shapes=shapes, strict=strict)
-        guards = program.module()._guards_fn if dynamic else lambda *leaves: None
+        guards = program.module()._guards_fn if shapes else lambda *leaves: None
         known.append((guards, deploy(program, model, **settings)))
         return known[-1][1](*arguments)
 
@@ -144,9 +154,12 @@ def in_onnxruntime(program: Any, model: Any, passes: int = 5) -> Any:
     for node in program.graph.nodes:
         if getattr(node.target, "namespace", "aten") not in ("aten", "prims", "higher_order"):
             raise NotImplementedError("a custom operator needs a translation of its own")
-        if "batch_norm" in str(node.target) and node.args[3] is not None and True in node.args[5:6]:
+        is_a_norm = node.target is torch.ops.aten.batch_norm.default
+        if is_a_norm and node.args[3] is not None and node.args[5]:
             raise NotImplementedError("the exporter asks for eval() on a norm with statistics")
     converted = torch.onnx.export(program, optimize=passes > 1, verbose=False)
+    if converted.exported_program.graph_signature.buffers_to_mutate:
+        raise NotImplementedError("an ONNX model keeps no state from one call to the next")
     options = onnxruntime.SessionOptions()
     level = {3: "ENABLE_BASIC", 4: "ENABLE_EXTENDED", 5: "ENABLE_ALL"}.get(passes, "DISABLE_ALL")
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, f"ORT_{level}")

@@ -103,7 +103,7 @@ def mend_floats(builder: Any) -> None:
 
 
 def mend_logic() -> None:
-    """To the interpreter a block is always true, where Triton's `not`, `and` and `or` map over it."""
+    """The interpreter takes a block for true, where Triton's `not`, `and` and `or` map over it."""
     import ast
     import functools
 
@@ -181,7 +181,8 @@ def check_bounds(builder: Any, storages: list[Any]) -> None:
             pointers = arguments[pointer_at]
             addresses, mask = np.broadcast_arrays(pointers.data, arguments[mask_at].data)
             used = addresses[mask.astype(bool)]
-            if used.size:
+            # A kernel that inductor has not launched has no known tensors.
+            if used.size and storages:
                 width = max(1, pointers.get_element_ty().primitive_bitwidth // 8)
                 first, end = int(used.min()), int(used.max()) + width
                 if not any(0 <= first - s.data_ptr() <= s.nbytes() - end + first for s in storages):
@@ -243,8 +244,11 @@ def interpret_triton(blocks: int = 2, on_launch: Any = None) -> None:
             typed.append(x)
         if on_launch:
             on_launch()
-        with np.errstate(all="ignore"):
-            kernel.fn[grid](*typed, **config.kwargs)
+        try:
+            with np.errstate(all="ignore"):
+                kernel.fn[grid](*typed, **config.kwargs)
+        finally:
+            storages.clear()
 
     triton_heuristics.CachingAutotuner.run = launch
     check_bounds(builder, storages)
