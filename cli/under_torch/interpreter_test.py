@@ -137,6 +137,11 @@ def test_logic_maps_over_a_block():
     assert applied(_logic, a, b).equal(a ^ b)
 
 
+def test_a_comparison_of_scalars_stays_boolean_in_a_block():
+    x = torch.tensor([1.0, -2.0])
+    assert applied(lambda a, b: (a > 0) & (tl.sum(b) < 0), x).tolist() == [1, 0]
+
+
 @triton.jit
 def _last_nonzero(a, b):
     return tl.where(b != 0, b, a)

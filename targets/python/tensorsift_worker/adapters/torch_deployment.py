@@ -70,8 +70,8 @@ _REFUSALS = {
     + r"|^(DispatchError|NotImplemented)\b"
     # ONNX's own operator does not take that dtype.
     + r"|Type Error: Type '[^']*' of input parameter .* is invalid",
-    # The second is said of an atomic operation on bfloat16.
-    "triton": r"not supported in interpreter mode|Unsupported data type",
+    # The others are said of atomic operations on bfloat16, and on float16 that overflows.
+    "triton": r"not supported in interpreter mode|Unsupported data type|overflow to signed inf",
 }
 
 

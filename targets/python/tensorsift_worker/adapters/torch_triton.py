@@ -85,9 +85,10 @@ def mend_floats(builder: Any) -> None:
         def compute(*arguments: Any) -> Any:
             wide = [widened(x) if isinstance(x, TensorHandle) else x for x in arguments]
             result = getattr(type(builder), name)(builder, *wide)
-            if wide[0] is arguments[0] or result.data.dtype == bool:
-                return result
-            return cast(result, tl.bfloat16)
+            # It gives a comparison the type of its operands, which a broadcast would then take.
+            if result.data.dtype == bool:
+                return TensorHandle(result.data, tl.int1)
+            return result if wide[0] is arguments[0] else cast(result, tl.bfloat16)
 
         return compute
 
