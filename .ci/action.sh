@@ -31,7 +31,7 @@ names() {
 
 install() {
   compgen -G "$wheels/*.whl" >/dev/null || PYTHON=$own_python "$root/dev" wheel "$wheels"
-  "$own_python" -m venv "$venv"
+  PYTHON=$own_python "$root/dev" venv "$venv"
   "$venv/bin/pip" install -q "$wheels"/*.whl
 }
 

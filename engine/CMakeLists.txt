@@ -41,7 +41,7 @@ tensorsift_test(engine_test
   LIBRARIES tensorsift_engine tensorsift_engine_coverage)
 
 # The module `tensorsift.engine`: the only part that is built for each interpreter.
-find_package(Python 3.11...<3.14 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11...<3.15 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
   OUTPUT_VARIABLE pybind11_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(pybind11 3 CONFIG REQUIRED)

@@ -7,8 +7,8 @@
 #include <string>
 #include <unordered_map>
 
-static_assert(PY_MAJOR_VERSION == 3 && PY_MINOR_VERSION >= 11 && PY_MINOR_VERSION <= 13,
-              "the decoder knows the bytecode of CPython 3.11 to 3.13");
+static_assert(PY_MAJOR_VERSION == 3 && PY_MINOR_VERSION >= 11 && PY_MINOR_VERSION <= 14,
+              "the decoder knows the bytecode of CPython 3.11 to 3.14");
 
 namespace tensorsift::engine::tracer {
 namespace {
@@ -92,13 +92,30 @@ void load_method(const Emitter& e) {
 }
 
 void compare(const Emitter& e) {
-  constexpr std::array kShiftByVersion = {0, 4, 5};
+  constexpr std::array kShiftByVersion = {0, 4, 5, 5};
   e.emit(kCompare, e.argument >> kShiftByVersion[kMinor - 11]);
   if (kMinor >= 13 && (e.argument & 16) != 0) e.emit(kToBool);
 }
 
-// An exhausted loop skips END_FOR (from 3.12) and the POP_TOP after it (from 3.13).
-void for_iter(const Emitter& e) { e.emit(kNext, e.next + e.argument + (kMinor - 11)); }
+// An exhausted loop skips END_FOR (from 3.12) and the pop after it (from 3.13).
+void for_iter(const Emitter& e) { e.emit(kNext, e.next + e.argument + std::min(kMinor - 11, 2)); }
+
+// CPython keeps each of these alive.
+void load_small_int(const Emitter& e) { e.emit(kLoadConstant, 0, py::int_(e.argument)); }
+
+void load_common_constant(const Emitter& e) {
+  const py::list constants = py::module_::import("opcode").attr("_common_constants");
+  e.emit(kLoadConstant, 0, py::object(constants[e.argument]));
+}
+
+// From 3.14 a subscript is one of them.
+void binary_operator(const Emitter& e) {
+  constexpr size_t kSubscript = 26;
+  e.argument == kSubscript ? e.emit(kLoadItem) : e.emit(kBinary, e.argument);
+}
+
+// From 3.14 the keywords always have a slot, which may hold a null.
+void call_unpacked(const Emitter& e) { e.emit(kCallUnpacked, kMinor >= 14 ? 1 : e.argument); }
 
 // Before 3.13 the keyword names come in an instruction of their own, ahead of the call.
 void keyword_names(const Emitter& e) {
@@ -144,12 +161,18 @@ constexpr std::pair<std::string_view, Rule> kRules[] = {
     {"EXTENDED_ARG", skip},
     {"COPY_FREE_VARS", skip},
     {"END_FOR", skip},
+    {"NOT_TAKEN", skip},
     {"POP_TOP", plain<kPop>},
+    {"POP_ITER", plain<kPop>},
     {"PUSH_NULL", plain<kPushNull>},
     {"COPY", plain<kCopy>},
     {"SWAP", plain<kSwap>},
     {"LOAD_CONST", load_constant},
+    {"LOAD_SMALL_INT", load_small_int},
+    {"LOAD_COMMON_CONSTANT", load_common_constant},
     {"LOAD_FAST", plain<kLoadLocal>},
+    {"LOAD_FAST_BORROW", plain<kLoadLocal>},
+    {"LOAD_FAST_BORROW_LOAD_FAST_BORROW", two_locals<kLoadLocal, kLoadLocal>},
     {"LOAD_FAST_CHECK", plain<kLoadLocal>},
     {"LOAD_CLOSURE", plain<kLoadLocal>},
     {"LOAD_FAST_AND_CLEAR", plain<kTakeLocal>},
@@ -173,7 +196,7 @@ constexpr std::pair<std::string_view, Rule> kRules[] = {
     {"UNARY_NOT", plain<kNot>},
     {"TO_BOOL", plain<kToBool>},
     {"CALL_INTRINSIC_1", intrinsic},
-    {"BINARY_OP", plain<kBinary>},
+    {"BINARY_OP", binary_operator},
     {"COMPARE_OP", compare},
     {"IS_OP", plain<kIs>},
     {"CONTAINS_OP", plain<kContains>},
@@ -224,7 +247,7 @@ constexpr std::pair<std::string_view, Rule> kRules[] = {
     {"KW_NAMES", keyword_names},
     {"CALL", call},
     {"CALL_KW", plain<kCallWithKeywords>},
-    {"CALL_FUNCTION_EX", plain<kCallUnpacked>},
+    {"CALL_FUNCTION_EX", call_unpacked},
     {"MAKE_FUNCTION", make_function},
     {"SET_FUNCTION_ATTRIBUTE", plain<kSetFunctionAttribute>},
     {"RAISE_VARARGS", plain<kRaise>},

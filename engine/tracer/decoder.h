@@ -1,4 +1,4 @@
-// Turns the bytecode of CPython 3.11 to 3.13 into instructions that mean the same on each.
+// Turns the bytecode of CPython 3.11 to 3.14 into instructions that mean the same on each.
 #pragma once
 
 #include <string>

@@ -73,6 +73,7 @@ void set_function_attribute(Frame& frame, size_t flag) {
                value.inc_ref().ptr());
   }
   if (flag == 8) checked(PyFunction_SetClosure(function.ptr(), value.ptr()));
+  if (flag == 16) function.attr("__annotate__") = value;
   frame.push(std::move(function));
 }
 
@@ -120,7 +121,8 @@ py::object Interpreter::load_global(const Frame& frame, py::handle name) {
 void Interpreter::execute_call(Frame& frame, const Instruction& instruction) {
   Call pending;
   if (instruction.opcode == kCallUnpacked) {
-    if ((instruction.argument & 1) != 0) pending.kwargs = frame.pop();
+    if (const py::object keywords = (instruction.argument & 1) != 0 ? frame.pop() : py::object())
+      pending.kwargs = keywords;
     pending.args = frame.pop();
   } else {
     const py::tuple names = instruction.opcode == kCall ? py::tuple() : py::tuple(frame.pop());

@@ -82,6 +82,9 @@ py::object Rebuilder::rebuild_function(py::handle shadow, int depth) {
                             &PyFunctionObject::func_annotations, &PyFunctionObject::func_closure}) {
     copy->*member = rebuild(original->*member, depth).release().ptr();
   }
+#if PY_MINOR_VERSION >= 14
+  copy->func_annotate = rebuild(original->func_annotate, depth).release().ptr();
+#endif
   return real;
 }
 
