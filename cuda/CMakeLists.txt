@@ -1,7 +1,7 @@
 # The library tensorsift_cuda always has the simulated device, and with a toolkit the GPU too.
 set(TENSORSIFT_CUDA AUTO CACHE STRING
   "Compile the kernels for a GPU: ON, OFF, TOOLKIT if that is found, or AUTO if the driver is too")
-set(TENSORSIFT_CUDA_ARCHITECTURE 90 CACHE STRING "The oldest GPU to run on; later ones get PTX")
+set(TENSORSIFT_CUDA_ARCHITECTURE 90 CACHE STRING "The GPU that gets machine code; others get PTX")
 
 if(TENSORSIFT_CUDA MATCHES "^(AUTO|TOOLKIT)$")
   find_program(nvidia_smi nvidia-smi NO_CACHE)
@@ -39,8 +39,12 @@ tensorsift_unity(tensorsift_cuda)
 # nvcc is called directly: as a CMake language it would have to be enabled for the whole project.
 if(CUDAToolkit_FOUND)
   set(architecture ${TENSORSIFT_CUDA_ARCHITECTURE})
-  target_compile_definitions(tensorsift_cuda PRIVATE
-    TENSORSIFT_HAS_TOOLKIT TENSORSIFT_CUDA_ARCHITECTURE=${architecture})
+  set(oldest 75)
+  if(architecture LESS oldest)
+    set(oldest ${architecture})
+  endif()
+  target_compile_definitions(tensorsift_cuda PRIVATE TENSORSIFT_HAS_TOOLKIT
+    TENSORSIFT_CUDA_ARCHITECTURE=${architecture} TENSORSIFT_CUDA_OLDEST=${oldest})
   target_link_libraries(tensorsift_cuda PRIVATE CUDA::cudart_static)
   foreach(kernel ${kernels})
     string(REPLACE "/" "_" name ${kernel})
@@ -49,8 +53,8 @@ if(CUDAToolkit_FOUND)
     add_custom_command(OUTPUT ${object}
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE}
         -std=c++20 -O2 --expt-relaxed-constexpr --fmad=false -I${PROJECT_SOURCE_DIR}
-        -gencode=arch=compute_${architecture},code=sm_${architecture}
-        -gencode=arch=compute_${architecture},code=compute_${architecture}
+        -gencode=arch=compute_${oldest},code=sm_${architecture}
+        -gencode=arch=compute_${oldest},code=compute_${oldest}
         -Xcompiler=-fPIC -Xcompiler=-fvisibility=hidden
         -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${kernel} -o ${object}
       DEPENDS ${kernel} DEPFILE ${object}.d COMMENT "Building CUDA object ${kernel}" VERBATIM)

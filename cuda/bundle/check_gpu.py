@@ -7,6 +7,7 @@ Exits 0 if every check passes, 1 if one does not, and 2 if there is no usable GP
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import json
 import os
 import re
@@ -130,6 +131,16 @@ class Checks:
         counts = counts or "no hit"
         yield Row("campaign", is_clean, f"{summary['cases']:,} cases, {counts}")
 
+    def inductor(self) -> Iterator[Row]:
+        if self._is_simulated or importlib.util.find_spec("torch") is None:
+            yield Row("inductor", None, "it needs a real GPU, and PyTorch in this interpreter")
+            return
+        flags = ("--target", "torch:inductor", "--kind", "programs")
+        summary = self._fuzz("inductor", self._campaign_seconds, *flags)[1]
+        # PyTorch has bugs, so a finding is no failure.
+        details = f"{summary['compiled']:,} cases compiled, {len(summary['findings'])} findings"
+        yield Row("inductor", summary["compiled"] > 0, details)
+
     def _speed_row(self, check: str, is_met: bool, details: str) -> Row:
         if self._is_simulated:
             return Row(check, None, f"{details}; simulated, so this says nothing of a GPU")
@@ -193,7 +204,7 @@ def rows_of(step: Callable[[], Iterator[Row]]) -> Iterator[Row]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=".", help="where to make a folder of results")
-    parser.add_argument("--time", type=int, default=30, help="seconds for each of two campaigns")
+    parser.add_argument("--time", type=int, default=30, help="seconds for each campaign")
     parser.add_argument("--jobs", type=int, help="default: all cores")
     options = parser.parse_args()
     start = time.monotonic()
@@ -211,7 +222,7 @@ def main() -> int:
     print(f"{'check':18} {'result':7} details")
     failures = 0
     steps = (checks.tests, checks.faults, checks.campaign, checks.benchmark, checks.sweeps)
-    for step in (*steps, checks.sanitizer):
+    for step in (*steps, checks.inductor, checks.sanitizer):
         for row in rows_of(step):
             failures += row.passed is False
             result = {True: "pass", False: "FAIL", None: "-"}[row.passed]

@@ -32,14 +32,24 @@ engine::CudaStatus ask_driver() {
   if (error == cudaErrorInsufficientDriver) {
     if (driver == 0) return {.problem = "no NVIDIA driver is installed"};
     return {.problem = "the driver is for CUDA " + version_text(driver) +
-                       ", and this build needs " + version_text(CUDART_VERSION)};
+                       ", and this build needs " + std::to_string(CUDART_VERSION / 1000) +
+                       (CUDART_VERSION / 1000 == 13 ? ", which is driver 580 or later" : "")};
   }
   if (error != cudaSuccess) return {.problem = cudaGetErrorString(error)};
   const int architecture = device.major * 10 + device.minor;
-  if (architecture < TENSORSIFT_CUDA_ARCHITECTURE) {
+  if (architecture < TENSORSIFT_CUDA_OLDEST) {
     return {.problem = std::string(device.name) + " is older than the sm_" +
-                       std::to_string(TENSORSIFT_CUDA_ARCHITECTURE) +
+                       std::to_string(TENSORSIFT_CUDA_OLDEST) +
                        " of this build; configure it with -DTENSORSIFT_CUDA_ARCHITECTURE=" +
+                       std::to_string(architecture)};
+  }
+  const bool has_machine_code = device.major == TENSORSIFT_CUDA_ARCHITECTURE / 10 &&
+                                architecture >= TENSORSIFT_CUDA_ARCHITECTURE;
+  if (!has_machine_code && driver < CUDART_VERSION) {
+    return {.problem = "the driver is for CUDA " + version_text(driver) +
+                       ", and cannot compile the PTX of " + version_text(CUDART_VERSION) + " for " +
+                       device.name +
+                       "; update it, or configure with -DTENSORSIFT_CUDA_ARCHITECTURE=" +
                        std::to_string(architecture)};
   }
   return {.name = std::string(device.name) + ", CUDA " + version_text(driver)};

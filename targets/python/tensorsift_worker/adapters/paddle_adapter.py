@@ -113,10 +113,11 @@ class Adapter:
     compiler_packages = ("paddle.jit", "paddle.pir", "paddle.static", "paddle.base")
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
-        if device != "cpu" and not (device == "cuda" and paddle.device.cuda.device_count()):
-            raise ValueError(f"Paddle {self.version} cannot use device '{device}' here")
-        self._device = "cpu" if device == "cpu" else "gpu"
-        paddle.set_device(self._device)
+        if device != "cpu":
+            raise ValueError(
+                f"Paddle cannot use device '{device}': no dialect says what it promises there"
+            )
+        paddle.set_device(device)
         os.environ.update(_SOT_ENVIRONMENT)
         # Paddle's own choice is under ~/.cache, where a file would stay for each function.
         paddle.jit.dy2static.utils.get_temp_dir = tempfile.gettempdir
@@ -267,7 +268,7 @@ class Adapter:
     def spelling(self, stage: str, options: dict[str, str], fact: dict[str, Any]) -> dict[str, Any]:
         spelling: dict[str, Any] = {
             "imports": ["import paddle"],
-            "setup": [f'paddle.set_device("{self._device}")'],
+            "setup": ['paddle.set_device("cpu")'],
             "seed": "paddle.seed({0})",
             "is_tensor": "paddle.is_tensor({0})",
             "to_numpy": '({0}.astype("float32") if {0}.dtype == paddle.bfloat16 else {0}).numpy()',
