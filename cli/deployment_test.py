@@ -99,11 +99,28 @@ def test_a_planted_fault_is_named(
         ("export", "x.lerp_(y, 0.1)", "(torch.randn(99999), torch.randn(99999))", "agree"),
         ("triton", "x % y", "(torch.tensor(7.5), torch.tensor(2.0))", "agree"),
         ("triton", "x.max(0)", "(torch.tensor([1, 2, torch.nan, 3, 4, 5, 6, 7, 8]),)", "agree"),
+        ("triton", "(y := x * 2), y.cumsum(0)", "(torch.randn(544, 2),)", "agree"),
+        (
+            "onnxruntime",
+            "x.index_put([y], x, True)",
+            "(torch.ones(2).half(), torch.arange(2))",
+            "unsupported",
+        ),
+        ("onnxruntime", "x[1:]", "(torch.ones(1, 2) * 1j,)", "agree"),
+        ("onnxruntime", "x.as_strided([2], [1], 0)", "(torch.rand(5)[1:],)", "unsupported"),
         ("triton", "x.sort()[0]", "(torch.ones(5, requires_grad=True),)", "suspect"),
     ],
     ids=[
         *("a branch on data", "no translation", "other steps", "a write that cancels"),
-        *("no axes", "NaN in a fold", "a gradient at a tie"),
+        *(
+            "no axes",
+            "NaN in a fold",
+            "a split scan",
+            "a kernel's dtypes",
+            "empty and complex",
+            "a storage",
+            "a gradient at a tie",
+        ),
     ],
 )
 def test_what_a_stage_may_do_is_no_finding(verdict, stage, body, arguments, expected):

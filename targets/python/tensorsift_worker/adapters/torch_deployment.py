@@ -68,8 +68,9 @@ _REFUSALS = {
     "aoti": _EXPORT_REFUSES,
     "onnxruntime": _EXPORT_REFUSES
     + r"|^(DispatchError|NotImplemented)\b"
-    # ONNX's own operator does not take that dtype.
-    + r"|Type Error: Type '[^']*' of input parameter .* is invalid",
+    # ONNX's own operator, or the runtime's kernel, does not take that dtype.
+    + r"|Type Error: Type '[^']*' of input parameter .* is invalid"
+    + r"|data type is not supported with",
     # The others are said of atomic operations on bfloat16, and on float16 that overflows.
     "triton": r"not supported in interpreter mode|Unsupported data type|overflow to signed inf",
 }

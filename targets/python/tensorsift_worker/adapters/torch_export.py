@@ -114,7 +114,7 @@ def as_declared(program: Any, outputs: Any) -> Any:
         if not torch.is_tensor(declared):
             leaves.append(output.item() if torch.is_tensor(output) else output)
         elif declared.is_complex() and not output.is_complex():
-            leaves.append(torch.view_as_complex(output.contiguous()))
+            leaves.append(torch.complex(*output.unbind(-1)))
         else:
             leaves.append(output)
     return tree.tree_unflatten(leaves, program.call_spec.out_spec)
@@ -165,12 +165,15 @@ def in_onnxruntime(program: Any, model: Any, passes: int = 5) -> Any:
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, f"ORT_{level}")
     options.intra_op_num_threads = torch.get_num_threads()
     options.log_severity_level = 4
+    reads_storage = any("as_strided" in str(node.target) for node in program.graph.nodes)
     converted.initialize_inference_session(
         lambda data: onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
     )
 
     def run(*arguments: Any) -> Any:
-        tensors = filter(torch.is_tensor, tree.tree_leaves(arguments))
+        tensors = [x for x in tree.tree_leaves(arguments) if torch.is_tensor(x)]
+        if reads_storage and any(x.storage_offset() or not x.is_contiguous() for x in tensors):
+            raise NotImplementedError("ONNX's inputs have no strides for as_strided to go by")
         copies = [x.detach().clone(memory_format=torch.contiguous_format) for x in tensors]
         # An output may lie in an input's memory, and does not keep that alive.
         return as_declared(program, [y.clone() for y in converted(*copies)])

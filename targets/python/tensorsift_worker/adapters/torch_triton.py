@@ -223,6 +223,7 @@ def interpret_triton(blocks: int = 2, on_launch: Any = None) -> None:
 
     import triton.language as tl
     from torch._inductor import graph
+    from torch._inductor.codegen import common
     from torch._inductor.runtime import hints, triton_helpers, triton_heuristics
     from torch.utils import _triton
     from triton.runtime import interpreter
@@ -266,6 +267,8 @@ def interpret_triton(blocks: int = 2, on_launch: Any = None) -> None:
     graph.GraphLowering.is_unspec_arg = lambda lowering, name: (
         torch._inductor.config.cpu_backend != "triton" and is_a_number(lowering, name)
     )
+    # Only on the CPU can the wrapper end by freeing a scan's workspace, and it then asks for this.
+    common.WorkspaceArg.name = property(common.WorkspaceArg.get_name)
     # The interpreter does this for each call of a helper, which is most of its time.
     interpreter._patch_lang(types.SimpleNamespace(__globals__={"tl": tl, "core": tl.core}))
     interpreter._patch_lang = lambda function: interpreter._LangPatchScope()
