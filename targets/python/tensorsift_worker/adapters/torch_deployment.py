@@ -22,7 +22,7 @@ OPTIONS = ("strict", "optimization", "blocks")
 # They lean on the insides of PyTorch, and were tried on no older one.
 _OLDEST_TORCH = "2.14"
 _PACKAGES = {"onnxruntime": ("onnx", "onnxscript", "onnxruntime"), "triton": ("triton",)}
-_DEPLOY = {
+_DEPLOY: dict[str, Any] = {
     "export": torch_export.reloaded,
     "aoti": torch_export.packaged,
     "onnxruntime": torch_export.in_onnxruntime,

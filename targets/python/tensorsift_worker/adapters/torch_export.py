@@ -105,12 +105,14 @@ def as_declared(program: Any, outputs: Any) -> Any:
 
     values = {node.name: node.meta.get("val") for node in program.graph.nodes}
     specs = [s.arg for s in program.graph_signature.output_specs if s.kind.name == "USER_OUTPUT"]
-    leaves, remaining = [], (output for output in outputs if output is not None)
+    leaves: list[Any] = []
+    remaining = (output for output in outputs if output is not None)
     for spec in specs:
         if getattr(spec, "value", 0) is None:
             leaves.append(None)
             continue
-        declared, output = values.get(spec.name), next(remaining)
+        output = next(remaining)
+        declared = spec.value if hasattr(spec, "value") else values[spec.name]
         if not torch.is_tensor(declared):
             leaves.append(output.item() if torch.is_tensor(output) else output)
         elif declared.is_complex() and not output.is_complex():

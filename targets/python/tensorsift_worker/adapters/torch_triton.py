@@ -40,7 +40,7 @@ def supply_libdevice(builder: Any) -> Any:
         return np.where((x == 0) | np.isnan(x), -(2**31), exponent)
 
     # These depend on the format, so they get it unchanged.
-    exact = {"nextafter": np.nextafter, "ldexp": np.ldexp, "ilogb": ilogb}
+    exact: dict[str, Any] = {"nextafter": np.nextafter, "ldexp": np.ldexp, "ilogb": ilogb}
 
     def call(name: str, *arguments: Any) -> Any:
         def compute(library: str, path: str, symbol: str, handles: Any, dtype: Any, _: bool) -> Any:
