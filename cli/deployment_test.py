@@ -108,6 +108,12 @@ def test_a_planted_fault_is_named(
         ),
         ("onnxruntime", "x[1:]", "(torch.ones(1, 2) * 1j,)", "agree"),
         ("onnxruntime", "x.as_strided([2], [1], 0)", "(torch.rand(5)[1:],)", "unsupported"),
+        (
+            "onnxruntime",
+            "torch._C._nn.scaled_dot_product_attention(x[0], x, x)",
+            "(torch.rand(2, 2, 2, 2),)",
+            "unsupported",
+        ),
         ("triton", "x.sort()[0]", "(torch.ones(5, requires_grad=True),)", "suspect"),
     ],
     ids=[
@@ -119,6 +125,7 @@ def test_a_planted_fault_is_named(
             "a kernel's dtypes",
             "empty and complex",
             "a storage",
+            "a stated limit",
             "a gradient at a tie",
         ),
     ],

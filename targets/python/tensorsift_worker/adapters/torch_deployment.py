@@ -62,6 +62,7 @@ _EXPORT_REFUSES = (
     r"|^(UnsupportedOperatorException|Unsupported|UserError)\b(?!.*Observed exception)"
     r"|Unsupported input type|in output, which is not a known type|Pls register it as buffer"
     r"|\.numpy\(\) is not supported for tensor subclasses"
+    r"|refers to a single memory location"
 )
 _REFUSALS = {
     "export": _EXPORT_REFUSES,
@@ -70,10 +71,11 @@ _REFUSALS = {
     + r"|^(DispatchError|NotImplemented)\b"
     # ONNX's own operator, or the runtime's kernel, does not take that dtype.
     + r"|Type Error: Type '[^']*' of input parameter .* is invalid"
-    + r"|data type is not supported with",
+    + r"|data type is not supported with|^\w+: torch\.\w+$",
     # The others are said of atomic operations on bfloat16, and on float16 that overflows.
     "triton": r"not supported in interpreter mode|Unsupported data type|overflow to signed inf",
 }
+_STATES_A_LIMIT = re.compile(r"(not|only .*) (supported|implemented)")
 
 
 def _obstacle(stage: str, device: str) -> str:
@@ -144,6 +146,8 @@ def refuses(stage: str, raised: dict[str, Any]) -> bool:
     # ATen uses that class too, when a decomposition calls a kernel with the wrong dtype.
     if stage in EXPORTING and raised["cause"] == "NotImplementedError":
         return bool(raised["raised_by"])
+    if raised["raised_by"] == "onnxscript" and _STATES_A_LIMIT.search(raised["message"]):
+        return True
     text = f"{raised['cause']}: {raised['message']}"
     return raised["type"] != OptimizerError.__name__ and bool(
         re.search(_REFUSALS[stage], text, re.S)
