@@ -130,11 +130,15 @@ def packaged(program: Any, model: Any) -> Any:
     # The wrapper only launches kernels, and optimizing it would be most of the build.
     quick: dict[str, Any] = {"aot_inductor.compile_wrapper_opt_level": "O0"}
     quick["aot_inductor.enable_line_tables"] = False
+    before = [(buffer, buffer.clone()) for buffer in model.buffers()]
     with tempfile.TemporaryDirectory() as folder:
         path = torch._inductor.aoti_compile_and_package(
             program, package_path=f"{folder}/model.pt2", inductor_configs=quick
         )
         loaded = torch._inductor.aoti_load_package(path)
+    # Freezing may have run their updates.
+    for buffer, value in before:
+        buffer.data.copy_(value)
 
     def run(*arguments: Any) -> Any:
         copies = tree.tree_map_only(torch.Tensor, lambda x: x.detach().clone(), arguments)
