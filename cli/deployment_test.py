@@ -34,16 +34,6 @@ def on(python_of):
     ]
 
 
-@pytest.fixture
-def verdict(tensorsift, tmp_path, on):
-    def replay(stage, body, arguments, *flags):
-        source = f"import torch\ndef f(x, y=0): return {body}\ndef inputs(): return [{arguments}]"
-        (tmp_path / "s.py").write_text(source)
-        return tensorsift.json("replay", "s.py", *on(stage), *flags)[1]["verdict"]
-
-    return replay
-
-
 @pytest.mark.parametrize("stage", ["export", "triton"])
 def test_a_short_campaign_judges_its_cases(tensorsift, on, stage):
     """PyTorch has bugs, so a finding is no failure."""
@@ -130,8 +120,12 @@ def test_a_planted_fault_is_named(
         ),
     ],
 )
-def test_what_a_stage_may_do_is_no_finding(verdict, stage, body, arguments, expected):
-    assert verdict(stage, body, arguments) == expected
+def test_what_a_stage_may_do_is_no_finding(
+    tensorsift, tmp_path, on, stage, body, arguments, expected
+):
+    source = f"import torch\ndef f(x, y=0): return {body}\ndef inputs(): return [{arguments}]"
+    (tmp_path / "s.py").write_text(source)
+    assert tensorsift.json("replay", "s.py", *on(stage))[1]["verdict"] == expected
 
 
 @pytest.mark.parametrize(

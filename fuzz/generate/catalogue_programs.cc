@@ -24,7 +24,7 @@ constexpr int kFavouredPercent = 40;  // Of the first rows in a pack with such a
 constexpr int kRepeatPercent = 7;
 constexpr int kTwinPercent = 12;
 // A backend's own code is mostly for the everyday operators.
-constexpr int kCommonShareOnBackends = 140;
+constexpr int kCommonShareIfEveryday = 140;
 constexpr int kKnownCallsPercent = 8;
 constexpr size_t kLongestProgram = 9;
 // Beyond it a number is no ordinary one.
@@ -127,7 +127,7 @@ size_t CatalogueGenerator::next_entry(bool is_first, const PackStyle& pack) {
                                                 : 30,
                              motifs_.empty() ? 0 : (is_first ? 18 : 7) * (takes_a_shortcut ? 3 : 1),
                              common_.empty()                ? 0
-                             : pack.is_everyday             ? kCommonShareOnBackends
+                             : pack.is_everyday             ? kCommonShareIfEveryday
                              : is_first || takes_a_shortcut ? 25
                                                             : 50};
   const int source = choices_.weighted(

@@ -24,7 +24,7 @@ constexpr double kPackedShare = 0.6;
 constexpr double kCatalogueShare = 0.85;
 constexpr double kCatalogueShareOnTracers = 0.1;
 // A backend is likeliest to have the everyday operators, on which the reference's packs are dense.
-constexpr double kCatalogueShareOnBackends = 0.6;
+constexpr double kCatalogueShareIfEveryday = 0.6;
 constexpr double kEagerShareWithoutCompilers = 0.6;
 // The same for batches on the engine's GPU.
 constexpr double kDeviceShare = 0.5;
@@ -219,7 +219,7 @@ class Job {
   double catalogue_share() const {
     // More than all, so that nothing else is ever due.
     if (profile_.kind == CaseKind::kCatalogue) return 2;
-    if (target_.is_everyday()) return kCatalogueShareOnBackends;
+    if (target_.is_everyday()) return kCatalogueShareIfEveryday;
     return batches_.has_packs() ? kCatalogueShare : kCatalogueShareOnTracers;
   }
 

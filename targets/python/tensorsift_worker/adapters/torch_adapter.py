@@ -20,8 +20,12 @@ from .torch_bisection import Bisection
 from .torch_tensors import TorchTensors
 from .traced_lines import TracedLines
 
-_BACKENDS = {"dynamo": "eager", "aot_eager": "aot_eager", "inductor": "inductor"}
-_BACKENDS["triton"] = "inductor"
+_BACKENDS = {
+    "dynamo": "eager",
+    "aot_eager": "aot_eager",
+    "inductor": "inductor",
+    "triton": "inductor",
+}
 _DYNAMIC = {"true": True, "false": False, "auto": None}
 # How torch.compile declines what it says is not well defined, such as writes through `unfold`,
 # or one tensor as two of the values that a loop carries.

@@ -128,8 +128,10 @@ def packaged(program: Any, model: Any) -> Any:
     from torch.utils import _pytree as tree
 
     # The wrapper only launches kernels, and optimizing it would be most of the build.
-    quick: dict[str, Any] = {"aot_inductor.compile_wrapper_opt_level": "O0"}
-    quick["aot_inductor.enable_line_tables"] = False
+    quick = {
+        "aot_inductor.compile_wrapper_opt_level": "O0",
+        "aot_inductor.enable_line_tables": False,
+    }
     before = [(buffer, buffer.clone()) for buffer in model.buffers()]
     with tempfile.TemporaryDirectory() as folder:
         path = torch._inductor.aoti_compile_and_package(
