@@ -12,6 +12,10 @@ configure_file(dialects/dialect_files.h.in
 tensorsift_library(reference BY_FOLDER
   PUBLIC tensorsift_base absl::flat_hash_map absl::inlined_vector
   PRIVATE tomlplusplus::tomlplusplus ${RE2_LIBRARY})
+# Without these, each conversion to an integer switches the rounding mode, and `floor` is a call.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(tensorsift_reference PUBLIC -march=x86-64-v2)
+endif()
 target_include_directories(tensorsift_reference SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 if(BUILD_TESTING)

@@ -45,7 +45,8 @@ class OperandDrawer {
     // The first tensor settles shape and dtype for all, wherever it stands.
     const auto first = std::ranges::find_if(row_.parameters, is_promoted, &Parameter::role);
     if (first != row_.parameters.end()) {
-      first_tensor_ = row_.rank ? tensor_of_rank(*row_.rank) : some_tensor(builder_, dtypes_);
+      first_tensor_ = row_.rank && !careless_ ? tensor_of_rank(*row_.rank)
+                                              : some_tensor(builder_, dtypes_, least_rank());
       x_ = *builder_.peek(first_tensor_)->array;
       // What is written to stays a variable.
       if (node.form != Form::kInplace && wants_sparse_rows()) first_tensor_ = sparse_rows();
@@ -72,6 +73,14 @@ class OperandDrawer {
       if (support_.has(form)) return form;
     }
     return Form::kInplace;
+  }
+
+  int least_rank() const {
+    const bool needs_an_axis = std::ranges::any_of(row_.parameters, [](const Parameter& one) {
+      return (one.role == Role::kDim || one.role == Role::kDims) &&
+             !(one.default_value && one.default_value->is_none());
+    });
+    return careless_ ? 0 : std::max<int>(row_.least_rank, needs_an_axis);
   }
 
   void add_destination(Node& node) {

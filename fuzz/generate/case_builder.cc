@@ -1,5 +1,7 @@
 #include "fuzz/generate/case_builder.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 
 #include "reference/language/errors.h"
@@ -80,7 +82,7 @@ void CaseBuilder::differentiate() {
 }
 
 void CaseBuilder::replay() {
-  interpreter_ = std::make_unique<Interpreter>(dialect(), Gradients::kSkipped);
+  interpreter_ = std::make_unique<Interpreter>(dialect(), Gradients::kSkipped, kLargestResult);
   for (const Node& statement : preamble_) interpreter_->execute(statement);
   interpreter_->begin_call();
   for (size_t i = 0; i < parameters_.size(); ++i) interpreter_->bind(parameters_[i], arguments_[i]);
@@ -123,7 +125,7 @@ std::optional<Value> CaseBuilder::peek(const Node& expression) {
 }
 
 std::optional<Node> CaseBuilder::pick_variable(const std::function<bool(const Value&)>& fits) {
-  std::vector<const std::string*> fitting;
+  absl::InlinedVector<const std::string*, 32> fitting;
   for (const std::string& name : variables_) {
     if (fits(interpreter_->frame().variables.at(name))) fitting.push_back(&name);
   }
@@ -200,6 +202,13 @@ bool CaseBuilder::add(std::vector<Node> statements) {
   return false;
 }
 
+bool CaseBuilder::add(Node statement) {
+  // A list in braces would copy the tree.
+  std::vector<Node> statements;
+  statements.push_back(std::move(statement));
+  return add(std::move(statements));
+}
+
 bool CaseBuilder::is_long_enough() const {
   if (profile.length == 0 || !features.has(Feature::kPython))
     return length() >= std::max(profile.length, 1);
@@ -238,7 +247,7 @@ Case CaseBuilder::finish() {
               .body = {body_.begin(), body_.end()},
               .calls = {{arguments_.begin(), arguments_.end()}}};
   if (has_ended_) return result;
-  std::map<std::string, int> reads;
+  absl::flat_hash_map<std::string, int> reads;
   walk_code(result, [&reads](const Node& node) {
     if (node.kind == Kind::kVariable) ++reads[node.name];
     if (node.assigned_name() != nullptr) --reads[*node.assigned_name()];

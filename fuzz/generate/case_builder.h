@@ -42,7 +42,7 @@ class CaseBuilder {
 
   // Adds the statements if the reference runs them, decides them, and finds them worth running.
   bool add(std::vector<Node> statements);
-  bool add(Node statement) { return add(std::vector<Node>{std::move(statement)}); }
+  bool add(Node statement);
   bool assign(Node value) { return add(Node::assign(fresh_name("v"), std::move(value))); }
   // Adds a statement that must raise, which ends the case.
   bool add_raising(Node statement);

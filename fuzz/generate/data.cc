@@ -5,75 +5,88 @@
 namespace tensorsift {
 namespace {
 
-Wide special_float(Choices& choices, DType dtype) {
-  const DTypeInfo& format = info(dtype);
+// The magnitudes at which a float format, or a function of it, changes its ways.
+std::vector<Wide> edges_of_float(const DTypeInfo& format) {
   const Wide first_gap_of_one = 1 / format.epsilon;
-  const Wide size = choices.percent(45)
-                        ? choices.pick<Wide>({0, 0, 1, 1, 2, 0.5, kInfinity, kInfinity, kNaN})
-                        : choices.pick<Wide>({format.highest,
-                                              format.highest / 2,
-                                              format.smallest_normal,
-                                              format.smallest_normal * format.epsilon,
-                                              format.smallest_normal / 4,
-                                              1 + format.epsilon,
-                                              1 - format.epsilon / 2,
-                                              0.5L - format.epsilon / 4,
-                                              format.epsilon,
-                                              first_gap_of_one + 1,
-                                              2 * first_gap_of_one,
-                                              std::sqrt(format.highest) * 2,
-                                              std::sqrt(format.smallest_normal) / 2,
-                                              std::log(format.highest),
-                                              std::log(format.highest) + 0.5L,
-                                              0.1L,
-                                              0.2L,
-                                              0.3L,
-                                              1.5L,
-                                              2.5L,
-                                              3,
-                                              6,
-                                              7,
-                                              20,
-                                              100,
-                                              127,
-                                              255,
-                                              1e-4L,
-                                              1e-10L,
-                                              3.14159265358979323846L,
-                                              1e5L,
-                                              0x1p31L,
-                                              0x1p63L,
-                                              1e30L});
-  return choices.percent(40) ? -size : size;
+  return {format.highest,
+          format.highest / 2,
+          format.smallest_normal,
+          format.smallest_normal * format.epsilon,
+          format.smallest_normal / 4,
+          1 + format.epsilon,
+          1 - format.epsilon / 2,
+          0.5L - format.epsilon / 4,
+          format.epsilon,
+          first_gap_of_one + 1,
+          2 * first_gap_of_one,
+          std::sqrt(format.highest) * 2,
+          std::sqrt(format.smallest_normal) / 2,
+          std::log(format.highest),
+          std::log(format.highest) + 0.5L,
+          0.1L,
+          0.2L,
+          0.3L,
+          1.5L,
+          2.5L,
+          3,
+          6,
+          7,
+          20,
+          100,
+          127,
+          255,
+          1e-4L,
+          1e-10L,
+          3.14159265358979323846L,
+          1e5L,
+          0x1p31L,
+          0x1p63L,
+          1e30L};
 }
 
-Wide special_integer(Choices& choices, DType dtype) {
-  const DTypeInfo& format = info(dtype);
-  return choices.pick<Wide>({0,
-                             1,
-                             -1,
-                             -1,
-                             2,
-                             -2,
-                             3,
-                             7,
-                             8,
-                             31,
-                             32,
-                             63,
-                             64,
-                             100,
-                             127,
-                             -128,
-                             format.lowest,
-                             format.lowest,
-                             format.lowest + 1,
-                             format.highest,
-                             format.highest - 1,
-                             std::ceil(format.highest / 2),
-                             std::ceil(std::sqrt(format.highest)),
-                             0x1p24L + 1,
-                             0x1p53L + 1});
+std::vector<Wide> edges_of_integer(const DTypeInfo& format) {
+  return {0,
+          1,
+          -1,
+          -1,
+          2,
+          -2,
+          3,
+          7,
+          8,
+          31,
+          32,
+          63,
+          64,
+          100,
+          127,
+          -128,
+          format.lowest,
+          format.lowest,
+          format.lowest + 1,
+          format.highest,
+          format.highest - 1,
+          std::ceil(format.highest / 2),
+          std::ceil(std::sqrt(format.highest)),
+          0x1p24L + 1,
+          0x1p53L + 1};
+}
+
+Wide draw_edge(Choices& choices, DType dtype) {
+  static const auto edges = [] {
+    std::vector<std::vector<Wide>> by_dtype;
+    by_dtype.reserve(kAllDTypes.size());
+    for (DType each : kAllDTypes)
+      by_dtype.push_back((is_integral(each) ? edges_of_integer : edges_of_float)(info(each)));
+    return by_dtype;
+  }();
+  return choices.pick(edges[static_cast<int>(dtype)]);
+}
+
+Wide special_float(Choices& choices, DType dtype) {
+  static constexpr std::array<Wide, 9> kCommon = {0, 0, 1, 1, 2, 0.5, kInfinity, kInfinity, kNaN};
+  const Wide size = choices.percent(45) ? choices.pick(kCommon) : draw_edge(choices, dtype);
+  return choices.percent(40) ? -size : size;
 }
 
 Wide draw_float(Choices& choices, DType dtype, ValueClass value_class) {
@@ -108,7 +121,7 @@ Wide draw_integer(Choices& choices, DType dtype, ValueClass value_class) {
       return static_cast<int64_t>(choices.below(UINT64_MAX)) >> choices.below(64);
     case ValueClass::kSpecial:
     case ValueClass::kSpecialNonzero:
-      return special_integer(choices, dtype);
+      return draw_edge(choices, dtype);
     default:
       return choices.between(-20, 20);
   }

@@ -55,10 +55,11 @@ Node new_tensor(CaseBuilder& builder, DType dtype, const Shape& shape) {
   return builder.parameter(Node::literal(Value::of(std::move(array))));
 }
 
-Node some_tensor(CaseBuilder& builder, DTypeSet dtypes) {
+Node some_tensor(CaseBuilder& builder, DTypeSet dtypes, int least_rank) {
   Choices& choices = builder.choices;
-  const auto fits = [dtypes](const Value& value) {
-    return value.is_tensor() && dtypes.contains(value.array->dtype);
+  const auto fits = [=](const Value& value) {
+    return value.is_tensor() && dtypes.contains(value.array->dtype) &&
+           value.array->rank() >= least_rank;
   };
   if (const auto variable = choices.percent(88) ? builder.pick_variable(fits) : std::nullopt)
     return *variable;
@@ -67,8 +68,9 @@ Node some_tensor(CaseBuilder& builder, DTypeSet dtypes) {
     return new_tensor(builder, draw_dtype(choices, dtypes),
                       choices.pick<Shape>({{131}, {261}, {3, 87}}));
   const bool is_long = builder.sweep_class && choices.percent(55);
-  const Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}})
-                              : draw_shape(choices, builder.most_elements);
+  Shape shape = is_long ? choices.pick<Shape>({{67}, {67}, {3, 35}})
+                        : draw_shape(choices, builder.most_elements);
+  while (shape.size() < least_rank) shape = draw_shape(choices, builder.most_elements);
   return new_tensor(builder, draw_dtype(choices, dtypes), shape);
 }
 

@@ -118,7 +118,7 @@ Value compute(const Operator& row, const Support& support, const Promotion& rule
   return evaluate_with_approximations(
       row, support, setting.dialect,
       {arguments, dtype, result_dtype(support.result, dtype),
-       setting.arithmetic(dtype, support.accuracy), setting.generator});
+       setting.arithmetic(dtype, support.accuracy), setting.generator, setting.most_elements});
 }
 
 const Support& support_in(const Dialect& dialect, const Operator& row, Form form) {

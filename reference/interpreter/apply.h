@@ -14,6 +14,7 @@ struct Setting {
   const Dialect& dialect;
   Tape* tape = nullptr;
   GlobalGenerator* generator = nullptr;
+  int64_t most_elements = kMaxElements;  // Of an operator's result.
 
   Arithmetic arithmetic(DType dtype, Accuracy accuracy = {}) const {
     const bool flushes =

@@ -55,8 +55,11 @@ std::string Application::key() const {
   return name + (form == Form::kInplace ? "_(" : "(") + absl::StrJoin(operands, ", ", format) + ")";
 }
 
-Interpreter::Interpreter(const Dialect& dialect, Gradients gradients)
-    : setting_{dialect}, gradients_(gradients), scopes_(1), scope_(&scopes_.front()) {}
+Interpreter::Interpreter(const Dialect& dialect, Gradients gradients, int64_t most_elements)
+    : setting_{.dialect = dialect, .most_elements = most_elements},
+      gradients_(gradients),
+      scopes_(1),
+      scope_(&scopes_.front()) {}
 
 void Interpreter::begin_call() {
   scope_ = &scopes_.emplace_back(Scope{.parent = &scopes_.front()});
@@ -194,7 +197,7 @@ Value Interpreter::evaluate_unobserved(const Node& node) {
 Value Interpreter::apply_operator(const Node& node) {
   const Operator& row = operator_of(node);
   const std::vector<Value> arguments = evaluate_all(node.children);
-  std::vector<Value> operands;
+  absl::InlinedVector<Value, 3> operands;
   for (size_t i = 0; i < std::min(arguments.size(), row.parameters.size()); ++i) {
     const Role role = row.parameters[i].role;
     const bool is_tensor_attribute = is_mutable(role) && holds_a_tensor(arguments[i]);

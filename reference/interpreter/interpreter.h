@@ -1,6 +1,7 @@
 // The eager reference interpreter: runs statements on enclosures.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -29,7 +30,14 @@ struct Application {
 };
 
 struct Scope {
-  std::map<std::string, Value> variables;
+  // Alphabetical. Names are so short that a loop takes less time than a call of memcmp.
+  struct NameOrder {
+    bool operator()(const std::string& a, const std::string& b) const {
+      return std::ranges::lexicographical_compare(a, b);
+    }
+  };
+
+  std::map<std::string, Value, NameOrder> variables;
   std::map<std::string, Scope*> declared_outside;
   Scope* parent = nullptr;
 };
@@ -45,7 +53,8 @@ enum class Gradients : bool { kComputed, kSkipped };
 // Throws Raises, Undecided or Unmodelled. The nodes that it runs must outlive it.
 class Interpreter {
  public:
-  explicit Interpreter(const Dialect& dialect, Gradients gradients = Gradients::kComputed);
+  explicit Interpreter(const Dialect& dialect, Gradients gradients = Gradients::kComputed,
+                       int64_t most_elements = kMaxElements);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 

@@ -55,6 +55,11 @@ Shape unravel(int64_t index, const Shape& shape) {
   return coordinates;
 }
 
+void advance(Shape& coordinates, const Shape& shape) {
+  for (size_t axis = shape.size(); axis-- > 0 && ++coordinates[axis] == shape[axis];)
+    coordinates[axis] = 0;
+}
+
 int64_t ravel(const Shape& coordinates, const Shape& shape) {
   int64_t index = 0;
   for (size_t axis = 0; axis < shape.size(); ++axis)
@@ -106,8 +111,13 @@ Array Array::copy() const {
   result.strides = contiguous_strides(shape);
   result.offset = 0;
   result.storage = std::make_shared<Storage>();
-  result.storage->elements.reserve(size());
-  for_each([&result](const Element& element) { result.storage->elements.push_back(element); });
+  std::vector<Element>& elements = result.storage->elements;
+  if (is_contiguous() && size() > 0) {
+    elements.assign(&(*this)[0], &(*this)[0] + size());
+  } else {
+    elements.reserve(size());
+    for_each([&elements](const Element& element) { elements.push_back(element); });
+  }
   return result;
 }
 

@@ -91,6 +91,8 @@ int64_t size_of(const Shape& shape);
 Shape contiguous_strides(const Shape& shape);
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 Shape unravel(int64_t index, const Shape& shape);
+// Moves on to the next coordinates in C order, which is quicker than `unravel`.
+void advance(Shape& coordinates, const Shape& shape);
 int64_t ravel(const Shape& coordinates, const Shape& shape);
 // As Python prints a tuple.
 std::string shape_text(const Shape& shape);

@@ -58,6 +58,13 @@ bool is_graph_statement(const Node& node) {
          std::ranges::all_of(node.children, is_graph_value);
 }
 
+bool uses(const Node& node, std::string_view name) {
+  return (node.kind != Kind::kApply && node.kind != Kind::kAttribute && node.name == name) ||
+         node.mentions(name) || std::ranges::any_of(node.children, [name](const Node& child) {
+           return uses(child, name);
+         });
+}
+
 }  // namespace
 
 Node Node::assign(std::string name, Node value) {
@@ -137,12 +144,8 @@ int Case::statement_count() const {
 }
 
 bool Case::uses_variable(std::string_view name) const {
-  bool used = false;
-  walk_code(*this, [&](const Node& node) {
-    used |= node.name == name && node.kind != Kind::kApply && node.kind != Kind::kAttribute;
-    used |= node.mentions(name);
-  });
-  return used;
+  const auto is_user = [name](const Node& statement) { return uses(statement, name); };
+  return std::ranges::any_of(body, is_user) || std::ranges::any_of(preamble, is_user);
 }
 
 std::string Case::fresh_name(std::string_view prefix) const {

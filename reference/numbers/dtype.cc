@@ -54,21 +54,27 @@ DType python_dtype(Category category) {
   return kDTypes[static_cast<int>(category)];
 }
 
-Wide round_to_half(Wide value, DType dtype) {
+template <typename Number>
+Number round_to_half(Number value, DType dtype) {
   if (value == 0 || !std::isfinite(value)) return value;
-  const DTypeInfo& format = info(dtype);
+  const Number smallest = info(dtype).smallest_normal;
+  const Number highest = info(dtype).highest;
+  const Number epsilon = info(dtype).epsilon;
   // The sweeps round millions of numbers, and libm's long double functions are slow. Beside `shift`
-  // the last place of Wide is that of the format, so the addition does the rounding.
+  // the last place of Number is that of the format, so the addition does the rounding.
   constexpr uint64_t kExponentBits = 0x7FF0'0000'0000'0000;
-  constexpr Wide kShift = 1.5L / std::numeric_limits<Wide>::epsilon();
-  const double size = std::clamp(std::abs(value), format.smallest_normal, 2 * format.highest);
+  constexpr Number kShift = 1.5 / std::numeric_limits<Number>::epsilon();
+  const double size = std::clamp(std::abs(value), smallest, 2 * highest);
   const auto power = std::bit_cast<double>(std::bit_cast<uint64_t>(size) & kExponentBits);
-  const Wide shift = power * format.epsilon * kShift;
-  const Wide rounded = (value + shift) - shift;
+  const Number shift = power * epsilon * kShift;
+  const Number rounded = (value + shift) - shift;
   if (rounded == 0) return value * 0;
-  if (std::abs(rounded) <= format.highest) return rounded;
-  return std::copysign(std::numeric_limits<Wide>::infinity(), value);
+  if (std::abs(rounded) <= highest) return rounded;
+  return std::copysign(std::numeric_limits<Number>::infinity(), value);
 }
+
+template Wide round_to_half(Wide, DType);
+template double round_to_half(double, DType);
 
 Wide wrap_to(uint64_t bits, DType dtype) {
   switch (dtype) {

@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 namespace tensorsift {
 
@@ -69,8 +70,11 @@ inline DType component_of(DType dtype) {
 DType python_dtype(Category category);
 
 // These round to nearest, ties to even, and overflow to infinity. `dtype` is a float type.
-Wide round_to_half(Wide value, DType dtype);
-inline Wide round_to(Wide value, DType dtype) {
+// `Number` is Wide or double.
+template <typename Number>
+Number round_to_half(Number value, DType dtype);
+template <typename Number = Wide>
+Number round_to(std::type_identity_t<Number> value, DType dtype) {
   if (dtype == DType::kFloat32) return static_cast<float>(value);
   return dtype == DType::kFloat64 ? static_cast<double>(value) : round_to_half(value, dtype);
 }

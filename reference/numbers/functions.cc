@@ -13,12 +13,23 @@ constexpr std::array<Wide, 2> kUnitPoints = {-1, 1};
 
 constexpr Wide kFarBeyondFloat64 = 0x1p4000L;
 
-using Scalar = Wide (*)(Wide);
+// One function of libm. Its error on doubles is a billionth of what float32 is allowed.
+struct Scalar {
+  Wide (*wide)(Wide);
+  double (*narrow)(double);
 
-Interval monotonic(Scalar f, const Interval& x) {
+  Wide operator()(Wide x, const Arithmetic& in) const {
+    const double near = x;
+    if (!has_quick_path(in.dtype) || near != x) return wide(x);
+    const double y = narrow(near);
+    return is_moderate(y) ? y : wide(x);
+  }
+};
+
+Interval monotonic(Scalar f, const Real& x) {
   Interval hull = Interval::none();
   for (Wide point : CriticalPoints(x, kUnitPoints)) {
-    const Wide y = f(point);
+    const Wide y = f(point, *x.in);
     hull.include(y);
     // Beyond the range of Wide the true result is still finite, and a compiler may undo it.
     if (std::isfinite(point) && std::abs(point) > 1 && std::isinf(y)) {
@@ -31,8 +42,9 @@ Interval monotonic(Scalar f, const Interval& x) {
 // `slope` gives the derivative from the input and the result, so it errs as frameworks' do.
 template <typename Slope>
 Real with_slope(const Interval& exact, const Real& x, Slope slope) {
+  if (!x.is_tracked()) return x.in->approximated(exact);
   const Real result = x.in->approximated(exact);
-  return x.is_tracked() ? derived(result, x, slope(x.detached(), result)) : result;
+  return derived(result, x, slope(x.detached(), result));
 }
 
 template <typename Slope>
@@ -50,11 +62,12 @@ bool crosses(const Interval& x, Wide phase, Wide period) {
   if (!x.has_numbers || x.low == x.high) return false;
   if (x.magnitude() > 1e9L) return true;
   constexpr Wide kMargin = 1e-9L;
-  return std::floor((x.high - phase) / period + kMargin) >=
-         std::ceil((x.low - phase) / period - kMargin);
+  // Rounding to double never takes a number past a whole one.
+  return std::floor(static_cast<double>((x.high - phase) / period + kMargin)) >=
+         std::ceil(static_cast<double>((x.low - phase) / period - kMargin));
 }
 
-Interval wave(Scalar f, const Interval& x, Wide peak) {
+Interval wave(Scalar f, const Real& x, Wide peak) {
   Interval hull = monotonic(f, x);
   if (crosses(x, peak, 2 * kPi)) hull.include(1);
   if (crosses(x, peak + kPi, 2 * kPi)) hull.include(-1);
@@ -78,76 +91,85 @@ Real integer_power(const Real& base, const Real& exponent) {
 }  // namespace
 
 Real exp(const Real& x) {
-  return library(expl, x, [](const Real&, const Real& y) { return y; });
+  return library({expl, ::exp}, x, [](const Real&, const Real& y) { return y; });
 }
 Real exp2(const Real& x) {
-  return library(exp2l, x,
+  return library({exp2l, ::exp2}, x,
                  [](const Real&, const Real& y) { return y * std::numbers::ln2_v<Wide>; });
 }
 Real expm1(const Real& x) {
-  return library(expm1l, x, [](const Real&, const Real& y) { return y + 1; });
+  return library({expm1l, ::expm1}, x, [](const Real&, const Real& y) { return y + 1; });
 }
 Real log(const Real& x) {
-  return library(logl, x, [](const Real& v, const Real&) { return 1 / v; });
+  return library({logl, ::log}, x, [](const Real& v, const Real&) { return 1 / v; });
 }
 Real log2(const Real& x) {
-  return library(log2l, x,
+  return library({log2l, ::log2}, x,
                  [](const Real& v, const Real&) { return std::numbers::log2e_v<Wide> / v; });
 }
 Real log10(const Real& x) {
-  return library(log10l, x,
+  return library({log10l, ::log10}, x,
                  [](const Real& v, const Real&) { return std::numbers::log10e_v<Wide> / v; });
 }
 Real log1p(const Real& x) {
-  return library(log1pl, x, [](const Real& v, const Real&) { return 1 / (v + 1); });
+  return library({log1pl, ::log1p}, x, [](const Real& v, const Real&) { return 1 / (v + 1); });
 }
 Real cbrt(const Real& x) {
-  return library(cbrtl, x, [](const Real&, const Real& y) { return 1 / (3 * square(y)); });
+  return library({cbrtl, ::cbrt}, x,
+                 [](const Real&, const Real& y) { return 1 / (3 * square(y)); });
 }
 Real sin(const Real& x) {
-  return with_slope(wave(sinl, x, kPi / 2), x, [](const Real& v, const Real&) { return cos(v); });
+  return with_slope(wave({sinl, ::sin}, x, kPi / 2), x,
+                    [](const Real& v, const Real&) { return cos(v); });
 }
 Real cos(const Real& x) {
-  return with_slope(wave(cosl, x, 0), x, [](const Real& v, const Real&) { return -sin(v); });
+  return with_slope(wave({cosl, ::cos}, x, 0), x,
+                    [](const Real& v, const Real&) { return -sin(v); });
 }
 Real tan(const Real& x) {
-  Interval exact = monotonic(tanl, x);
+  Interval exact = monotonic({tanl, ::tan}, x);
   if (crosses(x, kPi / 2, kPi)) exact.include({-kInfinity, kInfinity});
   return with_slope(exact, x, [](const Real&, const Real& y) { return 1 + square(y); });
 }
 Real asin(const Real& x) {
-  return library(asinl, x, [](const Real& v, const Real&) { return 1 / sqrt(1 - square(v)); });
+  return library({asinl, ::asin}, x,
+                 [](const Real& v, const Real&) { return 1 / sqrt(1 - square(v)); });
 }
 Real acos(const Real& x) {
-  return library(acosl, x, [](const Real& v, const Real&) { return -1 / sqrt(1 - square(v)); });
+  return library({acosl, ::acos}, x,
+                 [](const Real& v, const Real&) { return -1 / sqrt(1 - square(v)); });
 }
 Real atan(const Real& x) {
-  return library(atanl, x, [](const Real& v, const Real&) { return 1 / (1 + square(v)); });
+  return library({atanl, ::atan}, x,
+                 [](const Real& v, const Real&) { return 1 / (1 + square(v)); });
 }
 Real sinh(const Real& x) {
-  return library(sinhl, x, [](const Real& v, const Real&) { return cosh(v); });
+  return library({sinhl, ::sinh}, x, [](const Real& v, const Real&) { return cosh(v); });
 }
 Real cosh(const Real& x) {
-  return library(coshl, x, [](const Real& v, const Real&) { return sinh(v); });
+  return library({coshl, ::cosh}, x, [](const Real& v, const Real&) { return sinh(v); });
 }
 Real tanh(const Real& x) {
-  return library(tanhl, x, [](const Real&, const Real& y) { return 1 - square(y); });
+  return library({tanhl, ::tanh}, x, [](const Real&, const Real& y) { return 1 - square(y); });
 }
 Real asinh(const Real& x) {
-  return library(asinhl, x, [](const Real& v, const Real&) { return 1 / sqrt(square(v) + 1); });
+  return library({asinhl, ::asinh}, x,
+                 [](const Real& v, const Real&) { return 1 / sqrt(square(v) + 1); });
 }
 Real acosh(const Real& x) {
-  return library(acoshl, x, [](const Real& v, const Real&) { return 1 / sqrt(square(v) - 1); });
+  return library({acoshl, ::acosh}, x,
+                 [](const Real& v, const Real&) { return 1 / sqrt(square(v) - 1); });
 }
 Real atanh(const Real& x) {
-  return library(atanhl, x, [](const Real& v, const Real&) { return 1 / (1 - square(v)); });
+  return library({atanhl, ::atanh}, x,
+                 [](const Real& v, const Real&) { return 1 / (1 - square(v)); });
 }
 Real erf(const Real& x) {
-  return library(erfl, x,
+  return library({erfl, ::erf}, x,
                  [](const Real& v, const Real&) { return kTwoOverRootPi * exp(-square(v)); });
 }
 Real erfc(const Real& x) {
-  return library(erfcl, x,
+  return library({erfcl, ::erfc}, x,
                  [](const Real& v, const Real&) { return -kTwoOverRootPi * exp(-square(v)); });
 }
 
@@ -162,10 +184,10 @@ Real softplus(const Real& x) {
   return x.is_tracked() ? derived(y, x, 1 - sigmoid(-v)) : y;
 }
 
-Real floor(const Real& x) { return step_function(floorl, x); }
-Real ceil(const Real& x) { return step_function(ceill, x); }
-Real trunc(const Real& x) { return step_function(truncl, x); }
-Real round_half_even(const Real& x) { return step_function(rintl, x); }
+Real floor(const Real& x) { return step_function({floorl, ::floor}, x); }
+Real ceil(const Real& x) { return step_function({ceill, ::ceil}, x); }
+Real trunc(const Real& x) { return step_function({truncl, ::trunc}, x); }
+Real round_half_even(const Real& x) { return step_function({rintl, ::rint}, x); }
 
 Real pow(const Real& base, const Real& exponent) {
   if (base.is_integer()) return integer_power(base, exponent);

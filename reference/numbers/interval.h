@@ -14,54 +14,62 @@ inline constexpr Wide kInfinity = std::numeric_limits<Wide>::infinity();
 inline constexpr Wide kNaN = std::numeric_limits<Wide>::quiet_NaN();
 
 // Orders -0 below +0, which lets an interval's ends say which zeros it allows.
-inline bool below(Wide a, Wide b) {
+template <typename Number>
+bool below(Number a, Number b) {
   return a < b || (a == 0 && b == 0 && std::signbit(a) && !std::signbit(b));
 }
 
-struct Interval {
-  Wide low = 0;
-  Wide high = 0;
+// The ends are Wide, or double on the quick path of narrow.h.
+template <typename Number>
+struct Enclosure {
+  static constexpr Number kEndless = std::numeric_limits<Number>::infinity();
+
+  Number low = 0;
+  Number high = 0;
   bool has_numbers = true;  // If not, `low` and `high` mean nothing.
   bool may_be_nan = false;
   int32_t tape_node = -1;  // Where the gradient tape tracks this value, if it does.
 
-  static Interval none() { return {0, 0, false, false}; }
-  static Interval exactly(Wide x) {
-    return std::isnan(x) ? Interval{0, 0, false, true} : Interval{x, x};
+  static Enclosure none() { return {0, 0, false, false}; }
+  static Enclosure exactly(Number x) {
+    return std::isnan(x) ? Enclosure{0, 0, false, true} : Enclosure{x, x};
   }
-  static Interval anything() { return {-kInfinity, kInfinity, true, true}; }
+  static Enclosure anything() { return {-kEndless, kEndless, true, true}; }
   // What an undefined result of this type may be.
-  static Interval any_of(DType dtype) {
-    return is_integral(dtype) ? Interval{info(dtype).lowest, info(dtype).highest} : anything();
+  static Enclosure any_of(DType dtype) {
+    return is_integral(dtype) ? Enclosure{info(dtype).lowest, info(dtype).highest} : anything();
   }
 
   // One value, or only NaN. Both zeros together are two values.
   bool is_point() const { return has_numbers ? !may_be_nan && !below(low, high) : true; }
-  Wide point() const { return has_numbers ? low : kNaN; }
+  Number point() const { return has_numbers ? low : std::numeric_limits<Number>::quiet_NaN(); }
   bool is_finite() const {
     return has_numbers && !may_be_nan && std::isfinite(low) && std::isfinite(high);
   }
-  bool contains(Wide x) const {
+  bool contains(Number x) const {
     return std::isnan(x) ? may_be_nan : has_numbers && !below(x, low) && !below(high, x);
   }
   bool may_be_zero() const { return has_numbers && low <= 0 && high >= 0; }
   bool may_be_nonzero() const { return may_be_nan || low != 0 || high != 0; }
-  Wide magnitude() const { return std::max(std::abs(low), std::abs(high)); }
+  Number magnitude() const { return std::max(std::abs(low), std::abs(high)); }
 
-  void include(const Interval& other) {
+  void include(const Enclosure& other) {
     may_be_nan |= other.may_be_nan;
     if (!other.has_numbers) return;
     if (!has_numbers || below(other.low, low)) low = other.low;
     if (!has_numbers || below(high, other.high)) high = other.high;
     has_numbers = true;
   }
-  void include(Wide x) { include(exactly(x)); }
+  void include(Number x) { include(exactly(x)); }
 };
 
+using Interval = Enclosure<Wide>;
+
 // For results whose sign of zero is not promised.
-inline Interval with_either_zero(Interval x) {
-  if (x.low == 0) x.low = -0.0L;
-  if (x.high == 0) x.high = 0.0L;
+template <typename Number = Wide>
+Enclosure<Number> with_either_zero(Enclosure<Number> x) {
+  if (x.low == 0) x.low = -0.0;
+  if (x.high == 0) x.high = 0.0;
   return x;
 }
 // [0, 1], [0, 0] or [1, 1].
@@ -71,61 +79,97 @@ inline Interval truth(bool may_be_false, bool may_be_true) {
 
 // The members at which a piecewise monotonic function can take its extremes: the ends, the zeros,
 // the given turning points or poles, and NaN.
+template <typename Number>
 class CriticalPoints {
  public:
-  explicit CriticalPoints(const Interval& x, std::span<const Wide> turning_points = {});
-  const Wide* begin() const { return points_.data(); }
-  const Wide* end() const { return points_.data() + count_; }
+  explicit CriticalPoints(const Enclosure<Number>& x, std::span<const Wide> turning_points = {}) {
+    if (x.may_be_nan) points_[count_++] = std::numeric_limits<Number>::quiet_NaN();
+    if (!x.has_numbers) return;
+    points_[count_++] = x.low;
+    if (!below(x.low, x.high)) return;
+    points_[count_++] = x.high;
+    const auto add_if_inside = [&](Number point) {
+      if (below(x.low, point) && below(point, x.high)) points_.at(count_++) = point;
+    };
+    add_if_inside(-0.0);
+    add_if_inside(0.0);
+    std::ranges::for_each(turning_points, add_if_inside);
+  }
+  const Number* begin() const { return points_.data(); }
+  const Number* end() const { return points_.data() + count_; }
 
  private:
-  std::array<Wide, 8> points_;
+  std::array<Number, 8> points_;
   int count_ = 0;
 };
 
-// The hull of `f`, from two numbers to an Interval, over the critical points of `a` and `b`.
-template <typename F>
-Interval over_corners(const Interval& a, const Interval& b, F f) {
+// The hull of `f`, from two numbers to an enclosure, over the critical points of `a` and `b`.
+template <typename Number, typename F>
+Enclosure<Number> over_corners(const Enclosure<Number>& a, const Enclosure<Number>& b, F f) {
   if (a.is_point() && b.is_point()) return f(a.point(), b.point());
-  Interval hull = Interval::none();
+  auto hull = Enclosure<Number>::none();
   const CriticalPoints right(b);
-  for (Wide x : CriticalPoints(a)) {
-    for (Wide y : right) hull.include(f(x, y));
+  for (Number x : CriticalPoints(a)) {
+    for (Number y : right) hull.include(f(x, y));
   }
   return hull;
 }
 
-// Each contains the unrounded result, and is a point whenever `Wide` holds that result.
-Interval exact_sum(const Interval& a, const Interval& b);
-Interval exact_product(const Interval& a, const Interval& b);
-Interval exact_quotient(const Interval& a, const Interval& b);
-Interval exact_root(const Interval& x);
-inline Interval negated(const Interval& x) {
+// Each contains the unrounded result, and is a point whenever `Number` holds that result.
+template <typename Number>
+Enclosure<Number> exact_sum(const Enclosure<Number>& a, const Enclosure<Number>& b);
+template <typename Number>
+Enclosure<Number> exact_product(const Enclosure<Number>& a, const Enclosure<Number>& b);
+template <typename Number>
+Enclosure<Number> exact_quotient(const Enclosure<Number>& a, const Enclosure<Number>& b);
+template <typename Number>
+Enclosure<Number> exact_root(const Enclosure<Number>& x);
+template <typename Number>
+Enclosure<Number> negated(const Enclosure<Number>& x) {
   return {-x.high, -x.low, x.has_numbers, x.may_be_nan};
 }
 
 // Adds what rounding to the float type `dtype` gives, directly or through wider types, and keeps
 // the unrounded values: an implementation may do either.
-inline Interval rounded_or_not(const Interval& x, DType dtype) {
+template <typename Number>
+Enclosure<Number> rounded_or_not(Enclosure<Number> x, DType dtype) {
   // Rounding keeps the sign, so the zeros need no care.
-  Wide low = x.low;
-  Wide high = x.high;
-  const auto allow = [&](DType format) {
-    low = std::min(low, round_to(low, format));
-    high = std::max(high, round_to(high, format));
+  const auto allow = [&x](DType format) {
+    x.low = std::min(x.low, round_to<Number>(x.low, format));
+    x.high = std::max(x.high, round_to<Number>(x.high, format));
   };
   allow(DType::kFloat64);
   if (dtype != DType::kFloat64) allow(DType::kFloat32);
   if (is_half(dtype)) allow(dtype);
-  return {low, high, x.has_numbers, x.may_be_nan, x.tape_node};
+  return x;
 }
 // Moves the ends out by `ulps` of `dtype`. Zeros and infinities stay, and so does the sign.
-Interval widened(Interval x, Wide ulps, DType dtype);
-Interval widened_absolutely(Interval x, Wide amount);
+template <typename Number>
+Enclosure<Number> widened(Enclosure<Number> x, std::type_identity_t<Number> ulps, DType dtype) {
+  const Number smallest = info(dtype).smallest_normal;
+  const Number epsilon = info(dtype).epsilon;
+  const auto moved = [&](Number end, Number direction) {
+    if (end == 0 || !std::isfinite(end)) return end;
+    const Number result = end + direction * ulps * (std::max(std::abs(end), smallest) * epsilon);
+    return std::signbit(result) == std::signbit(end) ? result : end * 0;
+  };
+  x.low = moved(x.low, -1);
+  x.high = moved(x.high, 1);
+  return x;
+}
+template <typename Number>
+Enclosure<Number> widened_absolutely(Enclosure<Number> x, std::type_identity_t<Number> amount) {
+  if (amount == 0) return x;
+  x.low -= amount;
+  x.high += amount;
+  return with_either_zero(x);
+}
 // Lets members below the normal range of `dtype` become zero.
-inline Interval flushed_or_not(Interval x, DType dtype) {
-  const Wide limit = info(dtype).smallest_normal;
-  if (x.low > 0 && x.low < limit) x.low = 0.0L;
-  if (x.high < 0 && x.high > -limit) x.high = -0.0L;
+template <typename Number>
+Enclosure<Number> flushed_or_not(Enclosure<Number> x, DType dtype) {
+  const Number limit = info(dtype).smallest_normal;
+  if (x.low > 0 && x.low < limit) x.low = 0.0;
+  if (x.high < 0 && x.high > -limit) x.high = -0.0;
   return x;
 }
 // The members as they can appear in memory of type `dtype`.

@@ -1,38 +1,91 @@
 #include "reference/numbers/real.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace tensorsift {
 namespace {
 
 const Interval kOne = Interval::exactly(1);
 
-// `exact` is the unbounded result, and `bits` the wrapped one if the operands are points.
-Real wrapped(const Real& a, const Real& b, const Interval& exact, uint64_t bits) {
+// `exact` gives the unbounded result, and `bits` the wrapped one if the operands are points.
+Real wrapped(const Real& a, const Real& b, const auto& exact, const auto& bits) {
   const Arithmetic& in = *a.in;
-  if (a.is_point() && b.is_point()) return in(Interval::exactly(wrap_to(bits, in.dtype)));
-  if (in.dtype == DType::kBool) return in(is_nonzero(exact));
-  const bool fits = exact.low >= info(in.dtype).lowest && exact.high <= info(in.dtype).highest;
-  return fits ? in(Interval{exact.low + 0.0L, exact.high + 0.0L}) : in.undefined();
+  if (a.is_point() && b.is_point()) {
+    const Wide result = wrap_to(bits(a.bits(), b.bits()), in.dtype);
+    return {{result, result}, &in};
+  }
+  const Interval hull = exact(a, b);
+  if (in.dtype == DType::kBool) return in(is_nonzero(hull));
+  const bool fits = hull.low >= info(in.dtype).lowest && hull.high <= info(in.dtype).highest;
+  return fits ? in(Interval{hull.low + 0.0L, hull.high + 0.0L}) : in.undefined();
 }
+
+template <typename Number>
+Enclosure<Number> after_rounding(const Enclosure<Number>& exact, const Arithmetic& in) {
+  const Enclosure<Number> rounded = rounded_or_not(exact, in.dtype);
+  return in.flushes() ? flushed_or_not(rounded, in.dtype) : rounded;
+}
+
+template <typename Number>
+Real untracked(const Enclosure<Number>& x, const Arithmetic& in) {
+  return {{x.low, x.high, x.has_numbers, x.may_be_nan}, &in};
+}
+
+template <typename Number>
+Enclosure<Number> within_accuracy(const Enclosure<Number>& exact, const Arithmetic& in) {
+  // 16-bit floats go through the float32 function. Vector libraries flush tiny results.
+  const DType format = is_half(in.dtype) ? DType::kFloat32 : in.dtype;
+  Number ulps = in.accuracy.ulps;
+  if (in.accuracy.ulps_per_log > 0 && exact.has_numbers) {
+    const auto size = [&](Number x) {
+      return std::abs(std::log(
+          std::clamp<Number>(std::abs(x), info(format).smallest_normal, info(format).highest)));
+    };
+    ulps += in.accuracy.ulps_per_log * std::max(size(exact.low), size(exact.high));
+  }
+  Enclosure<Number> near = flushed_or_not(widened(exact, ulps, format), format);
+  // A flushed result may lose its sign too.
+  if (near.may_be_zero() && exact.magnitude() != 0) near = with_either_zero(near);
+  return widened_absolutely(near, in.accuracy.absolute * info(format).epsilon);
+}
+
+// One basic operation on floats. `exact` gives its unrounded value.
+Real basic(const Real& a, const Real& b, const auto& exact) {
+  const Arithmetic& in = *a.in;
+  const std::optional<Narrow> x = in.quick(a);
+  const std::optional<Narrow> y = x ? narrowed(b) : std::nullopt;
+  return y ? in.rounded(exact(*x, *y)) : in.rounded(exact(a, b));
+}
+
+bool is_either_tracked(const Real& a, const Real& b) { return a.is_tracked() || b.is_tracked(); }
 
 }  // namespace
 
+Real Arithmetic::operator()(Wide constant) const {
+  const auto single = static_cast<float>(constant);
+  if (dtype == DType::kFloat32 && single == constant && !flushes_denormals)
+    return {{constant, constant}, this};
+  return rounded(Interval::exactly(constant));
+}
+
+Real Arithmetic::rounded(const Interval& exact) const {
+  if (is_integral(dtype)) return untracked(exact, *this);
+  const std::optional<Narrow> narrow = quick(exact);
+  return narrow ? rounded(*narrow) : untracked(after_rounding(exact, *this), *this);
+}
+
+Real Arithmetic::rounded(const Narrow& exact) const {
+  return untracked(after_rounding(exact, *this), *this);
+}
+
 Real Arithmetic::approximated(const Interval& exact) const {
-  // 16-bit floats go through the float32 function. Vector libraries flush tiny results.
-  const DType format = is_half(dtype) ? DType::kFloat32 : dtype;
-  Wide ulps = accuracy.ulps;
-  if (accuracy.ulps_per_log > 0 && exact.has_numbers) {
-    const auto size = [&](Wide x) {
-      return std::abs(
-          std::log(std::clamp(std::abs(x), info(format).smallest_normal, info(format).highest)));
-    };
-    ulps += accuracy.ulps_per_log * std::max(size(exact.low), size(exact.high));
-  }
-  Interval near = flushed_or_not(widened(exact, ulps, format), format);
-  // A flushed result may lose its sign too.
-  if (near.may_be_zero() && exact.magnitude() != 0) near = with_either_zero(near);
-  return rounded(widened_absolutely(near, accuracy.absolute * info(format).epsilon));
+  const std::optional<Narrow> narrow = quick(exact);
+  return narrow ? approximated(*narrow) : rounded(within_accuracy(exact, *this));
+}
+
+Real Arithmetic::approximated(const Narrow& exact) const {
+  return rounded(within_accuracy(exact, *this));
 }
 
 Real Arithmetic::undefined() const { return {Interval::any_of(dtype), this}; }
@@ -57,55 +110,71 @@ Real derived(Real result, const Real& a, const Interval& a_partial, const Real& 
 }
 
 Real operator+(const Real& a, const Real& b) {
-  const Interval exact = exact_sum(a, b);
-  if (a.is_integer()) return wrapped(a, b, exact, a.bits() + b.bits());
-  return derived(a.in->rounded(exact), a, kOne, b, kOne);
+  const auto exact = [](const auto& x, const auto& y) { return exact_sum(x, y); };
+  if (a.is_integer()) return wrapped(a, b, exact, std::plus());
+  if (!is_either_tracked(a, b)) return basic(a, b, exact);
+  return derived(basic(a, b, exact), a, kOne, b, kOne);
 }
 
 Real operator-(const Real& a, const Real& b) {
-  const Interval exact = exact_sum(a, negated(b));
-  if (a.is_integer()) return wrapped(a, b, exact, a.bits() - b.bits());
-  return derived(a.in->rounded(exact), a, kOne, b, negated(kOne));
+  const auto exact = [](const auto& x, const auto& y) { return exact_sum(x, negated(y)); };
+  if (a.is_integer()) return wrapped(a, b, exact, std::minus());
+  if (!is_either_tracked(a, b)) return basic(a, b, exact);
+  return derived(basic(a, b, exact), a, kOne, b, negated(kOne));
 }
 
 Real operator*(const Real& a, const Real& b) {
-  const Interval exact = exact_product(a, b);
-  if (a.is_integer()) return wrapped(a, b, exact, a.bits() * b.bits());
-  return derived(a.in->rounded(exact), a, b, b, a);
+  const auto exact = [](const auto& x, const auto& y) { return exact_product(x, y); };
+  if (a.is_integer()) return wrapped(a, b, exact, std::multiplies());
+  if (!is_either_tracked(a, b)) return basic(a, b, exact);
+  return derived(basic(a, b, exact), a, b, b, a);
 }
 
 Real operator/(const Real& a, const Real& b) {
   const Arithmetic& in = *a.in;
-  Interval exact = exact_quotient(a, b);
-  // Multiplying by the rounded reciprocal is a common way to divide.
-  const Interval reciprocal = in.rounded(exact_quotient(kOne, b));
-  if (in.may_use_reciprocal) exact.include(exact_product(a, reciprocal));
-  const Real quotient = in.rounded(exact);
-  if (!a.is_tracked() && !b.is_tracked()) return quotient;
+  const auto reciprocal_of = [&in](const auto& y) {
+    return after_rounding(exact_quotient({1, 1}, y), in);
+  };
+  const auto exact = [&](const auto& x, const auto& y) {
+    auto hull = exact_quotient(x, y);
+    // Multiplying by the rounded reciprocal is a common way to divide.
+    if (in.may_use_reciprocal) hull.include(exact_product(x, reciprocal_of(y)));
+    return hull;
+  };
+  if (!is_either_tracked(a, b)) return basic(a, b, exact);
+  const Real quotient = basic(a, b, exact);
+  const Interval reciprocal = reciprocal_of(b);
   return derived(quotient, a, reciprocal, b, negated(exact_product(quotient, reciprocal)));
 }
 
 Real operator-(const Real& x) {
   if (x.is_integer()) return 0 - x;
+  if (!x.is_tracked()) return (*x.in)(negated(x));
   return derived((*x.in)(negated(x)), x, negated(kOne));
 }
 
 Real abs(const Real& x) {
-  Interval size = Interval::none();
-  for (Wide point : CriticalPoints(x)) size.include(std::abs(point));
-  if (x.is_integer()) return wrapped(x, x, size, x.low < 0 ? 0 - x.bits() : x.bits());
-  if (x.is_tracked() && is_a_specified_tie(x, -x.detached())) return derived((*x.in)(size), x, {});
+  const Interval size = {x.may_be_zero() ? 0 : std::min(std::abs(x.low), std::abs(x.high)),
+                         x.magnitude(), x.has_numbers, x.may_be_nan};
+  if (x.is_integer()) {
+    return wrapped(
+        x, x, [&size](const Real&, const Real&) { return size; },
+        [&x](uint64_t bits, uint64_t) { return x.low < 0 ? 0 - bits : bits; });
+  }
+  if (!x.is_tracked()) return (*x.in)(size);
+  if (is_a_specified_tie(x, -x.detached())) return derived((*x.in)(size), x, {});
   return derived((*x.in)(size), x, {x.low > 0 ? 1.0L : -1.0L, x.high < 0 ? -1.0L : 1.0L});
 }
 
 Real square(const Real& x) {
   if (x.is_integer()) return x * x;
   const Real size = abs(x.detached());
-  return derived(size * size, x, exact_sum(x, x));
+  return x.is_tracked() ? derived(size * size, x, exact_sum(x, x)) : size * size;
 }
 
 Real sqrt(const Real& x) {
-  const Real root = x.in->rounded(exact_root(x));
+  const std::optional<Narrow> narrow = x.in->quick(x);
+  const Real root = narrow ? x.in->rounded(exact_root(*narrow)) : x.in->rounded(exact_root(x));
   if (!x.is_tracked()) return root;
   return derived(root, x, exact_quotient(Interval::exactly(0.5), root));
 }
@@ -123,6 +192,7 @@ Real max(const Real& a, const Real& b) {
     larger.include(a);
     larger.include(b);
   }
+  if (!is_either_tracked(a, b)) return (*a.in)(larger);
   if (is_a_specified_tie(a, b)) {
     const Interval share =
         Interval::exactly(a.in->accuracy.at_ties == AtTies::kEvenShares ? 0.5 : 0);

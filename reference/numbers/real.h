@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "reference/numbers/interval.h"
+#include "reference/numbers/narrow.h"
 #include "reference/numbers/tape.h"
 
 namespace tensorsift {
@@ -41,9 +41,18 @@ struct Arithmetic {
   Real operator()(Wide constant) const;
   // The result of one basic operation whose unrounded value is in `exact`.
   Real rounded(const Interval& exact) const;
+  Real rounded(const Narrow& exact) const;
   // The result of a library function.
   Real approximated(const Interval& exact) const;
+  Real approximated(const Narrow& exact) const;
   Real undefined() const;
+
+  // `x` on the quick path, if it and the dtype can take that.
+  std::optional<Narrow> quick(const Interval& x) const {
+    return has_quick_path(dtype) ? narrowed(x) : std::nullopt;
+  }
+  // float16 is computed in float32, in which its denormals are normal.
+  bool flushes() const { return flushes_denormals && is_float(dtype) && dtype != DType::kFloat16; }
 };
 
 struct Real : Interval {
@@ -58,19 +67,7 @@ struct Real : Interval {
 };
 
 inline Real Arithmetic::operator()(const Interval& value) const {
-  // float16 is computed in float32, in which its denormals are normal.
-  const bool flush = flushes_denormals && is_float(dtype) && dtype != DType::kFloat16;
-  return {flush ? flushed_or_not(value, dtype) : value, this};
-}
-
-inline Real Arithmetic::operator()(Wide constant) const {
-  return rounded(Interval::exactly(constant));
-}
-
-inline Real Arithmetic::rounded(const Interval& exact) const {
-  Real result = (*this)(is_integral(dtype) ? exact : rounded_or_not(exact, dtype));
-  result.tape_node = -1;
-  return result;
+  return {flushes() ? flushed_or_not(value, dtype) : value, this};
 }
 
 // Gives `result` a place on the tape, as a function of the inputs with these partial derivatives.

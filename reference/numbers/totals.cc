@@ -8,6 +8,14 @@ namespace {
 
 // The largest power of two of which `x` is a multiple.
 Wide quantum_of(Wide x) {
+  if (const double near = x; near == x && is_moderate(near)) {
+    // Clearing the lowest bit that is set leaves the rest of the number, or nothing of its
+    // fraction.
+    constexpr uint64_t kFraction = (1ULL << 52) - 1;
+    const auto bits = std::bit_cast<uint64_t>(std::abs(near));
+    return std::abs(near) -
+           ((bits & kFraction) == 0 ? 0 : std::bit_cast<double>(bits & (bits - 1)));
+  }
   int exponent = 0;
   const auto significand = static_cast<uint64_t>(std::frexp(std::abs(x), &exponent) * 0x1p64L);
   return std::ldexp(1.0L, exponent - 64 + std::countr_zero(significand));

@@ -26,6 +26,7 @@ class Invocation {
   DType result_dtype;
   Arithmetic in;
   GlobalGenerator* generator = nullptr;
+  int64_t most_elements = kMaxElements;
 
   bool given(int index) const { return !arguments[index].is_none(); }
   // As passed: perhaps strided, and of its own dtype.
@@ -48,7 +49,10 @@ class Invocation {
   // Which axes are named; None names them all.
   std::vector<bool> dims(int index, int rank) const;
 
-  Array result(Shape shape) const { return Array::zeros(result_dtype, std::move(shape)); }
+  Array result(Shape shape) const {
+    require_modelled(size_of(shape) <= most_elements, "a result that is larger than asked for");
+    return Array::zeros(result_dtype, std::move(shape));
+  }
 };
 
 }  // namespace tensorsift

@@ -9,11 +9,14 @@ using Call = const Invocation&;
 // Each result element comes from the coordinates in `x` that `source` turns its own into, or is
 // `fill` if `source` gives false.
 template <typename Source>
-Value rearranged(const Array& x, const Shape& shape, Source source, const Element& fill = {}) {
-  Array result = Array::zeros(x.dtype, shape);
-  for (int64_t i = 0, size = result.size(); i < size; ++i) {
-    Shape at = unravel(i, shape);
-    result[i] = source(at) ? x[ravel(at, x.shape)] : fill;
+Value rearranged(Call call, const Array& x, const Shape& shape, Source source,
+                 const Element& fill = {}) {
+  Array result = call.result(shape);
+  Shape coordinates(shape.size());
+  for (Element& element : result.storage->elements) {
+    Shape at = coordinates;
+    element = source(at) ? x[ravel(at, x.shape)] : fill;
+    advance(coordinates, shape);
   }
   return Value::of(std::move(result));
 }
@@ -22,7 +25,7 @@ Value flip(Call call) {
   const Array x = call.operand(0);
   require_modelled(call.given(1), "a flip along no axis");
   const std::vector<bool> flipped = call.dims(1, x.rank());
-  return rearranged(x, x.shape, [&](Shape& at) {
+  return rearranged(call, x, x.shape, [&](Shape& at) {
     for (int axis = 0; axis < x.rank(); ++axis) {
       if (flipped[axis]) at[axis] = x.shape[axis] - 1 - at[axis];
     }
@@ -34,7 +37,7 @@ Value roll(Call call) {
   const Array x = call.operand(0);
   const int64_t shift = call.integer(1);
   const int axis = call.dim(2, x.rank());
-  return rearranged(x, x.shape, [&](Shape& at) {
+  return rearranged(call, x, x.shape, [&](Shape& at) {
     const int64_t extent = x.shape[axis];
     at[axis] = ((at[axis] - shift) % extent + extent) % extent;
     return true;
@@ -47,7 +50,7 @@ Value tile(Call call) {
   require_modelled(shape.size() >= x.rank() && !shape.empty(), "fewer repeats than axes");
   x.shape.insert(x.shape.begin(), shape.size() - x.rank(), 1);
   for (int axis = 0; axis < x.rank(); ++axis) shape[axis] *= x.shape[axis];
-  return rearranged(x, shape, [&](Shape& at) {
+  return rearranged(call, x, shape, [&](Shape& at) {
     for (int axis = 0; axis < x.rank(); ++axis) at[axis] %= x.shape[axis];
     return true;
   });
@@ -70,7 +73,7 @@ Value repeat_interleave(Call call) {
   }
   Shape shape = x.shape;
   shape[axis] = std::ssize(sources);
-  return rearranged(x, shape, [&](Shape& at) {
+  return rearranged(call, x, shape, [&](Shape& at) {
     at[axis] = sources[at[axis]];
     return true;
   });
@@ -90,7 +93,7 @@ Value pixel_unshuffle(Call call) {
   shape[channel] *= factor * factor;
   shape[row] /= factor;
   shape[column] /= factor;
-  return rearranged(x, shape, [&](Shape& at) {
+  return rearranged(call, x, shape, [&](Shape& at) {
     at[row] = at[row] * factor + at[channel] / factor % factor;
     at[column] = at[column] * factor + at[channel] % factor;
     at[channel] /= factor * factor;
@@ -102,7 +105,7 @@ Value triangle(Call call, bool lower) {
   const Array x = call.operand(0);
   require_modelled(x.rank() >= 2, "a triangle of fewer than two axes");
   const int64_t diagonal = call.integer(1);
-  return rearranged(x, x.shape, [&](const Shape& at) {
+  return rearranged(call, x, x.shape, [&](const Shape& at) {
     const int64_t distance = at[x.rank() - 1] - at[x.rank() - 2];
     return lower ? distance <= diagonal : distance >= diagonal;
   });
@@ -120,7 +123,7 @@ Value pad(Call call) {
     at.back() -= widths[0];
     return at.back() >= 0 && at.back() < x.shape.back();
   };
-  return rearranged(x, shape, source, call.constant(2));
+  return rearranged(call, x, shape, source, call.constant(2));
 }
 
 Value diag_embed(Call call) {
@@ -128,7 +131,7 @@ Value diag_embed(Call call) {
   require_modelled(x.rank() > 0, "a diagonal from a 0-d tensor");
   Shape shape = x.shape;
   shape.push_back(shape.back());
-  return rearranged(x, shape, [](Shape& at) {
+  return rearranged(call, x, shape, [](Shape& at) {
     const int64_t column = at.back();
     at.pop_back();
     return at.back() == column;
@@ -206,8 +209,10 @@ Rows layout_operators() {
        .result = kSame,
        .evaluate = pixel_unshuffle,
        .rank = 4},
-      {"tril", banded, kEveryDType, kSame, [](Call call) { return triangle(call, true); }},
-      {"triu", banded, kEveryDType, kSame, [](Call call) { return triangle(call, false); }},
+      of_matrices(
+          {"tril", banded, kEveryDType, kSame, [](Call call) { return triangle(call, true); }}),
+      of_matrices(
+          {"triu", banded, kEveryDType, kSame, [](Call call) { return triangle(call, false); }}),
       {"pad",
        {kX, {"widths", Role::kPadding}, {"value", Role::kNumber, Value::integer(0)}},
        kSignedReals,

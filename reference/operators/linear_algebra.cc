@@ -104,9 +104,9 @@ Rows linear_algebra_operators() {
        kSame,
        [](Call call) { return matrix_product(call, call.operand(0), call.operand(1)); }},
       {"dot", {kX, {"y", Role::kMatching}}, kNumbers, kSame, dot},
-      {"outer", {kX, {"y", Role::kVector}}, kNumbers, kSame, outer},
+      of_rank(1, {"outer", {kX, {"y", Role::kVector}}, kNumbers, kSame, outer}),
       {"linear", {kX, {"weight", Role::kWeight}}, kFloats, kSame, linear},
-      {"trace", {kX}, kSignedReals, kWidened, trace},
+      of_rank(2, {"trace", {kX}, kSignedReals, kWidened, trace}),
   };
 }
 

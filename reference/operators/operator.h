@@ -106,10 +106,21 @@ struct Operator {
   bool has_own_layout = false;  // Its result may be strided, whatever its operands are.
   std::string family;
   bool is_random = false;
-  // These two guide the generator.
-  std::optional<int> rank;         // The only one that the first tensor may have.
+  // These guide the generator.
+  std::optional<int> rank;  // The only one that the first tensor may have.
+  int least_rank = 0;
   bool takes_sparse_rows = false;  // It may treat the result of `selected_rows` in its own way.
 };
+
+inline Operator of_rank(int rank, Operator row) {
+  row.rank = rank;
+  return row;
+}
+
+inline Operator of_matrices(Operator row) {
+  row.least_rank = 2;
+  return row;
+}
 
 // For tables in shared memory, whose size is fixed.
 inline constexpr size_t kMostOperators = 1024;

@@ -172,7 +172,7 @@ Rows view_operators() {
            }),
       view("narrow", {dim, {"start", kPosition}, {"length", kCount}}, narrow),
       view("select", {dim, {"index", kPosition}}, select_position),
-      view("diagonal", {{"offset", kOffset, Value::integer(0)}}, diagonal),
+      of_matrices(view("diagonal", {{"offset", kOffset, Value::integer(0)}}, diagonal)),
       view("unfold", {dim, {"size", kCount}, {"step", kCount}}, unfold),
   };
 }

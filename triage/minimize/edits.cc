@@ -107,11 +107,11 @@ Node item_call(const Node& tensor) {
 Case without_unused_parameters(Case test_case) {
   for (size_t i = test_case.parameters.size(); i-- > 0;) {
     const std::string& name = test_case.parameters[i];
-    const bool feeds_an_argument = std::ranges::any_of(test_case.calls, [&](const Call& call) {
+    const auto is_fed = [&](const Call& call) {
       return std::ranges::any_of(
           call, [&](const Node& argument) { return count_mentions(argument, name) > 0; });
-    });
-    if (feeds_an_argument || test_case.uses_variable(name)) continue;
+    };
+    if (test_case.uses_variable(name) || std::ranges::any_of(test_case.calls, is_fed)) continue;
     test_case.parameters.erase(test_case.parameters.begin() + i);
     for (Call& call : test_case.calls) call.erase(call.begin() + i);
   }

@@ -6,7 +6,7 @@ namespace {
 
 Value map_elements(const Invocation& call, const std::vector<Parameter>& parameters,
                    const Formula<Real>& real, const Formula<Complex>& complex) {
-  std::vector<Array> operands;
+  absl::InlinedVector<Array, 4> operands;
   Shape shape;
   for (int i = 0; i < parameters.size(); ++i) {
     const Role role = parameters[i].role;
@@ -19,22 +19,29 @@ Value map_elements(const Invocation& call, const std::vector<Parameter>& paramet
     }
     shape = broadcast_shapes(shape, operands.back().shape);
   }
-  for (Array& operand : operands) {
-    if (operand.shape != shape) operand = operand.broadcast_to(shape).copy();
-  }
   Array result = call.result(shape);
-  std::vector<Real> reals;
+  // One element, as of a scalar, is read again and again.
+  std::array<const Element*, 4> next{};
+  std::array<int, 4> steps{};
+  const int64_t size = result.size();
+  for (size_t i = 0; i < operands.size() && size > 0; ++i) {
+    Array& operand = operands[i];
+    steps.at(i) = operand.size() > 1;
+    if (steps[i] > 0 && operand.size() != size) operand = operand.broadcast_to(shape).copy();
+    next[i] = &operand[0];
+  }
+  std::array<Real, 4> reals;
   std::vector<Complex> complexes;
-  for (int64_t i = 0, size = result.size(); i < size; ++i) {
-    if (is_complex(call.dtype)) {
-      complexes.clear();
-      for (const Array& operand : operands) complexes.emplace_back(call.in, operand[i]);
-      result[i] = complex(complexes);
-    } else {
-      reals.clear();
-      for (const Array& operand : operands) reals.push_back(call.in(operand[i].real));
-      result[i] = real(reals);
+  for (Element& element : result.storage->elements) {
+    complexes.clear();
+    for (size_t i = 0; i < operands.size(); next[i] += steps[i], ++i) {
+      if (is_complex(call.dtype)) {
+        complexes.emplace_back(call.in, *next[i]);
+      } else {
+        reals[i] = call.in(next[i]->real);
+      }
     }
+    element = is_complex(call.dtype) ? complex(complexes) : real(reals);
   }
   return Value::of(std::move(result));
 }
