@@ -70,7 +70,7 @@ class OracleComparison {
     if (cases.size() == 1) return compare(cases[0], target_.run(stage_, cases[0]));
     std::vector<const Case*> members;
     for (const Case& test_case : cases) members.push_back(&test_case);
-    if (const auto runs = stage_.packs ? target_.run_packed(stage_, members) : std::nullopt) {
+    if (const auto runs = stage_.packs ? target_.run_packed(stage_, members).runs : std::nullopt) {
       for (size_t i = 0; i < cases.size(); ++i) compare(cases[i], runs->at(i));
       return;
     }

@@ -165,7 +165,9 @@ def test_pytorch_s_own_operators_reach_inductor(tensorsift, python_of):
 KERNELS_IN_ONE_FILE = """
 import glob, os, torch
 from tensorsift_worker.adapters.torch_kernels import kernels_built_together
-from tensorsift_worker.adapters.torch_shortcut import without_codegen
+from tensorsift_worker.adapters.torch_kernels import one_graph_and_one_library
+from tensorsift_worker.errors import GraphBreak
+from tensorsift_worker.adapters.torch_shortcut import backend_for
 
 def f(x):
     return ((x.sin() @ x).cos() @ x.T).sum(0) + x.shape[0]
@@ -174,11 +176,32 @@ def files():
     return len(glob.glob(os.environ["TMPDIR"] + "/**/*.main.cpp", recursive=True))
 
 x = torch.rand(9, 9)
-torch.testing.assert_close(torch.compile(f, backend=without_codegen)(x), f(x))
+torch.testing.assert_close(torch.compile(f, backend=backend_for("always"))(x), f(x))
 assert files() == 0
 with kernels_built_together():
     torch.testing.assert_close(torch.compile(f, dynamic=True)(x), f(x))
 assert files() == 1
+# Only the first sight of an operation goes on to the C++ compiler.
+for size, count in ((20, 2), (21, 2)):
+    torch._dynamo.reset()
+    y = torch.rand(size)
+    compiled = torch.compile(lambda y: y.tan(), backend=backend_for("known"))
+    torch.testing.assert_close(compiled(y), y.tan())
+    assert files() == count
+
+# An assertion has an output with no memory.
+def checked(x):
+    torch._assert_async((x >= 0).all(), "negative")
+    return x + 1
+
+torch.testing.assert_close(torch.compile(checked, backend=backend_for("always"))(x), x + 1)
+
+try:
+    with one_graph_and_one_library():
+        torch.compile(lambda x: x.nonzero() + 1, backend="eager")(x)
+    raise SystemExit("the graph broke unnoticed")
+except GraphBreak:
+    pass
 """
 
 

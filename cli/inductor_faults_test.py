@@ -58,3 +58,10 @@ def test_a_fault_of_the_warm_cache_shows_from_an_empty_one(
         for one in (python, python_of("torch"))
     ]
     assert statuses == [1, 0]
+
+
+def test_a_search_without_codegen_confirms_under_the_whole_compiler(tensorsift, planted, tmp_path):
+    python = planted("torch._inductor.lowering", WRONG_LOWERING)
+    finding = first_finding(tensorsift, python, "sin", "--option", "codegen=false")
+    assert (finding["state"], finding["stage"]) == ("new", "torch:inductor")
+    assert 'backend="inductor"' in (tmp_path / "out" / finding["reproducer"]).read_text()

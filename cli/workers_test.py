@@ -181,3 +181,19 @@ def test_an_adapter_that_forks_is_not_imported_again_for_each_crash(tensorsift, 
         return len(log.read_text())
 
     assert imports(True) <= 4 < imports(False)
+
+
+def test_a_crash_on_a_slow_stage_leaves_a_parent_whose_compiler_is_set_up(
+    tensorsift, adapter, tmp_path
+):
+    log = tmp_path / "set-ups"
+    target = adapter("os.abort()", packs=True)
+    set_up = (
+        f"        self.log = getattr(self, 'log', None) or open({str(log)!r}, 'a').write('.')\n"
+    )
+    text = target.read_text().replace("runs = 0", "runs, forks = 0, True")
+    target.write_text(text.replace("        def run(", set_up + "        def run(", 1))
+    flags = ["--target", target, "--ops", "sin", "--kind", "programs", "--runs", 1]
+    status, summary = tensorsift.fuzz(*flags)
+    assert (status, [f["kind"] for f in summary["findings"]]) == (1, ["crash"])
+    assert len(log.read_text()) <= 4

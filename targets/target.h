@@ -66,7 +66,15 @@ struct Stage {
   AdapterOptions options;  // On top of the target's.
   std::string device = "cpu";
   StageTerms terms;
+  // Options that leave out its slowest part. Only the search uses them.
+  AdapterOptions shortcut;
+  bool prefers_shortcut = false;  // The user has no interest in that part.
 
+  Stage by_shortcut() const {
+    Stage shorter = *this;
+    shorter.options.insert(shortcut.begin(), shortcut.end());
+    return shorter;
+  }
   // The engine has each stage twice: "ir" and "ir@cuda" both give "ir".
   std::string cpu_name() const { return name.substr(0, name.find(kOnCuda)); }
 };
@@ -79,6 +87,19 @@ struct Run {
   // Lines of the snippet that the tracer has followed, and those where it gave up, if it says.
   std::set<int> traced_lines;
   std::set<int> breaking_lines;
+};
+
+struct PackTerms {
+  bool must_stay_whole = false;   // A member that breaks the graph fails the pack.
+  std::optional<double> seconds;  // After which it is overdue, if that comes before the timeout.
+};
+
+// What one stage did with several cases at once.
+struct Pack {
+  std::optional<std::vector<Run>> runs;  // Nothing if it raised, crashed, hung or was overdue.
+  std::optional<size_t> suspect;         // The one member that its error names.
+  bool broke_its_graph = false;
+  bool is_overdue = false;
 };
 
 struct Source {
@@ -154,9 +175,8 @@ class Target {
   bool runs_natively(const Stage& stage, const Case& test_case) const;
   Run run(const Stage& stage, const Case& test_case, Steps steps = Steps::kHidden);
   Run run(const Stage& stage, const Source& source, Steps steps = Steps::kHidden);
-  // All in one compilation, or before one wait for the GPU. Nothing if it raises, crashes or hangs.
-  std::optional<std::vector<Run>> run_packed(const Stage& stage,
-                                             std::span<const Case* const> cases);
+  // All in one compilation, or before one wait for the GPU.
+  Pack run_packed(const Stage& stage, std::span<const Case* const> cases, PackTerms terms = {});
 
   // Any other request. Throws WorkerLost; the next request then starts a new worker, and throws
   // FatalError if it cannot.
@@ -208,6 +228,8 @@ class Target {
   double timeout_share_ = 1;
   // From then on, cases run in a fork if the framework allows it, so a crash costs no new import.
   bool has_crashed_ = false;
+  // Of the last crash, if it packs. The fork's parent sets its compiler up first.
+  std::string stage_to_warm_;
   CacheFolder cache_;
   std::unique_ptr<Worker> worker_;
   bool forks_ = false;

@@ -12,45 +12,47 @@ namespace {
 
 Body body_for(const Stage& stage) { return stage.compiles ? Body::kSource : Body::kAnyForm; }
 
-// A run for each source; nothing if they were packed, and the pack failed.
-std::optional<std::vector<Run>> request_runs(Target& target, const Stage& stage,
-                                             Json::array_t sources, const Source& terms,
-                                             Steps steps) {
-  const size_t count = sources.size();
+Json run_request(const Target& target, const Stage& stage, Json::array_t sources,
+                 const Source& terms, Steps steps) {
   Json message = target.about(stage, {.dynamic = terms.dynamic, .options = terms.options});
   message["op"] = "run";
   message["steps"] = steps == Steps::kReported;
   message["coverage"] = target.on_coverage != nullptr;
   message["sources"] = std::move(sources);
-  const Json reply = target.request(message, target.timeout_of(stage) * (count > 1 ? 2 : 1));
-  Records records = records_from(reply);
+  return message;
+}
+
+std::vector<Run> runs_in(Records records, const Target& target, size_t count) {
   if (target.on_coverage) target.on_coverage(records.coverage);
-  if (count > 1 && reply.contains("pack_failed")) return std::nullopt;
   if (records.runs.size() != count) throw malformed_reply("it has the wrong number of runs");
   return std::move(records.runs);
 }
 
-Run run_alone(Target& target, const Stage& stage, Json source, const Source& terms,
-              Steps steps) try {
+Run run_source(Target& target, const Stage& stage, Json source, const Source& terms,
+               Steps steps) try {
   Json::array_t sources;
   sources.push_back(std::move(source));
-  return std::move(request_runs(target, stage, std::move(sources), terms, steps)->front());
+  const Json reply = target.request(run_request(target, stage, std::move(sources), terms, steps),
+                                    target.timeout_of(stage));
+  return std::move(runs_in(records_from(reply), target, 1).front());
 } catch (const WorkerLost& loss) {
   return {.lost = target.divergence_of(loss, stage)};
 }
 
-// With the records that the measured oracle takes.
-std::optional<std::vector<Run>> request_measured_pack(Target& target, const Stage& stage,
-                                                      std::span<const Case* const> cases) {
-  Json message = target.about(stage, {.dynamic = cases[0]->dynamic, .options = cases[0]->options});
-  message["op"] = "measure_pack";
-  for (const Case* member : cases)
-    message["sources"].push_back(print_snippet(*member, target.dialect()));
-  const Json reply = target.request(message, 2 * target.timeout_of(stage));
-  if (reply.contains("pack_failed")) return std::nullopt;
-  Records records = records_from(reply, Arrays::kCompact);
-  if (records.runs.size() != cases.size()) throw malformed_reply("it has the wrong number of runs");
-  return std::move(records.runs);
+Json pack_request(const Target& target, const Stage& stage, std::span<const Case* const> cases) {
+  const bool is_measured = cases[0]->is_catalogued;
+  Json::array_t sources;
+  for (const Case* member : cases) {
+    sources.push_back(is_measured
+                          ? Json(print_snippet(*member, target.dialect()))
+                          : recipe_of(*member, target.dialect(), Steps::kHidden, body_for(stage)));
+  }
+  Json message =
+      run_request(target, stage, std::move(sources),
+                  {.dynamic = cases[0]->dynamic, .options = cases[0]->options}, Steps::kHidden);
+  // With the records that the measured oracle takes.
+  if (is_measured) message["op"] = "measure_pack";
+  return message;
 }
 
 }  // namespace
@@ -63,7 +65,7 @@ Json Target::about(const Stage& stage, const Source& source) const {
 }
 
 Run Target::run(const Stage& stage, const Source& source, Steps steps) {
-  return run_alone(*this, stage, source.text, source, steps);
+  return run_source(*this, stage, source.text, source, steps);
 }
 
 bool Target::runs_natively(const Stage& stage, const Case& test_case) const {
@@ -74,26 +76,34 @@ Run Target::run(const Stage& stage, const Case& test_case, Steps steps) {
   if (runs_natively(stage, test_case)) {
     return {.calls = run_natively(test_case, stage.name, steps), .compiled = stage.compiles};
   }
-  return run_alone(*this, stage, recipe_of(test_case, dialect_, steps, body_for(stage)),
-                   {.dynamic = test_case.dynamic}, steps);
+  return run_source(*this, stage, recipe_of(test_case, dialect_, steps, body_for(stage)),
+                    {.dynamic = test_case.dynamic}, steps);
 }
 
-std::optional<std::vector<Run>> Target::run_packed(const Stage& stage,
-                                                   std::span<const Case* const> cases) try {
+Pack Target::run_packed(const Stage& stage, std::span<const Case* const> cases, PackTerms terms) {
   if (runs_in_process && stage.is_native && std::ranges::all_of(cases, &Case::is_program)) {
     std::vector<Run> runs;
     for (std::vector<CallRecord>& calls : run_batch_natively(cases, stage.name))
       runs.push_back({.calls = std::move(calls), .compiled = stage.compiles});
-    return runs;
+    return {.runs = std::move(runs)};
   }
-  if (cases[0]->is_catalogued) return request_measured_pack(*this, stage, cases);
-  Json::array_t recipes;
-  for (const Case* member : cases)
-    recipes.push_back(recipe_of(*member, dialect_, Steps::kHidden, body_for(stage)));
-  return request_runs(*this, stage, std::move(recipes), {.dynamic = cases[0]->dynamic},
-                      Steps::kHidden);
-} catch (const WorkerLost&) {
-  return std::nullopt;
+  Json message = pack_request(*this, stage, cases);
+  message["whole"] = terms.must_stay_whole;
+  const double timeout = 2 * timeout_of(stage);
+  const double seconds = std::min(timeout, terms.seconds.value_or(timeout));
+  try {
+    const Json reply = request(message, seconds);
+    if (reply.contains("pack_failed")) {
+      const size_t suspect = reply.value("suspect", cases.size());
+      return {.suspect = suspect < cases.size() ? std::optional(suspect) : std::nullopt,
+              .broke_its_graph = reply.value("broke", false)};
+    }
+    Records records =
+        cases[0]->is_catalogued ? records_from(reply, Arrays::kCompact) : records_from(reply);
+    return {.runs = runs_in(std::move(records), *this, cases.size())};
+  } catch (const WorkerLost& loss) {
+    return {.is_overdue = loss.hung && seconds < timeout};
+  }
 }
 
 }  // namespace tensorsift

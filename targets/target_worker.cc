@@ -106,6 +106,10 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
     throw FatalError(std::string("the worker started before, but no longer does: ") + error.what());
   }
   try {
+    if (must_fork && !worker_->has_lost_its_fork() && !stage_to_warm_.empty()) {
+      worker_->request({{"op", "selfcheck"}, {"stage", stage_to_warm_}}, settings_.start_seconds,
+                       cache_, while_waiting);
+    }
     if (must_fork)
       worker_->request({{"op", "fork"}}, settings_.start_seconds, cache_, while_waiting);
     Json reply = worker_->request(message, timeout_seconds.value_or(settings_.start_seconds),
@@ -117,7 +121,11 @@ Json Target::request(const Json& message, std::optional<double> timeout_seconds)
     if (is_spent && !settings_.channel) restart();
     return reply;
   } catch (const WorkerLost& loss) {
-    has_crashed_ |= !loss.hung && loss.megabytes == 0;
+    if (!loss.hung && loss.megabytes == 0) {
+      has_crashed_ = true;
+      const auto lost = std::ranges::find(stages_, message.value("stage", ""), &Stage::name);
+      stage_to_warm_ = lost != stages_.end() && lost->packs ? lost->name : "";
+    }
     if (!worker_->is_in_step()) restart();
     throw;
   } catch (...) {

@@ -95,44 +95,15 @@ void Trial::run_leaves() {
   }
 }
 
-void Trial::run_together(const Stage& stage, std::span<Trial* const> trials) {
-  // By the number of calls, whether shapes are dynamic, and the options.
-  std::map<std::tuple<size_t, bool, AdapterOptions>, std::vector<Trial*>> packs;
-  for (Trial* trial : trials) {
-    if (trial->failure_ || !trial->suits(stage)) continue;
-    const Case& test_case = *trial->case_;
-    const Features used = trial->expected_.used;
-    // The members of a pack would share one generator, and an error would end it. A shape that
-    // depends on data cuts the graph in two, and all programs before it would be traced again.
-    const bool is_a_line =
-        test_case.is_catalogued
-            ? stage.packs && std::ranges::count(trial->eager(), CallRecord::Status::kRaised,
-                                                &CallRecord::status) == 0
-            : test_case.is_program();
-    const bool spoils_a_pack = !is_a_line || used.has(Feature::kRandom) ||
-                               used.has(Feature::kErrors) ||
-                               (used.has(Feature::kDataShapes) && test_case.statement_count() > 1);
-    if (spoils_a_pack && !trial->target_->runs_natively(stage, test_case)) {
-      trial->run(stage);
-    } else {
-      packs[{test_case.calls.size(), test_case.dynamic, test_case.options}].push_back(trial);
-    }
-  }
-  for (const auto& [shape, members] : packs) run_packed(stage, members);
+void Trial::run_by_shortcut(const Stage& stage) {
+  if (failure_ || !suits(stage)) return;
+  run(stage.by_shortcut());
+  settle_shortcut(stage);
 }
 
-// A pack that fails as a whole is bisected.
-void Trial::run_packed(const Stage& stage, std::span<Trial* const> trials) {
-  if (trials.size() == 1) trials[0]->run(stage);
-  if (trials.size() <= 1) return;
-  std::vector<const Case*> cases;
-  for (const Trial* trial : trials) cases.push_back(trial->case_);
-  if (const auto runs = trials[0]->target_->run_packed(stage, cases)) {
-    for (size_t i = 0; i < trials.size(); ++i) trials[i]->judge_run(stage, runs->at(i));
-    return;
-  }
-  run_packed(stage, trials.first(trials.size() / 2));
-  run_packed(stage, trials.subspan(trials.size() / 2));
+void Trial::settle_shortcut(const Stage& stage) {
+  took_shortcut_ = !std::exchange(failure_, std::nullopt);
+  if (!took_shortcut_) run(stage);
 }
 
 std::optional<Failure> first_failure(Target& target, const Case& test_case) {

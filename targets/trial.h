@@ -30,9 +30,10 @@ class Trial {
   // Goes through the target's stages, parents first, so a failure names the first that diverges.
   void run_all();
   void run_leaves();
-  // The same as `run` on each, but those that can share a compilation, or a wait for the GPU, do.
-  static void run_together(const Stage& stage, std::span<Trial* const> trials);
+  // What fails that way runs again without the shortcut, and only that counts.
+  void run_by_shortcut(const Stage& stage);
 
+  Target& target() const { return *target_; }
   const Case& test_case() const { return *case_; }
   const Evaluation& expected() const { return expected_; }
   const std::vector<CallRecord>& eager() const { return eager_.calls; }
@@ -51,13 +52,15 @@ class Trial {
   bool ran_compiled() const { return ran_compiled_; }
   // Whether it was judged on a leaf of the target, which if it compiles has run a graph.
   bool reached_leaf() const { return reached_leaf_; }
+  bool took_shortcut() const { return took_shortcut_; }
 
  private:
-  static void run_packed(const Stage& stage, std::span<Trial* const> trials);
+  friend class Packer;
 
   Measurement* measurement() const { return static_cast<Measurement*>(expected_.evidence.get()); }
   Run execute(const Stage& stage, Steps steps);
   Judgement judge_run(const Stage& stage, const Run& run);
+  void settle_shortcut(const Stage& stage);
   void hold_to_plainer_twin();
 
   Target* target_;
@@ -73,6 +76,7 @@ class Trial {
   std::optional<std::pair<std::string, Error>> refusal_;
   bool ran_compiled_ = false;
   bool reached_leaf_ = false;
+  bool took_shortcut_ = false;
 };
 
 // The first stage of the target at which the case diverges, if it is in the language and does.

@@ -123,9 +123,10 @@ bool prove(Target& target, const Path& folder, Finding& finding, const Reduced& 
   const Target::ScopedTimeout timeout(
       target,
       reduced.test_case ? timeout_share_for_crash(stage, finding.kind, *reduced.test_case) : 1);
-  // A compiler may have hundreds of such findings, and the import would be most of what each costs.
-  const bool is_measured = reduced.test_case && reduced.test_case->is_measured();
-  if (is_steady && is_measured && !reduced.failure.divergence.is_crash_or_hang() &&
+  // A framework may have hundreds of findings, and its import would be most of what each costs.
+  const bool imports_slowly =
+      reduced.test_case && (reduced.test_case->is_measured() || !target.eager().is_native);
+  if (is_steady && imports_slowly && !reduced.failure.divergence.is_crash_or_hang() &&
       reproduces_warm(target, reproducer, reduced.failure))
     return true;
   if (is_steady && reproduces(target, reproducer, reduced.failure)) return true;

@@ -16,6 +16,8 @@ constexpr size_t kCallsPerQuickPack = 4;
 constexpr size_t kSinglesPerPack = 24;
 constexpr size_t kProgramsPerPack = 12;
 constexpr int kAttemptsPerMember = 50;
+// Such a program runs alone, at several times the cost. The sweep has its operators too.
+constexpr int kGraphBreakPercent = 15;
 constexpr int kEagerCasesPerTurn = 20;
 // The sweep finds most, soonest, so it has the first packs to itself.
 constexpr int64_t kOpeningPacks = 8;
@@ -33,6 +35,22 @@ bool differentiates(const Case& program) {
       found |= node.value.array && node.value.array->requires_grad;
     });
   }
+  return found;
+}
+
+// By a shape that depends on data or changes in place, or by `out=` a strided argument.
+bool may_break_the_graph(const Case& program) {
+  bool found = false;
+  walk_code(program, [&](const Node& node) {
+    if (node.kind != Node::Kind::kApply) return;
+    const Operator& row = *find_operator(node.name);
+    found |= row.shape_depends_on_data ||
+             (node.form == Form::kInplace && row.aliasing == Aliasing::kView);
+    if (node.form != Form::kOut) return;
+    const auto out = std::ranges::find(program.parameters, node.children.back().name);
+    found |= out == program.parameters.end() ||
+             program.calls[0][out - program.parameters.begin()].kind != Node::Kind::kLiteral;
+  });
   return found;
 }
 
@@ -118,7 +136,8 @@ size_t Batches::calls_per_pack() const {
 Case Batches::next_member(const Case* first) {
   for (int attempt = 1;; ++attempt) {
     Case program = generate_program(runner_.profile(), choices_);
-    const bool fits = first == nullptr || differentiates(program) == differentiates(*first);
+    const bool fits = (first == nullptr || differentiates(program) == differentiates(*first)) &&
+                      (!may_break_the_graph(program) || choices_.percent(kGraphBreakPercent));
     if (!fits && attempt < kAttemptsPerMember) continue;
     add_calls_with_new_values(program, calls_per_pack(), runner_.profile(), choices_);
     return program;

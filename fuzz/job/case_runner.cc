@@ -21,7 +21,8 @@ CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status, HitE
       status_(status),
       hits_(hits),
       is_repeatable_(settings.is_repeatable),
-      declines_(settings.declines) {
+      declines_(settings.declines),
+      packer_(is_repeatable_ ? Packer::Use::kRepeatableSearch : Packer::Use::kSearch) {
   profile_.steering.declines = declines_;
 }
 
@@ -100,11 +101,11 @@ bool CaseRunner::submit_wrong_step(const Trial& trial) {
 
 void CaseRunner::run_together(const Stage& stage, std::span<Trial* const> trials,
                               std::span<const Declines::Operators> operators) {
-  if (declines_ == nullptr) return Trial::run_together(stage, trials);
+  if (declines_ == nullptr) return packer_.run(stage, trials);
   std::vector<Trial*> packed;
   for (size_t i = 0; i < trials.size(); ++i)
     declines_->is_doubtful(operators[i]) ? trials[i]->run(stage) : packed.push_back(trials[i]);
-  Trial::run_together(stage, packed);
+  packer_.run(stage, packed);
   for (size_t i = 0; i < trials.size(); ++i) {
     if (trials[i]->reached_leaf() || trials[i]->was_declined())
       declines_->note(operators[i], trials[i]->was_declined());
@@ -117,6 +118,7 @@ void CaseRunner::end(const Trial& trial) {
   tally.compiled += trial.ran_compiled();
   if (trial.reached_leaf()) {
     ++tally.reached;
+    tally.shortcuts += trial.took_shortcut();
     tally.reached_calls += count_distinct_calls(trial.test_case());
   }
   if (trial.failure()) hits_.submit(trial.test_case(), *trial.failure());

@@ -4,6 +4,7 @@
 #include "fuzz/job/hit_examiner.h"
 #include "fuzz/job/job.h"
 #include "fuzz/job/job_status.h"
+#include "targets/packer.h"
 
 namespace tensorsift {
 
@@ -37,6 +38,7 @@ class CaseRunner {
   HitExaminer& hits_;
   bool is_repeatable_;
   Declines* declines_;
+  Packer packer_;
 };
 
 }  // namespace tensorsift

@@ -109,6 +109,7 @@ void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
   Tally& tally = status_.tally;
   tally.compiled += trial.ran_compiled();
   tally.reached += trial.reached_leaf();
+  tally.shortcuts += trial.reached_leaf() && trial.took_shortcut();
   tally.declined += trial.was_declined();
   tally.inconclusive += !trial.failure() && trial.suspicion();
   if (!trial.failure()) return;
@@ -127,7 +128,10 @@ void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
 }
 
 void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
-  if (!trial.failure()) return end(trial, {});
+  if (!trial.failure()) {
+    status_.tally.shortcuts += trial.reached_leaf();
+    return end(trial, {});
+  }
   const Case program = without_shortcuts(trial.test_case(), style);
   std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
   if (!expected) return;

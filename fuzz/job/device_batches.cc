@@ -42,7 +42,7 @@ Case DeviceBatches::next_program() {
 void DeviceBatches::run_on_gpu(std::span<Trial* const> trials) {
   for (const Stage* stage : stages_) {
     ++status_.heartbeat;
-    Trial::run_together(*stage, trials);
+    Packer().run(*stage, trials);
   }
   for (const Trial* trial : trials) runner_.end(*trial);
 }

@@ -65,7 +65,9 @@ Stage stage_from(const Json& json) try {
               json.at("timeout").is_null() ? usual_timeout : json["timeout"].get<double>(),
           .terms = {json.at("name"), json.value("pure", false), json.value("differentiates", true),
                     json.value("converts", std::map<std::string, std::string>{}),
-                    json.value("reimplements", false)}};
+                    json.value("reimplements", false)},
+          .shortcut = json.value("shortcut", AdapterOptions{}),
+          .prefers_shortcut = json.value("prefers_shortcut", false)};
 } catch (const std::exception& error) {
   throw malformed_reply(error.what());
 }

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "targets/measured/measured_oracle.h"
+#include "targets/packer.h"
 #include "targets/trial.h"
 
 namespace tensorsift {
@@ -42,7 +43,7 @@ std::vector<CheckResult> run_checks(Target& target, const Stage& stage,
     Trial& trial = trials.emplace_back(target, test_case, *std::move(expected));
     if (!trial.refused_call()) members.push_back(&trial);
   }
-  Trial::run_together(stage, members);
+  Packer().run(stage, members);
   std::vector<CheckResult> results;
   results.reserve(trials.size());
   for (const Trial& trial : trials) results.push_back(result_of(trial, stage));

@@ -16,6 +16,7 @@ struct Tally {
   int64_t batched = 0;   // Programs of eight operators or more that ran in batches on the GPU.
   int64_t reached = 0;   // Cases that were judged on a last stage of the target.
   int64_t reached_calls = 0;
+  int64_t shortcuts = 0;  // Those of `reached` that left out the slowest part of the stage.
   int64_t elements = 0;
   int64_t unconstrained_elements = 0;
   // Statements from the Python grammar, and those of them that the tracer says it has followed.
@@ -40,6 +41,7 @@ inline constexpr auto kTallyFields = std::to_array<std::pair<const char*, int64_
      {"batched", &Tally::batched},
      {"reached", &Tally::reached},
      {"reached_calls", &Tally::reached_calls},
+     {"shortcuts", &Tally::shortcuts},
      {"elements", &Tally::elements},
      {"unconstrained_elements", &Tally::unconstrained_elements},
      {"observations", &Tally::observations},

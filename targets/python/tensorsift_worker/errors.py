@@ -23,6 +23,10 @@ class RequestError(Exception):
     """A request cannot be served. The message is for the user."""
 
 
+class GraphBreak(Exception):
+    """An adapter raises it for a pack that had to stay whole."""
+
+
 def refuse_keywords(compiler: str, keywords: dict[str, Any], *known: str) -> None:
     """To leave a script's keyword out would be to test something else."""
     for key, value in keywords.items():

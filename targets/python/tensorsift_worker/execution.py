@@ -10,8 +10,9 @@ from typing import Any, Union
 import numpy as np
 
 from . import records
-from .errors import RequestError, describe_error
+from .errors import describe_error
 from .framework import SEED, Framework, Options, Stage
+from .packs import calls_of_pack, pack_of
 from .recipes import Program, Recipe, load
 from .snippet import Snippet
 from .values import REAL_FLOATS, Snapshotter, tensors_in
@@ -50,23 +51,15 @@ class Runner:
         finally:
             loaded.close()
 
-    def record_packed(self, cases: Sequence[str | Recipe]) -> list[bytes] | None:
-        """One compiled function calls every member. None if that function fails."""
+    def record_packed(self, cases: Sequence[str | Recipe], is_whole: bool) -> list[bytes]:
+        """One compiled function calls every member. Raises PackFailed if that function fails."""
         with ExitStack() as stack, self._framework.packing():
             members = [stack.enter_context(closing(load(case))) for case in cases]
             inputs = [member.inputs() for member in members]
-            if len({len(calls) for calls in inputs}) != 1:
-                raise RequestError("the members of a pack must have equally many calls")
-            if any(len({len(arguments) for arguments in calls}) != 1 for calls in inputs):
-                return None
-            functions = {f"f{number}": member.f for number, member in enumerate(members)}
-            source = pack_source([len(calls[0]) for calls in inputs])
-            function = self._prepare(stack.enter_context(Snippet(source, functions)).f)
+            function = self._prepare(stack.enter_context(pack_of(members, inputs)).f)
             runs_before = self._graph_runs()
-            try:
+            with calls_of_pack(self._framework, members, is_whole):
                 rounds = [self._call_packed(members, function, row) for row in zip(*inputs)]
-            except (Exception, SystemExit):
-                return None
             compiled = self._graph_runs() - runs_before
             return [records.run(compiled, calls) for calls in zip(*rounds)]
 
@@ -208,10 +201,3 @@ class Runner:
 
 def _cotangent(shape: Sequence[int]) -> Any:
     return ((1 + np.arange(math.prod(shape)) % 7) / 4).reshape(tuple(shape))
-
-
-def pack_source(arities: list[int]) -> str:
-    groups = [[f"a{member}_{i}" for i in range(arity)] for member, arity in enumerate(arities)]
-    parameters = ", ".join(name for group in groups for name in group)
-    calls = "".join(f"f{member}({', '.join(group)}), " for member, group in enumerate(groups))
-    return f"def f({parameters}):\n    return ({calls})\n"

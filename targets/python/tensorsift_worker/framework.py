@@ -69,6 +69,10 @@ class Stage:
     declines: bool = False
     # Its own code is mostly for the everyday operators, so a campaign leans to those.
     everyday: bool = False
+    # Options that leave out its slowest part. What fails under them is run again without.
+    shortcut: Options = field(default_factory=dict)
+    # The whole search takes the shortcut.
+    prefers_shortcut: bool = False
 
 
 class Framework:
@@ -106,6 +110,7 @@ class Framework:
         self.reset: Callable[[], None] = member("reset", lambda: None)
         self.configure: Callable[[Options], None] = member("configure", lambda options: None)
         self.packing: Callable[[], Any] = member("packing", nullcontext)
+        self.keeping_whole: Callable[[], Any] = member("keeping_whole", nullcontext)
         self.warms: Callable[[str, Options], bool] = member("warms", lambda stage, options: False)
         self.provided: Callable[[str], dict[str, Any]] = member("provided", lambda stage: {})
         self.synchronize: Callable[[], None] = member("synchronize", lambda: None)

@@ -16,6 +16,7 @@ from .errors import RequestError, printable, summary
 from .execution import Runner
 from .framework import Framework, Options, Stage, load_framework
 from .observing.runner import measure_python, observes_python
+from .packs import PackFailed
 from .records import sized
 from .reproducer import write_reproducer
 from .selfcheck import check_stage
@@ -64,6 +65,8 @@ class Worker:
             if self._loaded is not None:
                 self._loaded.configure(self._loaded.options_with(request.get("options") or {}))
             return self._handlers[request["op"]](request)
+        except PackFailed as failure:
+            return failure.reply
         except RequestError as error:
             return {"error": printable(str(error))}
         except Exception as error:
@@ -122,17 +125,15 @@ class Worker:
         coverage = self._coverage if request.get("coverage") else None
         with coverage.recording(stage.compiles) if coverage else nullcontext():
             if stage.packs and len(sources) > 1:
-                runs = runner.record_packed(sources)
+                runs = runner.record_packed(sources, bool(request.get("whole")))
             else:
                 runs = [runner.record(source, with_steps) for source in sources]
         self._freeze_after_first_run(stage)
-        attached = b"".join([sized(coverage.take() if coverage else b""), *(runs or ())])
+        attached = b"".join([sized(coverage.take() if coverage else b""), *runs])
         reply: Message = {"attached": attached}
         if runner.errors:
             # In plain text too, where the verifier looks for word of a full disk.
             reply["raised"] = runner.errors
-        if runs is None:
-            reply["pack_failed"] = True
         return reply
 
     def _freeze_after_first_run(self, stage: Stage) -> None:
@@ -168,14 +169,13 @@ class Worker:
         }
 
     def _measure_pack(self, request: Message) -> Message:
-        from .measuring.proposals import measure_pack
+        from .measuring.proposals import PackRunner
 
         framework, stage, options = self._target(request)
-        runs = measure_pack(framework, stage, options, request["sources"])
+        runner = PackRunner(framework, stage, options, set())
+        runs = runner.record_pack(request["sources"], bool(request.get("whole")))
         self._freeze_after_first_run(stage)
-        return (
-            {"pack_failed": True} if runs is None else {"attached": b"".join([sized(b""), *runs])}
-        )
+        return {"attached": b"".join([sized(b""), *runs])}
 
     def _catalogue(self, request: Message) -> Message:
         from .catalogue import read_catalogue

@@ -124,7 +124,8 @@ def test_a_pack_is_one_function_and_fails_as_one(worker):
     ]
     assert runs[0]["compiled"] == 2
     sources.append(numpy_snippet("return 1 // (x - 2)", "(1,), (2,)"))
-    assert worker.ask("run", stage="fast", sources=sources)["pack_failed"]
+    reply = worker.ask("run", stage="fast", sources=sources)
+    assert (reply["pack_failed"], reply["suspect"]) == (True, len(sources) - 1)
 
 
 def test_coverage_reports_only_what_is_new(worker):

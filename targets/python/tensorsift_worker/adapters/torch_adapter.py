@@ -17,6 +17,7 @@ from .catalogues import HARVEST_TORCH, rows_of
 from .cuda_errors import abort_if_broken, spelling_of_crash
 from .torch_backend import Backend, is_a_decline
 from .torch_bisection import Bisection
+from .torch_leftovers import Leftovers
 from .torch_tensors import TorchTensors
 from .traced_lines import TracedLines
 
@@ -30,7 +31,7 @@ _DYNAMIC = {"true": True, "false": False, "auto": None}
 # How torch.compile declines what it says is not well defined, such as writes through `unfold`,
 # or one tensor as two of the values that a loop carries.
 _BANNED = re.compile(r"this is banned|cond_fn might be aliasing the input")
-_OWN_OPTIONS = ("codegen", "disable", "passes")
+_OWN_OPTIONS = ("shortcut", "disable", "passes")
 _CODEGEN_OPTIONS = ("mode", "threads", "inductor.cpp", "inductor.max_autotune")
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
@@ -64,6 +65,19 @@ def _compile_arguments(stage: str, options: dict[str, str]) -> dict[str, Any]:
     return arguments
 
 
+def _shortcut_for(device: str, options: dict[str, str]) -> dict[str, str]:
+    codegen = options.get("codegen")
+    if codegen not in (None, "true", "false"):
+        raise ValueError(f"codegen must be true or false, not '{codegen}'")
+    if codegen == "false" and device != "cpu":
+        raise ValueError("codegen=false works only on the CPU")
+    if codegen == "false":
+        return {"shortcut": "always"}
+    # The shortcut would pass over what the user has set.
+    tests_codegen = codegen or any(key.startswith(_CODEGEN_OPTIONS) for key in options)
+    return {} if tests_codegen or device != "cpu" else {"shortcut": "known"}
+
+
 def _start_gpu() -> dict[str, str]:
     """Makes the GPU the home of every new tensor, and describes it."""
     if not torch.cuda.is_available():
@@ -79,7 +93,7 @@ class Adapter(TorchTensors):
     forks = True
     dialect = "torch"
     option_names = (
-        *("fullgraph", "mode", "threads", "grad", "cache", "backend"),
+        *("fullgraph", "mode", "threads", "grad", "cache", "backend", "codegen"),
         *_OWN_OPTIONS,
         *torch_deployment.OPTIONS,
         *torch_settings.PREFIXES,
@@ -93,6 +107,7 @@ class Adapter(TorchTensors):
     uncompiled_layer = "{0}.forward = torch.compiler.disable({0}.forward)"
     call_context = staticmethod(torch_calls.call_context)
     packing = staticmethod(torch_kernels.kernels_built_together)
+    keeping_whole = staticmethod(torch_kernels.one_graph_and_one_library)
     layouts = staticmethod(torch_calls.layouts)
     modes = (
         "torch.is_grad_enabled()",
@@ -126,16 +141,18 @@ class Adapter(TorchTensors):
         if options.get("grad") == "false":
             vars(self)["gradients"] = None
         self._has_own_limit = any(key.endswith(_LIMIT_KEYS) for key in options)
-        self._fixed_options = options
+        self._shortcut = _shortcut_for(device, options)
         self._stage = ""
         self._graph_runs = 0
         self._is_fullgraph = False
         self._dynamo: Any = None
+        self._leftovers = Leftovers()
         self._lines = TracedLines()
         self.take_traced_lines = self._lines.take
         self.details = {"device": device, "vector_isa": torch.backends.cpu.get_cpu_capability()}
         bisector = Path(torch.__file__).parent / "_inductor" / "compiler_bisector.py"
         inductor: dict[str, Any] = {"bisects": bisector.exists()}
+        inductor.update(shortcut=self._shortcut, prefers_shortcut=options.get("codegen") == "false")
         if device == "cuda":
             self.dialect = "torch_cuda"
             self.details = {"device": device, **_start_gpu()}
@@ -176,9 +193,7 @@ class Adapter(TorchTensors):
         self._bisection.configure(options)
 
     def variations(self) -> list[dict[str, Any]]:
-        # The shortcut generates no code, and so would pass over what the user has set.
-        tests_codegen = any(key.startswith(_CODEGEN_OPTIONS) for key in self._fixed_options)
-        return torch_settings.variations(with_shortcut=self._device == "cpu" and not tests_codegen)
+        return torch_settings.variations(self._shortcut)
 
     def synchronize(self) -> None:
         if self._device == "cuda":
@@ -202,6 +217,7 @@ class Adapter(TorchTensors):
         if self._dynamo is None:
             self._start_dynamo()
         self._dynamo.reset()
+        self._leftovers.sweep_if_due()
 
     def compile(self, function: Any, stage: str, options: dict[str, str]) -> Any:
         self._is_fullgraph = options.get("fullgraph") == "true"
@@ -212,11 +228,10 @@ class Adapter(TorchTensors):
             torch_deployment.interpret_triton(options, self._count_run)
         arguments = _compile_arguments(stage, options)
         arguments["backend"] = self._backend.value if stage == "backend" else _BACKENDS[stage]
-        if stage == "inductor" and options.get("codegen") == "false":
-            from .torch_shortcut import BODIES, without_codegen
+        if stage == "inductor" and "shortcut" in options:
+            from .torch_shortcut import backend_for
 
-            BODIES.clear()
-            arguments.update(backend=without_codegen, mode=None)
+            arguments.update(backend=backend_for(options["shortcut"]), mode=None)
         return torch.compile(function, **arguments)
 
     def read_compile(self, function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
@@ -318,7 +333,7 @@ class Adapter(TorchTensors):
             **({"seed": "torch.manual_seed({0})"} if fact.get("seeded") else {}),
             "opening": opening,
             "imports": ["import torch", *(self._backend.imports if stage == "backend" else ())],
-            "needless_options": [] if stage == "backend" else ["backend"],
+            "needless_options": ["codegen", *(() if stage == "backend" else ["backend"])],
             "compiled": compiled,
             "is_tensor": "torch.is_tensor({0})",
             "to_numpy": "np.array({0}.tolist())",

@@ -21,7 +21,7 @@ def _can_empty_caches() -> bool:
 
 def is_warm(stage: str, options: dict[str, str]) -> bool:
     # The shortcut has no cache.
-    return stage == "inductor" and "cache" in options and "codegen" not in options
+    return stage == "inductor" and "cache" in options and "shortcut" not in options
 
 
 class Caches:

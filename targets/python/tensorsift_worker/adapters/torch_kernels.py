@@ -5,24 +5,34 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
 import torch
 
+from ..errors import GraphBreak
+
 _INCLUDE = re.compile(r"^#include .*$", re.MULTILINE)
 _INTEGER = "const int64_t"
+# Reading the symbols of libtorch_cpu takes a tenth of a build. The tiny libtorch brings it along.
+_LIBRARIES = " -ltorch -ltorch_cpu "
+_UMBRELLA = " -Wl,--push-state,--no-as-needed -ltorch -Wl,--pop-state "
 
 
 def quicken_builds() -> None:
     """Flags that inductor's caches do not see, so that reproducers still share them."""
     from torch._inductor import cpp_builder
 
-    run = getattr(cpp_builder, "_run_compile_cmd", None)
-    # PyTorch's own headers give hundreds of these warnings, and libtorch is slow to link with.
-    flags = " -Wno-overflow" + " -fuse-ld=gold" * bool(shutil.which("ld.gold"))
-    cpp_builder._run_compile_cmd = run and (lambda command, folder: run(command + flags, folder))
+    run: Any = getattr(cpp_builder, "_run_compile_cmd", None)
+    # PyTorch's own headers give hundreds of these warnings.
+    flags = " -pipe -Wno-overflow" + " -fuse-ld=gold" * bool(shutil.which("ld.gold"))
+
+    def run_quickly(command: str, folder: str) -> Any:
+        return run(command.replace(_LIBRARIES, _UMBRELLA) + flags, folder)
+
+    if run:
+        cpp_builder._run_compile_cmd = run_quickly
 
 
 class _Library:
@@ -86,3 +96,19 @@ def kernels_built_together() -> Iterator[None]:
         yield
     finally:
         AsyncCompile.cpp_pybinding = build_alone
+
+
+@contextmanager
+def one_graph_and_one_library() -> Iterator[None]:
+    """A graph break would split the library, and so would a backward pass that is compiled late."""
+    from torch._dynamo.exc import Unsupported
+    from torch._functorch import config
+
+    # Older versions lack either, and their packs just take longer.
+    unbroken: Any = getattr(torch._dynamo, "error_on_graph_break", nullcontext)
+    early = {"force_non_lazy_backward_lowering"} & config._config.keys()
+    try:
+        with unbroken(True), config.patch(dict.fromkeys(early, True)):
+            yield
+    except Unsupported as error:
+        raise GraphBreak from error

@@ -45,6 +45,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "floordiv": torch.floor_divide,
     "truncdiv": functools.partial(torch.div, rounding_mode="trunc"),
     "mod": torch.fmod,
+    "polygamma": lambda order, value: torch.polygamma(int(order), value),
     "fma": lambda a, b, c: a * b + c,
     "and_": torch.bitwise_and,
     "or_": torch.bitwise_or,

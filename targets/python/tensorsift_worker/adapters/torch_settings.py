@@ -97,18 +97,22 @@ _FAVOURED = {
     "inductor.force_pointwise_cat": r"[._]cat",
     "inductor.permute_fusion": r"linear_permute|permuted_product",
 }
-_SHORTCUT_PERCENT = 72
+_SHORTCUT_PERCENTS = {"known": 72, "always": 100}
 _STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
 
-def variations(with_shortcut: bool) -> list[dict[str, Any]]:
-    shortcut = {"options": {"codegen": "false"}, "stage": "inductor", "is_a_shortcut": True}
+def variations(shortcut: dict[str, str]) -> list[dict[str, Any]]:
+    shortcuts = [
+        {"options": shortcut, "stage": "inductor", "is_a_shortcut": True, "percent": percent}
+        for way, percent in _SHORTCUT_PERCENTS.items()
+        if way in shortcut.values()
+    ]
     rows = [
         (_STAGE_OF_PREFIX.get(next(iter(options)).partition(".")[0], "inductor"), percent, options)
         for percent, options in _VARIED
     ]
     rows += [(stage, *row) for stage, own in _DEPLOYED.items() for row in own]
-    return [{**shortcut, "percent": _SHORTCUT_PERCENT}] * with_shortcut + [
+    return shortcuts + [
         {
             "options": options,
             "percent": percent,

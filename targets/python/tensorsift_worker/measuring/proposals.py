@@ -11,8 +11,9 @@ from typing import Any
 
 from .. import records
 from ..errors import RequestError
-from ..execution import Arguments, Loaded, pack_source
-from ..framework import SEED, Framework, Options, Stage
+from ..execution import Arguments, Loaded
+from ..framework import SEED, Framework, Options
+from ..packs import calls_of_pack, pack_of
 from ..snippet import Snippet, parse
 from ..values import tensors_in
 from .instrument import mentioned_names
@@ -88,25 +89,19 @@ def try_proposal(framework: Framework, options: Options, source: str) -> dict[st
 class PackRunner(ModelRunner):
     """Gives each member the records that it would get alone."""
 
-    def record_pack(self, sources: Sequence[str]) -> list[bytes] | None:
-        """None if the one function that calls them all fails."""
+    def record_pack(self, sources: Sequence[str], is_whole: bool) -> list[bytes]:
+        """Raises PackFailed if the one function that calls them all fails."""
         with ExitStack() as stack, self._framework.packing():
             members, inputs = [], []
             for source in sources:
                 self._framework.seed(SEED)
                 members.append(stack.enter_context(Snippet(source)))
                 inputs.append(members[-1].inputs())
-            if len({len(calls) for calls in inputs}) != 1:
-                raise RequestError("the members of a pack must have equally many calls")
             names = [mentioned_names(parse(source)) for source in sources]
-            functions = {f"f{number}": member.f for number, member in enumerate(members)}
-            source = pack_source([len(calls[0]) for calls in inputs])
-            function = self._prepare(stack.enter_context(Snippet(source, functions)).f)
+            function = self._prepare(stack.enter_context(pack_of(members, inputs)).f)
             runs_before = self._graph_runs()
-            try:
+            with calls_of_pack(self._framework, members, is_whole):
                 rounds = [self._call_all(members, names, function, row) for row in zip(*inputs)]
-            except (Exception, SystemExit):
-                return None
             compiled = self._graph_runs() - runs_before
             return [records.run(compiled, calls) for calls in zip(*rounds)]
 
@@ -145,9 +140,3 @@ class PackRunner(ModelRunner):
             )
             for outcome, state, keys, (own, more), trains in observed
         ]
-
-
-def measure_pack(
-    framework: Framework, stage: Stage, options: Options, sources: Sequence[str]
-) -> list[bytes] | None:
-    return PackRunner(framework, stage, options, set()).record_pack(sources)

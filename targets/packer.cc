@@ -1,0 +1,112 @@
+#include "targets/packer.h"
+
+#include <absl/cleanup/cleanup.h>
+
+namespace tensorsift {
+namespace {
+
+// One program in some thousands keeps a compiler busy for minutes.
+constexpr double kOverdueFactor = 12;
+constexpr double kLeastOverdueSeconds = 15;
+constexpr double kOverdueShare = 0.05;
+constexpr double kWeightOfLatestPack = 0.1;
+
+// The members of a pack would share one generator, and an error would end it.
+bool can_share_a_pack(const Trial& trial, const Stage& stage) {
+  const Features used = trial.expected().used;
+  const bool is_a_line =
+      trial.test_case().is_catalogued
+          ? stage.packs && std::ranges::count(trial.eager(), CallRecord::Status::kRaised,
+                                              &CallRecord::status) == 0
+          : trial.test_case().is_program();
+  return is_a_line && !used.has(Feature::kRandom) && !used.has(Feature::kErrors);
+}
+
+}  // namespace
+
+void Packer::run(const Stage& stage, std::span<Trial* const> trials) {
+  // By the number of calls, whether shapes are dynamic, and the options.
+  std::map<std::tuple<size_t, bool, AdapterOptions>, std::vector<Trial*>> packs;
+  for (Trial* trial : trials) {
+    if (trial->failure() || !trial->suits(stage)) continue;
+    const Case& test_case = trial->test_case();
+    // A shape that depends on data cuts the graph in two, and all before it would be traced again.
+    const bool breaks_the_graph =
+        trial->expected().used.has(Feature::kDataShapes) && test_case.statement_count() > 1;
+    if ((breaks_the_graph || !can_share_a_pack(*trial, stage)) &&
+        !trial->target().runs_natively(stage, test_case)) {
+      run_alone(stage, *trial, breaks_the_graph);
+    } else {
+      packs[{test_case.calls.size(), test_case.dynamic, test_case.options}].push_back(trial);
+    }
+  }
+  for (const auto& [shape, members] : packs) run_pack(stage, members);
+}
+
+bool Packer::may_take_shortcut(const Stage& stage, const Trial& trial) const {
+  return use_ != Use::kExact && !stage.shortcut.empty() &&
+         !trial.test_case().options.contains(stage.shortcut.begin()->first);
+}
+
+// Each piece of a broken graph would cost a run of the C++ compiler.
+bool Packer::run_alone(const Stage& stage, Trial& trial, bool breaks_the_graph) {
+  if (may_take_shortcut(stage, trial) && (breaks_the_graph || stage.prefers_shortcut)) {
+    trial.run_by_shortcut(stage);
+  } else {
+    trial.run(stage);
+  }
+  return !trial.last_run().lost &&
+         std::ranges::count(trial.last_run().calls, CallRecord::Status::kRaised,
+                            &CallRecord::status) == 0;
+}
+
+Pack Packer::compile(const Stage& stage, std::span<Trial* const> trials) {
+  std::vector<const Case*> cases;
+  for (const Trial* trial : trials) cases.push_back(&trial->test_case());
+  const bool has_choice = may_take_shortcut(stage, *trials[0]);
+  const bool takes_shortcut = has_choice && stage.prefers_shortcut;
+  PackTerms terms{.must_stay_whole = has_choice && !takes_shortcut};
+  if (use_ == Use::kSearch && usual_seconds_ > 0)
+    terms.seconds = std::max(kLeastOverdueSeconds, kOverdueFactor * usual_seconds_);
+  const Clock::time_point start = Clock::now();
+  Pack pack =
+      trials[0]->target().run_packed(takes_shortcut ? stage.by_shortcut() : stage, cases, terms);
+  if (!pack.runs) return pack;
+  const double weight = usual_seconds_ > 0 ? kWeightOfLatestPack : 1;
+  usual_seconds_ += weight * (seconds_since(start) - usual_seconds_);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    trials[i]->judge_run(stage, pack.runs->at(i));
+    if (takes_shortcut) trials[i]->settle_shortcut(stage);
+  }
+  return pack;
+}
+
+bool Packer::bisect(const Stage& stage, std::span<Trial* const> trials) {
+  const bool is_first_half_sound = run_pack(stage, trials.first(trials.size() / 2));
+  run_pack(stage, trials.subspan(trials.size() / 2), is_first_half_sound);
+  return false;
+}
+
+bool Packer::run_pack(const Stage& stage, std::span<Trial* const> trials, bool must_fail) {
+  if (trials.size() == 1) return run_alone(stage, *trials[0], false);
+  if (must_fail) return bisect(stage, trials);
+  const Clock::time_point start = Clock::now();
+  const Pack pack = compile(stage, trials);
+  if (pack.runs) return true;
+  if (pack.suspect) {
+    std::vector<Trial*> rest(trials.begin(), trials.end());
+    rest.erase(rest.begin() + *pack.suspect);
+    const bool is_sound = run_alone(stage, *trials[*pack.suspect], pack.broke_its_graph);
+    return run_pack(stage, rest) && is_sound;
+  }
+  if (!pack.is_overdue || is_bisecting_an_overdue_pack_) return bisect(stage, trials);
+  // Its slow member may hang, which only the whole timeout shows. So the first is always traced.
+  const absl::Cleanup charge = [&] {
+    overdue_seconds_ += seconds_since(start);
+    is_bisecting_an_overdue_pack_ = false;
+  };
+  is_bisecting_an_overdue_pack_ = true;
+  return overdue_seconds_ <= kOverdueShare * seconds_since(start_) && bisect(stage, trials);
+}
+
+}  // namespace tensorsift
