@@ -12,6 +12,8 @@ namespace {
 // Of libFuzzer's mutations, those that start afresh. Mutants share most operators with their
 // parent, so with more of them rare operators are met later.
 constexpr int kFreshPercent = 80;
+// On the engine a mutant takes three times as long as a fresh case, as rare edges need long cases.
+constexpr int kMutantPercentIfNative = 8;
 // libFuzzer asks for a cross every other time. Crosses are long, and most bugs are short.
 constexpr int kCrossPercent = 25;
 constexpr int kSweepPercent = 40;
@@ -61,6 +63,13 @@ Case CaseSource::python_case(std::string_view parent) {
 Case CaseSource::modelled_case(std::string_view first, std::string_view second) {
   // Each case has a seed of its own, so that steering changes only the cases that it touches.
   choices_ = SeededChoices(seeds_.below(UINT64_MAX));
+  if (picks_rare_parents()) {
+    const auto parent =
+        choices_.percent(kMutantPercentIfNative) ? rare_parents_.pick(choices_) : nullptr;
+    if (!parent) return fresh_case();
+    const auto other = choices_.percent(kCrossPercent / 2) ? rare_parents_.pick(choices_) : nullptr;
+    return other ? cross(*parent, *other, profile_, choices_) : mutate(*parent, profile_, choices_);
+  }
   const bool is_fresh = !settings_.guided || choices_.percent(kFreshPercent);
   if (!is_fresh && settings_.is_repeatable) {
     first = own_parent();
@@ -91,6 +100,15 @@ void CaseSource::consider(std::string_view input, const Trial& trial) {
   used_.merge(pattern_of(trial.expected()));
   used_.merge(structure_of(trial.test_case(), trial.expected()));
   if (used_.size() > before) own_parents_.emplace(std::hash<std::string_view>{}(input), input);
+}
+
+// A real framework's worker reports each line only once, so it cannot say which are rare.
+bool CaseSource::picks_rare_parents() const {
+  return is_native_ && settings_.guided && !settings_.is_repeatable;
+}
+
+void CaseSource::note_edges(const Case& test_case, std::span<const uint32_t> edges) {
+  if (picks_rare_parents() && !test_case.is_python()) rare_parents_.note(test_case, edges);
 }
 
 // Other targets get the sweep of single operators in batches.

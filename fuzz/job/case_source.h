@@ -3,6 +3,7 @@
 
 #include "fuzz/generate/python_cases.h"
 #include "fuzz/job/batches.h"
+#include "fuzz/job/rare_parents.h"
 
 namespace tensorsift {
 
@@ -18,11 +19,13 @@ class CaseSource {
   std::optional<Case> decode(std::string_view input) const;
   // Hears of each case that ran well.
   void consider(std::string_view input, const Trial& trial);
+  void note_edges(const Case& test_case, std::span<const uint32_t> edges);
 
  private:
   bool is_pythons_turn();
   Case modelled_case(std::string_view first, std::string_view second);
   Case python_case(std::string_view parent);
+  bool picks_rare_parents() const;
   Case fresh_case();
   std::string_view own_parent();
 
@@ -41,6 +44,7 @@ class CaseSource {
   // cases that first used an operator on a kind of operand, or a construct.
   std::map<uint64_t, std::string> own_parents_;
   Pattern used_;
+  RareParents rare_parents_;
 };
 
 }  // namespace tensorsift

@@ -27,25 +27,28 @@ bool Coverage::add(size_t place) {
   return true;
 }
 
-bool Coverage::add_reported(std::string_view words) {
+bool Coverage::add_all(std::span<const uint32_t> edges) {
   bool is_new = false;
-  for_each_reported(words, [&](uint32_t id, uint8_t) { is_new |= add(id); });
+  for (const uint32_t edge : edges) is_new |= add(edge);
   return is_new;
 }
 
-bool Coverage::add_own() {
+std::vector<uint32_t> Coverage::edges_of_case(std::string_view reported) {
   constexpr size_t kBlock = 32;
   constexpr std::array<uint8_t, kBlock> kZeros = {};
+  std::vector<uint32_t> edges;
+  for_each_reported(reported, [&edges](uint32_t id, uint8_t) { edges.push_back(id); });
   const uint8_t* counters = __start___sancov_cntrs;
   const size_t count = std::min<size_t>(__stop___sancov_cntrs - counters, kIds);
-  bool is_new = false;
   for (size_t start = 0; start < count; start += kBlock) {
     const size_t end = std::min(start + kBlock, count);
     if (end - start == kBlock && std::memcmp(counters + start, kZeros.data(), kBlock) == 0)
       continue;
-    for (size_t i = start; i < end; ++i) is_new |= counters[i] != 0 && add(kIds + i);
+    for (size_t i = start; i < end; ++i) {
+      if (counters[i] != 0) edges.push_back(kIds + i);
+    }
   }
-  return is_new;
+  return edges;
 }
 
 void credit_to_libfuzzer(std::string_view words) {

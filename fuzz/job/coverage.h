@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
+#include <vector>
 
 namespace tensorsift {
 
@@ -21,19 +23,21 @@ void for_each_reported(std::string_view words, const Visit& visit) {
 
 class Coverage {
  public:
+  // A worker's edges lie below it, and those of this process from it on.
+  static constexpr size_t kIds = 1 << 24;
+
   // Shared with the children of this process.
   static Coverage& create();
 
-  // Each gives whether there is anything new in it.
-  bool add_reported(std::string_view words);
-  // What the engine has run in this process since libFuzzer last cleared its counters.
-  bool add_own();
+  // Those that a worker has reported, and those that the engine has run in this process since
+  // libFuzzer last cleared its counters.
+  static std::vector<uint32_t> edges_of_case(std::string_view reported);
+  // Whether any of them is new.
+  bool add_all(std::span<const uint32_t> edges);
 
   int64_t size() const { return size_; }
 
  private:
-  static constexpr size_t kIds = 1 << 24;
-
   bool add(size_t place);
 
   std::atomic<int64_t> size_ = 0;

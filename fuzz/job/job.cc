@@ -169,9 +169,10 @@ class Job {
     if (has_generated_) cost_ += is_expensive ? kCompiledCost : kEagerCost;
     if (!ran_well) return false;
     credit_to_libfuzzer(reported_);
+    const std::vector<uint32_t> edges = Coverage::edges_of_case(reported_);
+    source_.note_edges(*test_case, edges);
     // What another job has reached is in the corpus already.
-    const bool is_new_in_worker = coverage_.add_reported(reported_);
-    return coverage_.add_own() || is_new_in_worker || !source_.made(input);
+    return coverage_.add_all(edges) || !source_.made(input);
   }
 
   bool run_modelled(std::string_view input, const Case& test_case) {
@@ -199,7 +200,7 @@ class Job {
       const bool is_detour =
           is_passed_over(target_, stage) || (needs_no_worker && !stage.is_native);
       if (!is_detour && (!stage.packs || (runs_expensive_stages && target_.is_leaf(stage))))
-        trial.run(stage);
+        stage.prefers_shortcut ? trial.run_by_shortcut(stage) : trial.run(stage);
     }
   }
 
