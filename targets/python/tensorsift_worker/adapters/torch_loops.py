@@ -203,6 +203,9 @@ class _Loops:
         return _cast(memory.take(torch.where(self._mask, index.long(), 0)), memory.dtype)
 
     def _store(self, name: str, index: Any, value: Any, mode: str | None = None) -> None:
+        # That of an assertion.
+        if value is None:
+            return
         shape = self.shape[: len(self._body.iter_vars)] + [1] * len(self._body.reduce_vars)
         memory, mask = self._memory(name), self._mask.expand(shape)
         places, numbers = index.long().expand(shape)[mask], value.expand(shape)[mask]

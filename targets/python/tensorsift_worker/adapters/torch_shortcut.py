@@ -13,7 +13,7 @@ from unittest.mock import patch
 import sympy
 import torch
 from torch._functorch import config
-from torch._inductor import compile_fx, ir, scheduler
+from torch._inductor import compile_fx, scheduler
 from torch._inductor.codegen.cpp import CppScheduling
 from torch._inductor.virtualized import V
 
@@ -29,8 +29,7 @@ _generated: set[tuple[Any, ...]] = set()
 def _buffers_of(body: Any) -> set[str]:
     used = {use.buffer_name for uses in body.memory_usage.values() for use in uses} - {None}
     # An assertion has an output, but no memory.
-    specs = {name: getattr(V.graph.try_get_buffer(name), "layout", None) for name in used}
-    return {name for name, spec in specs.items() if not isinstance(spec, ir.NoneLayout)}
+    return used - set(V.graph.removed_buffers)
 
 
 def _features_of(body: Any) -> set[tuple[Any, ...]]:
