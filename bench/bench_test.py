@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from .rows import growth_exponent
+from .headline import peaks_by_thirds
+from .scaling import steepest_growth
 from .subjects import ROOT
 
 # After an expensive start, each program has an orphaned grandchild spend 50 ms of CPU time.
@@ -31,6 +32,14 @@ subject = subjects.Subject([sys.executable, "-c", sys.argv[1]], pathlib.Path(sys
 (window,) = subjects.measure([subject], 1)
 print(window.cpu_seconds / window.programs, len(processes.descendants()))
 """
+CAMPAIGNING = """
+import pathlib, sys
+from bench import results, subjects
+settings = results.Settings(pathlib.Path(sys.argv[1]), 1, True, "")
+campaign = settings.campaign("--target", "engine:ir", "--jobs", 1)
+(window,) = subjects.measure([campaign], 1)
+print(window.programs, campaign.run["tally"]["reached"])
+"""
 
 
 def python(*arguments):
@@ -50,18 +59,26 @@ def test_a_fuzzer_that_dies_is_reported_with_its_last_words(tmp_path):
 
 
 def test_growth_ignores_the_overhead_of_small_sizes():
-    linear = {10**k: 1e-6 * 10**k + 1e-4 for k in range(2, 7)}
-    assert growth_exponent(linear) == pytest.approx(1, abs=0.02)
-    assert growth_exponent({10**k: 100.0**k for k in range(2, 7)}) == pytest.approx(2)
+    assert steepest_growth({100: 1, 1000: 50, 10_000: 500, 100_000: 6000}) == 12
+
+
+def test_a_late_peak_shows_in_the_last_third():
+    assert peaks_by_thirds([3, 1, 2, 2, 1, 1, 9]) == [3, 2, 9]
 
 
 @pytest.mark.slow
-def test_rows_are_measured_on_real_campaigns():
-    done = python("-m", "bench", "--quick", "--json", "programs", "elements")
+def test_a_rate_is_measured_on_a_real_campaign(tmp_path):
+    done = python("-c", CAMPAIGNING, tmp_path)
+    in_window, in_all = map(int, done.stdout.split())
+    assert 0 < in_window < in_all
+
+
+@pytest.mark.slow
+def test_rows_give_their_figures():
+    done = python("-m", "bench", "--quick", "--json", "judging", "elements")
     rows = json.loads(done.stdout)
     assert done.returncode == 0, done.stderr
-    programs = rows["programs"]["data"]
-    assert 0 < programs["window"]["programs"] < programs["tally"]["reached"]
+    assert rows["judging"]["data"]["seconds"]["sort"].keys() == {"100", "1000", "10000"}
     assert rows["elements"]["data"]["alone"]["program"] > 1
 
 

@@ -1,6 +1,10 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <ctime>
 #include <iostream>
 
+#include "base/files.h"
 #include "bench/measurements.h"
 #include "fuzz/generate/choices.h"
 #include "reference/judge/judge.h"
@@ -58,12 +62,12 @@ std::vector<CallRecord> right_answer(std::vector<CallRecord> calls) {
   return calls;
 }
 
-double seconds_to_judge(const Case& test_case) {
+double seconds_to_judge(const Case& test_case, double shortest = kShortestTiming) {
   const Dialect& torch = builtin_dialect("torch");
   std::vector<CallRecord> actual;
   double spent = 0;
   int rounds = 0;
-  for (; spent < kShortestTiming; ++rounds) {
+  for (; rounds == 0 || spent < shortest; ++rounds) {
     double start = cpu_seconds();
     const Evaluation expected = evaluate(test_case, torch);
     spent += cpu_seconds() - start;
@@ -78,6 +82,23 @@ double seconds_to_judge(const Case& test_case) {
   return spent / rounds;
 }
 
+int64_t kilobytes_of(const std::string& field) {
+  const std::string status = read_file("/proc/self/status");
+  return std::stoll(status.substr(status.find(field) + field.size()));
+}
+
+// In a child, as the allocator would reuse what an earlier case has freed.
+void print_peak_memory(const Subject& subject, int64_t elements) {
+  if (const pid_t child = fork(); child > 0) return static_cast<void>(waitpid(child, nullptr, 0));
+  const int64_t before = kilobytes_of("VmRSS:");
+  seconds_to_judge(case_of(subject, elements), 0);
+  const int64_t bytes = (kilobytes_of("VmHWM:") - before) * 1024;
+  std::cout << nlohmann::json{{"case", subject.name}, {"elements", elements}, {"bytes", bytes}}
+            << '\n'
+            << std::flush;
+  _exit(0);
+}
+
 }  // namespace
 
 void time_judging(int64_t most_elements) {
@@ -87,6 +108,10 @@ void time_judging(int64_t most_elements) {
                                          {"sort", {"sort"}},
                                          {"softmax", {"softmax"}},
                                          {"gradient", {"tanh", "mul", "sum"}, true}};
+  for (const Subject& subject : subjects) {
+    for (int64_t elements = kFewestElements; elements <= most_elements; elements *= 10)
+      print_peak_memory(subject, elements);
+  }
   for (const Subject& subject : subjects) {
     double seconds = 0;
     for (int64_t elements = kFewestElements;

@@ -1,6 +1,6 @@
 """Runs NNSmith's fuzzing loop until it is killed, and prints a line of JSON after each program.
 
-usage: run_nnsmith.py generation|eager|dynamo|inductor OPERATORS SEED
+usage: run_nnsmith.py eager|dynamo|inductor OPERATORS SEED
 It runs under the interpreter of .venvs/nnsmith, and writes to the working folder.
 """
 
@@ -10,6 +10,7 @@ import inspect
 import json
 import logging
 import operator
+import os
 import random
 import sys
 import warnings
@@ -22,7 +23,6 @@ import nnsmith
 import torch
 from nnsmith.backends import BackendFactory
 from nnsmith.cli.fuzz import FuzzingLoop
-from nnsmith.graph_gen import model_gen
 from omegaconf import OmegaConf
 
 _BACKENDS = {"dynamo": "eager", "inductor": "inductor"}
@@ -89,11 +89,12 @@ def _start_loop(operators: int, seed: int) -> Any:
         return FuzzingLoop(settings)
 
 
-def _generate(loop: Any, seed: int) -> Any:
-    """The first step of the loop's `make_testcase`."""
-    keys = ("method", "max_elem_per_tensor", "max_nodes", "timeout_ms")
-    settings = {key: loop.cfg["mgen"][key] for key in keys}
-    return model_gen(opset=loop.opset, seed=seed, **settings).make_concrete()
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])
+
+
+def _latest_log(loop: Any) -> str:
+    return str(max(loop.status.root.glob("*/err.log"), key=os.path.getmtime).read_text())
 
 
 def main(work: str, operators: str, seed: str) -> None:
@@ -102,22 +103,26 @@ def main(work: str, operators: str, seed: str) -> None:
     torch.set_num_threads(1)
     loop = _start_loop(int(operators), int(seed))
     loop.factory = _Torch(_BACKENDS.get(work))
-    counts = {"programs": 0, "operators": 0, "failed_to_make": 0, "reported": 0}
+    counts = {"programs": 0, "operators": 0, "failed_to_make": 0}
+    start = _cpu_seconds()
     while True:
-        next_seed = random.getrandbits(32)
         try:
-            case = None if work == "generation" else loop.make_testcase(next_seed)
-            graph = case.model.torch_model.ir if case else _generate(loop, next_seed)
+            case = loop.make_testcase(random.getrandbits(32))
         except Exception:
             # Its own loop goes on too.
             counts["failed_to_make"] += 1
             continue
+        graph = case.model.torch_model.ir
+        line: dict[str, Any] = {}
         if work in _BACKENDS:
-            counts["reported"] += not loop.validate_and_report(case)
+            # For the report of a crash.
+            Path("latest.txt").write_text(graph.pretty())
+            if not loop.validate_and_report(case):
+                line["report"] = {"log": _latest_log(loop), "graph": graph.pretty()}
         counts["programs"] += 1
         counts["operators"] += graph.n_compute_inst()
-        sizes = [graph.vars[name].nelement() for name in graph.input_var()]
-        print(json.dumps({**counts, "input_elements": sizes}), flush=True)
+        line["input_elements"] = [graph.vars[name].nelement() for name in graph.input_var()]
+        print(json.dumps({**counts, **line, "cpu_seconds": _cpu_seconds() - start}), flush=True)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from . import processes
 
 ROOT = Path(__file__).resolve().parents[1]
 TENSORSIFT = ROOT / ".venv/bin/tensorsift"
+NATIVE = "build/bench/tensorsift_bench"
 _POLL_SECONDS = 0.02
 _LONGEST_STALL_SECONDS = 900
 
@@ -62,8 +63,14 @@ class Subject:
         self.lines += map(json.loads, whole_lines.splitlines())
         return int(self.lines[-1]["programs"]) if self.lines else 0
 
-    def triage_seconds(self, running: list[processes.Process]) -> float:
+    def triage_seconds(self) -> float:
         return 0
+
+    def summary(self) -> dict[str, Any]:
+        """Of a command of tensorsift with `--json`, once it has ended."""
+        if self.process.returncode not in (0, 1):
+            self.check_alive()
+        return dict(json.loads((self.folder / "stdout").read_text()))
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
@@ -81,10 +88,11 @@ class Campaign(Subject):
     A program counts once it has been judged on a last stage, and for each `calls` calls.
     """
 
-    def __init__(self, flags: Sequence[object], work: Path, calls: int = 1) -> None:
-        super().__init__([TENSORSIFT, "fuzz", "--time", "24h", "--out", "out", *flags], work)
+    def __init__(self, program: Path, flags: Sequence[object], work: Path) -> None:
+        super().__init__([program, "fuzz", "--time", "24h", "--out", "out", *flags], work)
         self.run: dict[str, Any] = {}
-        self._calls = calls
+        self.calls = 1
+        self.counts_shortcuts = False
         self._saved = 0
 
     def programs(self) -> int:
@@ -99,15 +107,12 @@ class Campaign(Subject):
         if not self.run:
             return 0
         tally = self.run["tally"]
-        return int(min(tally["reached"], tally["reached_calls"] // self._calls))
+        shortcuts = 0 if self.counts_shortcuts else tally.get("shortcuts", 0)
+        return int(min(tally["reached"], tally["reached_calls"] // self.calls) - shortcuts)
 
-    def triage_seconds(self, running: list[processes.Process]) -> float:
-        """The supervisor's, with all but the jobs below it."""
-        own = [process for process in running if process.pid == self.process.pid]
-        for child in running:
-            if child.parent == self.process.pid and child.name != TENSORSIFT.name:
-                own += [child, *processes.below(child.pid, running)]
-        return processes.cpu_seconds(own)
+    def triage_seconds(self) -> float:
+        """Of each job, on average."""
+        return float(self.run["extra"].get("triage_share", 0) * self.run["seconds"])
 
 
 @dataclass(frozen=True)
@@ -153,12 +158,18 @@ def measure(subjects: Sequence[Subject], seconds: float) -> list[Reading]:
 
 
 def _read(subject: Subject, programs: int) -> Reading:
-    running = processes.descendants()
-    spent = processes.cpu_seconds(running)
-    return Reading(programs, time.monotonic(), spent, subject.triage_seconds(running))
+    spent = processes.cpu_seconds(processes.descendants())
+    return Reading(programs, time.monotonic(), spent, subject.triage_seconds())
 
 
 def stop(subjects: Sequence[Subject]) -> None:
     for subject in subjects:
         subject.stop()
     processes.end_descendants()
+
+
+def native_lines(*arguments: object) -> list[dict[str, Any]]:
+    done = subprocess.run([ROOT / NATIVE, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise CannotMeasure(f"it exited with {done.returncode}: {done.stderr.strip()}")
+    return [json.loads(line) for line in done.stdout.splitlines()]

@@ -14,11 +14,25 @@ from .subjects import ROOT, TENSORSIFT
 
 # Only workers are watched, and not reproducers.
 _INTERPRETER = """#!/bin/sh
+export PYTHONPATH={site}
 case $1 in
   */run_worker.py) OMP_NUM_THREADS=1 exec {python} {watcher} {folder} "$1" ;;
   *) exec {python} "$@" ;;
 esac
 """
+
+
+def watched_interpreter(python: object, watcher: str, folder: Path, site: object = "") -> Path:
+    """For `--python`. The watcher saves in `folder`, and all scripts import from `site`."""
+    script = Path(__file__).with_name(watcher)
+    words = {"python": python, "watcher": script, "folder": folder, "site": site}
+    folder.mkdir(parents=True, exist_ok=True)
+    interpreter = folder / "python"
+    interpreter.write_text(
+        _INTERPRETER.format(**{name: shlex.quote(str(word)) for name, word in words.items()})
+    )
+    interpreter.chmod(0o755)
+    return interpreter
 
 
 def watch_campaign(description: str | None, target: str, watcher: str, time: str) -> list[Any]:
@@ -32,13 +46,7 @@ def watch_campaign(description: str | None, target: str, watcher: str, time: str
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        script = Path(__file__).with_name(watcher)
-        words = {"python": options.python, "watcher": script, "folder": folder}
-        interpreter = folder / "python"
-        interpreter.write_text(
-            _INTERPRETER.format(**{name: shlex.quote(str(word)) for name, word in words.items()})
-        )
-        interpreter.chmod(0o755)
+        interpreter = watched_interpreter(options.python, watcher, folder)
         campaign = ["fuzz", "--target", target, "--python", str(interpreter), *flags]
         campaign += ["--time", options.time, "--seed", options.seed]
         campaign += ["--out", options.out or str(folder / "out")]
