@@ -10,14 +10,17 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 FOLDERS = (
-    "base|bench|catalogue|cli|corpus|cuda|docs|engine|examples|fuzz|properties|reference|targets"
-    "|triage"
+    "base|bench|catalogue|cli|corpus|cuda|docs|engine|examples|fuzz|grammar|properties|reference"
+    "|targets|triage"
 )
+NOTES = sorted(page for folder in FOLDERS.split("|") for page in ROOT.glob(f"{folder}/**/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *NOTES]
+FOR_DEVELOPERS = ("architecture", "development")
+MANUAL = [PAGES[0], *(page for page in ROOT.glob("docs/*.md") if page.stem not in FOR_DEVELOPERS)]
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @cache
@@ -134,6 +137,10 @@ def test_every_command_and_flag_is_documented():
     assert commands() - {text.partition(" ")[0] for text in code} == set()
     assert all_flags() - {"--help"} - set(FLAG.findall(" ".join(code))) == set()
     assert dev_commands() - set(re.findall(r"\./dev ([a-z-]+)", " ".join(code))) == set()
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in MANUAL) <= 9000
 
 
 def test_every_page_and_real_bug_is_linked():
