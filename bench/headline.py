@@ -55,11 +55,11 @@ class _NNSmith:
         has_stalled = time.monotonic() - self._last_change > _LONGEST_STALL_SECONDS
         if self.subject.process.poll() is None and not has_stalled:
             return
-        if not self._seen:
+        if self.total("programs") == 0:
             self.subject.check_alive()
         self._earlier = {key: self.total(key) for key in self._earlier}
         log = "it stalled" if has_stalled else f"it ended with {self.subject.process.returncode}"
-        graph = (self.subject.folder / "latest.txt").read_text()
+        graph = "".join(path.read_text() for path in self.subject.folder.glob("latest.txt"))
         self.reports.append(
             {"cpu_seconds": self._earlier["cpu_seconds"], "log": log, "graph": graph}
         )

@@ -89,7 +89,12 @@ int64_t kilobytes_of(const std::string& field) {
 
 // In a child, as the allocator would reuse what an earlier case has freed.
 void print_peak_memory(const Subject& subject, int64_t elements) {
-  if (const pid_t child = fork(); child > 0) return static_cast<void>(waitpid(child, nullptr, 0));
+  if (const pid_t child = fork(); child != 0) {
+    int status = 1;
+    if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+      throw std::runtime_error("the process that measures memory has failed");
+    return;
+  }
   const int64_t before = kilobytes_of("VmRSS:");
   seconds_to_judge(case_of(subject, elements), 0);
   const int64_t bytes = (kilobytes_of("VmHWM:") - before) * 1024;

@@ -164,6 +164,8 @@ def test_pytorch_s_own_operators_reach_inductor(tensorsift, python_of):
 
 KERNELS_IN_ONE_FILE = """
 import glob, os, torch
+from contextlib import suppress
+from unittest.mock import patch
 from tensorsift_worker.adapters.torch_kernels import kernels_built_together
 from tensorsift_worker.adapters.torch_kernels import one_graph_and_one_library
 from tensorsift_worker.errors import GraphBreak
@@ -188,6 +190,14 @@ for size, count in ((20, 2), (21, 2)):
     compiled = torch.compile(lambda y: y.tan(), backend=backend_for("known"))
     torch.testing.assert_close(compiled(y), y.tan())
     assert files() == count
+
+# One whose C++ does not build stays new.
+with patch("torch._inductor.codegen.cpp.CppOverrides.atan", staticmethod(lambda x: "nonsense")):
+    for _ in range(2):
+        torch._dynamo.reset()
+        with suppress(Exception):
+            torch.compile(lambda y: y.atan(), backend=backend_for("known"))(torch.ones(1))
+            raise SystemExit("a compiler's error was hidden")
 
 # An assertion has an output with no memory.
 def checked(x):

@@ -1,14 +1,12 @@
 #include "targets/packer.h"
 
-#include <absl/cleanup/cleanup.h>
-
 namespace tensorsift {
 namespace {
 
-// One program in some thousands keeps a compiler busy for minutes.
+// One program in some thousands keeps a compiler busy for minutes. Only when it is alone does it
+// get the whole timeout.
 constexpr double kOverdueFactor = 12;
 constexpr double kLeastOverdueSeconds = 15;
-constexpr double kOverdueShare = 0.05;
 constexpr double kWeightOfLatestPack = 0.1;
 
 // The members of a pack would share one generator, and an error would end it.
@@ -90,7 +88,6 @@ bool Packer::bisect(const Stage& stage, std::span<Trial* const> trials) {
 bool Packer::run_pack(const Stage& stage, std::span<Trial* const> trials, bool must_fail) {
   if (trials.size() == 1) return run_alone(stage, *trials[0], false);
   if (must_fail) return bisect(stage, trials);
-  const Clock::time_point start = Clock::now();
   const Pack pack = compile(stage, trials);
   if (pack.runs) return true;
   if (pack.suspect) {
@@ -99,14 +96,7 @@ bool Packer::run_pack(const Stage& stage, std::span<Trial* const> trials, bool m
     const bool is_sound = run_alone(stage, *trials[*pack.suspect], pack.broke_its_graph);
     return run_pack(stage, rest) && is_sound;
   }
-  if (!pack.is_overdue || is_bisecting_an_overdue_pack_) return bisect(stage, trials);
-  // Its slow member may hang, which only the whole timeout shows. So the first is always traced.
-  const absl::Cleanup charge = [&] {
-    overdue_seconds_ += seconds_since(start);
-    is_bisecting_an_overdue_pack_ = false;
-  };
-  is_bisecting_an_overdue_pack_ = true;
-  return overdue_seconds_ <= kOverdueShare * seconds_since(start_) && bisect(stage, trials);
+  return bisect(stage, trials);
 }
 
 }  // namespace tensorsift

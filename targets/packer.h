@@ -11,7 +11,7 @@ class Packer {
   enum class Use : uint8_t {
     kExact,             // Each trial gets what it would get alone.
     kRepeatableSearch,  // A program that breaks the graph takes the stage's shortcut.
-    kSearch,            // And packs that take far longer than most get a bounded share of the time.
+    kSearch,            // And a pack that takes far longer than most is bisected.
   };
 
   explicit Packer(Use use = Use::kExact) : use_(use) {}
@@ -28,10 +28,7 @@ class Packer {
   bool may_take_shortcut(const Stage& stage, const Trial& trial) const;
 
   Use use_;
-  Clock::time_point start_ = Clock::now();
   double usual_seconds_ = 0;  // Of a pack.
-  double overdue_seconds_ = 0;
-  bool is_bisecting_an_overdue_pack_ = false;
 };
 
 }  // namespace tensorsift

@@ -99,7 +99,6 @@ struct Pack {
   std::optional<std::vector<Run>> runs;  // Nothing if it raised, crashed, hung or was overdue.
   std::optional<size_t> suspect;         // The one member that its error names.
   bool broke_its_graph = false;
-  bool is_overdue = false;
 };
 
 struct Source {

@@ -101,8 +101,8 @@ Pack Target::run_packed(const Stage& stage, std::span<const Case* const> cases, 
     Records records =
         cases[0]->is_catalogued ? records_from(reply, Arrays::kCompact) : records_from(reply);
     return {.runs = runs_in(std::move(records), *this, cases.size())};
-  } catch (const WorkerLost& loss) {
-    return {.is_overdue = loss.hung && seconds < timeout};
+  } catch (const WorkerLost&) {
+    return {};
   }
 }
 

@@ -103,7 +103,9 @@ void Trial::run_by_shortcut(const Stage& stage) {
 
 void Trial::settle_shortcut(const Stage& stage) {
   took_shortcut_ = !std::exchange(failure_, std::nullopt);
-  if (!took_shortcut_) run(stage);
+  if (took_shortcut_) return;
+  reached_leaf_ = false;
+  run(stage);
 }
 
 std::optional<Failure> first_failure(Target& target, const Case& test_case) {

@@ -56,8 +56,10 @@ Shape unravel(int64_t index, const Shape& shape) {
 }
 
 void advance(Shape& coordinates, const Shape& shape) {
-  for (size_t axis = shape.size(); axis-- > 0 && ++coordinates[axis] == shape[axis];)
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    if (++coordinates[axis] < shape[axis]) return;
     coordinates[axis] = 0;
+  }
 }
 
 int64_t ravel(const Shape& coordinates, const Shape& shape) {

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +11,8 @@ from pathlib import Path
 # The triage of a hit is long over by then, and with it any use for its kernels.
 _KEPT_SECONDS = 300
 _SECONDS_BETWEEN_SWEEPS = 60
-# Not the precompiled headers, which every kernel needs.
-_PER_GRAPH = ("??/*", "locks/*", "fxgraph/*/*/*", "aotautograd/*/*")
+# No header, as every kernel needs those.
+_PER_GRAPH = ("??/*.py", "??/*.cpp", "??/*.so", "locks/*", "fxgraph/*/*/*", "aotautograd/*/*")
 
 
 def remove_files(cache: Path, before: float) -> None:
@@ -39,5 +39,6 @@ class Leftovers:
             sys.modules.pop(module.__name__, None)
         codecache.PyCodeCache.cache_clear()
         # A worker's TMPDIR is the campaign's own.
-        for cache in Path(tempfile.gettempdir()).glob("torchinductor_*"):
+        folder = os.environ.get("TMPDIR")
+        for cache in Path(folder).glob("torchinductor_*") if folder else ():
             remove_files(cache, now - _KEPT_SECONDS)

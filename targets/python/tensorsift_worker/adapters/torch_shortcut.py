@@ -23,7 +23,9 @@ from .torch_loops import can_interpret, run_loops
 _BODIES: list[Any] = []
 # Below so many iterations, a loop has no whole vector.
 _VECTOR = 16
-_generated: set[tuple[Any, ...]] = set()
+# The features of loops whose C++ has run, and those that are new in the graph being compiled.
+_known: set[tuple[Any, ...]] = set()
+_new: set[tuple[Any, ...]] = set()
 
 
 def _buffers_of(body: Any) -> set[str]:
@@ -76,9 +78,9 @@ class _Interpreting(CppScheduling):  # type: ignore[misc]
 
 class _InterpretingTheKnown(_Interpreting):
     def _is_interpreted(self, body: Any) -> bool:
-        known = len(_generated)
-        _generated.update(_features_of(body))
-        return len(_generated) == known and can_interpret(body)
+        features = _features_of(body) - _known
+        _new.update(features)
+        return not features and can_interpret(body)
 
 
 def _indirections(body: Any) -> list[Any]:
@@ -94,7 +96,18 @@ def _compile_graph(scheduling: type, *arguments: Any, **keywords: Any) -> Any:
     # A backward pass is compiled later, so these cannot be set around the whole.
     uncached = torch._inductor.config.patch(fx_graph_cache=False, max_fusion_size=1)
     with uncached, patch.object(scheduler, "get_scheduling_for_device", lambda _: scheduling):
-        return compile_fx.compile_fx_inner(*arguments, **keywords)
+        _new.clear()
+        graph = compile_fx.compile_fx_inner(*arguments, **keywords)
+    if _new:
+        graph.current_callable = partial(_run_and_learn, graph.current_callable, {*_new})
+    return graph
+
+
+def _run_and_learn(call: Any, features: set[tuple[Any, ...]], inputs: Any) -> Any:
+    """C++ that does not build must be written again for each part of a pack that is bisected."""
+    outputs = call(inputs)
+    _known.update(features)
+    return outputs
 
 
 def backend_for(way: str) -> Any:
