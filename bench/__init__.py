@@ -1,1 +1,1 @@
-"""The benchmarks behind `./dev bench`. docs/benchmarks.md gives the method."""
+"""The benchmarks behind `./dev bench`. bench/README.md gives the method."""

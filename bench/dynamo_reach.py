@@ -1,4 +1,4 @@
-"""How much of what dynamo models a campaign reaches. See docs/benchmarks.md."""
+"""How much of what dynamo models a campaign reaches. See bench/README.md."""
 
 from __future__ import annotations
 

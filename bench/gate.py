@@ -1,4 +1,4 @@
-"""Whether `--known` hides a new bug, or fails on an accepted one. See docs/benchmarks.md."""
+"""Whether `--known` hides a new bug, or fails on an accepted one. See bench/README.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How many operators, rewrites and kinds of code a campaign reaches. See docs/benchmarks.md."""
+"""How many operators, rewrites and kinds of code a campaign reaches. See bench/README.md."""
 
 from __future__ import annotations
 

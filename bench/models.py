@@ -1,4 +1,4 @@
-"""How the measured oracle does on sound models, and on faulty ones. See docs/benchmarks.md."""
+"""How the measured oracle does on sound models, and on faulty ones. See bench/README.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
-// A framework's operators, modules and motifs, as rows of data. docs/catalogue.md has the notation.
+// A framework's operators, modules and motifs, as rows of data. catalogue/README.md has the
+// notation.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// The engine's CUDA device. docs/cuda.md describes it.
+// The engine's CUDA device. cuda/README.md describes it.
 #pragma once
 
 #include <cstdint>

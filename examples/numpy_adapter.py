@@ -1,6 +1,6 @@
 """NumPy as a tensorsift target: `tensorsift fuzz --target examples/numpy_adapter.py`.
 
-Copy this file to test your own framework; docs/adapters.md describes every member.
+Copy this file to test your own framework; targets/python/README.md describes every member.
 """
 
 from __future__ import annotations

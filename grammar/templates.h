@@ -1,4 +1,4 @@
-// The lines of a grammar file. docs/grammar.md gives their notation.
+// The lines of a grammar file. grammar/README.md gives their notation.
 #pragma once
 
 #include "reference/language/case.h"

@@ -1,5 +1,5 @@
 // Another version of the framework. What it does not get right either is no finding of a campaign,
-// and is kept in campaign folders of its own. docs/machines.md describes them.
+// and is kept in campaign folders of its own. triage/README.md describes them.
 #pragma once
 
 #include <array>

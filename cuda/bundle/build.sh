@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs what `./dev gpu-bundle` has built into one folder for a GPU host. docs/gpu.md describes it.
+# Packs what `./dev gpu-bundle` has built into one folder for a GPU host. See README.md beside it.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)

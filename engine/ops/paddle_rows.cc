@@ -1,4 +1,4 @@
-// The operators whose translation is irregular. docs/operators.md gives their meaning.
+// The operators whose translation is irregular. engine/ops/README.md gives their meaning.
 #include "engine/ops/paddle/families.h"
 
 namespace tensorsift::engine {

@@ -1,4 +1,4 @@
-// The random generator, Philox4x32-10. docs/operators.md says how operators use its words.
+// The random generator, Philox4x32-10. engine/ops/README.md says how operators use its words.
 #pragma once
 
 #include <array>

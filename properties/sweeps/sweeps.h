@@ -1,4 +1,4 @@
-// The properties whose inputs are few enough to try them all. docs/verify.md describes each.
+// The properties whose inputs are few enough to try them all. properties/README.md describes each.
 #pragma once
 
 #include "properties/property.h"

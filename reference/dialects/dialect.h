@@ -1,5 +1,5 @@
-// What a framework promises, as data. The built-in ones are in dialects/; docs/dialects.md
-// describes the keys.
+// What a framework promises, as data. The built-in ones are in dialects/;
+// reference/dialects/README.md describes the keys.
 #pragma once
 
 #include <map>

@@ -52,7 +52,8 @@ struct Divergence {
   std::string actual;
   // For the kinds that are about an error or a signal.
   Error error;
-  // What a reproducer needs to check it: the FACT of docs/protocol.md, less the fields above.
+  // What a reproducer needs to check it: the FACT of targets/worker/README.md, less the fields
+  // above.
   nlohmann::json details = nlohmann::json::object();
   // Whether every wrong element of the array is close, by `is_within_tolerance`.
   bool is_within_tolerance = false;

@@ -20,7 +20,8 @@ struct Judgement {
   int64_t unconstrained_elements = 0;
 };
 
-// How a stage may differ from eager, by its adapter's word. docs/adapters.md describes these.
+// How a stage may differ from eager, by its adapter's word. targets/python/README.md describes
+// these.
 struct StageTerms {
   std::string name;
   bool is_pure = false;

@@ -1,4 +1,4 @@
-// Places in a call's record, by the paths of docs/protocol.md.
+// Places in a call's record, by the paths of targets/worker/README.md.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-// The stored form of cases and values. docs/formats.md describes it.
+// The stored form of cases and values. triage/store/README.md describes it.
 #pragma once
 
 #include <map>

@@ -25,7 +25,7 @@ enum class Feature : uint8_t {
   kDynamicShapes,    // The option to compile for any shape.
   kRandom,           // Random operators.
   // A framework has these or not; no stage differs.
-  kPhilox,            // Random values are those of docs/operators.md.
+  kPhilox,            // Random values are those of engine/ops/README.md.
   kTensorAttributes,  // Tensors for shapes, axes and repeats.
   kComplexGradients,  // Gradients of complex arguments, through `real` and `imag`.
   kGradientWrites,    // Gradients through writes to anything but a differentiated argument.

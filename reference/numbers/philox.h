@@ -1,4 +1,4 @@
-// The random generator of docs/operators.md.
+// The random generator of engine/ops/README.md.
 #pragma once
 
 #include <array>

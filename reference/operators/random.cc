@@ -1,4 +1,4 @@
-// Random operators. docs/operators.md defines their values.
+// Random operators. engine/ops/README.md defines their values.
 #include "reference/operators/random.h"
 
 #include <numbers>

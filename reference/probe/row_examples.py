@@ -1,4 +1,4 @@
-"""Examples of the operators in docs/operators.md, written from that page."""
+"""Examples of the operators in engine/ops/README.md, written from that page."""
 
 import math
 from fractions import Fraction

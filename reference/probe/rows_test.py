@@ -1,4 +1,4 @@
-"""What the examples of docs/operators.md leave out: the global generator, and special gradients."""
+"""What the examples of engine/ops/README.md omit: the global generator, and special gradients."""
 
 import numpy as np
 import pytest

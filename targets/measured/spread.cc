@@ -8,7 +8,7 @@
 namespace tensorsift {
 namespace {
 
-// In units of what the varied runs show. docs/measured.md has the method.
+// In units of what the varied runs show. targets/measured/README.md has the method.
 struct Margins {
   double deviations;  // Around the samples of one number.
   double ulps;        // On top of that, for operations that the worker does not see.

@@ -12,7 +12,7 @@ namespace tensorsift {
 // Whether `f` must be Python source, as a compiler reads it.
 enum class Body : bool { kAnyForm, kSource };
 
-// A RECIPE of docs/protocol.md; or the text of the snippet, if no recipe would do the same.
+// A RECIPE of targets/worker/README.md; or the text of the snippet, if no recipe would do the same.
 nlohmann::json recipe_of(const Case& test_case, const Dialect& dialect, Steps steps, Body body);
 
 }  // namespace tensorsift

@@ -1,4 +1,4 @@
-"""Serves tensorsift's requests on file descriptor 3; see docs/protocol.md."""
+"""Serves tensorsift's requests on file descriptor 3; see targets/worker/README.md."""
 
 import platform
 import sys

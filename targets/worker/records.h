@@ -1,4 +1,4 @@
-// Reads the binary part of the reply to `run`, which docs/protocol.md describes.
+// Reads the binary part of the reply to `run`, which targets/worker/README.md describes.
 #pragma once
 
 #include "targets/target.h"

@@ -1,4 +1,4 @@
-// The connection to one Python worker process. docs/protocol.md describes the messages.
+// The connection to one Python worker process. targets/worker/README.md describes the messages.
 #pragma once
 
 #include <nlohmann/json.hpp>

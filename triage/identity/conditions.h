@@ -1,6 +1,6 @@
 // What a failure needs. A trait is one thing that a case has, such as "dtype: float16". A condition
 // names the traits of which it must have one, such as "dtype: float16 or bfloat16"; the first is
-// that of the finding's own case. docs/judge.md lists them.
+// that of the finding's own case. triage/README.md lists them.
 #pragma once
 
 #include <set>

@@ -5,7 +5,7 @@
 
 namespace tensorsift {
 
-// docs/formats.md describes it. Null unless a compiled stage's numbers are in question.
+// triage/store/README.md describes it. Null unless a compiled stage's numbers are in question.
 Json explanation_of(Target& target, const LoadedFile& file, const FileJudgement& judged);
 // Indented lines.
 std::string explanation_text(const Json& explanation);

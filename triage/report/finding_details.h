@@ -1,4 +1,4 @@
-// What a framework's engineer needs beside the reproducer. docs/reports.md describes the files.
+// What a framework's engineer needs beside the reproducer. triage/README.md describes the files.
 #pragma once
 
 #include "triage/minimize/reduce.h"

@@ -1,4 +1,4 @@
-// What a command leaves for people and for CI. docs/reports.md describes it.
+// What a command leaves for people and for CI. triage/README.md describes it.
 #pragma once
 
 #include "triage/store/campaign_store.h"

@@ -1,5 +1,5 @@
-// A table for people, as the report, an issue and the terminal show it. docs/formats.md has its
-// JSON.
+// A table for people, as the report, an issue and the terminal show it. triage/store/README.md has
+// its JSON.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

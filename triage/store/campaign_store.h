@@ -1,5 +1,5 @@
-// A campaign folder: its runs and findings, in SQLite, and their files. docs/formats.md describes
-// it.
+// A campaign folder: its runs and findings, in SQLite, and their files. triage/store/README.md
+// describes it.
 #pragma once
 
 #include <memory>

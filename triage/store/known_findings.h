@@ -1,4 +1,4 @@
-// The file of accepted findings that a project commits. docs/formats.md describes it.
+// The file of accepted findings that a project commits. triage/store/README.md describes it.
 #pragma once
 
 #include "triage/store/campaign_store.h"

@@ -1,4 +1,4 @@
-// Adds one campaign folder to another. docs/machines.md gives the rules.
+// Adds one campaign folder to another. triage/store/README.md gives the rules.
 #pragma once
 
 #include "triage/store/campaign_store.h"

@@ -1,4 +1,4 @@
-// What is kept of one run of `fuzz` or `verify`. docs/formats.md describes its stored form.
+// What is kept of one run of `fuzz` or `verify`. triage/store/README.md describes its stored form.
 #pragma once
 
 #include "triage/store/operator_counts.h"

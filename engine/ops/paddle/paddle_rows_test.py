@@ -1,4 +1,4 @@
-"""The operators of docs/operators.md, at every stage."""
+"""The operators of engine/ops/README.md, at every stage."""
 
 import math
 

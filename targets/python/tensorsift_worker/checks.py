@@ -12,7 +12,7 @@ from .errors import RequestError
 from .framework import Stage
 from .values import DTYPES
 
-# A FACT of docs/protocol.md.
+# A FACT of targets/worker/README.md.
 Fact = dict[str, Any]
 
 _ASKS_FOR_GRADIENTS = re.compile(r"requires_grad|stop_gradient|DIFFERENTIATE")

@@ -1,4 +1,4 @@
-"""Loads an adapter and fills in what it leaves out. docs/adapters.md describes each member."""
+"""Loads an adapter and fills in what it leaves out. targets/python/README.md has each member."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Cases that come as a RECIPE of docs/protocol.md, which spares compiling most of their code."""
+"""Cases that come as a RECIPE of targets/worker/README.md, so that little code is compiled."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The bytes in which values and runs go to the verifier, as docs/protocol.md gives them.
+"""The bytes in which values and runs go to the verifier, as targets/worker/README.md gives them.
 
 Snapshots are taken in this form, which is the cheapest to make and to send. Where the worker must
 look at one, `Reader` turns it into dicts.

@@ -1,4 +1,4 @@
-"""Answers each request of docs/protocol.md."""
+"""Answers each request of targets/worker/README.md."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ _SEEDS_PER_RUN = 1000
 def measure(
     framework: Framework, stage: Stage, options: Options, source: str, variation: dict[str, Any]
 ) -> dict[str, Any]:
-    """docs/protocol.md lists the variations, and what the reply says besides its records."""
+    """targets/worker/README.md lists the variations, and the other fields of the reply."""
     kind, seed = variation["kind"], variation.get("seed", 0)
     tree = parse(source)
     runner = ModelRunner(framework, stage, options, instrument.mentioned_names(tree))

@@ -11,7 +11,7 @@ import numpy as np
 from ..framework import Framework
 from ..values import DTYPES, Snapshotter, Value, elements_of, encode_elements
 
-# A node of a case, as in docs/formats.md.
+# A node of a case, as in triage/store/README.md.
 Node = dict[str, Any]
 
 # In all inputs together. The reference has the same limit for each array.

@@ -1,4 +1,4 @@
-"""The rows of the built-in adapters. docs/catalogue.md has their notation."""
+"""The rows of the built-in adapters. catalogue/README.md has their notation."""
 
 from pathlib import Path
 
