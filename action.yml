@@ -78,6 +78,13 @@ runs:
         path: ${{ runner.temp }}/tensorsift-wheel
         key: ${{ steps.names.outputs.wheel }}
 
+    # On any system but Debian 12, the compilers and Python come from conda-forge.
+    - if: inputs.program == ''
+      uses: mamba-org/setup-micromamba@v2
+      with:
+        init-shell: none
+        generate-run-shell: false
+
     - if: inputs.program == ''
       shell: bash
       run: '"$GITHUB_ACTION_PATH/.ci/action.sh" install'

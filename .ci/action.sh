@@ -6,13 +6,13 @@ shopt -s inherit_errexit
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 wheels=$RUNNER_TEMP/tensorsift-wheel
 venv=$RUNNER_TEMP/tensorsift-venv
-# The distribution's own, whose headers ./dev installs. The one on PATH is the framework's.
-own_python=/usr/bin/python3
+# The one on PATH is the framework's, and may be of any version.
+own_path=/usr/bin:$PATH
 
 # An action is fetched without its history, and its ref may move, so the files name the wheel.
 fingerprint() {
   cd "$root"
-  find CMakeLists.txt pyproject.toml base catalogue cli cmake cuda engine fuzz grammar \
+  find CMakeLists.txt pyproject.toml requirements-*.txt base catalogue cli cmake cuda engine fuzz grammar \
     properties reference targets triage -name __pycache__ -prune -o -type f -print0 |
     LC_ALL=C sort -z | xargs -0 sha256sum
   cat /etc/os-release
@@ -30,8 +30,8 @@ names() {
 }
 
 install() {
-  compgen -G "$wheels/*.whl" >/dev/null || PYTHON=$own_python "$root/dev" wheel "$wheels"
-  PYTHON=$own_python "$root/dev" venv "$venv"
+  compgen -G "$wheels/*.whl" >/dev/null || PATH=$own_path "$root/dev" wheel "$wheels"
+  PATH=$own_path "$root/dev" venv "$venv"
   "$venv/bin/pip" install -q "$wheels"/*.whl
 }
 
