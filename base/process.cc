@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -138,9 +139,14 @@ std::string Process::cause_of_end() const {
 
 std::string describe_status(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return "exit status " + std::to_string(WEXITSTATUS(wait_status));
-  const char* name = sigabbrev_np(WTERMSIG(wait_status));
-  return name != nullptr ? std::string("SIG") + name
-                         : "signal " + std::to_string(WTERMSIG(wait_status));
+  // Linux's, from 1 on. glibc names them only from 2.32 on.
+  constexpr std::array kNames{"HUP",  "INT",    "QUIT", "ILL",   "TRAP", "ABRT", "BUS",  "FPE",
+                              "KILL", "USR1",   "SEGV", "USR2",  "PIPE", "ALRM", "TERM", "STKFLT",
+                              "CHLD", "CONT",   "STOP", "TSTP",  "TTIN", "TTOU", "URG",  "XCPU",
+                              "XFSZ", "VTALRM", "PROF", "WINCH", "POLL", "PWR",  "SYS"};
+  const int signal = WTERMSIG(wait_status);
+  return signal <= kNames.size() ? std::string("SIG") + kNames[signal - 1]
+                                 : "signal " + std::to_string(signal);
 }
 
 }  // namespace tensorsift

@@ -9,6 +9,7 @@ import runpy
 import signal
 import socket
 import sys
+import traceback
 
 _SOCKET_DESCRIPTOR = 3
 
@@ -19,7 +20,11 @@ def exit_status_of(script: str) -> int:
         runpy.run_path(script, run_name="__main__")
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0 if stop.code is None else 2
-    except Exception:
+    except Exception as error:
+        trace = error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename != script:
+            trace = trace.tb_next
+        traceback.print_exception(type(error), error, trace)
         return 2
     finally:
         sys.stdout.flush()

@@ -28,10 +28,20 @@ double seconds_for(const Target& target, const Path& reproducer, const Failure& 
          timeouts * target.timeout_of(target.stage(failure.stage));
 }
 
+std::optional<int> run_warm(Target& target, const Path& script, const std::string& stage,
+                            const Path& log) {
+  const auto warm_up = [&] {
+    Case plain = empty_python_case();
+    add_observation(plain, tensor_parameter());
+    const Source trivial = source_of(plain, target.dialect());
+    return reproducer_text(target, trivial, {stage, {.kind = DivergenceKind::kRaises}}, "");
+  };
+  return target.run_warm(target.stage(stage), warm_up, script, log);
+}
+
 }  // namespace
 
-std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
-                            const std::string& title, Rounds rounds) {
+Json about_failure(const Target& target, const Source& source, const Failure& failure) {
   const Divergence& divergence = failure.divergence;
   Json fact = divergence.details;
   fact.update({{"kind", divergence.kind},
@@ -39,8 +49,14 @@ std::string reproducer_text(Target& target, const Source& source, const Failure&
                {"expected", divergence.expected},
                {"actual", divergence.actual}});
   Json message = target.about(target.stage(failure.stage), source);
+  message["fact"] = std::move(fact);
+  return message;
+}
+
+std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
+                            const std::string& title, Rounds rounds) {
+  Json message = about_failure(target, source, failure);
   message.update({{"op", "reproducer"},
-                  {"fact", fact},
                   {"title", title},
                   {"loops", rounds == Rounds::kMany},
                   {"version_note", "Seen on " + target.version() + "."}});
@@ -89,18 +105,20 @@ bool reproduces(Target& target, const Path& reproducer, const Failure& failure, 
 }
 
 bool reproduces_warm(Target& target, const Path& reproducer, const Failure& failure) {
-  const auto warm_up = [&] {
-    Case plain = empty_python_case();
-    add_observation(plain, tensor_parameter());
-    const Source trivial = source_of(plain, target.dialect());
-    return reproducer_text(target, trivial, {failure.stage, {.kind = DivergenceKind::kRaises}}, "");
-  };
   const Path log = reproducer_command(target, reproducer).log;
-  const std::optional<int> status =
-      target.run_warm(target.stage(failure.stage), warm_up, reproducer, log);
+  const std::optional<int> status = run_warm(target, reproducer, failure.stage, log);
   if (!status || !WIFEXITED(*status) || WEXITSTATUS(*status) != 1) return false;
   std::filesystem::rename(log, kept_log(target, reproducer));
   return true;
+}
+
+ScriptRun run_script(Target& target, const Path& script, const Failure& failure) {
+  const Command command = reproducer_command(target, script);
+  std::optional<int> status;
+  if (!target.eager().is_native) status = run_warm(target, script, failure.stage, command.log);
+  if (!status)
+    status = run_to_end(target, command, seconds_for(target, script, failure, Rounds::kOne));
+  return {status, read_file(command.log)};
 }
 
 bool passes(Target& target, const Path& reproducer, const Failure& failure) {

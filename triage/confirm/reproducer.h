@@ -8,6 +8,8 @@ namespace tensorsift {
 // A reproducer of a bug that comes and goes repeats its check until that fails.
 enum class Rounds : bool { kOne, kMany };
 
+// The fields of a worker's request that describe a failure.
+Json about_failure(const Target& target, const Source& source, const Failure& failure);
 std::string reproducer_text(Target& target, const Source& source, const Failure& failure,
                             const std::string& title, Rounds rounds = Rounds::kOne);
 Rounds rounds_of(const Path& reproducer);
@@ -23,6 +25,14 @@ bool reproduces_warm(Target& target, const Path& reproducer, const Failure& fail
 bool passes(Target& target, const Path& reproducer, const Failure& failure);
 // What it printed when `reproduces` last saw it exit 1 on this target; empty if it never did.
 std::string failing_output(const Target& target, const Path& reproducer);
+
+struct ScriptRun {
+  std::optional<int> status;  // As `wait` gives it, unless time ran out.
+  std::string output;
+};
+
+// Runs any script on the stage of `failure`, in a warm fork if that is quicker.
+ScriptRun run_script(Target& target, const Path& script, const Failure& failure);
 
 Command reproducer_command(const Target& target, const Path& reproducer);
 // The wait status, unless time ran out. Keeps calling the target's `while_waiting`.

@@ -10,6 +10,7 @@
 #include "triage/report/culprit.h"
 #include "triage/report/elements.h"
 #include "triage/report/issue.h"
+#include "triage/report/short_script.h"
 #include "triage/report/stack.h"
 #include "triage/report/text.h"
 
@@ -41,6 +42,7 @@ Json fact_json(const Target& target, const Reduced& reduced) {
           {"call", fact.call},
           {"calls", reduced.test_case ? reduced.test_case->calls.size() : 1},
           {"place", place},
+          {"is_a_number", fact.details.contains("low")},
           {"expected", clipped(fact.expected, kLongestFact)},
           {"actual", clipped(fact.actual, kLongestFact)}};
 }
@@ -59,6 +61,13 @@ Json environment_json(const Target& target) {
     add("option " + name, value.empty() ? "true" : value);
   add("tensorsift", TENSORSIFT_VERSION);
   return lines;
+}
+
+// Those that the case has brought along, and minimizing could not drop.
+Json options_json(const Source& source) {
+  Json options = source.options;
+  if (source.dynamic) options["dynamic"] = "true";
+  return options;
 }
 
 // Each operator of the case, with the dtype of each of its tensors.
@@ -103,6 +112,7 @@ Json first_details(const Target& target, const Path& reproducer, const Case& ori
                   {"source", reduced.source.text},
                   {"fact", fact_json(target, reduced)},
                   {"environment", environment_json(target)},
+                  {"options", options_json(reduced.source)},
                   {"original", nullptr},
                   {"stages", Json::array()},
                   {"baseline", nullptr},
@@ -155,6 +165,10 @@ void write_details(Target& target, const Path& folder, const Finding& finding, c
   details["elements"] = differing_elements(reduced, target.dialect(), stages, baseline);
   write();
 
+  if (const std::optional<ShortScript> script = short_script(target, finding, reduced)) {
+    details["script"] = {{"text", script->text}, {"output", both_ends(script->output)}};
+    write();
+  }
   if (const std::string culprit = finding.is_intermittent() ? "" : culprit_of(target, reduced);
       !culprit.empty()) {
     details["culprit"] = culprit;

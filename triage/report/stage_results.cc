@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "reference/judge/places.h"
 #include "reference/numbers/number_text.h"
+#include "targets/measured/measurement.h"
 #include "triage/report/text.h"
 
 namespace tensorsift {
@@ -192,6 +193,25 @@ std::optional<Case> in_float64(Case test_case) {
   return changed ? std::optional(std::move(test_case)) : std::nullopt;
 }
 
+// Nothing judges it, as eager is the only oracle of such a program.
+std::optional<StageResult> measured_baseline(Target& target, const Reduced& reduced) try {
+  const Divergence& fact = reduced.failure.divergence;
+  Measurement measurement(target, reduced.source);
+  if (fact.call >= measurement.eager().calls.size()) return std::nullopt;
+  const Json& path = fact.details.at("path");
+  const Value* own = value_at(measurement.eager().calls[fact.call], path);
+  if (own == nullptr || !own->array || is_integral(own->array->dtype)) return std::nullopt;
+  const Array* wide = measurement.wide_at(fact.call, path, *own->array);
+  if (wide == nullptr) return std::nullopt;
+  Value value = *own;
+  value.array = std::make_shared<Array>(*wide);
+  return StageResult{.stage = target.eager().name + " in float64",
+                     .verdict = Verdict::kAgree,
+                     .result = element_or_whole(value, fact.details)};
+} catch (const std::runtime_error&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<StageResult> stage_results(Target& target, const Reduced& reduced) {
@@ -207,7 +227,8 @@ std::vector<StageResult> stage_results(Target& target, const Reduced& reduced) {
 
 std::optional<StageResult> float64_baseline(Target& target, const Reduced& reduced) {
   const Divergence& fact = reduced.failure.divergence;
-  if (!reduced.is_modelled() || !fact.details.contains("index")) return std::nullopt;
+  if (!fact.details.contains("index")) return std::nullopt;
+  if (!reduced.is_modelled()) return measured_baseline(target, reduced);
   const Stage& eager = target.eager();
   const Dialect& dialect = target.dialect();
   StageResult result{.stage = eager.name + " in float64", .verdict = Verdict::kSkipped};

@@ -18,7 +18,7 @@ from .framework import Framework, Options, Stage, load_framework
 from .observing.runner import measure_python, observes_python
 from .packs import PackFailed
 from .records import sized
-from .reproducer import write_reproducer
+from .reporting.reproducer import write_reproducer
 from .selfcheck import check_stage
 
 PROTOCOL = 1
@@ -42,6 +42,7 @@ class Worker:
             "run": self._warmed(self._run),
             "read": self._read,
             "reproducer": self._reproducer,
+            "short_scripts": self._short_scripts,
             "measure": self._warmed(self._measure),
             "measure_pack": self._warmed(self._measure_pack),
             "applied": self._applied,
@@ -214,6 +215,13 @@ class Worker:
             return {"why": "it asks for its Python values to be observed"}
         dtypes = request.get("dtypes") or {}
         return lift(self._framework, request["source"], request["spellings"], dtypes)
+
+    def _short_scripts(self, request: Message) -> Message:
+        from .reporting.short_script import short_scripts
+
+        return {
+            "scripts": short_scripts(*self._target(request), request["source"], request["fact"])
+        }
 
     def _reproducer(self, request: Message) -> Message:
         notes = [request.get("title") or "", request.get("version_note") or ""]

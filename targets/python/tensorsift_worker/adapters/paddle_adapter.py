@@ -276,6 +276,11 @@ class Adapter:
             "requires_grad": "not {0}.stop_gradient",
             "backward": _BACKWARD,
         }
+        if stage not in _STATIC_ROUTES:
+            spelling["gradient"] = "paddle.grad({0}, {1})[0]"
+            spelling["weights"] = (
+                "(1 + paddle.arange({0}.size) % 7).reshape({0}.shape).astype({0}.dtype) / 4"
+            )
         if stage in _STATIC_ROUTES:
             spelling["helpers"] = [ir_guard, run_static]
             spelling["compiled"] = f'lambda *given: run_static(f, given, "{stage}")'

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from ..errors import RequestError
-from ..reproducer import source_of
+from ..reporting.reproducer import source_of
 from . import torch_export, torch_triton
 
 EXPORTING = ("export", "aoti", "onnxruntime")

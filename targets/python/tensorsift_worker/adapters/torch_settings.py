@@ -203,6 +203,10 @@ def spelling_of_settings(options: dict[str, str]) -> list[str]:
     lines += [] if _has_grad(options) else ["torch.set_grad_enabled(False)"]
     for key, value in _settings_in(options).items():
         prefix, _, name = key.partition(".")
-        module = _CONFIGS[prefix].rpartition(".")[0]
-        lines += [f"from {module} import config", f"config.{name} = {value!r}".replace("'", '"')]
+        lines.append(f"{_CONFIGS[prefix]}.{name} = {value!r}".replace("'", '"'))
     return lines
+
+
+def imports_of_settings(options: dict[str, str]) -> list[str]:
+    prefixes = {key.partition(".")[0] for key in _settings_in(options)}
+    return [f"import {_CONFIGS[prefix]}" for prefix in sorted(prefixes)]

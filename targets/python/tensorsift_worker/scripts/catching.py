@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import RequestError
 from ..framework import SEED, Framework
-from ..reproducer import source_of
+from ..reporting.reproducer import source_of
 from ..snippet import Snippet, function_named, is_main_guard, names_bound_by, parse, read_source
 from ..values import Snapshotter
 from .renaming import RESERVED, Renamer, own_names

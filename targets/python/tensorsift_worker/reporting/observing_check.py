@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..checks import Check, Fact
 from ..framework import Framework, Stage
-from .observe import observe
-from .runner import observe_call, state_expressions
+from ..observing.observe import observe
+from ..observing.runner import observe_call, state_expressions
+from .checks import Check, Fact
 
 
 class ObservingCheck(Check):
@@ -46,6 +46,6 @@ class ObservingCheck(Check):
             f"result, arguments, state = observe_call(result, arguments, state, {is_tensor})",
         ]
 
-    def _expression(self, path: list[Any]) -> str:
+    def expression(self, path: list[Any]) -> str:
         root = "state" if path[0] == "globals" else str(path[0])
         return root + "".join(f"[{json.dumps(step)}]" for step in path[1:])

@@ -10,12 +10,12 @@ import textwrap
 from importlib.machinery import PathFinder
 from typing import Any
 
+from ..framework import SEED, Framework, Options, Stage
+from ..observing.runner import observes_python
+from ..snippet import is_main_guard, parse
+from ..values import REAL_FLOATS
 from .checks import Check, Fact
-from .framework import SEED, Framework, Options, Stage
-from .observing.check import ObservingCheck
-from .observing.runner import observes_python
-from .snippet import is_main_guard, parse
-from .values import REAL_FLOATS
+from .observing_check import ObservingCheck
 
 _DIRECTIVE = re.compile(r"#\s*(target|options)\s*:")
 _EXIT_STATUS = "Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot run."
@@ -33,6 +33,7 @@ _DEFAULT_SPELLING: dict[str, Any] = {
     "shares_memory": "np.shares_memory({0}, {1})",
     "requires_grad": "{0}.requires_grad",
     "needless_options": [],
+    "needless_variables": [],
 }
 # For an adapter that computes gradients, but does not spell how.
 _BACKWARD_BY_ADAPTER = """
@@ -62,6 +63,16 @@ _BACKWARD_BY_ADAPTER = """
 """
 
 
+def spelling_for(
+    framework: Framework, stage: Stage, options: Options, fact: Fact
+) -> dict[str, Any]:
+    spelling = dict(_DEFAULT_SPELLING)
+    if hasattr(framework.adapter, "spelling"):
+        spelling.update(framework.adapter.spelling(stage.name, options, fact))
+    spelling["environment"] = {**framework.variables, **spelling["environment"]}
+    return spelling
+
+
 def write_reproducer(
     framework: Framework,
     stage: Stage,
@@ -71,9 +82,7 @@ def write_reproducer(
     notes: list[str],
     loops: bool = False,
 ) -> str:
-    spelling = dict(_DEFAULT_SPELLING)
-    if hasattr(framework.adapter, "spelling"):
-        spelling.update(framework.adapter.spelling(stage.name, options, fact))
+    spelling = spelling_for(framework, stage, options, fact)
     if framework.gradients is not None and "backward" not in spelling:
         spelling["backward"] = _BACKWARD_BY_ADAPTER.format(
             path=framework.origin,
@@ -81,10 +90,9 @@ def write_reproducer(
             options=options,
             floats=sorted(REAL_FLOATS),
         )
-    spelling["environment"] = {**framework.variables, **spelling["environment"]}
     if fact.get("seeded"):
-        spelling["opening"] = [*spelling["opening"], *_seeding(spelling)]
-    futures, snippet = _bare_snippet(source)
+        spelling["opening"] = [*spelling["opening"], *seeding(spelling)]
+    futures, snippet = bare_snippet(source)
     check = Check(fact, stage, spelling, snippet)
     if observes_python(snippet):
         check = ObservingCheck(fact, stage, spelling, snippet, framework)
@@ -109,11 +117,11 @@ def write_reproducer(
     ]
     opening = "".join(f"# {line}\n" for line in header) + futures
     rest = f"{snippet}\n\n\n" + _when_run("\n\n".join(filter(None, ending))) + "\n"
-    prologue = _prologue(spelling, _path_to_neighbours(framework, rest))
+    prologue = _prologue(spelling, path_to_neighbours(framework, rest))
     return f"{opening}{_when_run(prologue)}\n\n{rest}"
 
 
-def _seeding(spelling: dict[str, Any]) -> list[str]:
+def seeding(spelling: dict[str, Any]) -> list[str]:
     """The snippet draws its inputs or weights, and must get those that showed the bug."""
     own = [spelling["seed"].format(SEED)] if "seed" in spelling else []
     imports = ["import random", "import numpy as np", *spelling["imports"]]
@@ -131,7 +139,7 @@ def _repeated_check(fact: Fact) -> str:
     )
 
 
-def _path_to_neighbours(framework: Framework, text: str) -> list[str]:
+def path_to_neighbours(framework: Framework, text: str) -> list[str]:
     """What lets `text` import the modules that are the user's own."""
     if not framework.folders:
         return []
@@ -168,7 +176,7 @@ def _when_run(text: str) -> str:
     return 'if __name__ == "__main__":\n' + _indented(text)
 
 
-def _bare_snippet(source: str) -> tuple[str, str]:
+def bare_snippet(source: str) -> tuple[str, str]:
     """The `__future__` imports, and the rest without any earlier header and check."""
     lines = dict(enumerate(re.split(r"\r\n|\r|\n", source), 1))
     statements = parse(source).body

@@ -6,11 +6,12 @@ import ast
 import json
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
-from .errors import RequestError
-from .framework import Stage
-from .values import DTYPES
+from ..errors import RequestError
+from ..framework import Stage
+from ..values import DTYPES
 
 # A FACT of targets/worker/README.md.
 Fact = dict[str, Any]
@@ -63,11 +64,16 @@ def _literal(number: int | float) -> str:
     return repr(number) if math.isfinite(number) else repr(number).replace("inf", "np.inf")
 
 
-def _indented(lines: list[str]) -> list[str]:
+def indented(lines: list[str]) -> list[str]:
     return ["    " + line for line in lines]
 
 
-def _bounds_test(fact: Fact) -> tuple[str, str]:
+def element_of(fact: Fact) -> str:
+    index = ", ".join(str(position) for position in fact.get("index") or ())
+    return (f"[{index}]" if index else "") + (f".{fact['part']}" if fact.get("part") else "")
+
+
+def bounds_test(fact: Fact) -> tuple[str, str]:
     """A condition on `actual`, and the same in words."""
     if fact["low"] is None:
         return "actual != actual", "nan"
@@ -125,21 +131,11 @@ class Check:
             return self._survives()
         if kind in ("raises", "missing-error"):
             return self._raises_or_not()
-        observers = {
-            "value": self._value,
-            "mutation": self._value,
-            "gradient": self._value,
-            "type": self._type,
-            "dtype": self._dtype,
-            "shape": self._shape,
-            "alias": self._alias,
-        }
-        if kind not in observers:
-            raise RequestError(f"no reproducer checks a fact of kind '{kind}'")
         if self._path[0] == "gradients" and not self._has_backward:
             raise RequestError(f"the adapter spells no backward pass for '{self._stage.name}'")
         lines = [*self._set_up(), *self._call(backward=self._path[0] == "gradients")]
-        observe, test, expected = observers[kind](self._expression(self._path))
+        other = self.expression(self._fact["other"]) if "other" in self._fact else ""
+        observe, test, expected = self.observation(self.expression(self._path), other)
         return [
             *lines,
             *observe,
@@ -147,6 +143,22 @@ class Check:
             'print("actual:  ", actual)',
             f"return 0 if {test} else 1",
         ]
+
+    def observation(self, subject: str, other: str) -> tuple[list[str], str, str]:
+        """Lines that set `actual`, a condition on it, and the same in words."""
+        kind = self._fact["kind"]
+        observers: dict[str, Callable[[str], tuple[list[str], str, str]]] = {
+            "value": self._value,
+            "mutation": self._value,
+            "gradient": self._value,
+            "type": self._type,
+            "dtype": self._dtype,
+            "shape": self._shape,
+            "alias": lambda subject: self._alias(subject, other),
+        }
+        if kind not in observers:
+            raise RequestError(f"no reproducer checks a fact of kind '{kind}'")
+        return observers[kind](subject)
 
     def _start(self) -> tuple[list[str], str]:
         compiled = self._spelling["compiled"]
@@ -208,7 +220,7 @@ class Check:
             *self._set_up(),
             f"print({_quoted('expected: ' + expected)})",
             "try:",
-            *_indented(self._whole_call()),
+            *indented(self._whole_call()),
             "    shown = repr(result)",
             "except Exception as error:",
             *["    traceback.print_exc()"] * is_unexpected,
@@ -224,7 +236,7 @@ class Check:
             *self._start()[0],
             "for arguments in inputs():",
             "    with contextlib.suppress(Exception):",
-            *_indented(_indented([*self._whole_call(), "repr(result)"])),
+            *indented(indented([*self._whole_call(), "repr(result)"])),
             "return 0",
         ]
         run = 'status = subprocess.run([sys.executable, __file__, "child"]{}).returncode'
@@ -245,13 +257,13 @@ class Check:
             parent = ['print("expected: the process survives")', run.format("")]
         return [
             'if sys.argv[1:] == ["child"]:',
-            *_indented(child),
+            *indented(child),
             *parent,
             'print("actual:  ", f"signal {-status}" if status < 0 else f"exit status {status}")',
             "return status if status in (0, 2) else 1",
         ]
 
-    def _expression(self, path: list[Any]) -> str:
+    def expression(self, path: list[Any]) -> str:
         text, steps = str(path[0]), path[1:]
         if text == "gradients" and isinstance(steps[0], str):
             steps[0] = -1
@@ -300,8 +312,7 @@ class Check:
             if "equals" not in fact:
                 raise RequestError(f"a {fact['kind']} fact needs 'low' and 'high', or 'equals'")
             return [f"actual = {subject}"], f"actual == {fact['equals']}", fact["equals"]
-        index = ", ".join(str(position) for position in fact.get("index") or ())
-        element = (f"[{index}]" if index else "") + (f".{fact['part']}" if fact.get("part") else "")
+        element = element_of(fact)
         converted, is_tensor = self._spell("to_numpy", "value"), self._spell("is_tensor", "value")
         array = f"{converted} if {is_tensor} else np.asarray(value)"
         if converted == "np.asarray(value)":
@@ -309,7 +320,7 @@ class Check:
         observe = [f"value = {subject}", f"array = {array}", f"actual = array{element}.item()"]
         if self._path[0] == "gradients":
             observe[-1] = f"actual = 0.0 if value is None else array{element}.item()"
-        test, words = _bounds_test(fact)
+        test, words = bounds_test(fact)
         return observe, test, f"{words} in {subject}{element}"
 
     def _type(self, subject: str) -> tuple[list[str], str, str]:
@@ -351,8 +362,8 @@ class Check:
         observe = [f'actual = tuple(getattr({subject}, "shape", ()))']
         return observe, f"actual == {shape}", f"{shape} as the shape of {subject}"
 
-    def _alias(self, subject: str) -> tuple[list[str], str, str]:
-        other, shared = self._expression(self._fact["other"]), bool(self._fact["shared"])
+    def _alias(self, subject: str, other: str) -> tuple[list[str], str, str]:
+        shared = bool(self._fact["shared"])
         observe = [
             f"a, b = {subject}, {other}",
             f"actual = {self._spell('shares_memory', 'a', 'b')}",

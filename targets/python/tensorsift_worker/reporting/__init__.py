@@ -1,0 +1,1 @@
+"""Writes code that shows a bug without tensorsift."""
