@@ -83,6 +83,24 @@ def test_a_damaged_known_file_is_named_and_left_alone(tensorsift, out, content, 
     assert known.read_bytes() == content
 
 
+@pytest.mark.parametrize(
+    ("save", "state"),
+    [
+        (lambda text: text.replace("\n", " \r\n").encode("utf-8-sig"), "known"),
+        (lambda text: text.replace("\n", "\n\t").rstrip().encode(), "known"),
+        (lambda text: b"", "new"),
+    ],
+    ids=["Windows", "indented", "emptied"],
+)
+def test_a_known_file_is_read_as_people_save_it(tensorsift, out, save, state):
+    known = out.with_name("known.toml")
+    tensorsift("accept", "out", "--known", known)
+    known.write_bytes(save(known.read_text()))
+    assert [f["state"] for f in tensorsift.json(*RESUME, "--known", known)[1]["findings"]] == [
+        state
+    ]
+
+
 def test_accept_keeps_the_permissions_of_its_file(tensorsift, out):
     known = out.with_name("bekannte Fälle.toml")
     known.touch(0o600)
@@ -120,8 +138,8 @@ def test_a_long_expression_is_judged(tensorsift, root, tmp_path):
 def test_an_adapter_is_read_as_people_save_it(tensorsift, root, tmp_path):
     text = (root / "examples" / "numpy_adapter.py").read_text() + "größe = 1  # größer\n"
     saved = text.replace("    ", "\t").replace("\n", "\r\n").encode("utf-8-sig")
-    (tmp_path / "mein Prüfling.py").write_bytes(saved)
-    (tmp_path / "s.py").write_text("# target: mein Prüfling.py\n" + SNIPPET.format("x"), "utf-8")
+    (tmp_path / "mein Prüfling.PY").write_bytes(saved)
+    (tmp_path / "s.py").write_text("# target: mein Prüfling.PY\n" + SNIPPET.format("x"), "utf-8")
     assert tensorsift.json("replay", "s.py")[1]["verdict"] == "agree"
 
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+import shlex
 import shutil
 import sqlite3
 import subprocess
 import sys
+import sysconfig
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -153,6 +155,16 @@ def python_of(root):
         return python
 
     return find
+
+
+@pytest.fixture
+def pytest_beside_torch(tensorsift, python_of):
+    """PyTorch's environment borrows tensorsift and pytest from ours."""
+    program, ours = tensorsift.stubs / "pytest", sysconfig.get_path("purelib")
+    command = shlex.join([f"PYTHONPATH={ours}", str(python_of("torch")), "-m", "pytest"])
+    program.write_text(f'#!/bin/sh\nexec env {command} -p no:cacheprovider "$@"\n')
+    program.chmod(0o755)
+    return program
 
 
 @pytest.fixture

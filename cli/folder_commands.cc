@@ -19,7 +19,7 @@ std::string only_target_of(const CampaignStore& store) {
   if (names.size() == 1) {
     const std::string& name = *names.begin();
     // A folder may come from anywhere, so a file that it names is never run.
-    if (name.find(".py") == std::string::npos) return name;
+    if (!names_an_adapter(name)) return name;
     throw UserError(store.folder().string() + " was run on the adapter " + name +
                     ": name it with --target");
   }

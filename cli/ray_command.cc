@@ -55,7 +55,7 @@ std::vector<std::string> node_arguments(const Options& options) {
   const auto add = [&arguments](const char* flag, const std::string& value) {
     if (!value.empty()) arguments.push_back(absl::StrCat(flag, "=", value));
   };
-  const bool is_file = target.name.find(".py") != std::string::npos;
+  const bool is_file = names_an_adapter(target.name);
   add("--target", is_file ? fs::absolute(target.name).string() : target.name);
   add("--python", program_path(target.python));
   add("--baseline-python", program_path(campaign.baseline_python));

@@ -252,10 +252,16 @@ def test_a_crash_has_its_stacks(out, ids):
 def test_an_issue_has_what_upstream_asks_for(campaign, out, ids):
     home = out / "findings" / ids["value"]
     issue = (home / "issue.md").read_text()
-    headings = [line[3:] for line in issue.splitlines() if line.startswith("## ")]
-    assert {"Reproducer", "Ablation", "Higher-precision baseline", "Versions"} <= set(headings)
+    headings = [line[4:] for line in issue.splitlines() if line.startswith("### ")]
+    assert headings == ["Description", "Output", "Versions"]
+    assert "A person must check it" in issue
+    assert "- Eager in float64: " in issue
     (code,) = [token.content for token in tokens_of(issue) if token.info == "python"]
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 1
+    assert "def check" not in code
+    for text, status in [(code, 1), (code.replace("faulty(f)", "f"), 0)]:
+        assert (
+            subprocess.run([sys.executable, "-c", text], capture_output=True).returncode == status
+        )
     assert f"numpy {np.__version__}" in issue
     assert os.uname().machine in issue
 

@@ -19,19 +19,25 @@ std::string without_device(const std::string& name) {
   return std::string(absl::StripSuffix(name, kOnCuda));
 }
 
+bool is_adapter_file(const std::string& name) { return absl::EndsWithIgnoreCase(name, ".py"); }
+
 // A path may hold colons, so a stage is only what follows the last one, after any ".py".
 std::pair<std::string, std::string> split_target(const std::string& target) {
   const std::string name = without_device(target);
   const size_t colon = name.rfind(':');
-  const bool has_stage = colon != std::string::npos && !absl::EndsWith(name, ".py");
+  const bool has_stage = colon != std::string::npos && !is_adapter_file(name);
   std::string framework = has_stage ? name.substr(0, colon) : name;
   // However it is typed, one file is one target.
-  if (absl::EndsWith(framework, ".py"))
+  if (is_adapter_file(framework))
     framework = std::filesystem::absolute(framework).lexically_normal();
   return {framework, has_stage ? name.substr(colon + 1) : ""};
 }
 
 }  // namespace
+
+bool names_an_adapter(const std::string& target) {
+  return is_adapter_file(split_target(target).first);
+}
 
 Path install_prefix() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
@@ -55,7 +61,7 @@ Target::Target(TargetSettings settings)
       framework_(split_target(settings_.name).first),
       worker_stage_(split_target(settings_.name).second),
       cache_(settings_.scratch, settings_.cache_megabytes) {
-  const bool is_file = absl::EndsWith(framework_, ".py");
+  const bool is_file = is_adapter_file(framework_);
   if (!is_file && std::ranges::count(kFrameworks, framework_) == 0) {
     throw UserError("unknown target '" + framework_ + "', which is no framework and no .py file" +
                     advice_on(framework_, names_of(kFrameworks)));

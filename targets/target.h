@@ -24,6 +24,8 @@ std::string device_of(std::string_view name);
 
 // The folder that holds bin/tensorsift.
 Path install_prefix();
+// Whether `--target` with this value runs a file of the user's.
+bool names_an_adapter(const std::string& target);
 // The framework's own environment from `./dev frameworks`, or the one that we are installed in.
 std::string default_python(const std::string& framework);
 

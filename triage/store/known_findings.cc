@@ -129,12 +129,14 @@ void refuse_misnamed_entries(const toml::table& file) {
 }
 
 KnownFindings entries_of(const toml::table& file) {
+  if (file.empty()) return {};
   const int version = file["version"].value_or(0);
   if (version > kKnownFindingsVersion) {
     throw Flaw{file.get("version")->source().begin,
                "format version " + std::to_string(version) + " is from a later tensorsift"};
   }
-  if (version != kKnownFindingsVersion) throw Flaw{file.source().begin, "`version = 1` is needed"};
+  if (version != kKnownFindingsVersion)
+    throw Flaw{file.source().begin, "`version = 1` is needed, without quotes"};
   refuse_misnamed_entries(file);
   return {read_tables<KnownEntry>(file, "finding", "id"),
           read_tables<KnownOperators>(file, "ran", "stage")};

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -213,9 +214,11 @@ def _stages_of(adapter: Any) -> dict[str, Stage]:
 def _import_adapter(name: str) -> ModuleType:
     if name in BUILT_IN:
         return importlib.import_module(f"{__package__}.adapters.{name}_adapter")
-    if not name.endswith(".py"):
+    if not name.lower().endswith(".py"):
         raise RequestError(f"unknown framework '{name}': use {', '.join(BUILT_IN)} or a .py file")
-    specification = importlib.util.spec_from_file_location("user_adapter", name)
+    specification = importlib.util.spec_from_file_location(
+        "user_adapter", name, loader=SourceFileLoader("user_adapter", name)
+    )
     if not os.path.isfile(name) or specification is None or specification.loader is None:
         raise RequestError(f"no adapter file {name}")
     module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
@@ -227,7 +230,7 @@ def load_framework(
     name: str, device: str, options: Options, folders: Sequence[str] = ()
 ) -> Framework:
     # As for a script, so that the adapter and the snippets can import its neighbours.
-    folders = [os.path.dirname(os.path.abspath(name))] * name.endswith(".py") + [*folders]
+    folders = [os.path.dirname(os.path.abspath(name))] * name.lower().endswith(".py") + [*folders]
     sys.path += folders
     # An adapter may set variables of its own.
     environment = dict(os.environ)

@@ -229,6 +229,11 @@ class _Writer:
             yield self._asserting(f"{subject}{element_of(fact)}.item()", test), None
             return
         other = self._place(fact["other"]) if "other" in fact else ""
+        if other:
+            shares = self._spelling["shares_memory"].format(subject, other)
+            lines = [*self._lead_in(_TESTED), f"result = {_TESTED}({self._arguments})"]
+            verdict = "shared" if fact["shared"] else "not shared"
+            yield [*lines, f"shared = {shares}", f"assert {verdict}"], None
         observe, test, words = self._check.observation(subject, other)
         call = f"result = {_TESTED}({self._arguments})"
         yield (
