@@ -158,7 +158,7 @@ def python_of(root):
 
 
 @pytest.fixture
-def pytest_beside_torch(tensorsift, python_of):
+def torch_pytest(tensorsift, python_of):
     """PyTorch's environment borrows tensorsift and pytest from ours."""
     program, ours = tensorsift.stubs / "pytest", sysconfig.get_path("purelib")
     command = shlex.join([f"PYTHONPATH={ours}", str(python_of("torch")), "-m", "pytest"])

@@ -51,7 +51,7 @@ def commands(page):
 
 
 @pytest.fixture
-def shell(tensorsift, python_of, pytest_beside_torch, tmp_path):
+def shell(tensorsift, python_of, torch_pytest, tmp_path):
     """Runs a line in a folder that has the paths which the manual makes up."""
     torch = python_of("torch")
     (tensorsift.stubs / "tensorsift").symlink_to(tensorsift.path)

@@ -9,8 +9,8 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("file", ["check_test.py", "interpreter_test.py", "export_test.py"])
-def test_under_torch(pytest_beside_torch, file):
-    command = [pytest_beside_torch, "-q", "--noconftest", file]
+def test_under_torch(torch_pytest, file):
+    command = [torch_pytest, "-q", "--noconftest", file]
     folder = Path(__file__).parent / "under_torch"
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
