@@ -88,9 +88,7 @@ Process::Process(const Path& log, const std::function<int()>& body, int64_t mega
   std::fflush(nullptr);
   prepare_for_group();
   const pid_t parent = getpid();
-  pid_ = fork();
-  if (pid_ < 0) throw FatalError(std::string("cannot start a process: ") + std::strerror(errno));
-  setpgid(pid_, pid_);  // On both sides, so that it holds whichever runs first.
+  pid_ = fork_group_leader();
   if (pid_ > 0) return;
   enrol_group(parent, log, megabytes);
   // Crashes are routine here, and a framework's core file takes gigabytes.

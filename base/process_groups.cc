@@ -134,6 +134,13 @@ void prepare_for_group() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+pid_t fork_group_leader() {
+  const pid_t pid = fork();
+  if (pid < 0) throw FatalError(std::string("cannot start a process: ") + std::strerror(errno));
+  setpgid(pid, pid);  // On both sides, so that it holds whichever runs first.
+  return pid;
+}
+
 void enrol_group(pid_t parent, const Path& log, int64_t megabytes) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
@@ -179,10 +186,8 @@ void trim_log(const Path& log) {
 Watchdog::Watchdog(const Path& scratch) : inherited_children_(children_of(getpid())) {
   table();
   const pid_t parent = getpid();
-  pid_ = fork();
-  if (pid_ < 0) throw FatalError(std::string("cannot start a process: ") + std::strerror(errno));
   // It must outlive a signal to our whole group.
-  setpgid(pid_, pid_);
+  pid_ = fork_group_leader();
   if (pid_ == 0) serve(parent, scratch);
 }
 

@@ -12,6 +12,8 @@ namespace tensorsift {
 
 // Before a fork. Descendants whose parent has died become our children, so that their time counts.
 void prepare_for_group();
+// As fork(), with a child that leads a new group. Throws FatalError.
+pid_t fork_group_leader();
 // In the child of `parent`, which leads a group by now. No process of the group may have more than
 // `megabytes` resident, unless that is zero.
 void enrol_group(pid_t parent, const Path& log, int64_t megabytes);

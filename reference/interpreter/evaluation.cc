@@ -99,6 +99,10 @@ CallRecord run_call(const Case& test_case, int call, Interpreter& interpreter,
 
 }  // namespace
 
+bool has_raised(const std::vector<CallRecord>& calls) {
+  return std::ranges::count(calls, Status::kRaised, &CallRecord::status) > 0;
+}
+
 bool Evaluation::is_inconclusive() const {
   return std::ranges::count(calls, Status::kUndecided, &CallRecord::status) > 0;
 }

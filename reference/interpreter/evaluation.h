@@ -27,6 +27,8 @@ struct CallRecord {
   std::vector<Value> steps;  // What each statement of the body assigned, if asked for.
 };
 
+bool has_raised(const std::vector<CallRecord>& calls);
+
 class Evidence;
 
 struct Evaluation {

@@ -90,6 +90,18 @@ bool has_finite_arguments(const CallRecord& call) {
   return is_finite;
 }
 
+// At the places where the reference's tensor `must_match`.
+Difference compare_with_eager(const std::vector<Peers>& all, const JudgeRules& rules,
+                              bool (*must_match)(const Array&)) {
+  for (const Peers& peers : all) {
+    if (!must_match(*peers.wanted)) continue;
+    if (Difference found = compare_at(peers.path, Value::of(*peers.baseline), *peers.got,
+                                      DivergenceKind::kValue, rules))
+      return found;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Difference compare_open_results(const Evaluation& expected, int call, const CallRecord& eager,
@@ -107,13 +119,8 @@ Difference compare_open_results(const Evaluation& expected, int call, const Call
     }
   }
   if (!std::ranges::all_of(uses, is_on_integers)) return std::nullopt;
-  for (const Peers& peers : peers_in(expected.calls[call], eager, actual, true)) {
-    if (!is_integral(peers.wanted->dtype)) continue;
-    if (Difference found = compare_at(peers.path, Value::of(*peers.baseline), *peers.got,
-                                      DivergenceKind::kValue, rules))
-      return found;
-  }
-  return std::nullopt;
+  return compare_with_eager(peers_in(expected.calls[call], eager, actual, true), rules,
+                            [](const Array& wanted) { return is_integral(wanted.dtype); });
 }
 
 Difference compare_sharing(const CallRecord& expected, const CallRecord& eager,
@@ -148,13 +155,8 @@ Difference compare_sharing(const CallRecord& expected, const CallRecord& eager,
 
 Difference compare_draws(const CallRecord& expected, const CallRecord& eager,
                          const CallRecord& actual, const JudgeRules& rules) {
-  for (const Peers& peers : peers_in(expected, eager, actual, true)) {
-    if (!peers.wanted->storage->repeats_eager) continue;
-    if (Difference found = compare_at(peers.path, Value::of(*peers.baseline), *peers.got,
-                                      DivergenceKind::kValue, rules))
-      return found;
-  }
-  return std::nullopt;
+  return compare_with_eager(peers_in(expected, eager, actual, true), rules,
+                            [](const Array& wanted) { return wanted.storage->repeats_eager; });
 }
 
 }  // namespace tensorsift
