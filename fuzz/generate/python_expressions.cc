@@ -119,6 +119,15 @@ Node draw_variation(CaseBuilder& builder, const Node& x) {
   return builder.choices.percent(60) ? binary(symbol, x, number) : binary(symbol, number, x);
 }
 
+Node draw_with_ndarray(CaseBuilder& builder, const Node& x, DType dtype) {
+  Array array =
+      draw_array(builder.choices, dtype, builder.peek(x)->array->shape, ValueClass::kPositive);
+  array.container = Container::kNdarray;
+  const Node other = builder.parameter(Node::literal(Value::of(std::move(array))));
+  const std::string symbol = draw_symbol(builder, false);
+  return builder.choices.percent(50) ? binary(symbol, other, x) : binary(symbol, x, other);
+}
+
 Node draw_numpy_call(CaseBuilder& builder) {
   const Dialect& numpy = builtin_dialect("numpy");
   while (true) {

@@ -28,6 +28,8 @@ Node draw_element(CaseBuilder& builder);
 Node draw_condition(CaseBuilder& builder, int data_percent);
 // `x` combined with a number, on either side.
 Node draw_variation(CaseBuilder& builder, const Node& x);
+// An operator between `x` and a new ndarray argument of its shape, on either side.
+Node draw_with_ndarray(CaseBuilder& builder, const Node& x, DType dtype);
 // A NumPy function of NumPy scalars or arrays.
 Node draw_numpy_call(CaseBuilder& builder);
 

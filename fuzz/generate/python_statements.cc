@@ -293,13 +293,7 @@ bool add_mistake(CaseBuilder& builder) {
     return builder.add_raising(Node::assign(name, draw_attribute(builder, true)));
   const Node x = any_tensor(builder);
   const DType dtype = builder.choices.pick({DType::kFloat32, DType::kInt64});
-  Array array =
-      draw_array(builder.choices, dtype, builder.peek(x)->array->shape, ValueClass::kPositive);
-  array.container = Container::kNdarray;
-  const Node other = builder.parameter(Node::literal(Value::of(std::move(array))));
-  const std::string symbol = draw_symbol(builder, false);
-  return builder.add_raising(Node::assign(
-      name, builder.choices.percent(50) ? binary(symbol, other, x) : binary(symbol, x, other)));
+  return builder.add_raising(Node::assign(name, draw_with_ndarray(builder, x, dtype)));
 }
 
 }  // namespace

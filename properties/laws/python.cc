@@ -36,15 +36,9 @@ Drawn tensor_and_scalar(const Drawing& drawing) {
 
 Drawn tensor_and_ndarray(const Drawing& drawing) {
   return draw_snippet(drawing, [](CaseBuilder& builder) {
-    Choices& choices = builder.choices;
     const Node x = some_tensor(builder, builder.dtypes);
-    const DType dtype = choices.pick({DType::kFloat32, DType::kFloat64, DType::kInt64});
-    Array array = draw_array(choices, dtype, builder.peek(x)->array->shape, ValueClass::kPositive);
-    array.container = Container::kNdarray;
-    const Node other = builder.parameter(Node::literal(Value::of(std::move(array))));
-    const std::string symbol = draw_symbol(builder, false);
-    return builder.add_raising(Node::assign(
-        "v", choices.percent(50) ? binary(symbol, other, x) : binary(symbol, x, other)));
+    const DType dtype = builder.choices.pick({DType::kFloat32, DType::kFloat64, DType::kInt64});
+    return builder.add_raising(Node::assign("v", draw_with_ndarray(builder, x, dtype)));
   });
 }
 
