@@ -185,4 +185,12 @@ const Grammar& grammar_of(const Dialect& dialect) {
   return *grammar;
 }
 
+Case parse_corpus_case(std::string_view text, const Dialect& dialect) {
+  Case stored = parse_case(text);
+  if (!stored.is_python()) return stored;
+  const Grammar& grammar = grammar_of(dialect);
+  if (!grammar.holds(stored)) throw UserError("the case has Python that is not the grammar's");
+  return grammar.with_definitions(std::move(stored));
+}
+
 }  // namespace tensorsift

@@ -70,4 +70,8 @@ class Grammar {
 // Python's constructs, the dialect's tensors, and the framework's constructs if it names any.
 const Grammar& grammar_of(const Dialect& dialect);
 
+// A corpus may come from anywhere, so of a Python case no text but the grammar's own is kept.
+// Throws UserError if it is no case, or has other text in its statements.
+Case parse_corpus_case(std::string_view text, const Dialect& dialect);
+
 }  // namespace tensorsift

@@ -8,7 +8,6 @@
 #include "fuzz/job/coverage.h"
 #include "fuzz/job/job.h"
 #include "grammar/grammar.h"
-#include "reference/language/case_json.h"
 #include "targets/measured/measured_oracle.h"
 #include "targets/trial.h"
 
@@ -29,12 +28,7 @@ std::vector<Path> smallest_first(const Path& folder) {
 
 // False if it is no case for this target, or diverges.
 bool runs_well(Target& target, const Path& file) try {
-  Case test_case = parse_case(read_file(file));
-  if (test_case.is_python()) {
-    const Grammar& grammar = grammar_of(target.dialect());
-    if (!grammar.holds(test_case)) return false;
-    test_case = grammar.with_definitions(std::move(test_case));
-  }
+  const Case test_case = parse_corpus_case(read_file(file), target.dialect());
   std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
   if (!expected || !features_of(target).covers(expected->used)) return false;
   Trial trial(target, test_case, *std::move(expected));

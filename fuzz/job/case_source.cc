@@ -33,7 +33,9 @@ CaseSource::CaseSource(const Profile& profile, const JobSettings& settings, bool
       choices_(settings.seed),
       sweep_(profile, choices_),
       python_choices_(settings.seed + 5),
-      python_(profile, python_choices_) {}
+      python_(profile, python_choices_) {
+  if (is_native && settings.guided && !settings.is_repeatable) rare_parents_.emplace();
+}
 
 size_t CaseSource::next_input(std::string_view first, std::string_view second,
                               std::span<uint8_t> out) {
@@ -63,33 +65,32 @@ Case CaseSource::python_case(std::string_view parent) {
 Case CaseSource::modelled_case(std::string_view first, std::string_view second) {
   // Each case has a seed of its own, so that steering changes only the cases that it touches.
   choices_ = SeededChoices(seeds_.below(UINT64_MAX));
-  if (picks_rare_parents()) {
-    const auto parent =
-        choices_.percent(kMutantPercentIfNative) ? rare_parents_.pick(choices_) : nullptr;
-    if (!parent) return fresh_case();
-    const auto other = choices_.percent(kCrossPercent / 2) ? rare_parents_.pick(choices_) : nullptr;
-    return other ? cross(*parent, *other, profile_, choices_) : mutate(*parent, profile_, choices_);
-  }
-  const bool is_fresh = !settings_.guided || choices_.percent(kFreshPercent);
-  if (!is_fresh && settings_.is_repeatable) {
+  const bool is_fresh = rare_parents_ ? !choices_.percent(kMutantPercentIfNative)
+                                      : !settings_.guided || choices_.percent(kFreshPercent);
+  if (is_fresh) return fresh_case();
+  if (settings_.is_repeatable) {
     first = own_parent();
     second = choices_.percent(50) ? own_parent() : "";
   }
-  const auto parent = is_fresh ? std::nullopt : decode(first);
+  const auto parent = parent_for(first);
   if (!parent || parent->is_python()) return fresh_case();
-  const auto other = choices_.percent(kCrossPercent) ? decode(second) : std::nullopt;
+  const auto other =
+      choices_.percent(kCrossPercent / (rare_parents_ ? 2 : 1)) ? parent_for(second) : nullptr;
   return other ? cross(*parent, *other, profile_, choices_) : mutate(*parent, profile_, choices_);
+}
+
+std::shared_ptr<const Case> CaseSource::parent_for(std::string_view proposed) {
+  if (rare_parents_) return rare_parents_->pick(choices_);
+  std::optional<Case> parent = decode(proposed);
+  return parent ? std::make_shared<Case>(*std::move(parent)) : nullptr;
 }
 
 std::optional<Case> CaseSource::decode(std::string_view input) const try {
   if (input.empty()) return std::nullopt;
   if (made(input)) return latest_;
-  Case stored = parse_case(input);
-  if (!stored.is_python()) return stored;
-  // A corpus may come from anywhere, so no text but the grammar's own is run.
-  const Grammar& grammar = grammar_of(profile_.dialect);
-  if (!profile_.has_tracer() || !grammar.holds(stored)) return std::nullopt;
-  return grammar.with_definitions(std::move(stored));
+  Case stored = parse_corpus_case(input, profile_.dialect);
+  if (stored.is_python() && !profile_.has_tracer()) return std::nullopt;
+  return stored;
 } catch (const UserError&) {
   return std::nullopt;
 }
@@ -102,13 +103,8 @@ void CaseSource::consider(std::string_view input, const Trial& trial) {
   if (used_.size() > before) own_parents_.emplace(std::hash<std::string_view>{}(input), input);
 }
 
-// A real framework's worker reports each line only once, so it cannot say which are rare.
-bool CaseSource::picks_rare_parents() const {
-  return is_native_ && settings_.guided && !settings_.is_repeatable;
-}
-
 void CaseSource::note_edges(const Case& test_case, std::span<const uint32_t> edges) {
-  if (picks_rare_parents() && !test_case.is_python()) rare_parents_.note(test_case, edges);
+  if (rare_parents_ && !test_case.is_python()) rare_parents_->note(test_case, edges);
 }
 
 // Other targets get the sweep of single operators in batches.

@@ -25,7 +25,7 @@ class CaseSource {
   bool is_pythons_turn();
   Case modelled_case(std::string_view first, std::string_view second);
   Case python_case(std::string_view parent);
-  bool picks_rare_parents() const;
+  std::shared_ptr<const Case> parent_for(std::string_view proposed);
   Case fresh_case();
   std::string_view own_parent();
 
@@ -44,7 +44,9 @@ class CaseSource {
   // cases that first used an operator on a kind of operand, or a construct.
   std::map<uint64_t, std::string> own_parents_;
   Pattern used_;
-  RareParents rare_parents_;
+  // Only on the engine. A real framework's worker reports each line only once, so it cannot say
+  // which are rare.
+  std::optional<RareParents> rare_parents_;
 };
 
 }  // namespace tensorsift
