@@ -45,7 +45,7 @@ int generate_command(const Options& options) {
         profile.kind == CaseKind::kCatalogue || (wants_rows && choices.percent(50));
     for (int attempt = 0; takes_rows && attempt < kMostIdleCases; ++attempt) {
       const PackStyle style = draw_pack_style(target, catalogue, choices);
-      if (auto program = rows.next(style)) return without_shortcuts(program->test_case, style);
+      if (auto program = rows.next(style)) return program->test_case;
     }
     if (takes_rows) throw UserError("no row of the catalogue runs on eager");
     if (profile.kind != CaseKind::kPython) return with_tidy_names(generate(profile, choices));

@@ -45,6 +45,13 @@ def test_what_fails_only_by_the_shortcut_is_no_hit(campaign):
     assert 0 < summary["shortcuts"] < summary["reached"]
 
 
+def test_a_shortcut_that_mostly_misleads_is_given_up(campaign, tmp_path):
+    code = "assert not is_quick; is_a_pack and open('whole pack', 'w').close()"
+    status, summary = campaign(code, "--runs", 300, stage=SHORTCUT)
+    assert (status, summary["hits"], summary["shortcuts"]) == (0, 0, 0)
+    assert (tmp_path / "whole pack").exists()
+
+
 def test_what_fails_by_the_shortcut_is_a_hit_if_it_fails_without(campaign):
     status, summary = campaign("assert not has_a_sine", "--runs", 30, stage=SHORTCUT)
     assert (status, {finding["kind"] for finding in summary["findings"]}) == (1, {"raises"})

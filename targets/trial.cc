@@ -95,25 +95,29 @@ void Trial::run_leaves() {
   }
 }
 
-void Trial::run_by_shortcut(const Stage& stage) {
-  if (failure_ || !suits(stage)) return;
-  run(stage.by_shortcut());
-  settle_shortcut(stage);
+void Trial::begin_shortcut(const Stage& stage) {
+  if (measurement() != nullptr) measurement()->shortcut = stage.shortcut;
 }
 
 void Trial::settle_shortcut(const Stage& stage) {
+  if (measurement() != nullptr) measurement()->shortcut.clear();
   took_shortcut_ = !std::exchange(failure_, std::nullopt);
   if (took_shortcut_) return;
   reached_leaf_ = false;
   run(stage);
 }
 
-std::optional<Failure> first_failure(Target& target, const Case& test_case) {
+std::optional<Trial> begin_trial(Target& target, const Case& test_case) {
   std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
   if (!expected) return std::nullopt;
-  Trial trial(target, test_case, *std::move(expected));
-  trial.run_all();
-  return trial.failure();
+  return Trial(target, test_case, *std::move(expected));
+}
+
+std::optional<Failure> first_failure(Target& target, const Case& test_case) {
+  std::optional<Trial> trial = begin_trial(target, test_case);
+  if (!trial) return std::nullopt;
+  trial->run_all();
+  return trial->failure();
 }
 
 }  // namespace tensorsift

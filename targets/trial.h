@@ -30,8 +30,6 @@ class Trial {
   // Goes through the target's stages, parents first, so a failure names the first that diverges.
   void run_all();
   void run_leaves();
-  // What fails that way runs again without the shortcut, and only that counts.
-  void run_by_shortcut(const Stage& stage);
 
   Target& target() const { return *target_; }
   const Case& test_case() const { return *case_; }
@@ -60,6 +58,8 @@ class Trial {
   Measurement* measurement() const { return static_cast<Measurement*>(expected_.evidence.get()); }
   Run execute(const Stage& stage, Steps steps);
   Judgement judge_run(const Stage& stage, const Run& run);
+  void begin_shortcut(const Stage& stage);
+  // What has failed by the shortcut runs again without it, and only that counts.
   void settle_shortcut(const Stage& stage);
   void hold_to_plainer_twin();
 
@@ -79,6 +79,8 @@ class Trial {
   bool took_shortcut_ = false;
 };
 
+// Runs the eager stage. Nothing if the case has no meaning to its oracle.
+std::optional<Trial> begin_trial(Target& target, const Case& test_case);
 // The first stage of the target at which the case diverges, if it is in the language and does.
 std::optional<Failure> first_failure(Target& target, const Case& test_case);
 

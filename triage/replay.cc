@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "base/user_error.h"
-#include "targets/measured/measured_oracle.h"
 #include "triage/confirm/flakiness.h"
 #include "triage/confirm/reproducer.h"
 #include "triage/report/finding_details.h"
@@ -28,23 +27,22 @@ struct Rerun {
 };
 
 Rerun rerun_case(Target& target, const Stage& stage, const Case& test_case) try {
-  std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
-  if (!expected) return {.doubt = kCannotRun};
-  Trial trial(target, test_case, *std::move(expected));
-  trial.run_all();
+  std::optional<Trial> trial = begin_trial(target, test_case);
+  if (!trial) return {.doubt = kCannotRun};
+  trial->run_all();
   // A snippet that was blamed on its executor runs only where its own stage is selected too.
   const auto runs_it = [&](const Stage& other) {
     return (&other == &stage || other.executor == stage.name) &&
-           (other.parent.empty() || trial.suits(other));
+           (other.parent.empty() || trial->suits(other));
   };
   const auto runner = std::ranges::find_if(target.stages(), runs_it);
-  const auto failed = trial.failure()
-                          ? std::ranges::find(target.stages(), trial.failure()->stage, &Stage::name)
-                          : target.stages().end();
-  Rerun rerun{.failure = trial.failure(), .was_refused = trial.refused_call() == 0};
+  const auto failed =
+      trial->failure() ? std::ranges::find(target.stages(), trial->failure()->stage, &Stage::name)
+                       : target.stages().end();
+  Rerun rerun{.failure = trial->failure(), .was_refused = trial->refused_call() == 0};
   if (runner == target.stages().end() || runner > failed)
     rerun.doubt = rerun.failure ? kFailsOtherwise : kNotRun;
-  if (!rerun.failure && trial.suspicion()) rerun.doubt = kMayStillDiffer;
+  if (!rerun.failure && trial->suspicion()) rerun.doubt = kMayStillDiffer;
   return rerun;
 } catch (const UserError&) {
   // Such as an input of a dtype that this version lacks. The search can do without it.

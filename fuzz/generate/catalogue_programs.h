@@ -17,7 +17,7 @@ struct PackStyle {
   bool trains = false;
   bool dynamic = false;
   AdapterOptions options;
-  AdapterOptions shortcuts;           // Those of the options that a hit must do without.
+  AdapterOptions shortcuts;           // The stage's for this pack. No program holds them.
   std::vector<std::string> favoured;  // As each Variation's `favours`.
   bool needs_large_inputs = false;
   bool is_everyday = false;

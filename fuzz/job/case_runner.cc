@@ -14,6 +14,12 @@ void narrow(const Array& enclosure, const Array& seen) {
 
 }  // namespace
 
+void count_reach(const Trial& trial, Tally& tally) {
+  tally.compiled += trial.ran_compiled();
+  tally.reached += trial.reached_leaf();
+  tally.shortcuts += trial.reached_leaf() && trial.took_shortcut();
+}
+
 CaseRunner::CaseRunner(Target& target, Profile& profile, JobStatus& status, HitExaminer& hits,
                        const JobSettings& settings)
     : target_(target),
@@ -104,7 +110,8 @@ void CaseRunner::run_together(const Stage& stage, std::span<Trial* const> trials
   if (declines_ == nullptr) return packer_.run(stage, trials);
   std::vector<Trial*> packed;
   for (size_t i = 0; i < trials.size(); ++i)
-    declines_->is_doubtful(operators[i]) ? trials[i]->run(stage) : packed.push_back(trials[i]);
+    declines_->is_doubtful(operators[i]) ? packer_.run(stage, *trials[i])
+                                         : packed.push_back(trials[i]);
   packer_.run(stage, packed);
   for (size_t i = 0; i < trials.size(); ++i) {
     if (trials[i]->reached_leaf() || trials[i]->was_declined())
@@ -115,12 +122,8 @@ void CaseRunner::run_together(const Stage& stage, std::span<Trial* const> trials
 void CaseRunner::end(const Trial& trial) {
   Tally& tally = status_.tally;
   tally.declined += trial.was_declined() && !trial.refused_call();
-  tally.compiled += trial.ran_compiled();
-  if (trial.reached_leaf()) {
-    ++tally.reached;
-    tally.shortcuts += trial.took_shortcut();
-    tally.reached_calls += count_distinct_calls(trial.test_case());
-  }
+  count_reach(trial, tally);
+  if (trial.reached_leaf()) tally.reached_calls += count_distinct_calls(trial.test_case());
   if (trial.failure()) hits_.submit(trial.test_case(), *trial.failure());
 }
 

@@ -8,6 +8,9 @@
 
 namespace tensorsift {
 
+// Counts how far an ended trial has come through the stages.
+void count_reach(const Trial& trial, Tally& tally);
+
 class CaseRunner {
  public:
   CaseRunner(Target& target, Profile& profile, JobStatus& status, HitExaminer& hits,
@@ -26,6 +29,7 @@ class CaseRunner {
   bool is_done() const;
   // If so, the clock must not decide what runs.
   bool is_repeatable() const { return is_repeatable_; }
+  Packer& packer() { return packer_; }
   Target& target() { return target_; }
   const Profile& profile() const { return profile_; }
 

@@ -14,7 +14,6 @@ namespace {
 constexpr size_t kStatementsPerPack = 24;
 constexpr int kMostProgramsPerPack = 16;
 constexpr int kMostIdlePacks = 20;
-constexpr int kFewMisleading = 10;
 constexpr int kTrainingPercent = 24;
 constexpr int kDynamicPackPercent = 14;
 
@@ -28,6 +27,18 @@ std::array<std::vector<size_t>, 2> first_rounds(const JobSettings& settings, Cho
   std::vector<size_t> backwards = round;
   std::reverse(backwards.begin(), backwards.end() - std::ssize(others));
   return {round, backwards};
+}
+
+std::vector<Stage> leaves_for(const Target& target, const PackStyle& style) {
+  std::vector<Stage> leaves;
+  for (const Stage& stage : target.stages()) {
+    if (!target.is_leaf(stage)) continue;
+    Stage& leaf = leaves.emplace_back(stage);
+    if (style.shortcuts.empty()) continue;
+    leaf.shortcut = style.shortcuts;
+    leaf.prefers_shortcut = true;
+  }
+  return leaves;
 }
 
 }  // namespace
@@ -58,18 +69,13 @@ PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choi
     if (variation.needs_large_inputs && !style.shortcuts.empty()) continue;
     style.needs_large_inputs |= variation.needs_large_inputs;
     if (!variation.favours.empty()) style.favoured.push_back(variation.favours);
-    style.options.insert(variation.options.begin(), variation.options.end());
-    if (variation.is_a_shortcut)
-      style.shortcuts.insert(variation.options.begin(), variation.options.end());
+    (variation.is_a_shortcut ? style.shortcuts : style.options)
+        .insert(variation.options.begin(), variation.options.end());
   }
+  for (const auto& [key, value] : style.shortcuts) style.options.erase(key);
   // Its programs then get a second call, with other sizes.
   style.dynamic |= style.options.erase("dynamic") > 0;
   return style;
-}
-
-Case without_shortcuts(Case program, const PackStyle& style) {
-  for (const auto& [key, value] : style.shortcuts) program.options.erase(key);
-  return program;
 }
 
 CatalogueRunner::CatalogueRunner(CaseRunner& runner, JobStatus& status, HitExaminer& hits,
@@ -98,18 +104,14 @@ void CatalogueRunner::steer(const std::set<Pattern>& known) {
 }
 
 std::optional<Trial> CatalogueRunner::begin(const Case& program) {
-  std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
-  if (!expected) return std::nullopt;
-  ++status_.tally.cases;
-  ++programs_;
-  return Trial(target_, program, *std::move(expected));
+  std::optional<Trial> trial = begin_trial(target_, program);
+  status_.tally.cases += trial.has_value();
+  return trial;
 }
 
 void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
   Tally& tally = status_.tally;
-  tally.compiled += trial.ran_compiled();
-  tally.reached += trial.reached_leaf();
-  tally.shortcuts += trial.reached_leaf() && trial.took_shortcut();
+  count_reach(trial, tally);
   tally.declined += trial.was_declined();
   tally.inconclusive += !trial.failure() && trial.suspicion();
   if (!trial.failure()) return;
@@ -127,34 +129,16 @@ void CatalogueRunner::end(const Trial& trial, std::span<const Case> pack) {
   hits_.submit(trial.test_case(), *trial.failure());
 }
 
-void CatalogueRunner::end_shortcut(const Trial& trial, const PackStyle& style) {
-  if (!trial.failure()) {
-    status_.tally.shortcuts += trial.reached_leaf();
-    return end(trial, {});
-  }
-  const Case program = without_shortcuts(trial.test_case(), style);
-  std::optional<Evaluation> expected = measured_oracle(target_).expect(program);
-  if (!expected) return;
-  Trial whole(target_, program, *std::move(expected));
-  whole.run_leaves();
-  misleading_shortcuts_ += !whole.failure();
-  end(whole, {});
-}
-
-void CatalogueRunner::run_alone(const Case& program, const PackStyle& style) {
+void CatalogueRunner::run_alone(const Case& program, std::span<const Stage> leaves) {
   std::optional<Trial> trial = begin(program);
   if (!trial) return;
-  trial->run_leaves();
-  style.shortcuts.empty() ? end(*trial, {}) : end_shortcut(*trial, style);
+  for (const Stage& stage : leaves) runner_.packer().run(stage, *trial);
+  end(*trial, {});
 }
 
 void CatalogueRunner::run_pack() {
   PackStyle style = draw_pack_style(target_, catalogue_, choices_);
-  // A shortcut leans on a compiler's insides, which another version may have changed.
-  while (!style.shortcuts.empty() && misleading_shortcuts_ > kFewMisleading + programs_ / 10) {
-    style.options.erase(style.shortcuts.begin()->first);
-    style.shortcuts.erase(style.shortcuts.begin());
-  }
+  if (!runner_.packer().trusts_shortcuts()) style.shortcuts.clear();
   CatalogueGenerator& generator = generators_[!style.shortcuts.empty()];
   // One size that a member fixes has all of them compiled again.
   const size_t most_statements = kStatementsPerPack / (style.dynamic ? 2 : 1);
@@ -176,7 +160,8 @@ void CatalogueRunner::run_pack() {
     ++status_.tally.valid;
     statements += statements_of(program).size();
     members.push_back(&trials.emplace_back(*std::move(trial)));
-    pack.push_back(program);
+    // What fails by a shortcut is confirmed alone.
+    if (style.shortcuts.empty()) pack.push_back(program);
   }
   std::vector<Case> singles = generator.take_crashing();
   idle_packs_ = members.empty() && singles.empty() ? idle_packs_ + 1 : 0;
@@ -191,16 +176,15 @@ void CatalogueRunner::run_pack() {
   for (const CatalogueProgram& program : programs)
     std::ranges::transform(program.entries, std::back_inserter(operators.emplace_back()),
                            Declines::of_entry);
-  for (const Stage& stage : target_.stages()) {
-    if (target_.is_leaf(stage)) runner_.run_together(stage, members, operators);
-  }
+  const std::vector<Stage> leaves = leaves_for(target_, style);
+  for (const Stage& stage : leaves) runner_.run_together(stage, members, operators);
   for (size_t i = 0; i < trials.size(); ++i) {
-    style.shortcuts.empty() ? end(trials[i], pack) : end_shortcut(trials[i], style);
+    end(trials[i], pack);
     for (const size_t entry : programs[i].entries)
       status_.compiled_entries[entry] |= trials[i].ran_compiled() || trials[i].failure();
   }
   for (const Case& program : singles) {
-    if (!runner_.is_done()) run_alone(program, style);
+    if (!runner_.is_done()) run_alone(program, leaves);
   }
 }
 

@@ -11,7 +11,6 @@ std::vector<size_t> wanted_entries(const Catalogue& catalogue, const GeneratorFi
 
 // Whether to train, to ask for dynamic shapes, and to change settings that the user has left open.
 PackStyle draw_pack_style(const Target& target, const Catalogue& catalogue, Choices& choices);
-Case without_shortcuts(Case program, const PackStyle& style);
 
 class CatalogueRunner {
  public:
@@ -26,8 +25,7 @@ class CatalogueRunner {
  private:
   std::optional<Trial> begin(const Case& program);
   void end(const Trial& trial, std::span<const Case> pack);
-  void end_shortcut(const Trial& trial, const PackStyle& style);
-  void run_alone(const Case& program, const PackStyle& style);
+  void run_alone(const Case& program, std::span<const Stage> leaves);
 
   CaseRunner& runner_;
   Target& target_;
@@ -40,8 +38,6 @@ class CatalogueRunner {
   // programs.
   std::vector<CatalogueGenerator> generators_;
   int idle_packs_ = 0;
-  int64_t programs_ = 0;
-  int64_t misleading_shortcuts_ = 0;  // Programs that failed only on a shortcut.
 };
 
 }  // namespace tensorsift

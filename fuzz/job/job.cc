@@ -99,9 +99,7 @@ class Job {
 
   // The search is over, perhaps in the middle of a case.
   void finish() {
-    status_.note_case("");
-    status_.holds_batch = false;
-    target_.on_coverage = nullptr;
+    leave_case();
     if (!stop_requested()) hits_.examine_waiting_hits(true);
   }
 
@@ -125,6 +123,10 @@ class Job {
       throw UserError(error.what());
     write_file(settings_.corpus.parent_path() / kUnrunnableFile,
                error.what() + ("\n" + status_.noted_case()));
+    leave_case();
+  }
+
+  void leave_case() {
     status_.note_case("");
     status_.holds_batch = false;
     target_.on_coverage = nullptr;
@@ -163,8 +165,7 @@ class Job {
         test_case->is_python() ? python_runner_.run(*test_case) : run_modelled(input, *test_case);
     // Running the corpus again does not use up `--runs`.
     if (!has_generated_ && status_.quota >= 0) status_.quota += status_.tally.cases - cases_before;
-    target_.on_coverage = nullptr;
-    status_.note_case("");
+    leave_case();
     const bool is_expensive = !target_.eager().is_native && target_.stages().size() > 1;
     if (has_generated_) cost_ += is_expensive ? kCompiledCost : kEagerCost;
     if (!ran_well) return false;
@@ -200,7 +201,7 @@ class Job {
       const bool is_detour =
           is_passed_over(target_, stage) || (needs_no_worker && !stage.is_native);
       if (!is_detour && (!stage.packs || (runs_expensive_stages && target_.is_leaf(stage))))
-        stage.prefers_shortcut ? trial.run_by_shortcut(stage) : trial.run(stage);
+        runner_.packer().run(stage, trial);
     }
   }
 

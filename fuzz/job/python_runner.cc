@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/user_error.h"
+#include "fuzz/job/case_runner.h"
 #include "grammar/observations.h"
 #include "targets/measured/measured_oracle.h"
 #include "targets/printing/construct_printer.h"
@@ -20,10 +21,7 @@ constexpr int kUntracedHandlerPercent = 8;
 // Nothing if it cannot be loaded, or raises. It has no calls if it costs the worker.
 std::optional<Evaluation> run_on_eager(Target& target, const Case& test_case) {
   std::optional<Evaluation> expected = measured_oracle(target).expect(test_case);
-  const bool has_raised =
-      expected &&
-      std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) > 0;
-  return has_raised ? std::nullopt : expected;
+  return expected && has_raised(expected->calls) ? std::nullopt : expected;
 }
 
 bool has_a_meant_break(const Node& statement) {
@@ -117,8 +115,7 @@ bool PythonRunner::run(const Case& proposed) {
   Tally& tally = status_.tally;
   ++tally.cases;
   ++tally.valid;
-  tally.compiled += trial->ran_compiled();
-  tally.reached += trial->reached_leaf();
+  count_reach(*trial, tally);
   tally.inconclusive += !trial->failure() && trial->suspicion();
   tally.observations += std::ssize(test_case->body);
   profile_.constructs.count_observations(test_case->body.size());

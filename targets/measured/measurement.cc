@@ -112,7 +112,8 @@ Run Measurement::run(const Stage& stage) {
 }
 
 const Measurement::Calls* Measurement::varied(const Stage& stage, const Json& variation) {
-  const auto [entry, is_new] = varied_.try_emplace(stage.name + variation.dump());
+  const auto [entry, is_new] =
+      varied_.try_emplace(stage.name + Json::array({stage.options, variation}).dump());
   if (!is_new) return entry->second ? &*entry->second : nullptr;
   Json reply;
   try {
@@ -268,7 +269,9 @@ Evidence::Cause Measurement::cause_of(const std::string& stage, int call, const 
   if (control == nullptr ||
       distance_between(*wide, *control) > distance / (kShrinking * kShrinking))
     return Cause::kUnknown;
-  const Array* compiled = on(target_.stage(stage));
+  Stage judged = target_.stage(stage);
+  judged.shortcut = shortcut;
+  const Array* compiled = on(judged.by_shortcut());
   if (compiled == nullptr) return Cause::kUnknown;
   return distance_between(*control, *compiled) > distance / kShrinking ? Cause::kFault
                                                                        : Cause::kRounding;

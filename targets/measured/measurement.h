@@ -30,6 +30,9 @@ class Measurement : public Evidence {
   std::string doubt_about(const Divergence& divergence) override;
   Cause cause_of(const std::string& stage, int call, const Json& path, double distance) override;
 
+  // Set while a run by a stage's shortcut is judged, so that `cause_of` takes the same way.
+  AdapterOptions shortcut;
+
  private:
   using Calls = std::vector<CallRecord>;
 

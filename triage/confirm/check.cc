@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "targets/measured/measured_oracle.h"
 #include "targets/packer.h"
 #include "targets/trial.h"
 
@@ -38,9 +37,9 @@ std::vector<CheckResult> run_checks(Target& target, const Stage& stage,
   std::deque<Trial> trials;
   std::vector<Trial*> members;
   for (const Case& test_case : cases) {
-    std::optional<Evaluation> expected = oracle_for(target, test_case).expect(test_case);
-    if (!expected) throw std::runtime_error("a member of the pack cannot run");
-    Trial& trial = trials.emplace_back(target, test_case, *std::move(expected));
+    std::optional<Trial> begun = begin_trial(target, test_case);
+    if (!begun) throw std::runtime_error("a member of the pack cannot run");
+    Trial& trial = trials.emplace_back(*std::move(begun));
     if (!trial.refused_call()) members.push_back(&trial);
   }
   Packer().run(stage, members);
