@@ -102,8 +102,7 @@ class ConditionFinder : Widening {
     const GraphBreak other =
         kind == GraphBreak::kNumpy ? GraphBreak::kTensorData : GraphBreak::kNumpy;
     const std::optional<Case> variant = with_breaks_replaced(base, kind, other, failing.dialect);
-    if (variant && Clock::now() < deadline && variants_.is_valid(*variant) &&
-        variants_.run(*variant).failed()) {
+    if (variant && Clock::now() < deadline && variants_.run_if_valid(*variant).failed()) {
       // What only the spelling of this break has brought in is not needed.
       const Traits common = traits_of(*variant, failing.divergence, failing.dialect);
       std::erase_if(conditions, [&](const std::string& text) {
@@ -211,8 +210,7 @@ class ConditionFinder : Widening {
          ++position) {
       Case variant = base;
       if (!edit_argument(variant, position, retype)) return;
-      if (!variants_.is_valid(variant)) continue;
-      const CheckResult result = failing.check(variant, evaluate(variant, failing.dialect));
+      const CheckResult result = any_way_.run_if_valid(variant);
       if (!result.failed() || !is_structural(result.divergence().kind)) continue;
       conditions.insert(kAlsoFails + name_of(result.divergence().kind));
       // A stale scalar may also be one of another type.
@@ -231,7 +229,7 @@ class ConditionFinder : Widening {
         if (Clock::now() > deadline || !variants_.is_valid(variant) ||
             !meets(traits_of(variant, failing.divergence, failing.dialect), conditions))
           continue;
-        const CheckResult result = failing.check(variant, evaluate(variant, failing.dialect));
+        const CheckResult result = any_way_.run(variant);
         if (result.failed() && result.divergence().kind == DivergenceKind::kValue)
           conditions.insert(kAlsoFails + name_of(DivergenceKind::kValue));
       }
@@ -239,6 +237,7 @@ class ConditionFinder : Widening {
   }
 
   Variants variants_;
+  Variants any_way_{failing, Variants::Failures::kAnyButLosses};
   bool needs_no_values_ = false;
 };
 

@@ -17,15 +17,15 @@ Variants::Variants(const Experiment& failing, Failures failures)
 
 bool Variants::is_valid(const Case& variant) const {
   const std::optional<Evaluation> expected = failing_.oracle.expect(variant);
+  return expected && is_valid(variant, *expected);
+}
+
+bool Variants::is_valid(const Case& variant, const Evaluation& expected) const {
+  if (!expected.evidence) return must_raise_ || !expected.used.has(Feature::kErrors);
   // What raises on eager shows nothing of its other observations.
-  if (expected && expected->evidence) {
-    const bool raises =
-        std::ranges::count(expected->calls, CallRecord::Status::kRaised, &CallRecord::status) > 0;
-    return !raises ||
-           (variant.is_catalogued && (failing_.divergence.kind == DivergenceKind::kMissingError ||
-                                      failing_.divergence.is_crash_or_hang()));
-  }
-  return expected && (must_raise_ || !expected->used.has(Feature::kErrors));
+  return !has_raised(expected.calls) ||
+         (variant.is_catalogued && (failing_.divergence.kind == DivergenceKind::kMissingError ||
+                                    failing_.divergence.is_crash_or_hang()));
 }
 
 std::optional<Case> Variants::without(const Condition& condition) const {
@@ -45,6 +45,12 @@ CheckResult Variants::of_the_same_failure(const CheckResult& result) const {
 
 CheckResult Variants::run(const Case& variant) const {
   return of_the_same_failure(run_check(variant, failing_.oracle, failing_.check));
+}
+
+CheckResult Variants::run_if_valid(const Case& variant) const {
+  std::optional<Evaluation> expected = failing_.oracle.expect(variant);
+  if (!expected || !is_valid(variant, *expected)) return CheckResult::unknown("it is not valid");
+  return of_the_same_failure(failing_.check(variant, *std::move(expected)));
 }
 
 std::vector<CheckResult> Variants::run_packed(std::span<const Case> variants) const {
@@ -68,7 +74,7 @@ Removal take_out(const Conditions& conditions, const Experiment& failing, bool i
   if (conditions.contains(kParticularValues)) {
     const Case ordinary = without_extreme_values(failing.test_case);
     const bool has_changed = serialize(ordinary) != serialize(failing.test_case);
-    if (has_changed && !(variants.is_valid(ordinary) && variants.run(ordinary).failed())) return {};
+    if (has_changed && !variants.run_if_valid(ordinary).failed()) return {};
   }
   std::set<std::string> tried;
   Removal cure{Removal::Result::kCured};

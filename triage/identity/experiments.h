@@ -30,9 +30,12 @@ class Variants {
   std::optional<Case> without(const Condition& condition) const;
   // A failure of another kind shows neither that this one is there nor that it is gone.
   CheckResult run(const Case& variant) const;
+  // Unknown if it is not.
+  CheckResult run_if_valid(const Case& variant) const;
   std::vector<CheckResult> run_packed(std::span<const Case> variants) const;
 
  private:
+  bool is_valid(const Case& variant, const Evaluation& expected) const;
   CheckResult of_the_same_failure(const CheckResult& result) const;
 
   const Experiment& failing_;
