@@ -47,7 +47,6 @@ FindingState Triage::failing_state(const Finding& finding) const {
 // For a finding whose state this run has established.
 void Triage::save(Finding finding) {
   finding.checked_in = run_.id;
-  finding.is_upstream = run_.upstream.contains(finding.stage);
   if (!finding.still_fails() || !finding.is_intermittent()) finding.attempts = finding.failures = 0;
   if (finding.state != FindingState::kFixed) finding.last_run = run_.id;
   store_.save(finding);

@@ -284,6 +284,7 @@ class Supervisor {
         jobs_ && jobs_->job_seconds() > 0 ? jobs_->triage_seconds() / jobs_->job_seconds() : 0;
     std::ranges::copy_if(store_.findings(), std::back_inserter(now.findings),
                          [this](const Finding& finding) { return triage_.is_on_target(finding); });
+    // The store goes by the run that last checked a finding, which need not be this one.
     for (Finding& finding : now.findings)
       finding.is_upstream = run_.upstream.contains(finding.stage);
     waive_below(settings_.least_severity, now.findings);

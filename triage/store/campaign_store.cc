@@ -149,14 +149,17 @@ void CampaignStore::load() try {
        rows.executeStep();) {
     runs_.push_back(run_from_json(Json::parse(rows.getColumn(0).getString())));
   }
-  for (Finding& finding : findings_) {
-    const RunRecord* run = find_run(finding.checked_in);
-    finding.is_upstream = run != nullptr && run->upstream.contains(finding.stage);
-  }
+  for (Finding& finding : findings_) finding = with_upstream(std::move(finding));
 } catch (const SQLite::Exception&) {
   throw;
 } catch (const std::exception& error) {
   throw UserError((folder_ / kDatabaseName).string() + " is damaged: " + error.what());
+}
+
+Finding CampaignStore::with_upstream(Finding finding) const {
+  const RunRecord* run = find_run(finding.checked_in);
+  finding.is_upstream = run != nullptr && run->upstream.contains(finding.stage);
+  return finding;
 }
 
 bool CampaignStore::exists_in(const Path& folder) {
@@ -200,7 +203,7 @@ void CampaignStore::save(const Finding& finding) try {
                finding.attempts, finding.failures,
                (finding.conditions ? Json(*finding.conditions) : Json()).dump());
   upsert.exec();
-  add_or_replace(findings_, finding);
+  add_or_replace(findings_, with_upstream(finding));
 } catch (const SQLite::Exception& error) {
   throw write_error(folder_, error);
 }

@@ -58,6 +58,7 @@ class CampaignStore {
   void open_for_writing();
   void copy_into_memory();
   void load();
+  Finding with_upstream(Finding finding) const;
 
   Path folder_;
   std::optional<FileLock> lock_;
