@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any, Union
 
 import numpy as np
@@ -56,10 +57,23 @@ class Runner:
         with ExitStack() as stack, self._framework.packing():
             members = [stack.enter_context(closing(load(case))) for case in cases]
             inputs = [member.inputs() for member in members]
-            function = self._prepare(stack.enter_context(pack_of(members, inputs)).f)
+            return self._record_rounds(
+                members, inputs, is_whole, partial(self._call_packed, members)
+            )
+
+    def _record_rounds(
+        self,
+        members: Sequence[Loaded],
+        inputs: Sequence[Any],
+        is_whole: bool,
+        call_all: Callable[[Any, Any], list[bytes]],
+    ) -> list[bytes]:
+        """`call_all` gets the pack's function, and one call's arguments for each member."""
+        with pack_of(members, inputs) as pack:
+            function = self._prepare(pack.f)
             runs_before = self._graph_runs()
             with calls_of_pack(self._framework, members, is_whole):
-                rounds = [self._call_packed(members, function, row) for row in zip(*inputs)]
+                rounds = [call_all(function, row) for row in zip(*inputs)]
             compiled = self._graph_runs() - runs_before
             return [records.run(compiled, calls) for calls in zip(*rounds)]
 

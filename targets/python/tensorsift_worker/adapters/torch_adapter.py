@@ -249,15 +249,12 @@ class Adapter(TorchTensors):
         self._graph_runs += 1
 
     def refuses(self, raised: dict[str, Any]) -> bool:
-        # Under `fullgraph`, these stand for a graph break (torch/_dynamo/exc.py). An exception that
-        # Dynamo has observed is the program's own, and wrong unless eager raises too.
-        is_break = raised["type"] in ("Unsupported", "UserError")
-        is_break &= "Observed exception" not in raised["message"]
         if self._stage == "backend" and is_a_decline(raised):
             return True
         if self._stage in torch_deployment.STAGES and torch_deployment.refuses(self._stage, raised):
             return True
-        return (self._is_fullgraph and is_break) or bool(_BANNED.search(raised["message"]))
+        is_break = self._is_fullgraph and torch_deployment.is_a_graph_break(raised)
+        return is_break or bool(_BANNED.search(raised["message"]))
 
     def _start_dynamo(self) -> None:
         """Put off until needed, as the import takes seconds."""

@@ -21,20 +21,25 @@ class Interceptor(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         # Even on eager, `cond` and its like trace their functions, and with them this method.
         if torch.compiler.is_compiling():
             return function(*arguments, **(keywords or {}))
-        return self._handler(_public_name(function), function, arguments, keywords or {})
+        # Some functions have several names, of which `resolve_name` gives any.
+        name = public_name(function) or torch.overrides.resolve_name(function) or ""
+        return self._handler(name, function, arguments, keywords or {})
 
 
-def _public_name(function: Any) -> str:
+def public_name(function: Any) -> str:
+    """Empty unless it is an operator, or in one of PyTorch's main namespaces."""
     if isinstance(function, (torch._ops.OpOverload, torch._ops.OpOverloadPacket)):
         return f"torch.ops.{function}"
     name = getattr(function, "__name__", "")
-    # Some functions have several names, of which `resolve_name` gives any.
-    for prefix, owner in (("torch.nn.functional", torch.nn.functional), ("torch", torch)):
+    owners = {
+        "torch.nn.functional": torch.nn.functional,
+        "torch": torch,
+        "torch.Tensor": torch.Tensor,
+    }
+    for prefix, owner in owners.items():
         if getattr(owner, name, None) is function:
             return f"{prefix}.{name}"
-    if getattr(torch.Tensor, name, None) is function:
-        return f"torch.Tensor.{name}"
-    return torch.overrides.resolve_name(function) or ""
+    return ""
 
 
 def call_context() -> list[str]:

@@ -56,10 +56,13 @@ _INTERPRETED = (
     "access outside a tensor. Set TENSORSIFT_DEVICE=cpu to interpret it there too."
 )
 
+# Where a graph must be whole, these stand for a break (torch/_dynamo/exc.py). An exception that
+# Dynamo has observed is the program's own, and wrong unless eager raises too.
+_GRAPH_BREAK = r"^(Unsupported|UserError)\b(?!.*Observed exception)"
 # Each is matched against the innermost error's class and message.
 _EXPORT_REFUSES = (
     r"^(GuardOnDataDependentSymNode|DataDependentOutputException|DynamicOutputShapeException)"
-    r"|^(UnsupportedOperatorException|Unsupported|UserError)\b(?!.*Observed exception)"
+    rf"|^UnsupportedOperatorException\b|{_GRAPH_BREAK}"
     r"|Unsupported input type|in output, which is not a known type|Pls register it as buffer"
     r"|\.numpy\(\) is not supported for tensor subclasses"
     r"|refers to a single memory location"
@@ -140,6 +143,10 @@ def check_options(options: dict[str, str]) -> None:
 
 class OptimizerError(Exception):
     """The runtime refuses a model that it takes without optimizations."""
+
+
+def is_a_graph_break(raised: dict[str, Any]) -> bool:
+    return bool(re.search(_GRAPH_BREAK, f"{raised['type']}: {raised['message']}", re.S))
 
 
 def refuses(stage: str, raised: dict[str, Any]) -> bool:

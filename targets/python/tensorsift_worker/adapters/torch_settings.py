@@ -29,34 +29,36 @@ _LATE_PASSES = (
     *("normalization_aten_pass", "split_cat_aten_pass", "select_cat_aten_pass"),
     *("unbind_stack_aten_pass", "batch_aten_add", "batch_aten_mul", "batch_aten_sub"),
 )
-# Each with the percentage of packs that get it. One that a version lacks is left out.
-_VARIED: list[tuple[int, dict[str, str]]] = [
-    (25, {"threads": "2"}),
-    (6, {"threads": "5"}),
-    (18, {"inductor.freezing": "true", "grad": "false"}),
-    (12, {"inductor.pre_grad_fusion_options": "+".join(_SPLIT_AND_CAT_PASSES + _BATCH_PASSES)}),
-    (6, {"inductor.post_grad_fusion_options": "+".join(_LATE_PASSES)}),
-    (5, {"inductor.efficient_conv_bn_eval_fx_passes": "true"}),
-    (15, {"cache": "warm"}),
-    (3, {"inductor.aggressive_fusion": "true"}),
-    (3, {"inductor.cpp.enable_tiling_heuristics": "false"}),
-    (3, {"inductor.cpp.dynamic_threads": "true"}),
-    (3, {"inductor.force_layout_optimization": "true"}),
-    (3, {"inductor.memory_planning": "true"}),
-    (3, {"inductor.force_pointwise_cat": "true"}),
-    (3, {"inductor.unroll_reductions_threshold": "32"}),
-    (3, {"inductor.permute_fusion": "true"}),
-    (3, {"inductor.emulate_precision_casts": "true"}),
-    (4, {"functorch.activation_memory_budget": "0.0"}),
-    (
-        25,
-        {
-            "dynamo.capture_scalar_outputs": "true",
-            "dynamo.capture_dynamic_output_shape_ops": "true",
-        },
-    ),
-]
-_DEPLOYED: dict[str, list[tuple[int, dict[str, str]]]] = {
+# By stage, each with the percentage of packs that get it. One that a version lacks is left out.
+_VARIED: dict[str, list[tuple[int, dict[str, str]]]] = {
+    "inductor": [
+        (25, {"threads": "2"}),
+        (6, {"threads": "5"}),
+        (18, {"inductor.freezing": "true", "grad": "false"}),
+        (12, {"inductor.pre_grad_fusion_options": "+".join(_SPLIT_AND_CAT_PASSES + _BATCH_PASSES)}),
+        (6, {"inductor.post_grad_fusion_options": "+".join(_LATE_PASSES)}),
+        (5, {"inductor.efficient_conv_bn_eval_fx_passes": "true"}),
+        (15, {"cache": "warm"}),
+        (3, {"inductor.aggressive_fusion": "true"}),
+        (3, {"inductor.cpp.enable_tiling_heuristics": "false"}),
+        (3, {"inductor.cpp.dynamic_threads": "true"}),
+        (3, {"inductor.force_layout_optimization": "true"}),
+        (3, {"inductor.memory_planning": "true"}),
+        (3, {"inductor.force_pointwise_cat": "true"}),
+        (3, {"inductor.unroll_reductions_threshold": "32"}),
+        (3, {"inductor.permute_fusion": "true"}),
+        (3, {"inductor.emulate_precision_casts": "true"}),
+    ],
+    "aot_eager": [(4, {"functorch.activation_memory_budget": "0.0"})],
+    "dynamo": [
+        (
+            25,
+            {
+                "dynamo.capture_scalar_outputs": "true",
+                "dynamo.capture_dynamic_output_shape_ops": "true",
+            },
+        ),
+    ],
     "export": [(25, {"strict": "true"}), (25, {"dynamic": "true"})],
     "aoti": [
         (20, {"threads": "2"}),
@@ -98,7 +100,6 @@ _FAVOURED = {
     "inductor.permute_fusion": r"linear_permute|permuted_product",
 }
 _SHORTCUT_PERCENTS = {"known": 72, "always": 100}
-_STAGE_OF_PREFIX = {"dynamo": "dynamo", "functorch": "aot_eager"}
 
 
 def variations(shortcut: dict[str, str]) -> list[dict[str, Any]]:
@@ -107,11 +108,6 @@ def variations(shortcut: dict[str, str]) -> list[dict[str, Any]]:
         for way, percent in _SHORTCUT_PERCENTS.items()
         if way in shortcut.values()
     ]
-    rows = [
-        (_STAGE_OF_PREFIX.get(next(iter(options)).partition(".")[0], "inductor"), percent, options)
-        for percent, options in _VARIED
-    ]
-    rows += [(stage, *row) for stage, own in _DEPLOYED.items() for row in own]
     return shortcuts + [
         {
             "options": options,
@@ -121,7 +117,8 @@ def variations(shortcut: dict[str, str]) -> list[dict[str, Any]]:
             "favours": _FAVOURED.get(next(iter(options)), ""),
             "needs_large_inputs": "threads" in options,
         }
-        for stage, percent, options in rows
+        for stage, rows in _VARIED.items()
+        for percent, options in rows
         if all(_exists(key) for key in options if key.startswith(PREFIXES))
     ]
 

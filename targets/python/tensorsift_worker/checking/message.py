@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from ..adapters.torch_calls import public_name
 from .adapter import CALLEE, binding_for
 from .registration import is_an_operator
 from .subject import Subject
@@ -17,14 +18,11 @@ from .subject import Subject
 
 def name_of(function: Any, fallback: str) -> str:
     """What the test is likely to call it."""
-    if isinstance(function, (torch._ops.OpOverload, torch._ops.OpOverloadPacket)):
-        return f"torch.ops.{function}"
+    if public := public_name(function):
+        return public
     if is_an_operator(function):
         function = function._init_fn
     name = getattr(function, "__name__", "")
-    for prefix, owner in (("torch", torch), ("torch.nn.functional", torch.nn.functional)):
-        if getattr(owner, name, None) is function:
-            return f"{prefix}.{name}"
     is_a_method = hasattr(function, "__self__")
     return name if name.isidentifier() and not is_a_method else fallback
 

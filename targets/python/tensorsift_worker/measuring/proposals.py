@@ -7,13 +7,13 @@ import resource
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from .. import records
 from ..errors import RequestError
 from ..execution import Arguments, Loaded
 from ..framework import SEED, Framework, Options
-from ..packs import calls_of_pack, pack_of
 from ..snippet import Snippet, parse
 from ..values import tensors_in
 from .instrument import mentioned_names
@@ -98,12 +98,8 @@ class PackRunner(ModelRunner):
                 members.append(stack.enter_context(Snippet(source)))
                 inputs.append(members[-1].inputs())
             names = [mentioned_names(parse(source)) for source in sources]
-            function = self._prepare(stack.enter_context(pack_of(members, inputs)).f)
-            runs_before = self._graph_runs()
-            with calls_of_pack(self._framework, members, is_whole):
-                rounds = [self._call_all(members, names, function, row) for row in zip(*inputs)]
-            compiled = self._graph_runs() - runs_before
-            return [records.run(compiled, calls) for calls in zip(*rounds)]
+            call_all = partial(self._call_all, members, names)
+            return self._record_rounds(members, inputs, is_whole, call_all)
 
     def _call_all(
         self,
