@@ -58,25 +58,24 @@ def test_pytorch_is_not_blamed_for_what_it_may_do(tensorsift, python_of, tmp_pat
     assert (line["judge"], line["verdict"] in ("agree", "unsupported")) == ("reference", True)
 
 
-def test_inductor_may_fuse_a_product_with_the_sum_that_cancels_it(tensorsift, python_of, tmp_path):
-    (tmp_path / "s.py").write_text(
-        "import torch\ndef f(x, y): return torch.rsub(x, y, alpha=-3)\n"
-        "def inputs(): return [(torch.randn(9999), torch.randn(9999))]"
-    )
-    target = ["--target", "torch:inductor", "--python", python_of("torch")]
-    assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
-
-
 @pytest.mark.parametrize(
-    ("body", "argument"),
+    ("function", "arguments"),
     [
-        ("torch.gradient(x, spacing=2, edge_order=2)", "torch.randn(9, 3, 3).half()"),
-        ("torch.nn.functional.instance_norm(x)", "(torch.rand(2, 9, 1) * 4).expand(2, 9, 17)"),
+        ("f(x, y): return torch.rsub(x, y, alpha=-3)", "torch.randn(9999), torch.randn(9999)"),
+        ("f(x): return torch.gradient(x, spacing=2, edge_order=2)", "torch.randn(9, 3, 3).half()"),
+        (
+            "f(x): return torch.nn.functional.instance_norm(x)",
+            "(torch.rand(2, 9, 1) * 4).expand(2, 9, 17)",
+        ),
     ],
-    ids=["steps in 16 bits", "a norm of equal numbers"],
+    ids=[
+        "a product fused with the sum that cancels it",
+        "steps in 16 bits",
+        "a norm of equal numbers",
+    ],
 )
-def test_inductor_may_round_otherwise(tensorsift, python_of, tmp_path, body, argument):
-    source = f"import torch\ndef f(x): return {body}\ndef inputs(): return [({argument},)]"
+def test_inductor_may_round_otherwise(tensorsift, python_of, tmp_path, function, arguments):
+    source = f"import torch\ndef {function}\ndef inputs(): return [({arguments},)]"
     (tmp_path / "s.py").write_text(source)
     target = ["--target", "torch:inductor", "--python", python_of("torch")]
     assert tensorsift.json("replay", "s.py", *target)[1]["verdict"] == "agree"
