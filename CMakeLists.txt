@@ -10,8 +10,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# The libraries may lie in a conda environment.
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -35,6 +33,12 @@ find_package(absl REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
+
+# The libraries may lie in a conda environment, where the loader would not look.
+cmake_path(GET RE2_LIBRARY PARENT_PATH libraries)
+if(EXISTS ${libraries}/../conda-meta)
+  set(CMAKE_INSTALL_RPATH ${libraries})
+endif()
 
 add_subdirectory(base)
 add_subdirectory(reference)

@@ -1,5 +1,6 @@
 """Campaigns on a catalogue, against NumPy with a compiler that gets some functions wrong."""
 
+import json
 import subprocess
 import sys
 
@@ -86,6 +87,20 @@ def fuzz(tensorsift, target):
         return tensorsift.fuzz(*target(**adapter), "--kind", "catalogue", "--runs", runs, *flags)
 
     return run
+
+
+def test_an_issue_has_a_float64_baseline_and_a_short_script(fuzz, tmp_path):
+    rows = "np.sqrt: np.sqrt(<positive A>)"
+    _, summary = fuzz(wrong="{'sqrt': lambda a: real['sqrt'](a) * 2}", rows=rows, runs=8)
+    home = (tmp_path / "out" / summary["findings"][0]["reproducer"]).parent
+    details = json.loads((home / "details.json").read_text())
+    assert float(details["baseline"]["result"]) * 2 == pytest.approx(
+        float(details["fact"]["actual"])
+    )
+    code = details["script"]["text"]
+    assert code in (home / "issue.md").read_text()
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "AssertionError" in done.stderr
 
 
 def test_a_sound_compiler_gives_no_finding_and_sees_each_name(fuzz, tensorsift):

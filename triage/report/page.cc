@@ -39,23 +39,13 @@ void add_files(Json& entry, const Path& reproducer) {
 }
 
 Json finding_entry(const CampaignStore& store, const Finding& finding) {
-  Json entry = {{"id", finding.id},
-                {"title", finding.title},
-                {"kind", finding.kind},
-                {"stage", Path(finding.stage).filename()},
-                {"state", finding.state},
-                {"upstream", finding.is_upstream},
-                {"severity", finding.severity()},
-                {"conditions", finding.conditions.value_or(Conditions{})},
-                {"statements", finding.statements},
-                {"hits", finding.hits},
-                {"seconds", finding.first_seen_seconds},
-                {"pass", finding.pass},
+  Json entry = finding_json(finding);
+  entry.update({{"stage", Path(finding.stage).filename()},
                 {"origin", finding.origin},
                 {"attempts", finding.attempts},
                 {"failures", finding.failures},
                 {"path", finding.reproducer()},
-                {"problems", Json::array()}};
+                {"problems", Json::array()}});
   add_files(entry, store.folder() / finding.reproducer());
   return entry;
 }

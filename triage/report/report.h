@@ -5,6 +5,9 @@
 
 namespace tensorsift {
 
+// As `--json` prints it.
+Json finding_json(const Finding& finding);
+
 // Writes report.html into the store's folder, and gives its path. It runs no case.
 Path write_report(const CampaignStore& store);
 

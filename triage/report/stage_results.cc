@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "reference/judge/places.h"
+#include "reference/language/element_bytes.h"
 #include "reference/numbers/number_text.h"
 #include "targets/measured/measurement.h"
 #include "triage/report/text.h"
@@ -203,11 +204,11 @@ std::optional<StageResult> measured_baseline(Target& target, const Reduced& redu
   if (own == nullptr || !own->array || is_integral(own->array->dtype)) return std::nullopt;
   const Array* wide = measurement.wide_at(fact.call, path, *own->array);
   if (wide == nullptr) return std::nullopt;
-  Value value = *own;
-  value.array = std::make_shared<Array>(*wide);
+  int64_t number = ravel(fact.details["index"], wide->shape);
+  if (is_complex(wide->dtype)) number = 2 * number + (fact.details.value("part", Json()) == "imag");
   return StageResult{.stage = target.eager().name + " in float64",
                      .verdict = Verdict::kAgree,
-                     .result = element_or_whole(value, fact.details)};
+                     .result = number_text(number_at(*wide, number), wide->dtype)};
 } catch (const std::runtime_error&) {
   return std::nullopt;
 }

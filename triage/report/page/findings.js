@@ -109,7 +109,7 @@ function findingRow(finding) {
     html("span.kind", finding.kind, html("div.quiet", finding.severity)),
     html("span.figure", grouped(finding.statements)),
     html("span.figure", grouped(totalHits(finding))),
-    html("span.figure", duration(finding.seconds)),
+    html("span.figure", duration(finding.first_seen_seconds)),
   ];
   return fill(folded("details.finding", summary, () => findingBody(finding)), { id: `finding-${finding.id}` }, []);
 }
@@ -125,7 +125,7 @@ class FindingList {
       Kind: byText("kind"),
       Size: by((finding) => finding.statements),
       Hits: by(totalHits),
-      Seen: by((finding) => finding.seconds),
+      Seen: by((finding) => finding.first_seen_seconds),
     };
     this.findings = findings;
     this.rows = new Map(findings.map((finding) => [finding, findingRow(finding)]));

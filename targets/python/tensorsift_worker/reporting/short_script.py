@@ -184,7 +184,7 @@ class _Writer:
             is_in_the_message = expected.startswith("error ") and actual.startswith("error ")
             views = ["repr({})", *["type({})"] * (not is_in_the_message)]
         elif expected.startswith("iterator("):
-            views = ["list({})"]
+            views = ["repr(list({}))"]
         else:
             views = ["repr({})", *["repr(vars({}))"] * (not is_literal)]
         for view in views:
