@@ -34,7 +34,8 @@ std::optional<int> run_warm(Target& target, const Path& script, const std::strin
     Case plain = empty_python_case();
     add_observation(plain, tensor_parameter());
     const Source trivial = source_of(plain, target.dialect());
-    return reproducer_text(target, trivial, {stage, {.kind = DivergenceKind::kRaises}}, "");
+    const Divergence fact{.kind = DivergenceKind::kRaises, .details = {{"is_a_warm_up", true}}};
+    return reproducer_text(target, trivial, {stage, fact}, "");
   };
   return target.run_warm(target.stage(stage), warm_up, script, log);
 }

@@ -142,13 +142,15 @@ std::string circumstances_of(const Conditions& conditions) {
     } else if (property == kValueProperty) {
       const bool is_adjective = std::ranges::count(kValueAdjectives, choices[0]) > 0;
       given.push_back(is_adjective ? "a " + choices[0] + " value" : choices[0]);
-    } else if (property == kPythonProperty || property == kCallsProperty || property == "layout" ||
+    } else if (property == kPythonProperty || property == kCallsProperty ||
                property == kOptionProperty) {
       given.push_back(choices[0]);
     } else if (property == kGraphBreakProperty) {
       given.push_back(choices.size() == 1 ? choices[0] : "a graph break");
+    } else if (property == "layout") {
+      given.push_back(choices[0] + " layout");
     } else if (property == "argument") {
-      given.push_back(choices[0] + "=");
+      given.push_back("the argument " + choices[0]);
     }
   }
   if (alike.size() > kMostNamedOperators) alike = {"many other operators"};

@@ -36,6 +36,7 @@ _CODEGEN_OPTIONS = ("mode", "threads", "inductor.cpp", "inductor.max_autotune")
 _RECOMPILE_LIMIT = 256
 _DEFAULT_RECOMPILE_LIMIT = 8
 _LIMIT_KEYS = ("dynamo.cache_size_limit", "dynamo.recompile_limit")
+_ONE_COMPILE_THREAD = {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
 _BACKWARD = """
     def backward(function, arguments, result):
         wanted = [x for x in arguments if torch.is_tensor(x) and x.requires_grad]
@@ -128,7 +129,7 @@ class Adapter(TorchTensors):
 
     def __init__(self, device: str, options: dict[str, str]) -> None:
         super().__init__(device)
-        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        os.environ.update(_ONE_COMPILE_THREAD)
         # The default is under TMPDIR, which a campaign's workers and reproducers share.
         os.environ.pop("TORCHINDUCTOR_CACHE_DIR", None)
         for key in options.keys() & _OWN_OPTIONS:
@@ -341,7 +342,8 @@ class Adapter(TorchTensors):
             "view_as_numpy": "{0}.detach().numpy()",
             "shares_memory": "{0}.untyped_storage().data_ptr() == {1}.untyped_storage().data_ptr()",
             "backward": _BACKWARD,
-            "needless_variables": ["TORCHINDUCTOR_COMPILE_THREADS"],
+            # A fork would wait forever for the threads of its parent's pool.
+            "environment": _ONE_COMPILE_THREAD if fact.get("is_a_warm_up") else {},
             "assert_close": "torch.testing.assert_close({0}, {1})",
             "float64": "{0}.double()",
             "cast_like": "{0}.to({1}.dtype)",

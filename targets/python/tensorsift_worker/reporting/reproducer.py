@@ -33,7 +33,6 @@ _DEFAULT_SPELLING: dict[str, Any] = {
     "shares_memory": "np.shares_memory({0}, {1})",
     "requires_grad": "{0}.requires_grad",
     "needless_options": [],
-    "needless_variables": [],
 }
 # For an adapter that computes gradients, but does not spell how.
 _BACKWARD_BY_ADAPTER = """

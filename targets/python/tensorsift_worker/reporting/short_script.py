@@ -18,6 +18,8 @@ from .straight_line import StraightLine, straight_line
 _TESTED = "\0"
 _NARROW_FLOAT = re.compile(r"dtype=\w+\.(b?float16|float32)\b")
 
+_MARKED = re.compile(r"^\w+ = .*(requires_grad|stop_gradient)")
+
 Lines = list[str]
 
 
@@ -52,11 +54,7 @@ def _whole(
     framework: Framework, program: StraightLine, spelling: dict[str, Any], fact: Fact, body: str
 ) -> str:
     variables = spelling["environment"].items()
-    setting = [
-        f'os.environ["{name}"] = "{value}"'
-        for name, value in variables
-        if name not in spelling["needless_variables"]
-    ]
+    setting = [f'os.environ["{name}"] = "{value}"' for name, value in variables]
     definitions = [*map(source_of, spelling["helpers"]), *program.definitions]
     code = "\n\n".join([*definitions, "\n".join(spelling["setup"]), body])
     seeds = [
@@ -124,7 +122,13 @@ class _Writer:
             given = ", ".join([error, _TESTED, *self._calls[-1].arguments])
             yield [*lead_in, f"unittest.TestCase().assertRaises({given})"], None
         elif kind in ("raises", "crash"):
-            yield [*lead_in, f"print({_TESTED}({self._arguments}))"], None
+            call = f"{_TESTED}({self._arguments})"
+            # A lazy framework fails only once the result is read.
+            yield from (([*lead_in, line], None) for line in (call, f"print({call})"))
+            marked = [line for line in self._calls[-1].before if _MARKED.search(line)]
+            if marked and "gradient" in self._spelling:
+                backward = self._gradient(marked[0].partition(" = ")[0], weighted=False)
+                yield [*lead_in, f"result = {call}", backward], None
         elif self._observes and "tensors" not in self._path:
             yield from ((body, None) for body in self._of_python())
         else:
@@ -199,12 +203,16 @@ class _Writer:
         if self._path[0] != "gradients":
             yield place
         elif "gradient" in self._spelling:
-            output = "y" if self._program.returns_tuple else "result"
-            weighted = f"({output} * {self._spelling['weights'].format(output)})"
-            # The fact's numbers hold only for the weighted sum.
-            for term in [output] * self._compares() + [weighted]:
-                loss = f"sum({term}.sum() for y in result)" if output == "y" else f"{term}.sum()"
-                yield self._spelling["gradient"].format(loss, place)
+            if self._compares():
+                yield self._gradient(place, weighted=False)
+            # The fact's numbers hold only for this one.
+            yield self._gradient(place, weighted=True)
+
+    def _gradient(self, tensor: str, weighted: bool) -> str:
+        output = "y" if self._program.returns_tuple else "result"
+        term = f"({output} * {self._spelling['weights'].format(output)})" if weighted else output
+        loss = f"sum({term}.sum() for y in result)" if output == "y" else f"{term}.sum()"
+        return str(self._spelling["gradient"].format(loss, tensor))
 
     def _compares(self) -> bool:
         """Whether the framework's own assertion would see this very difference."""

@@ -25,8 +25,8 @@ class StraightLine:
     imports: list[str]
     definitions: list[str]
     calls: list[Call]
-    returns_tuple: bool
-    was_single: bool  # `f` returned a tuple of one, and now returns its member.
+    returns_tuple: bool = False
+    was_single: bool = False  # `f` returned a tuple of one, and now returns its member.
 
 
 def straight_line(source: str) -> StraightLine | None:
@@ -37,15 +37,16 @@ def straight_line(source: str) -> StraightLine | None:
     calls = _calls(inputs, f, source) if f and inputs else None
     if not f or not calls:
         return None
-    last = f.body[-1]
-    returns_tuple = isinstance(last, ast.Return) and isinstance(last.value, ast.Tuple)
     has_one_return = sum(isinstance(node, ast.Return) for node in ast.walk(f)) == 1
-    program = StraightLine([], [], calls, returns_tuple, False)
+    program = StraightLine([], [], calls)
     for statement in tree.body:
         text = _text_of(statement, lines)
         if statement is f and has_one_return and _SINGLE_RESULT.search(text):
             text = _NAMED_RESULT.sub(r"\n    return \2", text.removesuffix(","))
-            program.returns_tuple, program.was_single = False, True
+            program.was_single = True
+        if statement is f:
+            last = ast.parse(text).body[0].body[-1]  # type: ignore[attr-defined]
+            program.returns_tuple = isinstance(getattr(last, "value", None), ast.Tuple)
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
             program.imports.append(text)
         elif not names_bound_by(statement) & _HARNESS:
