@@ -17,6 +17,7 @@ fingerprint() {
     LC_ALL=C sort -z | xargs -0 sha256sum
   cat /etc/os-release
   uname -m
+  PATH=$own_path python3 -V || true
   command -v nvcc || true
 }
 
@@ -30,8 +31,8 @@ names() {
 }
 
 install() {
-  compgen -G "$wheels/*.whl" >/dev/null || PATH=$own_path "$root/dev" wheel "$wheels"
-  PATH=$own_path "$root/dev" venv "$venv"
+  PYTHON='' PATH=$own_path "$root/dev" venv "$venv"
+  compgen -G "$wheels/*.whl" >/dev/null || PYTHON=$venv/bin/python "$root/dev" wheel "$wheels"
   "$venv/bin/pip" install -q "$wheels"/*.whl
 }
 

@@ -72,6 +72,12 @@ def test_the_life_of_a_finding(fuzz, tensorsift, tmp_path):
         assert (finding["severity"], finding["statements"]) == ("high", 2)
     reproducer = tmp_path / "out" / summary["findings"][0]["reproducer"]
     assert subprocess.run([sys.executable, reproducer]).returncode == 1
+    code = json.loads(reproducer.with_name("details.json").read_text())["script"]["text"]
+    for text, status in [
+        (code, 1),
+        (code.replace("lambda items, key=None, reverse=0: sorted(items, key=key)", "sorted"), 0),
+    ]:
+        assert subprocess.run([sys.executable, "-c", text]).returncode == status
     for file in (reproducer, reproducer.with_name("case.json")):
         assert tensorsift.json("replay", file, "--target", "tracer.py")[1]["verdict"] == "diverge"
 

@@ -6,7 +6,8 @@ toolchain_folder=${root:?}/.toolchain
 # packages_of GROUP: one a line, by the names of $toolchain.
 packages_of() {
   case $toolchain:$1 in
-    *:build) grep -v '^#' "$root/requirements-$toolchain.txt" ;;
+    apt:build) grep -v '^#' "$root/requirements-apt.txt" ;;
+    conda:build) sed "/^#/d; s/linux-64/linux-${HOSTTYPE/x86_64/64}/" "$root/requirements-conda.txt" ;;
     # The tests of the report open it in a browser, and take stacks with gdb. Ray's need `ip`.
     apt:test) printf '%s\n' chromium fonts-dejavu-core gdb iproute2 ;;
     conda:test) echo gdb ;;
@@ -38,7 +39,7 @@ default_toolchain() {
   elif [[ -z $(missing_from_apt build) ]]; then
     echo apt
   elif grep -qsx VERSION_CODENAME=bookworm /etc/os-release &&
-    { ((EUID == 0)) || sudo -n true 2>/dev/null; }; then
+    { ((EUID == 0)) || sudo -n true 2>/dev/null || ! conda_program >/dev/null; }; then
     echo apt
   else
     echo conda
@@ -69,6 +70,8 @@ install_from_conda() {
       fail "put micromamba, mamba or conda on PATH, to install from conda-forge: ${packages[*]}"
     echo "dev: installing from conda-forge: ${packages[*]}" >&2
     rm -rf "$prefix"
+    # They name compilers and libraries that may be gone.
+    [[ $1 != build ]] || rm -f "$root"/build*/{CMakeCache.txt,build.ninja}
     "$program" create -q -y -p "$prefix" --override-channels -c conda-forge "${packages[@]}" >&2 ||
       fail "${program##*/} could not install these packages"
     echo "${packages[*]}" >"$prefix/packages.txt"
@@ -93,18 +96,17 @@ version_of() {
 need_python() {
   local version
   base_python=${PYTHON:-$system_python}
-  if [[ $toolchain == apt ]]; then
-    base_python=${base_python:-python3}
-    "$base_python" -c 'import ensurepip' 2>/dev/null || install_from_apt python
-    return
-  fi
   version=$(version_of "$base_python")
   if [[ $version != 3.1[1-4] ]]; then
     [[ -z ${PYTHON:-} ]] || fail "PYTHON is '$PYTHON', which is not Python 3.11 to 3.14"
-    version=3.12
+    base_python=/usr/bin/python3 version=3.12
   fi
-  install_from_conda "python$version"
-  base_python=$toolchain_folder/python$version/bin/python
+  if [[ $toolchain == apt ]]; then
+    "$base_python" -c 'import ensurepip' 2>/dev/null || install_from_apt python
+  else
+    install_from_conda "python$version"
+    base_python=$toolchain_folder/python$version/bin/python
+  fi
 }
 
 need_compilers() {
@@ -118,5 +120,5 @@ need_compilers() {
 
 # Looked up now, as an environment that joins PATH may bring a Python of its own.
 system_python=$(type -P python3 || true)
-toolchain=${TOOLCHAIN:-$(default_toolchain)}
-[[ $toolchain == @(apt|conda) ]] || fail "TOOLCHAIN must be apt or conda, not '$toolchain'"
+toolchain=${TENSORSIFT_TOOLCHAIN:-$(default_toolchain)}
+[[ $toolchain == @(apt|conda) ]] || fail "TENSORSIFT_TOOLCHAIN must be apt or conda, not '$toolchain'"

@@ -22,9 +22,18 @@ bool fails_as(const Divergence& fact, const std::string& text, const ScriptRun& 
     return WIFSIGNALED(*run.status) && describe_status(*run.status) == fact.actual;
   const std::string last_line_failed =
       absl::StrCat(kScriptName, "\", line ", std::ranges::count(text, '\n'), ", in <module>");
-  const bool is_raised = fact.kind == DivergenceKind::kRaises;
-  return absl::StrContains(run.output, last_line_failed) &&
-         absl::StrContains(run.output, is_raised ? fact.error.type : "\nAssertionError");
+  if (!absl::StrContains(run.output, last_line_failed)) return false;
+  if (fact.kind == DivergenceKind::kRaises && !fact.details.contains("error_type")) {
+    // Numbers, and the names of files and modules, vary from one run to the next.
+    const std::string message = first_line(fact.error.message);
+    return absl::StrContains(run.output, fact.error.type) &&
+           absl::StrContains(run.output,
+                             message.substr(0, message.find_first_of("0123456789/'<_")));
+  }
+  const size_t assertion = run.output.rfind("\nAssertionError");
+  // Two objects that show their addresses differ with or without a bug.
+  return assertion != std::string::npos &&
+         run.output.find(" at 0x", assertion) == std::string::npos;
 }
 
 }  // namespace
@@ -51,10 +60,11 @@ std::optional<ShortScript> short_script(Target& target, const Finding& finding,
     const std::string text = proposal.at("text");
     ScriptRun failing = run(text);
     if (fails_as(reduced.failure.divergence, text, failing))
-      return ShortScript{text, std::move(failing.output)};
+      return ShortScript{proposal.at("shown"), std::move(failing.output)};
   }
   return std::nullopt;
-} catch (const WorkerLost&) {
+} catch (const std::runtime_error&) {
+  // The issue then has the reproducer.
   return std::nullopt;
 }
 

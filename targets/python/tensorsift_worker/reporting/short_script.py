@@ -16,6 +16,8 @@ from .straight_line import StraightLine, straight_line
 
 # What stands for the function under test, which a control replaces with `f`.
 _TESTED = "\0"
+_LONGEST_SCRIPT = 10_000
+_PATH_LINE = re.compile(r"^sys\.path\..*  # For (.*)\.$", re.MULTILINE)
 _NARROW_FLOAT = re.compile(r"dtype=\w+\.(b?float16|float32)\b")
 
 _MARKED = re.compile(r"^\w+ = .*(requires_grad|stop_gradient)")
@@ -39,7 +41,10 @@ def short_scripts(
         texts = {"text": _with_function(body, spelling["compiled"])}
         if control or stage.parent:
             texts["control"] = _with_function(control or body, "f")
-        scripts.append({k: _whole(framework, program, spelling, fact, v) for k, v in texts.items()})
+        script = {k: _whole(framework, program, spelling, fact, v) for k, v in texts.items()}
+        # No report has a folder of this machine.
+        script["shown"] = _PATH_LINE.sub(r"# Python must find \1.", script["text"])
+        scripts += [script] * (len(script["text"]) <= _LONGEST_SCRIPT)
     return scripts
 
 
@@ -117,7 +122,8 @@ class _Writer:
         """Each with its control, unless that is the same lines on `f`."""
         kind, lead_in = self._fact["kind"], self._lead_in(_TESTED)
         if kind == "missing-error" or self._fact.get("error_type"):
-            name = re.split(r"\W", self._fact.get("error_type") or self._fact["expected"])[0]
+            # A compiler may wrap the error that eager raises.
+            name = self._fact.get("error_type") or ""
             error = name if isinstance(getattr(builtins, name, None), type) else "Exception"
             given = ", ".join([error, _TESTED, *self._calls[-1].arguments])
             yield [*lead_in, f"unittest.TestCase().assertRaises({given})"], None

@@ -66,7 +66,7 @@ def first_that_works(worker, source, fact):
             "return x[5]",
             "return x",
             {"kind": "missing-error", "expected": "IndexError: too far"},
-            "AssertionError: IndexError not raised",
+            "AssertionError: Exception not raised",
         ),
     ],
 )
@@ -75,6 +75,16 @@ def test_each_kind_of_failure_has_a_short_script(worker, right, wrong, fact, err
     assert said.startswith(error)
     assert "inputs" not in text
     assert len([line for line in text.splitlines() if line]) <= 12
+
+
+def test_an_argument_may_take_several_lines(worker):
+    source = numpy_snippet("return x", "(np.ones(2)\n        * 1,)", "return x + 1")
+    assert first_that_works(worker, source, {"kind": "value", **ONE})[1] == "AssertionError: 2.0"
+
+
+def test_an_argument_does_not_replace_a_global(worker):
+    source = numpy_snippet("return x", X, extra="x = 3")
+    assert proposals(worker, source, {"kind": "value", **ONE}) == []
 
 
 def test_what_happens_between_calls_stays(worker):

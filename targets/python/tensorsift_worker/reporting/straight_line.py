@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ..snippet import function_named, names_bound_by, parse
 
 _HARNESS = {"inputs", "expected", "OBSERVE_PYTHON", "DIFFERENTIATE"}
+_SCRIPTS_OWN = {"actual", "expected", "function", "result", "run", "shared"}
 _SINGLE_RESULT = re.compile(r"\n    return (\w+),$")
 _NAMED_RESULT = re.compile(r"\n    (\w+) = (.*)\n    return \1$")
 
@@ -30,12 +31,12 @@ class StraightLine:
 
 
 def straight_line(source: str) -> StraightLine | None:
-    """None if `inputs()` does more than list its calls."""
+    """None if `inputs()` does more than list its calls, or if one scope cannot hold all names."""
     tree = parse(source)
     f, inputs = function_named(tree, "f"), function_named(tree, "inputs")
     lines = source.split("\n")
     calls = _calls(inputs, f, source) if f and inputs else None
-    if not f or not calls:
+    if not f or not inputs or not calls or _has_clash(tree, inputs, calls):
         return None
     has_one_return = sum(isinstance(node, ast.Return) for node in ast.walk(f)) == 1
     program = StraightLine([], [], calls)
@@ -52,6 +53,14 @@ def straight_line(source: str) -> StraightLine | None:
         elif not names_bound_by(statement) & _HARNESS:
             program.definitions.append(text)
     return program
+
+
+def _has_clash(tree: ast.Module, inputs: ast.FunctionDef, calls: list[Call]) -> bool:
+    outer = {name for statement in tree.body for name in names_bound_by(statement)} - _HARNESS
+    declared = {n for node in ast.walk(inputs) if isinstance(node, ast.Global) for n in node.names}
+    lines = [line for call in calls for line in call.before]
+    inner = {name for line in parse("\n".join(lines)).body for name in names_bound_by(line)}
+    return bool((inner - declared) & outer or (inner | outer) & _SCRIPTS_OWN)
 
 
 def _text_of(statement: ast.stmt, lines: list[str]) -> str:
@@ -76,7 +85,9 @@ def _calls(inputs: ast.FunctionDef, f: ast.FunctionDef, source: str) -> list[Cal
             arguments = []
             for parameter, value in zip(parameters, call.elts):
                 if not isinstance(value, ast.Name):
-                    before.append(f"{parameter} = {ast.get_source_segment(source, value)}")
+                    text = ast.get_source_segment(source, value) or ""
+                    is_long = value.lineno != value.end_lineno
+                    before.append(f"{parameter} = {ast.unparse(value) if is_long else text}")
                 arguments.append(value.id if isinstance(value, ast.Name) else parameter)
             calls.append(Call(before, arguments))
             before = []
