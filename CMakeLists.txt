@@ -34,10 +34,12 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 
-# The libraries may lie in a conda environment, where the loader would not look.
+# The libraries may lie in a conda environment, where the loader would not look. They need its C++
+# runtime, which is newer than the compiler's.
 cmake_path(GET RE2_LIBRARY PARENT_PATH libraries)
 if(EXISTS ${libraries}/../conda-meta)
   set(CMAKE_INSTALL_RPATH ${libraries})
+  link_directories(${libraries})
 endif()
 
 add_subdirectory(base)
