@@ -101,6 +101,16 @@ def test_a_known_file_is_read_as_people_save_it(tensorsift, out, save, state):
     ]
 
 
+def test_a_gate_says_what_it_replays_and_only_counts_known_findings(tensorsift, out):
+    tensorsift("accept", "out", "--known", "known.toml")
+    done = tensorsift(*RESUME, "--known", "known.toml")
+    assert done.stderr.splitlines()[:2] == [
+        "resuming out: replaying its findings",
+        "replaying the known findings",
+    ]
+    assert ("1 known finding." in done.stdout, "reproducer.py" in done.stdout) == (True, False)
+
+
 def test_accept_keeps_the_permissions_of_its_file(tensorsift, out):
     known = out.with_name("bekannte Fälle.toml")
     known.touch(0o600)

@@ -73,7 +73,7 @@ def shell(tensorsift, python_of, torch_pytest, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
 def test_the_commands_of_a_page(shell, tmp_path, page):
     if name := re.search(r"[Ss]ave this as `(\S+)`", PAGES[page]):
         (tmp_path / name[1]).write_text(blocks(page, "python")[0])

@@ -21,9 +21,11 @@ int fuzz_command(const Options& given) {
   if (!options.ray.empty()) return ray_command(options);
   if (!options.relay.empty()) return node_command(options);
   ProgressLine line;
-  const Progress result = run_campaign(campaign_settings(options),
-                                       {[&](const Progress& progress) { line.show(progress); },
-                                        [&](const Finding& finding) { line.announce(finding); }});
+  const Progress result =
+      run_campaign(campaign_settings(options),
+                   {[&](const Progress& progress) { line.show(progress); },
+                    [&](const Finding& finding) { line.announce(finding); },
+                    [](const std::string& text) { absl::FPrintF(stderr, "%s\n", text); }});
   line.clear();
   return conclude("fuzz", options, result, case_counts(result));
 }

@@ -49,8 +49,9 @@ void set_backend(Options& options, std::string backend) {
 void add_target_flags(CLI::App& command, Options& options) {
   TargetSettings& target = options.target;
   command
-      .add_option("--target", target.name,
-                  "framework[:stage], or an adapter's .py file (default: engine)")
+      .add_option(
+          "--target", target.name,
+          "framework[:stage], or an adapter's .py file (default: that of a given file, or engine)")
       ->each([&options](const std::string&) { options.target_was_given = true; });
   command
       .add_option_function<std::string>(

@@ -61,11 +61,11 @@ def help_of(*command):
 
 
 def commands():
-    return set(re.findall(r"^  (\w+) ", help_of().partition("Subcommands:")[2], re.M))
+    return set(re.findall(r"^  (\w+) ", help_of().lower().partition("subcommands:")[2], re.M))
 
 
 def flags_of(*command):
-    return set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", help_of(*command), re.M))
+    return set(re.findall(r"^ {2,10}(?:-\w, *)?(--[a-z-]+)", help_of(*command), re.M))
 
 
 def all_flags():

@@ -93,8 +93,12 @@ Json summary_json(const Progress& result, uint64_t seed) {
 }
 
 void print_findings(std::span<const Finding> findings, const Path& folder) {
+  const auto is_known = [](const Finding& one) { return one.state == FindingState::kKnown; };
+  if (const int64_t known = std::ranges::count_if(findings, is_known))
+    absl::PrintF("\nThe report lists %s.\n", counted(known, "known finding"));
   bool is_upstream = false;
   for (const auto& [finding, variants] : causes_by_severity(findings)) {
+    if (is_known(finding) && std::ranges::all_of(variants, is_known)) continue;
     if (finding.is_upstream && !std::exchange(is_upstream, true))
       absl::PrintF("\nUpstream of the backend. These do not fail the run:\n");
     absl::PrintF("\n%s %s  %s, %s, %s, %s, %s\n  %s\n", state_of(finding), finding.id,
@@ -168,7 +172,10 @@ std::vector<std::string> campaign_notes(const Progress& result, const Options& o
 std::string verdict_line(std::span<const Finding> findings) {
   const int64_t fresh =
       std::ranges::count_if(causes_of(findings), &Finding::fails_the_run, &Cause::finding);
-  return fresh == 0 ? "Nothing new found." : counted(fresh, "new finding") + ".";
+  if (fresh == 0) return "Nothing new found.";
+  const int64_t variants = std::ranges::count_if(findings, &Finding::fails_the_run) - fresh;
+  return counted(fresh, "new finding") +
+         (variants > 0 ? ", and " + counted(variants, "variant") : "") + ".";
 }
 
 std::string unexamined_hits(std::span<const Finding> findings, int64_t waiting) {

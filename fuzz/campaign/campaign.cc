@@ -142,6 +142,10 @@ class Supervisor {
     }
     notes_ = notes_on(store_.corpus());
     target_.check_itself();
+    if (listener_.on_delay && !store_.findings().empty())
+      listener_.on_delay("resuming " + store_.folder().string() + ": replaying its findings");
+    if (listener_.on_delay && !run_.known.empty())
+      listener_.on_delay("replaying the known findings");
     triage_.replay_findings();
     if (baseline_) baseline_->review_findings();
     publish();

@@ -48,6 +48,8 @@ struct Progress {
 struct CampaignListener {
   std::function<void(const Progress&)> on_progress;
   std::function<void(const Finding&)> on_finding;
+  // Says what takes time before the search.
+  std::function<void(const std::string&)> on_delay;
   // Called now and then, and may add findings to the store.
   std::function<void(CampaignStore&, Target&)> between_hits;
 };

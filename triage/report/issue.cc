@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -42,6 +43,13 @@ std::string plain_number(const std::string& text) {
   }
 }
 
+// An observation of Python marks an object that it has met before.
+std::string with_identities(std::string text) {
+  static const RE2 met_before("<as in ([^<>]+)>");
+  RE2::GlobalReplace(&text, met_before, R"(<the very object \1>)");
+  return text;
+}
+
 // A Python list may look like a range.
 std::string expected_text(const Json& details) {
   const std::string expected = text_of(details.at("fact"), "expected");
@@ -68,14 +76,15 @@ std::string fact_text(const Finding& finding, const Json& details) {
   }
   text += ".";
   if (finding.conditions && std::ranges::none_of(*finding.conditions, needs_an_extreme_value) &&
-      !finding.conditions->contains(kNotMinimized))
+      !finding.conditions->contains(kNotMinimized) &&
+      !finding.conditions->contains(kParticularValues))
     text += " It needs no extreme value.";
   text += "\n\n";
   const auto add = [&text](const char* name, const std::string& code) {
     if (!code.empty()) absl::StrAppend(&text, "- ", name, ": ", markdown_code(code), "\n");
   };
-  add("Expected", expected_text(details));
-  add("Actual", text_of(fact, "actual"));
+  add("Expected", with_identities(expected_text(details)));
+  add("Actual", with_identities(text_of(fact, "actual")));
   if (!details.at("baseline").is_null()) {
     add("Eager in float64", text_of(details["baseline"], "result"));
     if (details["baseline"].at("verdict") != Json(Verdict::kSkipped))
@@ -156,7 +165,7 @@ std::string issue_text(const Finding& finding, const Json& details, const std::s
     return finding.stage.starts_with(one.stages);
   });
   std::string text =
-      absl::StrCat("# ", markdown_code(heading_of(finding, details)),
+      absl::StrCat("# ", markdown_code(with_identities(heading_of(finding, details))),
                    "\n\n> A fuzzer found this: tensorsift, finding ", markdown_code(finding.id),
                    ". A person must check it, search the tracker, and file it.",
                    std::string(form.request), "\n");

@@ -20,6 +20,7 @@ inline constexpr std::string_view kPyTorchAsks =
 
 // The first that fits holds.
 inline constexpr IssueTemplate kIssueTemplates[] = {
+    {"torch:backend", "Description", "", "Output", "Versions"},
     {"torch:eager", "🐛 Describe the bug", "", "", "Versions", kPyTorchAsks},
     {"torch:", "🐛 Describe the bug", "", "Error logs", "Versions", kPyTorchAsks},
     {"paddle:", "bug描述 Describe the Bug", "", "",

@@ -165,7 +165,8 @@ class StageRunner {
     const FileJudgement judged = judge_snippet(target_, stage, reduced_.source);
     return {.stage = stage.name,
             .verdict = judged.verdict,
-            .result = judged.failure ? brief(judged.failure->divergence.actual) : ""};
+            .result = judged.failure ? brief(judged.failure->divergence.actual) : "",
+            .note = brief(judged.why)};
   }
 
   Target& target_;

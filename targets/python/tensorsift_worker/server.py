@@ -71,7 +71,8 @@ def serve(connection: socket.socket, answer: Answer) -> None:
 
 
 def main() -> None:
-    faulthandler.enable()
+    # The C stack would push Python's out of the end of the log, which is all that is quoted.
+    faulthandler.enable(**{"c_stack": False} if sys.version_info >= (3, 14) else {})
     warnings.simplefilter("ignore")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Libraries read these when they are imported, which is why the worker is imported late.

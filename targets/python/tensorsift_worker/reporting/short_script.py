@@ -18,6 +18,7 @@ from .straight_line import StraightLine, straight_line
 _TESTED = "\0"
 _LONGEST_SCRIPT = 10_000
 _PATH_LINE = re.compile(r"^sys\.path\..*  # For (.*)\.$", re.MULTILINE)
+_SAME_OBJECT = re.compile(r"<as in (\w+)(?:\[(\d+)\])?>")
 _NARROW_FLOAT = re.compile(r"dtype=\w+\.(b?float16|float32)\b")
 
 _MARKED = re.compile(r"^\w+ = .*(requires_grad|stop_gradient)")
@@ -190,7 +191,10 @@ class _Writer:
         if not re.fullmatch(r"[\w\[\]]+", subject):
             return
         is_literal = self._path[-1] == "text" and _is_literal(expected)
-        if self._path[-1] == "type":
+        if twin := _SAME_OBJECT.fullmatch(expected) or _SAME_OBJECT.fullmatch(actual):
+            other = self._place([twin[1], int(twin[2])]) if twin[2] else twin[1]
+            views = ["{} is " + other]
+        elif self._path[-1] == "type":
             is_in_the_message = expected.startswith("error ") and actual.startswith("error ")
             views = ["repr({})", *["type({})"] * (not is_in_the_message)]
         elif expected.startswith("iterator("):

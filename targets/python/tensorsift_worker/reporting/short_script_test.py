@@ -95,6 +95,17 @@ def test_what_happens_between_calls_stays(worker):
     assert said == "AssertionError: []"
 
 
+def test_two_objects_are_compared_by_identity(worker):
+    source = OBSERVING.format(result="seen", wrong="[]")
+    fact = {
+        "kind": "mutation",
+        "path": ["globals", "seen", "text"],
+        "expected": "<as in result[0]>",
+    }
+    text, said = first_that_works(worker, source, {**fact, "actual": "[]"})
+    assert ("seen is result[0]" in text, said) == (True, "AssertionError: (False, True)")
+
+
 @pytest.mark.parametrize(
     ("calls", "fact"),
     [(X, {"kind": "hang"}), (X, {"kind": "crash", "megabytes": 9}), ("(x,) for x in [1]", {})],
