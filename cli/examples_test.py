@@ -40,9 +40,20 @@ def jit(function):
     return run
 """
 
+IN_BLOCKS_OF_EIGHT = """
+import tensorsift, torch
+def test_kernel():
+    kernel = lambda x: x.view(-1, 8).view(x.shape).softmax(-1)
+    tensorsift.check(kernel, reference, examples=[(torch.ones(4, 8),)], seed=1)
+"""
+
+
+def code_in(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.S | re.M)
+    return code_in(PAGES[page], language)
 
 
 def commands(page):
@@ -66,6 +77,9 @@ def shell(tensorsift, python_of, torch_pytest, tmp_path):
         )
         if " fuzz " in line:
             wanted = {"--runs": 100, "--seed": 1, "--jobs": 1}
+            # Any finding would take most of the time.
+            if "--target" in line:
+                wanted["--ops"] = "torch.abs" if "onnxruntime" in line else "abs"
             line += "".join(f" {flag} {n}" for flag, n in wanted.items() if flag not in line)
         merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.run(line, shell=True, cwd=tmp_path, env=tensorsift.environment, **merged)
@@ -77,6 +91,8 @@ def shell(tensorsift, python_of, torch_pytest, tmp_path):
 def test_the_commands_of_a_page(shell, tmp_path, page):
     if name := re.search(r"[Ss]ave this as `(\S+)`", PAGES[page]):
         (tmp_path / name[1]).write_text(blocks(page, "python")[0])
+    if page == "machines":
+        (tmp_path / "known.toml").touch()
     for line in commands(page):
         shards = (1, 2, 3) if "--shard" in line else (1,)
         for done in (
@@ -104,7 +120,7 @@ def test_no_example_in_python_is_left_out():
 def test_the_finding_of_the_readme(shell, tmp_path):
     (code,) = blocks("README", "python")
     (tmp_path / "bug.py").write_text(code)
-    assert shell("python bug.py").stdout.split()[-2:] == re.findall("# (.*)", code)
+    assert shell("python bug.py 2>log").stdout.split() == re.findall("# (.*)", code)
 
 
 def test_the_code_of_an_issue(shell, tmp_path):
@@ -127,16 +143,13 @@ def test_a_backend_that_declines(shell, tmp_path):
 
 
 def test_a_precondition(shell, tmp_path):
-    test, reference = blocks("check", "python")
-    kernel = "def softmax(x, dim):\n    return x.view(-1, 8).view(x.shape).softmax(-1)\n"
-    call = "tensorsift.check(lambda x: softmax(x, -1), reference, examples=[(torch.ones(4, 8),)])"
-    (tmp_path / "kernel.py").write_text(test + reference + kernel + call[:-1] + ", seed=1)")
+    (tmp_path / "kernel.py").write_text(IN_BLOCKS_OF_EIGHT + blocks("check", "python")[1])
     done = shell("pytest kernel.py")
     assert done.returncode == 0, done.stdout
 
 
 def test_an_adapter_with_a_compiler(shell, tmp_path):
-    base = "import myframework\n" + (ROOT / "examples" / "numpy_adapter.py").read_text()
+    base = (ROOT / "examples" / "numpy_adapter.py").read_text() + "import myframework\n"
     members = blocks("adapters", "python")[0].replace("class Adapter:", "class Adapter(Adapter):")
     (tmp_path / "mine.py").write_text(base + members)
     (tmp_path / "myframework.py").write_text(TOY_FRAMEWORK)
@@ -149,3 +162,14 @@ def test_the_step_of_the_action():
     inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
     required = {name for name, entry in inputs.items() if entry.get("required")}
     assert required <= step["with"].keys() <= inputs.keys()
+
+
+@pytest.mark.parametrize("issue", sorted(ROOT.glob("corpus/issues/*.md")), ids=lambda p: p.stem)
+def test_the_code_of_a_real_issue_shows_its_bug(shell, tmp_path, issue):
+    (code,) = code_in(issue.read_text(encoding="utf-8"), "python")
+    (tmp_path / "bug.py").write_text(code)
+    said = shell("python bug.py").stdout
+    assert f'bug.py", line {len(code.splitlines())}, in <module>' in said
+    assert "AssertionError" in said
+    (tmp_path / "bug.py").write_text(re.sub(r"torch\.compile\(f, [^()]*\)", "f", code))
+    assert shell("python bug.py").returncode == 0

@@ -26,8 +26,8 @@ bool is_on_pytorch(const Finding& finding) { return finding.stage.starts_with("t
 
 std::string text_of(const Json& object, const char* key) { return object.value(key, ""); }
 
-// A range in few digits, as its middle. Any other text stays.
-std::string plain_number(const std::string& text) {
+// A range as its middle, in as few digits as tell it from `actual`. Any other text stays.
+std::string plain_number(const std::string& text, const std::string& actual) {
   const Json range = Json::parse(text, nullptr, false);
   if (!range.is_array() || range.size() != 2 || !range[0].is_number() || !range[1].is_number())
     return text;
@@ -36,7 +36,9 @@ std::string plain_number(const std::string& text) {
   for (int digits = 1;; ++digits) {
     std::string middle = absl::StrFormat("%.*g", digits, low / 2 + high / 2);
     const double rounded = std::strtod(middle.c_str(), nullptr);
-    if (digits >= 17 || (low <= rounded && rounded <= high))
+    const bool differs =
+        middle != absl::StrFormat("%.*g", digits, std::strtod(actual.c_str(), nullptr));
+    if (digits >= 17 || (differs && low <= rounded && rounded <= high))
       return rounded == std::trunc(rounded) && std::abs(rounded) < 1e9
                  ? absl::StrFormat("%.1f", rounded)
                  : middle;
@@ -52,8 +54,10 @@ std::string with_identities(std::string text) {
 
 // A Python list may look like a range.
 std::string expected_text(const Json& details) {
-  const std::string expected = text_of(details.at("fact"), "expected");
-  return details.at("fact").value("is_a_number", false) ? plain_number(expected) : expected;
+  const Json& fact = details.at("fact");
+  const std::string expected = text_of(fact, "expected");
+  return fact.value("is_a_number", false) ? plain_number(expected, text_of(fact, "actual"))
+                                          : expected;
 }
 
 std::string heading_of(const Finding& finding, const Json& details) {

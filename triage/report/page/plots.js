@@ -72,7 +72,7 @@ function plotsSection({ runs, findings }) {
   if (!sampled.length) {
     // A folder from before runs were recorded knows when each finding was first seen.
     if (runs.length || !findings.length) return null;
-    const times = findings.map((finding) => finding.seconds).sort((a, b) => a - b);
+    const times = findings.map((finding) => finding.first_seen_seconds).sort((a, b) => a - b);
     const line = [[0, 0], ...times.map((seconds, i) => [seconds, i + 1])];
     return html("section", { id: "plots" }, html("div.plots", plot("Findings", "finding", [line])));
   }
