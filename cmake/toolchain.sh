@@ -13,7 +13,7 @@ packages_of() {
     conda:test) echo gdb ;;
     # From version 22 on, clang-tidy passes over the headers of libraries, which took most of its time.
     apt:lint) printf '%s\n' clang-tidy-22 git shellcheck ;;
-    conda:lint) printf '%s\n' clang-tools=22 shellcheck ;;
+    conda:lint) printf '%s\n' clang-22 clang-tools=22 shellcheck ;;
     *:format) echo clang-format-19 ;;
     apt:coverage) echo llvm-19 ;;
     conda:coverage) echo llvm-tools-19 ;;

@@ -2,6 +2,7 @@
 set(TENSORSIFT_FUZZING_ENGINE -fsanitize=fuzzer CACHE STRING "What gives the fuzzers their main()")
 
 add_library(tensorsift_harness OBJECT EXCLUDE_FROM_ALL harness.cc damage.cc)
+target_link_libraries(tensorsift_harness PRIVATE tensorsift_fuzz)
 add_custom_target(fuzzers)
 foreach(name engine_fuzzer case_fuzzer reply_fuzzer)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.cc)
