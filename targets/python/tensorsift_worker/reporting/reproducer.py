@@ -157,12 +157,16 @@ def path_to_neighbours(framework: Framework, text: str) -> list[str]:
     return lines
 
 
+def environment_lines(environment: dict[str, str]) -> list[str]:
+    return [f'os.environ["{name}"] = "{value}"' for name, value in environment.items()]
+
+
 def _prologue(spelling: dict[str, Any], paths: list[str]) -> str:
     """Comes before the snippet, whose imports may fail or read the environment."""
     environment = spelling["environment"]
     lines = ["import os"] if environment else []
     lines += ["import sys", ""]
-    lines += [f'os.environ["{name}"] = "{value}"' for name, value in environment.items()]
+    lines += environment_lines(environment)
     lines.append("sys.excepthook = lambda *error: (sys.__excepthook__(*error), sys.exit(2))")
     return "\n".join([*lines, *paths, *spelling["opening"]])
 

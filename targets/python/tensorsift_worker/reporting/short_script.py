@@ -11,7 +11,14 @@ from typing import Any
 from ..framework import Framework, Options, Stage
 from ..observing.runner import observes_python
 from .checks import Check, Fact, bounds_test, element_of, indented
-from .reproducer import bare_snippet, path_to_neighbours, seeding, source_of, spelling_for
+from .reproducer import (
+    bare_snippet,
+    environment_lines,
+    path_to_neighbours,
+    seeding,
+    source_of,
+    spelling_for,
+)
 from .straight_line import StraightLine, straight_line
 
 # What stands for the function under test, which a control replaces with `f`.
@@ -59,8 +66,7 @@ def _with_function(body: Lines, function: str) -> str:
 def _whole(
     framework: Framework, program: StraightLine, spelling: dict[str, Any], fact: Fact, body: str
 ) -> str:
-    variables = spelling["environment"].items()
-    setting = [f'os.environ["{name}"] = "{value}"' for name, value in variables]
+    setting = environment_lines(spelling["environment"])
     definitions = [*map(source_of, spelling["helpers"]), *program.definitions]
     code = "\n\n".join([*definitions, "\n".join(spelling["setup"]), body])
     seeds = [
@@ -247,17 +253,13 @@ class _Writer:
             yield self._asserting(f"{subject}{element_of(fact)}.item()", test), None
             return
         other = self._place(fact["other"]) if "other" in fact else ""
+        lines = [*self._lead_in(_TESTED), f"result = {_TESTED}({self._arguments})"]
         if other:
             shares = self._spelling["shares_memory"].format(subject, other)
-            lines = [*self._lead_in(_TESTED), f"result = {_TESTED}({self._arguments})"]
             verdict = "shared" if fact["shared"] else "not shared"
             yield [*lines, f"shared = {shares}", f"assert {verdict}"], None
         observe, test, words = self._check.observation(subject, other)
-        call = f"result = {_TESTED}({self._arguments})"
-        yield (
-            [*self._lead_in(_TESTED), call, *observe, f"assert {test}, {'expected ' + words!r}"],
-            None,
-        )
+        yield [*lines, *observe, f"assert {test}, {'expected ' + words!r}"], None
 
     def _beside_float64(self, subject: str, assertion: str) -> Iterator[tuple[Lines, Lines]]:
         (call,) = self._calls
